@@ -1,0 +1,247 @@
+import type { History } from '../project/plan';
+import type {
+  ColumnFiller,
+  IdentityForm,
+  Name,
+  Option,
+  Persistence,
+  RelationKind,
+  Statement,
+  TableItem,
+} from '../sql/command';
+import type { Expr } from '../sql/expression';
+import type { Span } from '../sql/source';
+import type { Registry } from './journal';
+
+/** One execution of a statement. */
+export interface Step {
+  readonly statement: Statement;
+  /** The file's own statement: the same one, or the DO block or call that ran it. */
+  readonly outermost: Statement;
+  readonly node: string;
+  readonly history: History;
+  /** Grows as the replay goes on. Between histories it says what to blame, but not what runs first. */
+  readonly order: number;
+  /** Equal for the steps of one transaction. */
+  readonly transaction: number;
+  /** Why a transaction block is open: BEGIN, the migration tool, or a DO block or function. */
+  readonly within: 'begin' | 'tool' | 'routine' | undefined;
+}
+
+/** The few tokens by which a step did something. */
+export interface Site {
+  readonly span: Span;
+  readonly step: Step;
+}
+
+export interface Schema {
+  name: string;
+  /** Created here without IF NOT EXISTS, so it holds only what the files put in it. */
+  complete: boolean;
+  readonly tables: Registry<string, Table>;
+  readonly indexes: Registry<string, Index>;
+  readonly types: Registry<string, UserType>;
+}
+
+/** Any relation but an index. */
+export interface Table {
+  name: string;
+  schema: Schema;
+  readonly kind: RelationKind;
+  persistence: Persistence;
+  /** Undefined for a table that the files use and never create. */
+  readonly created: Site | undefined;
+  /** When it last came into reach of ALL TABLES or its schema: created, moved or made logged. */
+  placed: Site | undefined;
+  isDropped: boolean;
+  columns: readonly Column[];
+  /** Otherwise it may have more columns. */
+  columnsKnown: boolean;
+  indexes: readonly Index[];
+  /** Otherwise it may have more indexes, a primary key included. */
+  indexesKnown: boolean;
+  /** The latest drop of an index or key, to blame for what is missing. */
+  indexDropped: { index: Index; site: Site } | undefined;
+  checks: readonly Check[];
+  identity: Identity;
+  isPartitioned: boolean;
+  partitionOf: { parent: Table; site: Site } | undefined;
+  readonly partitions: Registry<Table, Table>;
+  /** Inheritance children. */
+  readonly children: Registry<Table, Table>;
+  parents: readonly Table[];
+  /** Where publications name this very table. */
+  readonly listings: Registry<Publication, Listing>;
+}
+
+export interface Identity {
+  readonly form: IdentityForm | 'unknown';
+  /** Under `index`. Once that index is dropped the table has no identity. */
+  readonly index: Index | undefined;
+  /** Undefined until a statement sets it. */
+  readonly site: Site | undefined;
+}
+
+export interface Column {
+  name: string;
+  /** Undefined, like `notNull`, where the files do not show it. */
+  type: ColumnType | undefined;
+  notNull: boolean | undefined;
+  filler: ColumnFiller | 'unknown';
+  generated: { storage: 'stored' | 'virtual'; expression: StoredExpression } | undefined;
+  /** Undefined for a column that the files use and never create. */
+  readonly created: Site | undefined;
+  /** Its creation, or the latest change to its name, type, default or nullability. */
+  changed: Site | undefined;
+}
+
+export interface ColumnType {
+  /** As in `pg_type` for a built-in type: `int8` for bigint and bigserial alike. For an array, its element's. */
+  readonly name: string;
+  /** Undefined when written unqualified or in `pg_catalog`. */
+  readonly schema: string | undefined;
+  readonly modifiers: readonly number[];
+  readonly isArray: boolean;
+  /** Set when the files create the type. */
+  readonly definition: UserType | undefined;
+}
+
+export interface UserType {
+  name: string;
+  schema: Schema;
+  readonly form: 'enum' | 'range' | 'base' | 'domain' | 'composite';
+  /** A domain's base type, or a composite's fields. */
+  readonly parts: readonly (ColumnType | undefined)[];
+  /** Of a domain. */
+  readonly notNull: boolean;
+  readonly hasDefault: boolean;
+}
+
+/** An expression that holds on to its columns through renames. */
+export interface StoredExpression {
+  readonly expression: Expr;
+  /** By the name that the expression uses. A name that the table is known to lack is left out. */
+  readonly columns: ReadonlyMap<string, Column>;
+}
+
+export interface Check extends StoredExpression {
+  name: string;
+  /** False under NOT VALID, when older rows may break it. */
+  validated: boolean;
+  readonly noInherit: boolean;
+}
+
+export interface Index {
+  name: string;
+  readonly table: Table;
+  readonly method: string;
+  readonly unique: boolean;
+  constraint: 'primary' | 'unique' | 'exclusion' | undefined;
+  deferrable: boolean;
+  readonly keys: readonly IndexKey[];
+  readonly include: readonly Column[];
+  readonly predicate: StoredExpression | undefined;
+  /** The partitioned table's index that this one stands for. */
+  parent: Index | undefined;
+  /** The files choose it as an identity and never create it, so its keys are unknown. */
+  readonly isOpaque: boolean;
+  isDropped: boolean;
+  created: Site;
+}
+
+/** Either a column or an expression. */
+export interface IndexKey {
+  readonly column: Column | undefined;
+  readonly expression: StoredExpression | undefined;
+  readonly operatorClass: string | undefined;
+}
+
+export type Action = 'insert' | 'update' | 'delete' | 'truncate';
+
+/** An option's value, and the text that set it unless it is the default. */
+export interface Setting<Value> {
+  readonly value: Value;
+  readonly source: { option: Option; site: Site } | undefined;
+}
+
+export interface Publication {
+  name: string;
+  /** Undefined for one made elsewhere: it may have more tables, and its options are taken to be the defaults. */
+  readonly created: Site | undefined;
+  /** Its creation or latest rename, else its first mention. */
+  named: Site;
+  isDropped: boolean;
+  /** The words ALL TABLES. */
+  readonly allTables: Site | undefined;
+  readonly listings: Registry<Table, Listing>;
+  readonly schemas: Registry<Schema, { schema: Schema; site: Site }>;
+  /** Otherwise it may have more tables and schemas. */
+  membersKnown: boolean;
+  publish: Setting<ReadonlySet<Action>>;
+  viaRoot: Setting<boolean>;
+  /** `publish_generated_columns = stored`. */
+  generatedColumns: Setting<boolean>;
+}
+
+/** A table named in a publication: a row of `pg_publication_rel`. */
+export interface Listing {
+  readonly publication: Publication;
+  readonly table: Table;
+  /** Its text. Inheritance children share their parent's. */
+  readonly item: TableItem;
+  /** The table's name in the statement that gave it this filter and list. */
+  readonly site: Site;
+  /** When it joined. SET TABLE keeps this for a table that stays. */
+  readonly since: Site;
+  readonly filter: StoredExpression | undefined;
+  readonly columns: readonly Column[] | undefined;
+}
+
+export interface Subscription {
+  name: string;
+  /** Undefined for one made elsewhere, of which only what later statements set is known. */
+  readonly created: Site | undefined;
+  /** Its creation or latest rename, else its first mention. */
+  named: Site;
+  isDropped: boolean;
+  /** The latest CONNECTION clause. The text may hold a password, so it is not kept. */
+  connection: { hosts: readonly string[]; database: string | undefined; site: Site } | undefined;
+  publications: readonly { name: string; site: Site }[];
+  publicationsKnown: boolean;
+  enabled: boolean | undefined;
+  /** Null after `slot_name = NONE`. */
+  slot: string | null | undefined;
+  /** The slot that `slot_name = NONE` let go of, if there really was one. */
+  detachedSlot: { name: string; site: Site } | undefined;
+  /** Options given explicitly, with lower-case values and Booleans as `true` and `false`. */
+  options: Readonly<Record<string, Setting<string> | undefined>>;
+  /** The latest time it fetched its tables; undefined under `connect = false` until a refresh. */
+  refreshed: Site | undefined;
+  /** In a snapshot, the tables in `pg_subscription_rel`. */
+  pickedUp: readonly (readonly [schema: string, table: string])[] | undefined;
+}
+
+export type CatalogObject =
+  | { kind: 'table'; object: Table }
+  | { kind: 'column'; object: Column; table: Table }
+  | { kind: 'index'; object: Index }
+  | { kind: 'publication'; object: Publication }
+  | { kind: 'subscription'; object: Subscription };
+
+/** A name in the text and what it meant when its statement ran. */
+export type Reference = CatalogObject & { name: Name; step: Step };
+
+/** The one that ran last. */
+export function latest(first: Site, ...others: (Site | undefined)[]): Site;
+export function latest(...sites: (Site | undefined)[]): Site | undefined;
+export function latest(...sites: (Site | undefined)[]): Site | undefined {
+  let last: Site | undefined;
+  for (const site of sites) if (site && (!last || site.step.order > last.step.order)) last = site;
+  return last;
+}
+
+/** True or false where the files fix the order of two steps, else undefined. */
+export function runsBefore(first: Site, second: Site): boolean | undefined {
+  const isOrdered = first.step.history === second.step.history || first.step.node === second.step.node;
+  return isOrdered ? first.step.order < second.step.order : undefined;
+}

@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addAuditCommand(program: Command): void {
+  program.command('audit');
+}

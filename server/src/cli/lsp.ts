@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addLspCommand(program: Command): void {
+  program.command('lsp');
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { description, version } from '../../../package.json';
+import { addAuditCommand } from './audit';
+import { addCheckCommand } from './check';
+import { addDiagnoseCommand } from './diagnose';
+import { EXIT } from './exit';
+import { addExplainCommand } from './explain';
+import { addLspCommand } from './lsp';
+import { addPullCommand } from './pull';
+import { addSplitCommand } from './split';
+
+/** A command sets `process.exitCode`, or throws an error whose message names why it could not run. */
+async function main(): Promise<void> {
+  const program = new Command('replint')
+    .description(description)
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) });
+  addCheckCommand(program);
+  addExplainCommand(program);
+  addSplitCommand(program);
+  addDiagnoseCommand(program);
+  addAuditCommand(program);
+  addPullCommand(program);
+  addLspCommand(program);
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (!(error instanceof CommanderError)) complain(error instanceof Error ? error.message : String(error));
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.clean : EXIT.couldNotRun;
+  }
+}
+
+function complain(message: string): void {
+  process.stderr.write(`replint: ${message.trim().replace(/\s*\n\s*/g, ' ')}\n`);
+}
+
+// A reader such as `head` may leave early. The exit status still tells the result.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') process.exitCode = EXIT.couldNotRun;
+  });
+}
+
+void main();

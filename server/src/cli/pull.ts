@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addPullCommand(program: Command): void {
+  program.command('pull');
+}

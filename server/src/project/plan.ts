@@ -1,0 +1,54 @@
+import type { Statement } from '../sql/command';
+import type { SourceFile } from '../sql/source';
+import type { Directive } from './directives';
+import type { Tool } from './tools';
+
+/** Databases that are reviewed together, and the files that build them. */
+export interface Plan {
+  /** Stays the same while its files are edited. */
+  readonly key: string;
+  readonly histories: readonly History[];
+  /** Scripts in the same folder, whose tables this one may use. */
+  readonly neighbours: readonly Script[];
+  readonly options: PlanOptions;
+}
+
+/** Files that run one after another. Nothing is known about the order between two histories. */
+export interface History {
+  /** Where its files start, until a directive moves them. */
+  readonly node: string;
+  /** Where its next migration would go; undefined for a lone script or a dump. */
+  readonly folder: string | undefined;
+  readonly tool: Tool | undefined;
+  readonly scripts: readonly Script[];
+}
+
+/** A file, cut into what runs. */
+export interface Script {
+  readonly file: SourceFile;
+  /** What runs going up, in order. */
+  readonly entries: readonly ScriptEntry[];
+  /** The down part, which does not count towards the final state. */
+  readonly downStatements: readonly Statement[];
+  readonly directives: readonly Directive[];
+}
+
+export type ScriptEntry =
+  | { kind: 'statement'; statement: Statement }
+  | { kind: 'directive'; directive: Directive }
+  /** Ends the transaction that the tool opened, if any, and says whether it wraps what follows in one. */
+  | { kind: 'section'; wrapped: boolean };
+
+export interface PlanOptions {
+  /** The version of a node that has no directive with one. */
+  versionOf(node: string): number;
+  /** The node that lists this host in replint.json. */
+  nodeOfHost(host: string): string | undefined;
+  /** Whether something outside the files publishes this table. */
+  isAssumedPublished(schema: string, table: string): boolean;
+  readonly assumesPublished: boolean;
+  /** Whether something other than PostgreSQL reads this publication, by replint.json or by its name. */
+  hasExternalConsumer(publication: string): boolean;
+  /** Whether the file has yet to be deployed: the newest migration of its history, or one that `--since` selects. */
+  isNew(file: SourceFile): boolean;
+}

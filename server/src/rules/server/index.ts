@@ -1,0 +1,3 @@
+import type { RuleInfo } from '../rule';
+
+export const SERVER_RULES: readonly RuleInfo[] = [];

@@ -1,0 +1,253 @@
+import type { Expr, TypeName } from './expression';
+import type { Span } from './source';
+
+/** An identifier, folded and unquoted as the server would. */
+export interface Name {
+  name: string;
+  span: Span;
+}
+
+/** The span covers the schema too. */
+export interface QualifiedName extends Name {
+  schema: string | undefined;
+}
+
+/** What a statement does, as far as replication can depend on it. */
+export type Command = SchemaCommand | PublicationCommand | SubscriptionCommand | SessionCommand | Unreadable;
+
+/** A statement that does not parse. */
+export interface Unreadable {
+  kind: 'unreadable';
+  /** The server's own words. */
+  error: string;
+  span: Span;
+  /** It is about a publication, a subscription or a replica identity. */
+  isReplication: boolean;
+  /** It holds placeholders, so it may well parse once they are filled in. */
+  isTemplate: boolean;
+  /** It is whole but for the semicolon before the next statement. */
+  lacksSemicolon: boolean;
+}
+
+export type RelationKind = 'table' | 'view' | 'materialized view' | 'sequence' | 'foreign table';
+export type Persistence = 'permanent' | 'unlogged' | 'temporary';
+export type ObjectKind = 'relation' | 'index' | 'schema' | 'type' | 'routine' | 'publication' | 'subscription';
+
+export type SchemaCommand =
+  | CreateTable
+  | CreateIndex
+  | { kind: 'alter-table'; table: QualifiedName; only: boolean; ifExists: boolean; actions: TableAction[] }
+  | { kind: 'create-schema'; schema: Name; ifNotExists: boolean; elements: Command[] }
+  | { kind: 'create-type'; type: QualifiedName; definition: TypeDefinition }
+  | { kind: 'add-enum-label'; type: QualifiedName; label: string }
+  | { kind: 'create-extension'; name: string }
+  | { kind: 'create-routine'; routine: Routine }
+  | { kind: 'create-event-trigger'; routine: QualifiedName }
+  | { kind: 'rename'; object: ObjectKind; target: QualifiedName; to: Name; ifExists: boolean }
+  | { kind: 'rename-column' | 'rename-constraint'; table: QualifiedName; from: Name; to: Name }
+  | { kind: 'set-schema'; object: ObjectKind; target: QualifiedName; to: Name; ifExists: boolean }
+  | { kind: 'drop'; object: ObjectKind; targets: QualifiedName[]; ifExists: boolean; cascade: boolean };
+
+export interface CreateTable {
+  kind: 'create-table';
+  table: QualifiedName;
+  relationKind: RelationKind;
+  persistence: Persistence;
+  ifNotExists: boolean;
+  /** Columns and LIKE clauses, in order. */
+  elements: (ColumnDefinition | LikeClause)[];
+  /** Those written on a column too. */
+  constraints: ConstraintDefinition[];
+  /** False where a query or a type supplies the columns. */
+  listsAllColumns: boolean;
+  /** For `AS SELECT * FROM source`. */
+  copiesColumnsOf: QualifiedName | undefined;
+  inherits: QualifiedName[];
+  partitionOf: QualifiedName | undefined;
+  isPartitioned: boolean;
+}
+
+export interface ColumnDefinition extends Name {
+  kind: 'column';
+  /** Undefined where a partition only adds options to its parent's column. */
+  type: TypeName | undefined;
+  notNull: boolean;
+  filler: ColumnFiller;
+  generated: { storage: 'stored' | 'virtual'; expression: Expr } | undefined;
+}
+
+/** What a column gets when no value is given: `sequence` is a serial or a `nextval` default. */
+export type ColumnFiller = 'nothing' | 'default' | 'sequence' | 'identity';
+
+export interface LikeClause {
+  kind: 'like';
+  source: QualifiedName;
+  including: { indexes: boolean; constraints: boolean; defaults: boolean; identity: boolean; generated: boolean };
+}
+
+export type ConstraintDefinition = { name: string | undefined; span: Span } & (
+  | { kind: 'primary' | 'unique' | 'exclusion'; index: IndexShape; deferrable: boolean; usingIndex: string | undefined }
+  | { kind: 'check'; expression: Expr; validated: boolean; noInherit: boolean }
+  | { kind: 'not-null'; column: string; validated: boolean }
+);
+
+export interface IndexShape {
+  method: string;
+  keys: IndexKeyDefinition[];
+  include: string[];
+  predicate: Expr | undefined;
+}
+
+/** Either a column or an expression. */
+export interface IndexKeyDefinition {
+  column: string | undefined;
+  expression: Expr | undefined;
+  operatorClass: string | undefined;
+}
+
+export interface CreateIndex {
+  kind: 'create-index';
+  name: Name | undefined;
+  table: QualifiedName;
+  only: boolean;
+  unique: boolean;
+  ifNotExists: boolean;
+  index: IndexShape;
+}
+
+export type IdentityForm = 'default' | 'full' | 'nothing' | 'index';
+
+/** The span covers the one action, as in `REPLICA IDENTITY FULL`. */
+export type TableAction = { span: Span } & (
+  | { kind: 'add-column'; column: ColumnDefinition; constraints: ConstraintDefinition[]; ifNotExists: boolean }
+  | { kind: 'drop-column'; column: Name; ifExists: boolean; cascade: boolean }
+  | { kind: 'set-type'; column: Name; type: TypeName }
+  | { kind: 'set-not-null'; column: Name; notNull: boolean }
+  | { kind: 'set-filler'; column: Name; filler: ColumnFiller }
+  | { kind: 'set-expression'; column: Name; expression: Expr | undefined }
+  | { kind: 'add-constraint'; constraint: ConstraintDefinition }
+  | { kind: 'drop-constraint'; name: string; ifExists: boolean }
+  | { kind: 'validate-constraint'; name: string }
+  | { kind: 'replica-identity'; form: IdentityForm; index: Name | undefined }
+  | { kind: 'set-persistence'; persistence: Persistence }
+  | { kind: 'attach-partition' | 'detach-partition'; partition: QualifiedName }
+  | { kind: 'inherit' | 'no-inherit'; parent: QualifiedName }
+);
+
+export type TypeDefinition =
+  | { form: 'enum' | 'range' | 'base' }
+  | { form: 'domain'; base: TypeName; notNull: boolean; hasDefault: boolean }
+  | { form: 'composite'; fields: TypeName[] };
+
+/** A function or procedure. Its body is read when it is called. */
+export interface Routine {
+  name: QualifiedName;
+  parameters: string[];
+  /** Undefined for a language that Replint cannot follow. */
+  body: () => Block | undefined;
+  /** The body, to judge what it may touch. */
+  text: string;
+}
+
+/** `name = value` in a WITH or SET list; the span covers both. */
+export interface Option {
+  name: Name;
+  value: OptionValue | undefined;
+  span: Span;
+}
+
+/** A `word` is unquoted. */
+export interface OptionValue {
+  type: 'string' | 'word' | 'integer' | 'float' | 'placeholder';
+  text: string;
+  span: Span;
+}
+
+/** The span runs from the table's name to the end of its filter. */
+export interface TableItem {
+  kind: 'table';
+  table: QualifiedName;
+  only: boolean;
+  /** The span includes the parentheses. */
+  columns: { names: Name[]; span: Span } | undefined;
+  /** The span runs from WHERE to its closing parenthesis. */
+  filter: { expression: Expr; span: Span } | undefined;
+  span: Span;
+}
+
+export interface SchemaItem {
+  kind: 'schema';
+  /** Undefined for CURRENT_SCHEMA. */
+  schema: string | undefined;
+  span: Span;
+}
+
+export type PublicationItem = TableItem | SchemaItem;
+
+export interface PublicationCommand {
+  kind: 'publication';
+  /** `options` is `ALTER PUBLICATION ... SET (...)`. */
+  verb: 'create' | 'add' | 'set' | 'drop' | 'options';
+  publication: Name;
+  /** The words ALL TABLES. */
+  allTables: Span | undefined;
+  items: PublicationItem[];
+  options: Option[];
+  /** The word TABLE written a second time, which 14 does not parse. */
+  repeatedTableWord: Span | undefined;
+}
+
+export interface SubscriptionCommand {
+  kind: 'subscription';
+  /** `set`, `add` and `drop` change the publications; `options` is `ALTER SUBSCRIPTION ... SET (...)`. */
+  verb: 'create' | 'connection' | 'set' | 'add' | 'drop' | 'refresh' | 'options' | 'enable' | 'disable' | 'skip';
+  subscription: Name;
+  /** May hold a password. The span includes the quotes. */
+  connection: { text: string; span: Span } | undefined;
+  publications: Name[];
+  options: Option[];
+}
+
+export type SessionCommand =
+  | { kind: 'transaction'; verb: TransactionVerb; savepoint: string | undefined; chain: boolean }
+  /** `path` is undefined for the default. `lasting` is ALTER ROLE or ALTER DATABASE, which affects later sessions. */
+  | { kind: 'search-path'; path: string[] | undefined; scope: 'session' | 'transaction' | 'lasting' }
+  /** psql's `\c`. */
+  | { kind: 'connect'; database: string }
+  /** psql's `\i` and `\ir`. */
+  | { kind: 'include'; path: string }
+  | { kind: 'do'; block: Block | undefined; text: string }
+  /** A SELECT or CALL, reduced to the functions that it calls. `runsResult` is psql's `\gexec`. */
+  | { kind: 'calls'; calls: Expr[]; isConditional: boolean; runsResult: boolean }
+  | { kind: 'change-rows'; table: QualifiedName; only: boolean; actions: ('update' | 'delete')[] }
+  | { kind: 'other'; writes: boolean };
+
+export type TransactionVerb = 'begin' | 'commit' | 'rollback' | 'savepoint' | 'release' | 'rollback-to';
+
+export interface Statement {
+  /** From the first word up to and including the semicolon, if there is one. */
+  readonly span: Span;
+  /** Parsed on first use. */
+  readonly command: Command;
+  /** Text that EXECUTE built: its spans point into string literals, and a quote there is doubled. */
+  readonly isDynamic: boolean;
+}
+
+/** A PL/pgSQL block. */
+export interface Block {
+  steps: BlockStep[];
+  /** The conditions are names such as `duplicate_object` and `others`, or SQLSTATE codes. */
+  handlers: { conditions: string[]; steps: BlockStep[] }[];
+}
+
+/** An expression that is undefined could not be read. */
+export type BlockStep =
+  | { kind: 'statement'; statement: Statement }
+  | { kind: 'block'; block: Block }
+  | { kind: 'if'; arms: { condition: Expr | undefined; steps: BlockStep[] }[]; otherwise: BlockStep[] }
+  /** `over` is an array of the values that the variable takes. */
+  | { kind: 'loop'; variable: string | undefined; over: Expr | undefined; steps: BlockStep[] }
+  | { kind: 'assign'; variable: string; value: Expr | undefined }
+  | { kind: 'execute'; text: Expr | undefined; span: Span }
+  /** RETURN, EXIT, CONTINUE, and a RAISE that throws. */
+  | { kind: 'leave'; what: 'routine' | 'loop' | 'iteration' };
