@@ -27,6 +27,8 @@ export interface Unreadable {
   isTemplate: boolean;
   /** It is whole but for the semicolon before the next statement. */
   lacksSemicolon: boolean;
+  /** Its keywords and names, folded, to judge what it was meant to touch. */
+  words: string[];
 }
 
 export type RelationKind = 'table' | 'view' | 'materialized view' | 'sequence' | 'foreign table';
@@ -142,6 +144,7 @@ export type TypeDefinition =
 /** A function or procedure. Its body is read when it is called. */
 export interface Routine {
   name: QualifiedName;
+  /** An unnamed one is `$1`, `$2` and so on. */
   parameters: string[];
   /** Undefined for a language that Replint cannot follow. */
   body: () => Block | undefined;
@@ -214,12 +217,17 @@ export type SessionCommand =
   | { kind: 'search-path'; path: string[] | undefined; scope: 'session' | 'transaction' | 'lasting' }
   /** psql's `\c`. */
   | { kind: 'connect'; database: string }
+  | { kind: 'create-database'; database: string }
   /** psql's `\i` and `\ir`. */
   | { kind: 'include'; path: string }
+  /** The block is undefined in a language that Replint cannot follow. */
   | { kind: 'do'; block: Block | undefined; text: string }
-  /** A SELECT or CALL, reduced to the functions that it calls. `runsResult` is psql's `\gexec`. */
-  | { kind: 'calls'; calls: Expr[]; isConditional: boolean; runsResult: boolean }
+  /** A SELECT or CALL, reduced to the functions that it calls. */
+  | { kind: 'calls'; calls: Expr[]; isConditional: boolean }
+  /** psql's `\gexec`, which runs each value that a query gives. */
+  | { kind: 'run-results'; values: Expr[] }
   | { kind: 'change-rows'; table: QualifiedName; only: boolean; actions: ('update' | 'delete')[] }
+  | { kind: 'past-limit'; problem: string }
   | { kind: 'other'; writes: boolean };
 
 export type TransactionVerb = 'begin' | 'commit' | 'rollback' | 'savepoint' | 'release' | 'rollback-to';
@@ -247,6 +255,7 @@ export type BlockStep =
   | { kind: 'if'; arms: { condition: Expr | undefined; steps: BlockStep[] }[]; otherwise: BlockStep[] }
   /** `over` is an array of the values that the variable takes. */
   | { kind: 'loop'; variable: string | undefined; over: Expr | undefined; steps: BlockStep[] }
+  | { kind: 'count'; variable: string; from: Expr | undefined; to: Expr | undefined; steps: BlockStep[] }
   | { kind: 'assign'; variable: string; value: Expr | undefined }
   | { kind: 'execute'; text: Expr | undefined; span: Span }
   /** RETURN, EXIT, CONTINUE, and a RAISE that throws. */

@@ -1,6 +1,118 @@
-import { loadModule } from 'libpg-query';
+import { loadModule, type Node } from 'libpg-query';
+import type { Command, Statement } from './command';
+import type { Expr } from './expression';
+import { Fragment } from './fragment';
+import { PastLimit } from './limits';
+import { maskPlaceholders, type Variables } from './placeholders';
+import { type ParseError, parseTree } from './read/ast';
+import type { Parsers } from './read/block';
+import { OTHER_READ, readCommand, readSelectedValues } from './read/command';
+import { Tokens } from './read/tokens';
+import { triage } from './read/triage';
+import { readUnreadable } from './read/unreadable';
+import { SourceFile, type Span } from './source';
 
 /** Await this once before any text is reviewed. */
 export function loadParser(): Promise<void> {
   return loadModule();
 }
+
+export const NO_VARIABLES: Variables = new Map();
+
+/** How a statement was cut from its text. */
+export interface Cut {
+  readonly variables: Variables;
+  readonly isDynamic: boolean;
+  /** `next-statement` means that its semicolon is missing. */
+  readonly endedBy?: 'next-statement' | 'gexec';
+}
+
+export class LazyStatement implements Statement {
+  readonly span: Span;
+  readonly isDynamic: boolean;
+  #command: Command | undefined;
+
+  constructor(
+    private readonly fragment: Fragment,
+    private readonly cut: Cut,
+  ) {
+    this.span = fragment.whole;
+    this.isDynamic = cut.isDynamic;
+  }
+
+  get command(): Command {
+    try {
+      return (this.#command ??= this.#read());
+    } catch (error) {
+      if (!(error instanceof PastLimit)) throw error;
+      return (this.#command = { kind: 'past-limit', problem: error.message });
+    }
+  }
+
+  #read(): Command {
+    const { fragment, cut } = this;
+    const obvious = cut.endedBy === 'gexec' ? undefined : triage(fragment, cut.isDynamic ? DYNAMIC_PARSERS : PARSERS);
+    if (obvious) return obvious;
+    const { tree, tokens, isTemplate } = parseTemplate(fragment, cut.variables);
+    if ('error' in tree) return readUnreadable(tree, tokens, isTemplate);
+    if (cut.endedBy === 'gexec') return { kind: 'run-results', values: readSelectedValues(tree.node, tokens) };
+    const command = tree.node ? readCommand(tree.node, tokens) : OTHER_READ;
+    if (cut.endedBy !== 'next-statement' || isTemplate) return command;
+    const unended = readUnreadable({ error: 'syntax error', offset: fragment.text.length }, tokens, false);
+    // Other SQL is not ours to judge, and counts as its author meant it.
+    return unended.isReplication ? { ...unended, lacksSemicolon: true } : command;
+  }
+}
+
+interface Parsed {
+  tree: { node: Node | undefined } | ParseError;
+  tokens: Tokens;
+  isTemplate: boolean;
+}
+
+function parseTemplate(fragment: Fragment, variables: Variables): Parsed {
+  const tree = parseTree(fragment.text);
+  const masked = 'error' in tree ? maskPlaceholders(fragment, variables) : undefined;
+  return {
+    tree: masked ? parseTree(masked.text) : tree,
+    tokens: new Tokens(masked ?? fragment),
+    isTemplate: masked !== undefined,
+  };
+}
+
+/** Whether the text is one or more valid statements, or may be once a tool has filled it in. */
+export function isWellFormed(fragment: Fragment, variables: Variables): boolean {
+  try {
+    return !('error' in parseTemplate(fragment, variables).tree);
+  } catch (error) {
+    if (error instanceof PastLimit) return true;
+    throw error;
+  }
+}
+
+function readValue(fragment: Fragment): Expr | undefined {
+  const { whole } = fragment;
+  const select = new Fragment([
+    { text: 'SELECT ', place: { ...whole, end: whole.start } },
+    fragment.piece(0, fragment.text.length),
+  ]);
+  const { tree, tokens } = parseTemplate(select, NO_VARIABLES);
+  const [value, ...others] = 'error' in tree ? [] : readSelectedValues(tree.node, tokens);
+  // With a FROM clause the value depends on rows.
+  const hasRows =
+    tokens.find(0, (_, at) => tokens.isWord(at, 'from') && !tokens.isWord(at - 1, 'distinct')) <= tokens.last;
+  return others.length === 0 && !hasRows ? value : undefined;
+}
+
+/** An expression on its own, such as one that a server has printed. */
+export function parseExpression(text: string): Expr | undefined {
+  const file = new SourceFile('expression', text);
+  return readValue(Fragment.of({ file, start: 0, end: file.text.length }));
+}
+
+const parsersFor = (isDynamic: boolean): Parsers => ({
+  statement: (fragment) => new LazyStatement(fragment, { variables: NO_VARIABLES, isDynamic }),
+  expression: readValue,
+});
+const PARSERS = parsersFor(false);
+const DYNAMIC_PARSERS = parsersFor(true);

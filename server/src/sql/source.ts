@@ -1,3 +1,5 @@
+import { lastAtOrBefore } from './search';
+
 /** Counted from 0, in UTF-16 units, as in LSP. */
 export interface Position {
   line: number;
@@ -23,14 +25,8 @@ export class SourceFile {
 
   positionAt(offset: number): Position {
     const starts = this.#lines();
-    let low = 0;
-    let high = starts.length - 1;
-    while (low < high) {
-      const middle = (low + high + 1) >> 1;
-      if ((starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return { line: low, character: offset - (starts[low] ?? 0) };
+    const line = lastAtOrBefore(starts.length, (index) => starts[index] ?? 0, offset);
+    return { line, character: offset - (starts[line] ?? 0) };
   }
 
   offsetAt({ line, character }: Position): number {

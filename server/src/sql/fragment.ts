@@ -1,0 +1,113 @@
+import { lastAtOrBefore } from './search';
+import { encloses, type Span, textOf } from './source';
+
+/** A stretch of a fragment's text and the place in a file that stands for it. */
+export interface Piece {
+  readonly text: string;
+  readonly place: Span;
+  /** Where the text itself was written, when `place` is only a variable or a `%I` that it fills. */
+  readonly source?: Fragment;
+}
+
+/** SQL text that can say where in a file each part of it came from, even once unquoted, joined or filled in. */
+export class Fragment {
+  readonly text: string;
+  readonly #starts: number[] = [];
+
+  /** Needs at least one piece. */
+  constructor(private readonly pieces: readonly [Piece, ...Piece[]]) {
+    let text = '';
+    for (const piece of pieces) {
+      this.#starts.push(text.length);
+      text += piece.text;
+    }
+    this.text = text;
+  }
+
+  static of(place: Span, text = textOf(place)): Fragment {
+    return new Fragment([{ text, place }]);
+  }
+
+  /** The contents of the string literal at `literal`, whose decoded text is `value`. */
+  static ofLiteral(literal: Span, value: string): Fragment {
+    const written = textOf(literal);
+    const { file } = literal;
+    const opening = /^(?:\$[^$]*\$|[^']{0,2}'+?)/.exec(written)?.[0].length ?? 0;
+    const place = (start: number, end: number): Span => ({
+      file,
+      start: Math.min(literal.start + start, literal.end),
+      end: Math.min(literal.start + end, literal.end),
+    });
+    if (written.startsWith(value, opening)) return Fragment.of(place(opening, opening + value.length), value);
+
+    const pieces: [Piece, ...Piece[]] = [{ text: '', place: place(opening, opening) }];
+    let at = opening;
+    for (let done = 0; done < value.length;) {
+      let length = 0;
+      while (value[done + length] === written[at + length] && /[^'\\]/.test(value.charAt(done + length))) length++;
+      const isEscape = length === 0 && (value[done] === "'" || written[at] === '\\');
+      const width = length || (isEscape ? 2 : 1);
+      // Anything else that differs is the join between two parts of one literal.
+      const taken = length || (isEscape || at >= written.length ? 1 : 0);
+      if (taken > 0) pieces.push({ text: value.slice(done, done + taken), place: place(at, at + width) });
+      at += width;
+      done += taken;
+    }
+    return new Fragment(pieces);
+  }
+
+  get whole(): Span {
+    return this.span(0, this.text.length);
+  }
+
+  span(start: number, end: number): Span {
+    const first = this.#indexAt(start);
+    const last = this.#indexAt(Math.max(start, end - 1));
+    const { source } = this.#piece(first);
+    const base = this.#starts[first] ?? 0;
+    if (source && first === last) return source.span(start - base, end - base);
+    const from = this.#edge(first, start, 'start');
+    return { file: this.#piece(first).place.file, start: from, end: Math.max(from, this.#edge(last, end, 'end')) };
+  }
+
+  /** A part of this text, as a piece of another fragment. */
+  piece(start: number, end: number): Piece {
+    const part = this.slice(start, end);
+    return { text: part.text, place: part.whole, source: part };
+  }
+
+  slice(start: number, end: number): Fragment {
+    const cut = (index: number): Piece => {
+      const { text, place, source } = this.#piece(index);
+      const base = this.#starts[index] ?? 0;
+      const [from, to] = [Math.max(0, start - base), Math.min(text.length, end - base)];
+      const narrowed = {
+        file: place.file,
+        start: this.#edge(index, base + from, 'start'),
+        end: this.#edge(index, base + to, 'end'),
+      };
+      return { text: text.slice(from, to), place: narrowed, source: source?.slice(from, to) };
+    };
+    const first = this.#indexAt(start);
+    const pieces: [Piece, ...Piece[]] = [cut(first)];
+    for (let index = first + 1; (this.#starts[index] ?? end) < end; index++) pieces.push(cut(index));
+    return new Fragment(pieces);
+  }
+
+  #edge(index: number, offset: number, side: 'start' | 'end'): number {
+    const { text, place, source } = this.#piece(index);
+    const within = Math.max(0, Math.min(text.length, offset - (this.#starts[index] ?? 0)));
+    if (source && encloses(place, source.whole)) {
+      return side === 'start' ? source.span(within, text.length).start : source.span(0, within).end;
+    }
+    return !source && place.end - place.start === text.length ? place.start + within : place[side];
+  }
+
+  #piece(index: number): Piece {
+    return this.pieces[index] ?? this.pieces[0];
+  }
+
+  #indexAt(offset: number): number {
+    return lastAtOrBefore(this.#starts.length, (index) => this.#starts[index] ?? 0, offset);
+  }
+}

@@ -1,0 +1,103 @@
+import type { AlterTableCmd, AlterTableStmt } from 'libpg-query';
+import type { Command, ConstraintDefinition, IdentityForm, TableAction } from '../command';
+import { as, each, readRelation, readType } from './ast';
+import { readExpression } from './expression';
+import { fillerOf, readColumn, readConstraint } from './table';
+import type { Tokens } from './tokens';
+
+const IDENTITY_FORMS: Record<string, IdentityForm> = { d: 'default', f: 'full', n: 'nothing', i: 'index' };
+
+export function readAlterTable({ relation, cmds, missing_ok, objtype }: AlterTableStmt, tokens: Tokens): Command {
+  if (objtype !== 'OBJECT_TABLE' && objtype !== 'OBJECT_FOREIGN_TABLE') return { kind: 'other', writes: true };
+  let first = tokens.endOfName(tokens.atByte(relation?.location)) + 1;
+  if (tokens.isSymbol(first, '*') || tokens.isSymbol(first, ')')) first++;
+  // The parser does not locate the actions, but commas part them.
+  const ranges = tokens.items(first, tokens.last);
+  const actions = each(cmds, 'AlterTableCmd').flatMap(
+    (node, at) => readAction(node, ranges[at] ?? [first, tokens.last], tokens) ?? [],
+  );
+  if (actions.length === 0) return { kind: 'other', writes: true };
+  return {
+    kind: 'alter-table',
+    table: readRelation(relation, tokens),
+    only: !relation?.inh,
+    ifExists: missing_ok ?? false,
+    actions,
+  };
+}
+
+function readAction(node: AlterTableCmd, [first, last]: [number, number], tokens: Tokens): TableAction | undefined {
+  const { subtype, def, name = '', missing_ok: optional = false } = node;
+  const span = tokens.span(first, last);
+  const column = {
+    name,
+    span: tokens.span(
+      Math.min(
+        last,
+        first + 1 + (tokens.isWord(first + 1, 'column') ? 1 : 0) + (optional && subtype === 'AT_DropColumn' ? 2 : 0),
+      ),
+    ),
+  };
+  switch (subtype) {
+    case 'AT_AddColumn': {
+      const constraints: ConstraintDefinition[] = [];
+      return {
+        kind: 'add-column',
+        span,
+        column: readColumn(as(def, 'ColumnDef') ?? {}, constraints, tokens),
+        constraints,
+        ifNotExists: optional,
+      };
+    }
+    case 'AT_DropColumn':
+      return { kind: 'drop-column', span, column, ifExists: optional, cascade: node.behavior === 'DROP_CASCADE' };
+    case 'AT_AlterColumnType':
+      return { kind: 'set-type', span, column, type: readType(as(def, 'ColumnDef')?.typeName, tokens) };
+    case 'AT_SetNotNull':
+    case 'AT_DropNotNull':
+      return { kind: 'set-not-null', span, column, notNull: subtype === 'AT_SetNotNull' };
+    case 'AT_ColumnDefault':
+    case 'AT_DropIdentity':
+      return { kind: 'set-filler', span, column, filler: fillerOf(def) };
+    case 'AT_AddIdentity':
+      return { kind: 'set-filler', span, column, filler: 'identity' };
+    case 'AT_SetExpression':
+    case 'AT_DropExpression':
+      return { kind: 'set-expression', span, column, expression: def && readExpression(def, tokens) };
+    case 'AT_AddConstraint': {
+      const constraint = readConstraint(as(def, 'Constraint') ?? {}, undefined, tokens);
+      return constraint && { kind: 'add-constraint', span, constraint };
+    }
+    case 'AT_DropConstraint':
+      return { kind: 'drop-constraint', span, name, ifExists: optional };
+    case 'AT_ValidateConstraint':
+      return { kind: 'validate-constraint', span, name };
+    case 'AT_ReplicaIdentity': {
+      const { identity_type = 'd', name: index } = as(def, 'ReplicaIdentityStmt') ?? {};
+      const form = IDENTITY_FORMS[identity_type] ?? 'default';
+      return {
+        kind: 'replica-identity',
+        span,
+        form,
+        index: index === undefined ? undefined : { name: index, span: tokens.span(last) },
+      };
+    }
+    case 'AT_SetLogged':
+    case 'AT_SetUnLogged':
+      return { kind: 'set-persistence', span, persistence: subtype === 'AT_SetLogged' ? 'permanent' : 'unlogged' };
+    case 'AT_AttachPartition':
+    case 'AT_DetachPartition': {
+      const partition = readRelation(as(def, 'PartitionCmd')?.name, tokens);
+      return { kind: subtype === 'AT_AttachPartition' ? 'attach-partition' : 'detach-partition', span, partition };
+    }
+    case 'AT_AddInherit':
+    case 'AT_DropInherit':
+      return {
+        kind: subtype === 'AT_AddInherit' ? 'inherit' : 'no-inherit',
+        span,
+        parent: readRelation(as(def, 'RangeVar'), tokens),
+      };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Block, Command } from '../command';
+import { Fragment } from '../fragment';
+import { isName } from '../lexer';
+import { type Parsers, readBlock, readSqlBody } from './block';
+import { Tokens } from './tokens';
+
+// The parser leaves bodies as text, so these two statements are read from their tokens alone.
+
+export function readDo(tokens: Tokens, parsers: Parsers): Command {
+  const language = tokens.findWord(1, 'language');
+  const body = tokens.find(1, ({ kind }, at) => kind === 'string' && at !== language + 1);
+  return { kind: 'do', block: readBody(body, tokens, parsers), text: tokens.list[body]?.value ?? '' };
+}
+
+export function readRoutine(tokens: Tokens, parsers: Parsers): Command {
+  const nameAt = tokens.findWord(1, 'function', 'procedure') + 1;
+  const opening = tokens.endOfName(nameAt) + 1;
+  const inputs = tokens
+    .items(opening + 1, tokens.closing(opening) - 1)
+    .filter(([first]) => !tokens.isWord(first, 'out'));
+  const parameters = inputs.map(([start], at) => {
+    const first = tokens.skipWords(start, 'in', 'inout', 'variadic');
+    const isNamed = isName(tokens.list[first + 1]) && !tokens.isWord(first + 1, 'default', 'precision', 'varying');
+    return isNamed ? tokens.name(first).name : `$${at + 1}`;
+  });
+  const atomic = tokens.findWord(opening, 'atomic');
+  const quoted = tokens.findWord(opening, 'as') + 1;
+  let body: Block | undefined;
+  const read = (): Block | undefined =>
+    atomic < tokens.last
+      ? readSqlBody(new Tokens(tokens.slice(atomic + 1, tokens.last - 1)), parsers)
+      : readBody(quoted, tokens, parsers);
+  const text = tokens.list[quoted]?.value ?? '';
+  return {
+    kind: 'create-routine',
+    routine: { name: tokens.qualifiedName(nameAt), parameters, body: () => (body ??= read()), text },
+  };
+}
+
+function readBody(at: number, tokens: Tokens, parsers: Parsers): Block | undefined {
+  const literal = tokens.list[at];
+  if (literal?.kind !== 'string') return undefined;
+  const body = new Tokens(Fragment.ofLiteral(tokens.span(at), literal.value));
+  const language = tokens.list[tokens.findWord(1, 'language') + 1]?.value.toLowerCase() ?? 'plpgsql';
+  if (language === 'sql') return readSqlBody(body, parsers);
+  return language === 'plpgsql' ? readBlock(body, parsers) : undefined;
+}

@@ -1,0 +1,219 @@
+import type {
+  ColumnDef,
+  Constraint,
+  CreateStmt,
+  IndexElem,
+  IndexStmt,
+  Node,
+  RangeVar,
+  TableLikeClause,
+} from 'libpg-query';
+import type {
+  ColumnDefinition,
+  ColumnFiller,
+  ConstraintDefinition,
+  CreateIndex,
+  CreateTable,
+  IndexKeyDefinition,
+  IndexShape,
+  LikeClause,
+  RelationKind,
+} from '../command';
+import { as, dotted, each, readRelation, readType, strings } from './ast';
+import { readExpression } from './expression';
+import type { Tokens } from './tokens';
+
+const SERIALS: Record<string, string | undefined> = {
+  smallserial: 'int2',
+  serial2: 'int2',
+  serial: 'int4',
+  serial4: 'int4',
+  bigserial: 'int8',
+  serial8: 'int8',
+};
+
+/** A relation of which only the name is read. */
+export function readBareRelation(
+  relation: RangeVar | undefined,
+  relationKind: RelationKind,
+  ifNotExists: boolean | undefined,
+  tokens: Tokens,
+): CreateTable {
+  return {
+    kind: 'create-table',
+    table: readRelation(relation, tokens),
+    relationKind,
+    persistence:
+      relation?.relpersistence === 't' ? 'temporary' : relation?.relpersistence === 'u' ? 'unlogged' : 'permanent',
+    ifNotExists: ifNotExists ?? false,
+    elements: [],
+    constraints: [],
+    listsAllColumns: false,
+    copiesColumnsOf: undefined,
+    inherits: [],
+    partitionOf: undefined,
+    isPartitioned: false,
+  };
+}
+
+export function readCreateTable(node: CreateStmt | undefined, relationKind: RelationKind, tokens: Tokens): CreateTable {
+  const table = readBareRelation(node?.relation, relationKind, node?.if_not_exists, tokens);
+  const parents = each(node?.inhRelations, 'RangeVar').map((parent) => readRelation(parent, tokens));
+  if (node?.partbound) table.partitionOf = parents[0];
+  else table.inherits = parents;
+  table.listsAllColumns = !node?.ofTypename;
+  table.isPartitioned = node?.partspec !== undefined;
+  for (const element of node?.tableElts ?? []) {
+    if ('ColumnDef' in element) table.elements.push(readColumn(element.ColumnDef, table.constraints, tokens));
+    if ('TableLikeClause' in element) table.elements.push(readLike(element.TableLikeClause, tokens));
+    const constraint = 'Constraint' in element && readConstraint(element.Constraint, undefined, tokens);
+    if (constraint) table.constraints.push(constraint);
+  }
+  return table;
+}
+
+/** CREATE TABLE AS and SELECT INTO copy no key. Only a plain `SELECT *` or `TABLE` shows the columns. */
+export function readTableFromQuery(table: CreateTable, query: Node | undefined, tokens: Tokens): CreateTable {
+  const select = as(query, 'SelectStmt');
+  const [target, ...otherTargets] = each(select?.targetList, 'ResTarget');
+  const source =
+    select?.fromClause?.length === 1 && !select.withClause ? as(select.fromClause[0], 'RangeVar') : undefined;
+  const isStar = otherTargets.length === 0 && as(as(target?.val, 'ColumnRef')?.fields?.at(-1), 'A_Star');
+  return { ...table, copiesColumnsOf: source && isStar ? readRelation(source, tokens) : undefined };
+}
+
+function readLike({ relation, options = 0 }: TableLikeClause, tokens: Tokens): LikeClause {
+  // The bits of TableLikeOption.
+  const has = (bit: number): boolean => (options & (1 << bit)) !== 0;
+  const including = { constraints: has(2), defaults: has(3), generated: has(4), identity: has(5), indexes: has(6) };
+  return { kind: 'like', source: readRelation(relation, tokens), including };
+}
+
+/** Adds the column's keys and checks to `constraints`. */
+export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[], tokens: Tokens): ColumnDefinition {
+  const type = node.typeName && readType(node.typeName, tokens);
+  const serial =
+    type && (type.schema ?? 'pg_catalog') === 'pg_catalog' && Object.hasOwn(SERIALS, type.name)
+      ? SERIALS[type.name]
+      : undefined;
+  const column: ColumnDefinition = {
+    kind: 'column',
+    name: node.colname ?? '',
+    span: tokens.span(tokens.atByte(node.location)),
+    type: type && serial ? { ...type, name: serial } : type,
+    notNull: serial !== undefined,
+    filler: serial ? 'sequence' : 'nothing',
+    generated: undefined,
+  };
+  let previous: ConstraintDefinition | undefined;
+  for (const constraint of each(node.constraints, 'Constraint')) {
+    switch (constraint.contype) {
+      case 'CONSTR_NOTNULL':
+        column.notNull = true;
+        break;
+      case 'CONSTR_DEFAULT':
+        column.filler = fillerOf(constraint.raw_expr);
+        break;
+      case 'CONSTR_IDENTITY':
+        [column.filler, column.notNull] = ['identity', true];
+        break;
+      case 'CONSTR_GENERATED':
+        column.generated = {
+          storage: constraint.generated_kind === 'v' ? 'virtual' : 'stored',
+          expression: readExpression(constraint.raw_expr, tokens),
+        };
+        break;
+      // After a column, these words are nodes of their own that qualify the constraint before them.
+      case 'CONSTR_ATTR_DEFERRABLE':
+      case 'CONSTR_ATTR_DEFERRED':
+        if (previous && 'deferrable' in previous) previous.deferrable = true;
+        break;
+      case 'CONSTR_ATTR_NOT_ENFORCED':
+        if (previous?.kind === 'check') previous.validated = false;
+        break;
+      default:
+        previous = readConstraint(constraint, column.name, tokens);
+        if (previous) constraints.push(previous);
+    }
+  }
+  return column;
+}
+
+export function fillerOf(value: Node | undefined): ColumnFiller {
+  const bare = as(value, 'TypeCast')?.arg ?? value;
+  if (!bare || as(bare, 'A_Const')?.isnull) return 'nothing';
+  return dotted(as(bare, 'FuncCall')?.funcname).name === 'nextval' ? 'sequence' : 'default';
+}
+
+/** Undefined for a foreign key, which replication does not look at. */
+export function readConstraint(
+  node: Constraint,
+  column: string | undefined,
+  tokens: Tokens,
+): ConstraintDefinition | undefined {
+  const { conname: name, contype } = node;
+  const first = tokens.atByte(node.location);
+  const keyword = name === undefined ? first : first + 2;
+  const words = tokens.isWord(keyword, 'primary', 'not') ? keyword + 1 : keyword;
+  const span = tokens.span(first, tokens.isSymbol(words + 1, '(') ? tokens.closing(words + 1) : words);
+  const keys = column === undefined ? strings(node.keys) : [column];
+  const validated = !node.skip_validation;
+  if (contype === 'CONSTR_NOTNULL') return { kind: 'not-null', name, span, column: keys[0] ?? '', validated };
+  if (contype === 'CONSTR_CHECK') {
+    return {
+      kind: 'check',
+      name,
+      span,
+      expression: readExpression(node.raw_expr, tokens),
+      validated,
+      noInherit: node.is_no_inherit ?? false,
+    };
+  }
+  const kind =
+    contype === 'CONSTR_PRIMARY'
+      ? 'primary'
+      : contype === 'CONSTR_UNIQUE'
+        ? 'unique'
+        : contype === 'CONSTR_EXCLUSION'
+          ? 'exclusion'
+          : undefined;
+  if (!kind) return undefined;
+  const excluded = each(node.exclusions, 'List').flatMap(({ items }) => each(items, 'IndexElem'));
+  const index: IndexShape = {
+    method: node.without_overlaps ? 'gist' : (node.access_method ?? 'btree'),
+    keys: (kind === 'exclusion' ? excluded : keys.map((key) => ({ name: key }))).map((key) =>
+      readIndexKey(key, tokens),
+    ),
+    include: strings(node.including),
+    predicate: node.where_clause && readExpression(node.where_clause, tokens),
+  };
+  return { kind, name, span, index, deferrable: node.deferrable ?? false, usingIndex: node.indexname };
+}
+
+function readIndexKey({ name, expr, opclass }: IndexElem, tokens: Tokens): IndexKeyDefinition {
+  const operatorClass = strings(opclass).at(-1);
+  const expression = expr && readExpression(expr, tokens);
+  // `((col))` and `(col COLLATE "C")` are plain columns to the server.
+  const bare = expression?.kind === 'collate' ? expression.operand : expression;
+  const column = bare?.kind === 'column' ? bare.name : name;
+  return { column, expression: column === undefined ? expression : undefined, operatorClass };
+}
+
+export function readCreateIndex(node: IndexStmt, tokens: Tokens): CreateIndex {
+  const tableAt = tokens.atByte(node.relation?.location);
+  const only = !node.relation?.inh;
+  return {
+    kind: 'create-index',
+    name: node.idxname === undefined ? undefined : { name: node.idxname, span: tokens.span(tableAt - (only ? 3 : 2)) },
+    table: readRelation(node.relation, tokens),
+    only,
+    unique: node.unique ?? false,
+    ifNotExists: node.if_not_exists ?? false,
+    index: {
+      method: node.accessMethod ?? 'btree',
+      keys: each(node.indexParams, 'IndexElem').map((key) => readIndexKey(key, tokens)),
+      include: each(node.indexIncludingParams, 'IndexElem').map(({ name }) => name ?? ''),
+      predicate: node.whereClause && readExpression(node.whereClause, tokens),
+    },
+  };
+}

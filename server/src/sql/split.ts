@@ -1,0 +1,216 @@
+import type { Statement } from './command';
+import type { Fragment } from './fragment';
+import { dollarTagAt, endOfBlockComment, endOfDollarQuote, endOfLine, endOfQuote, isWord, tokenize } from './lexer';
+import { type Cut, isWellFormed, LazyStatement, NO_VARIABLES } from './parser';
+import { commandOf, readMetaCommand } from './psql';
+import type { Span } from './source';
+
+export type Part =
+  | { kind: 'statement'; span: Span; statement: Statement }
+  /** Comments within a statement come before it. */
+  | { kind: 'comment'; span: Span; text: string }
+  /** psql's `\if` opens a branch, and `\endif` closes it. */
+  | { kind: 'branch'; span: Span; opens: boolean };
+
+export interface SplitOptions {
+  isDynamic?: boolean;
+  /** Whether this comment ends a statement that has no semicolon, as a migration tool's marks do. */
+  isBoundary?: (comment: string) => boolean;
+}
+
+// What starts a statement that matters to the catalog, at the start of a line.
+const HEAD =
+  '(?:(?:create|alter|drop)\\s+(?:or\\s+replace|unique|unlogged|temp|temporary|materialized|table|index|view|schema|type|' +
+  'domain|function|procedure|extension|publication|subscription)\\b|do\\s*\\$|(?:begin|commit|rollback)\\s*;)';
+const INTERESTING = new RegExp(`[;'"$\\\\]|--|/\\*|[\\r\\n][ \\t]*(?=${HEAD})|\\batomic\\b`, 'gi');
+const HEAD_IN_QUOTES = new RegExp(`[\\r\\n][ \\t]*(?=${HEAD}|--\\s*replint-)`, 'i');
+const NOT_SPACE = /[^\s;]/g;
+const IGNORE_IN_BODY = /--[ \t]*replint-ignore[^\r\n]*/gi;
+const COPY_FROM_STDIN = /^\\?copy\b[^]*\bfrom\s+stdin\b/i;
+const END_OF_DATA = /[\r\n]\\\.[ \t]*(?![^\r\n])/g;
+
+/** Cuts text into statements, so that a broken or half-typed one costs only itself. */
+export function split(fragment: Fragment, options: SplitOptions = {}): Part[] {
+  return new Splitter(fragment, options).run();
+}
+
+/** How far a statement reaches, and the places where a new one seems to start within it. */
+interface Extent {
+  end: number;
+  heads: number[];
+  /** The first such place inside quotes, which may never have been closed. */
+  quotedHead: number | undefined;
+  comments: [start: number, end: number][];
+}
+
+class Splitter {
+  readonly #text: string;
+  readonly #parts: Part[] = [];
+  #cut: Cut;
+
+  constructor(
+    private readonly fragment: Fragment,
+    private readonly options: SplitOptions,
+  ) {
+    this.#text = fragment.text;
+    this.#cut = { variables: NO_VARIABLES, isDynamic: options.isDynamic ?? false };
+  }
+
+  run(): Part[] {
+    const text = this.#text;
+    for (let at = 0; (NOT_SPACE.lastIndex = at), NOT_SPACE.test(text);) {
+      const start = NOT_SPACE.lastIndex - 1;
+      const commentEnd = this.#endOfComment(start);
+      if (commentEnd !== undefined) this.#addComment(start, (at = commentEnd));
+      else at = text[start] === '\\' ? this.#metaCommand(start) : this.#statement(start);
+    }
+    return this.#parts;
+  }
+
+  #endOfComment(start: number): number | undefined {
+    const text = this.#text;
+    if (text.startsWith('--', start)) return endOfLine(text, start);
+    if (!text.startsWith('/*', start)) return undefined;
+    const end = endOfBlockComment(text, start);
+    return end < 0 ? text.length : end;
+  }
+
+  #addComment(start: number, end: number): void {
+    this.#parts.push({ kind: 'comment', span: this.fragment.span(start, end), text: this.#text.slice(start, end) });
+  }
+
+  #statement(start: number): number {
+    const { end, heads, quotedHead, comments } = this.#scan(start);
+    const isSuspect = heads.length > 0 || quotedHead !== undefined;
+    const isBroken = isSuspect && !isWellFormed(this.fragment.slice(start, end), this.#cut.variables);
+    const resume = isBroken ? (quotedHead ?? end) : end;
+    const stops = isBroken ? [...heads.filter((head) => head < resume), resume] : [end];
+    let from = start;
+    let nextComment = 0;
+    for (const stop of stops) {
+      const firstComment = nextComment;
+      while ((comments[nextComment]?.[0] ?? stop) < stop) nextComment++;
+      this.#addStatement(from, stop, comments.slice(firstComment, nextComment), stop < end);
+      from = stop;
+    }
+    return this.#afterData(start, resume);
+  }
+
+  #addStatement(start: number, stop: number, comments: [number, number][], isCutShort: boolean): void {
+    const text = this.#text;
+    let end = stop;
+    let inner = comments.length;
+    for (;;) {
+      while (end > start && text.charAt(end - 1) <= ' ') end--;
+      const comment = comments[inner - 1];
+      if (!comment || comment[1] < end) break;
+      [end, inner] = [comment[0], inner - 1];
+    }
+    const isRun = text[end - 1] !== ';' && text.startsWith('\\gexec', stop);
+    const cut: Cut = isRun || isCutShort ? { ...this.#cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.#cut;
+    const statement = new LazyStatement(this.fragment.slice(start, end), cut);
+    for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
+    this.#parts.push({ kind: 'statement', span: statement.span, statement });
+    for (const comment of comments.slice(inner)) this.#addComment(...comment);
+  }
+
+  #scan(start: number): Extent {
+    const text = this.#text;
+    const extent: Extent = { end: text.length, heads: [], quotedHead: undefined, comments: [] };
+    let bodyEnd = 0;
+    for (let at = start, match; (INTERESTING.lastIndex = at), (match = INTERESTING.exec(text));) {
+      const { index } = match;
+      const char = text.charAt(index);
+      at = INTERESTING.lastIndex;
+      if (char === ';') {
+        if (index >= bodyEnd) return { ...extent, end: at };
+      } else if (char === '\\') {
+        return { ...extent, end: index };
+      } else if (char === '-' || char === '/') {
+        at = this.#endOfComment(index) ?? at;
+        if (this.options.isBoundary?.(text.slice(index, at))) return { ...extent, end: index };
+        extent.comments.push([index, at]);
+      } else if (char === '\n' || char === '\r') {
+        if (index >= bodyEnd && !this.#continuesAlter(extent.heads.at(-1) ?? start, at)) extent.heads.push(at);
+      } else if (char === 'a' || char === 'A') {
+        if (/\bbegin\s+$/i.test(text.slice(Math.max(start, index - 40), index))) bodyEnd = endOfAtomicBody(text, at);
+      } else {
+        at = this.#skipQuotes(index, extent) ?? at;
+      }
+    }
+    return extent;
+  }
+
+  /** `ALTER PUBLICATION p` and then `DROP TABLE` on the next line is one statement, even a broken one. */
+  #continuesAlter(start: number, head: number): boolean {
+    const [verb, object, , fourth] = tokenize(this.#text, start, head, 4);
+    return (
+      !fourth &&
+      isWord(verb, 'alter') &&
+      isWord(object, 'publication', 'subscription') &&
+      /^drop/i.test(this.#text.slice(head, head + 4))
+    );
+  }
+
+  #skipQuotes(start: number, extent: Extent): number | undefined {
+    const text = this.#text;
+    const isDollar = text[start] === '$';
+    const tag = isDollar && !/[\w$\u0080-\uffff]/.test(text.charAt(start - 1)) ? dollarTagAt(text, start) : undefined;
+    if (isDollar && !tag) return undefined;
+    const closed = tag ? endOfDollarQuote(text, start, tag) : endOfQuote(text, start);
+    const end = closed < 0 ? text.length : closed;
+    const body = text.slice(start, end);
+    // A body may hold statements. It is suspect only if what closes it looks like the opening of the next one.
+    const isBody =
+      tag !== undefined && closed >= 0 && !/\b(?:do|as)\s*$/i.test(body.slice(-tag.length - 10, -tag.length));
+    if (isBody) {
+      for (const { index, 0: comment } of body.slice(0, -tag.length).matchAll(IGNORE_IN_BODY))
+        extent.comments.push([start + index, start + index + comment.length]);
+    } else if (extent.quotedHead === undefined) {
+      const head = HEAD_IN_QUOTES.exec(body);
+      if (head) extent.quotedHead = start + head.index + head[0].length;
+    }
+    return end;
+  }
+
+  #metaCommand(start: number): number {
+    const end = endOfLine(this.#text, start);
+    const meta = readMetaCommand(this.#text.slice(start, end));
+    const span = this.fragment.span(start, end);
+    const command = commandOf(meta);
+    if (command) this.#parts.push({ kind: 'statement', span, statement: { span, command, isDynamic: false } });
+    if (meta.name === 'if' || meta.name === 'endif')
+      this.#parts.push({ kind: 'branch', span, opens: meta.name === 'if' });
+    const [variable, ...value] = meta.args;
+    if (variable !== undefined && ['set', 'unset', 'getenv', 'prompt'].includes(meta.name)) {
+      const variables = new Map(this.#cut.variables);
+      // A value from the shell or from another variable is unknown.
+      if (meta.name === 'set' && !value.some((part) => /^[`:]/.test(part))) variables.set(variable, value.join(''));
+      else variables.delete(variable);
+      this.#cut = { ...this.#cut, variables };
+    }
+    return this.#afterData(start, end);
+  }
+
+  /** The rows after `COPY ... FROM stdin` are not SQL. */
+  #afterData(start: number, end: number): number {
+    if (!COPY_FROM_STDIN.test(this.#text.slice(start, end))) return end;
+    END_OF_DATA.lastIndex = end;
+    return END_OF_DATA.test(this.#text) ? END_OF_DATA.lastIndex : end;
+  }
+}
+
+/** Where the END of a BEGIN ATOMIC body is, or 0 if it has none yet. */
+function endOfAtomicBody(text: string, start: number): number {
+  let depth = 1;
+  for (
+    let [token] = tokenize(text, start, text.length, 1);
+    token;
+    [token] = tokenize(text, token.end, text.length, 1)
+  ) {
+    if (isWord(token, 'case')) depth++;
+    if (isWord(token, 'end') && --depth === 0) return token.end;
+    if (isWord(token, 'create', 'alter')) break;
+  }
+  return 0;
+}
