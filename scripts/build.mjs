@@ -1,23 +1,60 @@
 import { build } from 'esbuild';
-import { chmodSync, copyFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { licenceNotices } from './notices.mjs';
 
-// libpg-query's loader looks for its WebAssembly in __dirname, which only CommonJS has.
-await build({
-  entryPoints: { cli: 'server/src/cli/main.ts' },
+const { resolve } = createRequire(import.meta.url);
+
+const common = {
   outdir: 'dist',
   bundle: true,
-  platform: 'node',
-  format: 'cjs',
-  target: 'node20',
-  external: ['vscode', 'pg-native'],
+  metafile: true,
+  // Names stay, so that a stack trace in a bug report can be read.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
+  sourcemap: process.argv.includes('--sourcemap'),
   logLevel: 'warning',
-});
+};
 
-copyFileSync(
-  createRequire(import.meta.url)
-    .resolve('libpg-query')
-    .replace('index.cjs', 'libpg-query.wasm'),
-  'dist/libpg-query.wasm',
-);
+/** Leaves heavy modules in bundles of their own, which Node reads only when they are used. */
+const loadedOnDemand = {
+  name: 'loaded-on-demand',
+  setup(builder) {
+    builder.onResolve({ filter: /^pg$/ }, () => ({ path: './pg.js', external: true }));
+    builder.onResolve({ filter: /^\.\.\/lsp\/main$/ }, () => ({ path: './server.js', external: true }));
+  },
+};
+
+const results = await Promise.all([
+  build({
+    ...common,
+    entryPoints: {
+      cli: 'server/src/cli/main.ts',
+      server: 'server/src/lsp/main.ts',
+      extension: 'client/src/extension.ts',
+      pg: resolve('pg'),
+    },
+    platform: 'node',
+    // libpg-query's loader looks for its WebAssembly in __dirname, which only CommonJS has.
+    format: 'cjs',
+    target: 'node20',
+    supported: { 'dynamic-import': false },
+    external: ['vscode', 'pg-native'],
+    plugins: [loadedOnDemand],
+  }),
+  build({
+    ...common,
+    entryPoints: { panel: 'client/webview/main.tsx' },
+    platform: 'browser',
+    format: 'iife',
+    target: 'es2022',
+    jsx: 'automatic',
+    jsxImportSource: 'preact',
+  }),
+]);
+
+const bundledFiles = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', licenceNotices(bundledFiles));
+copyFileSync(resolve('libpg-query').replace('index.cjs', 'libpg-query.wasm'), 'dist/libpg-query.wasm');
 chmodSync('dist/cli.js', 0o755);

@@ -1,5 +1,13 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 
 export function addLspCommand(program: Command): void {
-  program.command('lsp');
+  program
+    .command('lsp')
+    .description('run the language server, for any editor')
+    .option('--stdio', 'speak LSP on standard input and output (the default)')
+    // Clients built on Microsoft's library add this flag, and the server's library reads it.
+    .addOption(new Option('--clientProcessId <pid>').hideHelp())
+    .action(async () => {
+      await import('../lsp/main');
+    });
 }
