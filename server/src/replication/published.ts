@@ -1,0 +1,40 @@
+import type { Catalog } from '../catalog/catalog';
+import type { Coverage } from '../catalog/membership';
+import type { Table } from '../catalog/model';
+import { appendTo, type Topology } from './topology';
+
+/** A table that holds rows, with every publication that has it. */
+export interface PublishedTable {
+  readonly catalog: Catalog;
+  readonly table: Table;
+  readonly coverages: readonly Coverage[];
+}
+
+/** Use through `topology.derive`. */
+export function publishedTables(topology: Topology): ReadonlyMap<Table, PublishedTable> {
+  const published = new Map<Table, PublishedTable & { coverages: Coverage[] }>();
+  for (const catalog of topology.catalogs) {
+    for (const publication of catalog.publications.values()) {
+      for (const coverage of topology.coverages(publication, catalog)) {
+        const { table } = coverage;
+        const entry = published.get(table);
+        if (entry) entry.coverages.push(coverage);
+        else published.set(table, { catalog, table, coverages: [coverage] });
+      }
+    }
+  }
+  return published;
+}
+
+/** Whether UPDATE or DELETE is published: the two actions that need an identity. */
+export function sendsOldRows({ publication }: Coverage): boolean {
+  const actions = publication.publish.value;
+  return actions.has('update') || actions.has('delete');
+}
+
+/** In the order in which each key first occurs. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
+  const groups = new Map<Key, [Item, ...Item[]]>();
+  for (const item of items) appendTo(groups, keyOf(item), item);
+  return groups;
+}

@@ -1,0 +1,74 @@
+import { type Catalog, findColumn } from '../catalog/catalog';
+import { type Coverage, sentColumns } from '../catalog/membership';
+import type { Column, Table } from '../catalog/model';
+import { groupBy } from './published';
+import { appendTo, type Link, type Stream, type Topology } from './topology';
+
+/** A table on a PostgreSQL subscriber, and what it is sent. */
+export interface Receiver extends Omit<Stream, 'link' | 'target'> {
+  /** Undefined where the files show no subscription. */
+  readonly link: Link | undefined;
+  /** The catalog that holds `target`. */
+  readonly subscriber: Catalog;
+  readonly target: Table;
+  /** The subscriber's table is taken to be like the publisher's, so `target` is `table` itself. */
+  readonly isAssumed: boolean;
+}
+
+/** Undefined where the subscriber's files do not show the table. */
+export function receiverOf(stream: Stream): Receiver | undefined {
+  const { link, publisher, table, target } = stream;
+  if (target && target !== table) {
+    return target.kind === 'table' ? { ...stream, subscriber: link.subscriber, target, isAssumed: false } : undefined;
+  }
+  return link.home === publisher ? { ...stream, subscriber: publisher, target: table, isAssumed: true } : undefined;
+}
+
+/** A subscriber with the publisher's own schema and version. The coverages are those that send the table's name. */
+export function assumedReceiver(table: Table, publisher: Catalog, leaves: readonly Coverage[] = []): Receiver {
+  const sources = leaves.length > 1 ? [...new Map(leaves.map((each) => [each.publication, each])).values()] : leaves;
+  return { link: undefined, publisher, table, sources, leaves, subscriber: publisher, target: table, isAssumed: true };
+}
+
+/**
+ * By the publisher's table whose name the changes carry. Where no subscription reads a table, one subscriber is
+ * assumed, unless the consumer is not PostgreSQL. Use through `topology.derive`.
+ */
+export function receivers(topology: Topology): ReadonlyMap<Table, readonly Receiver[]> {
+  const found = new Map<Table, Receiver[]>();
+  const subscribed = new Set<Table>();
+  for (const stream of topology.streams) {
+    for (const { table } of stream.leaves) subscribed.add(table);
+    const receiver = receiverOf(stream);
+    if (receiver) appendTo(found, stream.table, receiver);
+  }
+  const { options } = topology.deployment.plan;
+  for (const catalog of topology.catalogs) {
+    const unread = catalog.publications
+      .values()
+      .filter((publication) => !options.hasExternalConsumer(publication.name))
+      .flatMap((publication) => topology.coverages(publication, catalog))
+      .filter(({ table }) => !subscribed.has(table));
+    for (const [table, leaves] of groupBy(unread, ({ sentAs }) => sentAs)) {
+      appendTo(found, table, assumedReceiver(table, catalog, leaves));
+    }
+  }
+  return found;
+}
+
+type Sender = Pick<Stream, 'table' | 'sources'>;
+
+/** The publisher's known columns that travel. */
+export function columnsSent({ table, sources }: Sender): readonly Column[] {
+  const [first] = sources;
+  if (!first) return table.columns.filter((column) => !column.generated);
+  return sources.length === 1 ? sentColumns(first) : [...new Set(sources.flatMap(sentColumns))];
+}
+
+/** Tests whether a column of this name travels; undefined where the publisher's files do not say. */
+export function sentTest(sender: Sender): (name: string) => boolean | undefined {
+  const { table, sources } = sender;
+  const sent = new Set(columnsSent(sender).map((column) => column.name));
+  const isComplete = table.columnsKnown || (sources.length > 0 && sources.every(({ listing }) => listing?.columns));
+  return (name) => sent.has(name) || (isComplete || findColumn(table, name) ? false : undefined);
+}

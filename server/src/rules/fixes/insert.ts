@@ -1,0 +1,91 @@
+import type { Site, Step } from '../../catalog/model';
+import type { Script } from '../../project/plan';
+import { groupBy } from '../../replication/published';
+import type { Topology } from '../../replication/topology';
+import type { Command, Statement } from '../../sql/command';
+import { endOfLine, tokenize } from '../../sql/lexer';
+import { textOf } from '../../sql/source';
+import type { Edit, NodeSql } from '../rule';
+
+/** SQL and the statement of a file that it is to follow. */
+export interface Insertion extends NodeSql {
+  readonly below: Statement;
+  /** The step that it follows, which says on which node the file is there. */
+  readonly step: Step;
+}
+
+/**
+ * Where SQL can go once `site` has run: below its DO block, and below any rename that gives the SQL one of its names.
+ * Undefined if it must run outside a transaction and the file has no such place.
+ */
+export function placeAfter(
+  topology: Topology,
+  site: Site,
+  { node, sql }: NodeSql,
+  outsideTransaction: boolean,
+): Insertion | undefined {
+  const names = new Set(tokenize(sql).map((token) => token.value));
+  const rename = topology.derive(renames).findLast(({ step, to }) => step.node === node && names.has(to));
+  const step = rename && rename.step.order > site.step.order ? rename.step : site.step;
+  const below = outsideTransaction ? endOfTransaction(step) : step.outermost;
+  return below && { node, sql, below, step };
+}
+
+function renames({ deployment }: Topology): { step: Step; to: string }[] {
+  return deployment.steps.flatMap((step) => {
+    const { command } = step.statement;
+    return 'to' in command ? [{ step, to: command.to.name }] : [];
+  });
+}
+
+/** The step's own statement, or the COMMIT that ends its transaction block. */
+function endOfTransaction({ history, outermost }: Step): Statement | undefined {
+  const script: Script | undefined = history.scripts.find(({ file }) => file === outermost.span.file);
+  let isWrapped = false;
+  let isInBlock = false;
+  let isPast = false;
+  for (const entry of script?.entries ?? []) {
+    if (entry.kind === 'section') isWrapped = entry.wrapped;
+    if (entry.kind !== 'statement') continue;
+    isInBlock = staysInBlock(entry.statement.command, isInBlock);
+    isPast ||= entry.statement === outermost;
+    if (isPast && isWrapped) return undefined;
+    if (isPast && !isInBlock) return entry.statement;
+  }
+  return undefined;
+}
+
+function staysInBlock(command: Command, wasInBlock: boolean): boolean {
+  if (command.kind !== 'transaction') return wasInBlock;
+  return command.verb === 'commit' || command.verb === 'rollback'
+    ? command.chain
+    : wasInBlock || command.verb === 'begin';
+}
+
+/** One edit for each place, with directives around what belongs to another node. */
+export function insertionEdits(insertions: readonly Insertion[]): Edit[] {
+  return [...groupBy(insertions, ({ below }) => below)].flatMap(([below, group]) => {
+    const home = group[0].step.node;
+    const lines: string[] = [];
+    let current = home;
+    for (const { node, sql } of group) {
+      if (node !== current) lines.push(`-- replint-node ${node}`);
+      lines.push(sql);
+      current = node;
+    }
+    const { file, end } = below.span;
+    if (current !== home && file.text.slice(end).trim() !== '') lines.push(`-- replint-node ${home}`);
+    return insertBelow(below, lines.join('\n'));
+  });
+}
+
+/** Adds lines below a statement, leaving a comment or psql command on its line where it is. */
+export function insertBelow({ span }: Statement, sql: string): Edit[] {
+  const { file, end } = span;
+  const rest = file.text.slice(end, endOfLine(file.text, end));
+  const isLastOnLine = /^\s*(?:$|--|\\)/.test(rest);
+  const at = isLastOnLine ? end + rest.length : end;
+  const text = `\n${sql}${isLastOnLine ? '' : '\n'}`;
+  if (textOf(span).endsWith(';') || /^\s*\\/.test(rest)) return [{ span: { file, start: at, end: at }, text }];
+  return [{ span: { file, start: end, end: at }, text: `;${file.text.slice(end, at)}${text}` }];
+}

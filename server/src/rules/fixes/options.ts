@@ -1,0 +1,56 @@
+import { latest, type Publication, type Setting, type Site, type Subscription } from '../../catalog/model';
+import type { Statement } from '../../sql/command';
+import { isSymbol, tokenize } from '../../sql/lexer';
+import { quoteName } from '../../sql/quote';
+import type { Edit } from '../rule';
+import type { Change } from './change';
+
+/**
+ * Gives a publication or subscription statement `name = value`, where `value` is SQL.
+ * Undefined for text that EXECUTE builds.
+ */
+export function optionEdits(statement: Statement, name: string, value: string): Edit[] | undefined {
+  const { command, span, isDynamic } = statement;
+  if (isDynamic || (command.kind !== 'publication' && command.kind !== 'subscription')) return undefined;
+  const text = `${name} = ${value}`;
+  const given = command.options.find((option) => option.name.name === name);
+  if (given) return [given.value ? { span: given.value.span, text: value } : { span: given.span, text }];
+  const last = command.options.at(-1)?.span;
+  if (last) return [{ span: { ...last, start: last.end }, text: `, ${text}` }];
+  const end = tokenize(span.file.text, span.start, span.end).findLast((token) => !isSymbol(token, ';'))?.end;
+  return end === undefined ? undefined : [{ span: { file: span.file, start: end, end }, text: ` WITH (${text})` }];
+}
+
+const PUBLICATION_SETTINGS = {
+  publish: 'publish',
+  publish_via_partition_root: 'viaRoot',
+  publish_generated_columns: 'generatedColumns',
+} as const;
+
+export function setPublicationOption(
+  publication: Publication,
+  name: keyof typeof PUBLICATION_SETTINGS,
+  value: string,
+): Change {
+  return setOption('PUBLICATION', publication, publication[PUBLICATION_SETTINGS[name]], name, value);
+}
+
+export function setSubscriptionOption(subscription: Subscription, name: string, value: string): Change {
+  return setOption('SUBSCRIPTION', subscription, subscription.options[name], name, value);
+}
+
+function setOption(
+  kind: string,
+  owner: Publication | Subscription,
+  setting: Setting<unknown> | undefined,
+  name: string,
+  value: string,
+): Change {
+  const written: Site | undefined = setting?.source?.site ?? owner.created;
+  return {
+    node: owner.named.step.node,
+    sql: `ALTER ${kind} ${quoteName(owner.name)} SET (${name} = ${value});`,
+    after: latest(owner.named, written),
+    inPlace: written && optionEdits(written.step.statement, name, value),
+  };
+}

@@ -1,0 +1,26 @@
+import type { Site } from '../../catalog/model';
+import type { Link } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import type { Change } from './change';
+
+/**
+ * Refreshes the subscriptions once `after`, and the changes before these, have run. A disabled one cannot be
+ * refreshed and is left out. `copyData` is false for tables whose rows the subscriber already has.
+ */
+export function refreshAll(links: readonly Link[], after: Site, copyData = true): Change[] {
+  return links
+    .filter(({ subscription }) => subscription.enabled !== false)
+    .map(({ subscription, home }) => {
+      // The server refuses to copy once two-phase is active.
+      const copies = copyData && subscription.options.two_phase?.value !== 'true';
+      const options = copies ? '' : ' WITH (copy_data = false)';
+      const { named, refreshed } = subscription;
+      const isAfterBoth = named.step.history === after.step.history && named.step.order < after.step.order;
+      return {
+        node: home.node,
+        sql: `ALTER SUBSCRIPTION ${quoteName(subscription.name)} REFRESH PUBLICATION${options};`,
+        after: isAfterBoth ? after : named,
+        refresh: { latest: refreshed },
+      };
+    });
+}

@@ -1,0 +1,24 @@
+import type { RuleInfo } from './rule';
+
+/** A rule's page in Markdown, for `replint explain`, the editor and docs/rules. */
+export function rulePage({ id, severity, summary, page }: RuleInfo): string {
+  const { problem, remedy, example, manual } = page;
+  const onVersion = example?.version === undefined ? '' : ` on PostgreSQL ${example.version}`;
+  const blocks = [
+    `# ${id}`,
+    summary,
+    `Default severity: ${severity}.`,
+    '## What happens',
+    problem,
+    example && `This is reported${onVersion}:\n\n${sqlBlock(example.bad)}`,
+    '## What to do',
+    remedy,
+    example && `This is not reported:\n\n${sqlBlock(example.good)}`,
+    manual && `See also [the PostgreSQL manual](https://www.postgresql.org/docs/current/${manual}).`,
+  ];
+  return `${blocks.flatMap((block) => block?.trim() ?? []).join('\n\n')}\n`;
+}
+
+function sqlBlock(sql: string): string {
+  return `\`\`\`sql\n${sql.trim()}\n\`\`\``;
+}

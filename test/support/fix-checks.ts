@@ -1,0 +1,63 @@
+import { parseSync } from 'libpg-query';
+import { expect } from 'vitest';
+import { newMigration } from '../../server/src/project/new-migration';
+import type { Finding } from '../../server/src/review/finding';
+import { type Review, reviewFiles, type Settings } from '../../server/src/review/workspace';
+import type { NodeSql } from '../../server/src/rules/rule';
+import { edited, type Files, withMigration } from './fixed-text';
+
+function parses(sql: string): boolean {
+  try {
+    parseSync(sql);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Puts each step into a new file of its node's folder, or failing that at the end of the finding's file. */
+function migrated(files: Files, review: Review, finding: Finding, steps: readonly NodeSql[]): Files {
+  const { path } = finding.span.file;
+  const histories = review.topologiesOf(path).flatMap((topology) => topology.deployment.plan.histories);
+  const result = { ...files };
+  steps.forEach((step, index) => {
+    const history = histories.find(({ node, folder }) => node === step.node && folder !== undefined);
+    const created = history ? newMigration(history, `fix ${index}`, step.sql, new Date(2100, 0, 1 + index)) : [];
+    for (const file of created) result[file.path] = file.text;
+    if (created.length === 0) result[path] = withMigration(result[path]!, [step]);
+  });
+  return result;
+}
+
+const describe = (findings: readonly Finding[]) =>
+  findings.map(({ rule, message }) => `${rule}: ${message}`).join('\n');
+const countOf = (findings: readonly Finding[], rule: string) => findings.filter((each) => each.rule === rule).length;
+const problems = (findings: readonly Finding[]) => findings.filter(({ severity }) => severity !== 'info');
+
+/** Checks that every fix of every finding, in each of its forms, parses, loses its finding and gains no problem. */
+export function checkFixes(files: Files, settings: Settings = {}, ofRule?: string): void {
+  const before = reviewFiles(files, settings);
+  for (const finding of before.findings) {
+    if (ofRule !== undefined && finding.rule !== ofRule) continue;
+    for (const fix of finding.fixes()) {
+      const results = [
+        ...(fix.edits.length > 0 ? [edited(files, fix.edits)] : []),
+        ...(fix.migration ? [migrated(files, before, finding, fix.migration)] : []),
+      ];
+      expect(results.length, `"${fix.title}" has neither edits nor a migration`).toBeGreaterThan(0);
+      for (const result of results) {
+        const { findings, failures } = reviewFiles(result, settings);
+        const context = `"${fix.title}" gives\n${Object.values(result).join('\n')}\n${describe(findings)}\n`;
+        expect(failures, context).toEqual([]);
+        const broken = Object.keys(result).filter((path) => parses(files[path] ?? 'SELECT') && !parses(result[path]!));
+        expect(broken, `${context}which does not parse`).toEqual([]);
+        const left = countOf(findings, finding.rule);
+        expect(left, `${context}which keeps its finding`).toBeLessThan(countOf(before.findings, finding.rule));
+        const gained = problems(findings).filter(
+          ({ rule }) => countOf(problems(findings), rule) > countOf(problems(before.findings), rule),
+        );
+        expect(describe(gained), `${context}which gains a problem`).toBe('');
+      }
+    }
+  }
+}
