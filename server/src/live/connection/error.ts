@@ -1,0 +1,22 @@
+export type ConnectionFault =
+  /** The connection string, or a file that it names, cannot be used. */
+  | 'invalid'
+  /** The password is missing or wrong. */
+  | 'password'
+  | 'unreachable'
+  | 'timeout'
+  | 'tls'
+  /** The server answered and said no. */
+  | 'refused'
+  /** An open session ended. */
+  | 'lost';
+
+/** Its message is a whole sentence for the user, and never holds a password. */
+export class ConnectionError extends Error {
+  constructor(
+    readonly kind: ConnectionFault,
+    message: string,
+  ) {
+    super(message);
+  }
+}
