@@ -1,0 +1,92 @@
+import pg from 'pg';
+import type { Session } from '../../connection/session';
+import { relationKey } from './dependencies';
+import * as QUERIES from './queries';
+import type { CatalogRows, Key } from './rows';
+import { isPlainNextval, PulledSchema, valueKey } from './schema';
+import { SUPPORTS } from './support-query';
+
+/** The settings decide how the server spells constants and names. */
+const BEGIN = `
+  BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+  SET LOCAL standard_conforming_strings = on; SET LOCAL quote_all_identifiers = off; SET LOCAL bytea_output = hex;
+  SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = UTC;
+  SET LOCAL extra_float_digits = 3; SET LOCAL lock_timeout = '5s'`;
+
+const ATTEMPTS = 5;
+const LOCK_NOT_AVAILABLE = '55P03';
+/** What the server raises when asked to write the SQL of something that has just been dropped. */
+const VANISHED = ['XX000', '42P01', '42703', '42704'];
+
+/** Reads one database from one snapshot, in a fixed number of queries. Starts again if DDL gets in between. */
+export async function readSchema(session: Session): Promise<PulledSchema> {
+  let reason = '';
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    await session.query(BEGIN);
+    try {
+      const schema = new PulledSchema(await readRows(session));
+      if (!(await isStale(schema, session))) return schema;
+    } catch (error) {
+      if (!(error instanceof pg.DatabaseError)) throw error;
+      if (!VANISHED.includes(error.code ?? '')) throw explain(error, session);
+      reason = ` (${error.message})`;
+    } finally {
+      await session.query('ROLLBACK').catch(() => undefined);
+    }
+  }
+  throw new Error(`The schema of ${session.label} kept changing while it was read${reason}. Try again once the migration is done.`);
+}
+
+function explain(error: pg.DatabaseError, { label }: Session): Error {
+  return new Error(
+    error.code === LOCK_NOT_AVAILABLE
+      ? `A table of ${label} is locked exclusively, as by a migration or VACUUM FULL. Try again once that is done.`
+      : `The catalogs of ${label} cannot be read: ${error.message}.`,
+    { cause: error },
+  );
+}
+
+async function readRows(session: Session): Promise<CatalogRows> {
+  const { version } = session;
+  return {
+    version,
+    schemas: await session.query(QUERIES.SCHEMAS),
+    relations: await session.query(QUERIES.RELATIONS),
+    columns: await session.query(QUERIES.COLUMNS),
+    constraints: await session.query(QUERIES.CONSTRAINTS),
+    indexes: await session.query(QUERIES.indexes(version)),
+    listings: await session.query(QUERIES.listings(version)),
+    supports: await session.query(SUPPORTS),
+    inheritance: await session.query(QUERIES.INHERITANCE),
+    dependencies: await session.query(QUERIES.DEPENDENCIES),
+    publications: await session.query(QUERIES.publications(version)),
+    subscriptions: await session.query(QUERIES.subscriptions(version)),
+    pickedUp: await session.query(QUERIES.PICKED_UP),
+  };
+}
+
+/** SQL text from the server has today's names. It belongs to the snapshot if nothing that it names has changed since. */
+async function isStale({ rows, needed, dependencies }: PulledSchema, session: Session): Promise<boolean> {
+  const namedByDefaults = rows.columns.flatMap((column) => {
+    const key = valueKey(column);
+    const needs = key && !isPlainNextval(column) ? dependencies.needsOf(key) : [];
+    return needs.filter((need) => need !== relationKey(column.relation));
+  });
+  const relations = [
+    ...oidsIn('pg_class', namedByDefaults),
+    ...rows.relations.filter(({ kind }) => kind === 'p').map(({ oid }) => oid),
+    ...[
+      ...rows.columns.filter(({ generated }) => generated !== ''),
+      ...rows.constraints.filter(({ kind }) => kind === 'c'),
+      ...rows.indexes.filter(({ definitionSql }) => definitionSql !== null),
+      ...rows.listings.filter(({ filterSql }) => filterSql !== null),
+    ].map(({ relation }) => relation),
+  ];
+  const values = [[...new Set(relations)], oidsIn('pg_type', needed), oidsIn('pg_proc', needed)];
+  const [answer] = await session.query<{ isStale: boolean }>(QUERIES.IS_STALE, values);
+  return answer?.isStale ?? true;
+}
+
+function oidsIn(catalog: string, keys: Iterable<Key>): number[] {
+  return [...keys].filter((key) => key.startsWith(`${catalog}:`)).map((key) => Number(key.slice(catalog.length + 1)));
+}

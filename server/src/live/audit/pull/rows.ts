@@ -1,0 +1,142 @@
+/** An object as `pg_depend` names it, such as `pg_class:16384`. */
+export type Key = `${string}:${number}`;
+
+/** What the catalogs say of one database. Fields named `...Sql` are text that the server wrote. */
+export interface CatalogRows {
+  readonly version: number;
+  readonly schemas: readonly SchemaRow[];
+  readonly relations: readonly RelationRow[];
+  readonly columns: readonly ColumnRow[];
+  readonly constraints: readonly ConstraintRow[];
+  readonly indexes: readonly IndexRow[];
+  readonly inheritance: readonly InheritanceRow[];
+  readonly supports: readonly SupportRow[];
+  readonly dependencies: readonly DependencyRow[];
+  readonly publications: readonly PublicationRow[];
+  readonly listings: readonly ListingRow[];
+  readonly subscriptions: readonly SubscriptionRow[];
+  readonly pickedUp: readonly PickedUpRow[];
+}
+
+export interface SchemaRow {
+  readonly oid: number;
+  readonly name: string;
+}
+
+export interface RelationRow {
+  readonly oid: number;
+  readonly schema: string;
+  readonly name: string;
+  /** Table, partitioned table, foreign table, view, materialized view or sequence. */
+  readonly kind: 'r' | 'p' | 'f' | 'v' | 'm' | 'S';
+  readonly isUnlogged: boolean;
+  readonly identity: 'd' | 'n' | 'f' | 'i';
+  readonly partitionKeySql: string | null;
+  readonly boundSql: string | null;
+}
+
+export interface ColumnRow {
+  readonly relation: number;
+  readonly number: number;
+  readonly name: string;
+  readonly typeSql: string;
+  readonly collationSql: string | null;
+  readonly notNull: boolean;
+  /** Always or by default. */
+  readonly identity: '' | 'a' | 'd';
+  /** Stored or virtual. */
+  readonly generated: '' | 's' | 'v';
+  /** The default, or the expression of a generated column. */
+  readonly valueSql: string | null;
+  /** The `pg_attrdef` row behind `valueSql`. */
+  readonly valueOid: number | null;
+}
+
+/** A check, or from 18 a not-null constraint that a bare NOT NULL would not make again. */
+export interface ConstraintRow {
+  readonly oid: number;
+  readonly relation: number;
+  readonly name: string;
+  readonly kind: 'c' | 'n';
+  readonly column: number | null;
+  readonly noInherit: boolean;
+  readonly checkSql: string | null;
+}
+
+/** A valid index. */
+export interface IndexRow {
+  readonly oid: number;
+  readonly relation: number;
+  readonly name: string;
+  readonly method: string;
+  readonly isUnique: boolean;
+  readonly nullsNotDistinct: boolean;
+  readonly isIdentity: boolean;
+  /** Keys, then included columns. */
+  readonly columns: readonly number[];
+  readonly keyCount: number;
+  /** Primary key, unique or exclusion. */
+  readonly constraint: 'p' | 'u' | 'x' | null;
+  readonly isDeferrable: boolean | null;
+  readonly isDeferred: boolean | null;
+  /** The definition of the index or its constraint, where a list of columns does not say it all. */
+  readonly definitionSql: string | null;
+}
+
+export interface InheritanceRow {
+  readonly child: number;
+  readonly parent: number;
+}
+
+/** Something that a table can depend on: an extension, a type, a function and the like. */
+export interface SupportRow {
+  readonly key: Key;
+  /** Its kind's place in the script. */
+  readonly rank: number;
+  /** Whether to write it even if nothing depends on it. */
+  readonly isWanted: boolean;
+  readonly definitionSql: string;
+  /** What the definition mentions, where that is less than the real object depends on. */
+  readonly needs: readonly Key[] | null;
+}
+
+export interface DependencyRow {
+  readonly object: Key;
+  readonly on: Key;
+  /** The column of `on`, if that is a table. */
+  readonly column: number;
+  /** Normal, automatic, internal, or membership of an extension. */
+  readonly kind: 'n' | 'a' | 'i' | 'e';
+}
+
+export interface PublicationRow {
+  readonly oid: number;
+  readonly name: string;
+  readonly allTables: boolean;
+  readonly actions: readonly string[];
+  readonly viaRoot: boolean;
+  readonly generatedColumns: boolean;
+  readonly schemas: readonly string[];
+}
+
+export interface ListingRow {
+  readonly publication: number;
+  readonly relation: number;
+  readonly columns: readonly number[] | null;
+  readonly filterSql: string | null;
+}
+
+export interface SubscriptionRow {
+  readonly oid: number;
+  readonly name: string;
+  readonly enabled: boolean;
+  readonly slot: string | null;
+  readonly publications: readonly string[];
+  /** The other options that are not at their defaults, by their names in SQL. */
+  readonly options: Readonly<Record<string, string | boolean>>;
+}
+
+export interface PickedUpRow {
+  readonly subscription: number;
+  readonly relation: number;
+}

@@ -1,0 +1,71 @@
+import { quoteName } from '../../../sql/quote';
+import { type Definition, inDependencyOrder } from './dependencies';
+import { definePublications, defineSubscriptions, type Publishers } from './replication';
+import { isTable, type PulledSchema, type Relation } from './schema';
+import { defineTable, dropBorrowedNotNulls, FOREIGN_SERVER, joinParents } from './tables';
+import { tidy } from './tidy';
+
+/** The file that `replint pull` writes. It names no node, so that replint.json can place it. */
+export function pulledFile(schema: PulledSchema): string {
+  return `-- replint-snapshot
+-- replint-server-version ${schema.rows.version}
+-- What replication depends on, and no more: functions and views are empty stand-ins.
+
+${schemaScript(schema)}`;
+}
+
+/** SQL that makes the schema in an empty database. Equal schemas give equal text. */
+export function schemaScript(schema: PulledSchema, publishers?: Publishers): string {
+  const relations = [...schema.relations.values()];
+  const tables = relations.filter(isTable);
+  const definitions = inDependencyOrder([
+    ...defineSupports(schema),
+    ...relations.filter(({ kind }) => kind === 'S').flatMap((sequence) => defineStandIn(sequence, schema)),
+    ...tables.flatMap((table) => defineTable(table, schema)),
+    ...relations.filter(({ kind }) => kind === 'v' || kind === 'm').flatMap((view) => defineStandIn(view, schema)),
+  ]);
+  const paragraphs = [
+    defineSchemas(schema).join('\n'),
+    tables.some(({ kind }) => kind === 'f')
+      ? `CREATE FOREIGN DATA WRAPPER ${FOREIGN_SERVER};\nCREATE SERVER ${FOREIGN_SERVER} FOREIGN DATA WRAPPER ${FOREIGN_SERVER};`
+      : '',
+    definitions
+      .map(({ sql, paragraph }, at) => (at > 0 && definitions[at - 1]?.paragraph !== paragraph ? `\n${sql}` : sql))
+      .join('\n'),
+    tables
+      .filter(({ key }) => !schema.comesWithExtension(key))
+      .flatMap((table) => joinParents(table, schema))
+      .join('\n'),
+    tables.flatMap((table) => dropBorrowedNotNulls(table, schema)).join('\n'),
+    ...definePublications(schema),
+    ...defineSubscriptions(schema, publishers),
+  ];
+  return paragraphs.flatMap((paragraph) => (paragraph ? `${paragraph}\n` : [])).join('\n');
+}
+
+function defineSchemas(schema: PulledSchema): string[] {
+  return schema.rows.schemas
+    .filter(({ oid, name }) => name !== 'public' && !schema.comesWithExtension(`pg_namespace:${oid}`))
+    .map(({ name }) => `CREATE SCHEMA ${quoteName(name)};`);
+}
+
+function defineSupports({ rows, needed, dependencies }: PulledSchema): Definition[] {
+  return rows.supports
+    .filter(({ key }) => needed.has(key))
+    .map(({ key, rank, definitionSql }) => ({
+      key,
+      sql: tidy(definitionSql),
+      needs: dependencies.needsOf(key),
+      paragraph: String(rank),
+    }));
+}
+
+/** Of a sequence or a view only the name matters: a default may use it, and no subscription can write to it. */
+function defineStandIn({ key, kind, sqlName }: Relation, schema: PulledSchema): Definition[] {
+  const { dependencies, needed } = schema;
+  const isExtensions = dependencies.extensionOf(key) !== undefined;
+  if (dependencies.isPart(key) || schema.comesWithExtension(key) || (isExtensions && !needed.has(key))) return [];
+  const sql =
+    kind === 'S' ? `CREATE SEQUENCE ${sqlName};` : `CREATE ${kind === 'm' ? 'MATERIALIZED ' : ''}VIEW ${sqlName} AS SELECT;`;
+  return [{ key, sql, needs: [], paragraph: kind === 'S' ? 'sequences' : 'views' }];
+}

@@ -1,0 +1,27 @@
+import type { Target } from '../../server/src/live/connection/target';
+import { Cluster, type ClusterOptions } from '../support/postgres';
+import { testVersion } from '../support/postgres-binaries';
+
+/** REPLINT_AUDIT=all runs every shared case, and the round trip on every version. */
+export const RUNS_ALL = process.env.REPLINT_AUDIT === 'all';
+
+export const VERSIONS = RUNS_ALL && !process.env.REPLINT_PG ? [14, 15, 16, 17, 18] : [testVersion()];
+
+/** A server with the role `monitor`, which has pg_monitor and no other right. */
+export async function startMonitored(options?: ClusterOptions): Promise<Cluster> {
+  const cluster = await Cluster.start(options);
+  await cluster.query('CREATE ROLE monitor LOGIN IN ROLE pg_monitor');
+  await cluster.query('REVOKE ALL ON SCHEMA public FROM PUBLIC', 'template1');
+  return cluster;
+}
+
+export function asMonitor(cluster: Cluster, database: string): Target {
+  return { text: cluster.url(database, 'monitor') };
+}
+
+/** A new database in which the SQL has run. */
+export async function databaseWith(cluster: Cluster, sql: string): Promise<string> {
+  const database = await cluster.createDatabase();
+  await cluster.query(sql, database);
+  return database;
+}
