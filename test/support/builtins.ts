@@ -48,7 +48,7 @@ const QUERIES: Record<(typeof SECTIONS)[number], string> = {
       castmethod, pg_temp.flag('m', provolatile <> 'i')), '|') AS entry
     FROM pg_cast LEFT JOIN pg_proc p ON p.oid = castfunc`,
   // The others come from the operating system when initdb runs.
-  collations: `SELECT collname AS name, collprovider::text AS entry FROM pg_collation WHERE oid < 10000`,
+  collations: `SELECT collname AS name, collprovider::text AS entry FROM pg_collation WHERE oid < 10000 OR collname = 'ucs_basic'`,
 };
 
 export type Builtins = Record<(typeof SECTIONS)[number], { name: string; entry: string }[]>;

@@ -1,0 +1,18 @@
+/**
+ * Remembers one result for each owner, for as long as the things that it depends on stay the same.
+ * Parsed expressions outlive a review, so work keyed by one is not done again after a keystroke elsewhere.
+ */
+export class Memo<Result> {
+  readonly #entries = new WeakMap<object, { dependencies: readonly unknown[]; result: Result }>();
+
+  get(owner: object, dependencies: readonly unknown[], compute: () => Result): Result {
+    const entry = this.#entries.get(owner);
+    const isCurrent =
+      entry?.dependencies.length === dependencies.length &&
+      entry.dependencies.every((dependency, at) => dependency === dependencies[at]);
+    if (isCurrent) return entry.result;
+    const result = compute();
+    this.#entries.set(owner, { dependencies, result });
+    return result;
+  }
+}
