@@ -17,7 +17,9 @@ function merge(byVersion: Map<number, Builtins>, section: keyof Builtins): Recor
   }
   const encode = ([entry, versions]: [string, number[]]) =>
     versions.length === VERSIONS.length ? entry : `${entry}@${versions.join(',')}`;
-  return Object.fromEntries([...names.keys()].sort().map((name) => [name, [...names.get(name)!].map(encode).join(';')]));
+  return Object.fromEntries(
+    [...names.keys()].sort().map((name) => [name, [...names.get(name)!].map(encode).join(';')]),
+  );
 }
 
 async function main(): Promise<void> {

@@ -70,7 +70,13 @@ function resolveOperator(name: string, args: readonly Term[], expr: Expr, versio
 }
 
 /** With an argument of unknown type several overloads remain, and what they all agree on still holds. */
-function applied(name: string, overloads: readonly Overload[], args: readonly Term[], expr: Expr, version: number): Term {
+function applied(
+  name: string,
+  overloads: readonly Overload[],
+  args: readonly Term[],
+  expr: Expr,
+  version: number,
+): Term {
   const parameters = overloads.length === 1 ? overloads[0]?.parameters : undefined;
   return {
     kind: 'call',
@@ -134,5 +140,7 @@ const MISPLACED = {
 
 function misplaced(kind: keyof typeof MISPLACED, expr: Expr): Refused {
   const [condition, error] = MISPLACED[kind];
-  return illTyped(expr, condition, error, { advice: 'A row filter sees one row at a time, and gives one answer for it.' });
+  return illTyped(expr, condition, error, {
+    advice: 'A row filter sees one row at a time, and gives one answer for it.',
+  });
 }

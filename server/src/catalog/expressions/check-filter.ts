@@ -71,15 +71,24 @@ function checkNames(references: readonly ExprOf<'column'>[], filter: StoredExpre
         repairs: isMechanical ? [{ title: 'Remove the qualifier', isSafe: false, edits: foreign.map(unqualify) }] : [],
       });
     }
-    if (filter.columns.has(name) || SYSTEM_COLUMNS.has(name) || (name === table.name && qualifier.length === 0)) continue;
+    if (filter.columns.has(name) || SYSTEM_COLUMNS.has(name) || (name === table.name && qualifier.length === 0))
+      continue;
     const shown = qualifier.length > 0 ? `${table.name}.${name}` : `"${name}"`;
     const columns = table.columns.map((column) => column.name);
-    throw illTyped(reference, 'undefined_column', `column ${shown} does not exist`, missingColumnAdvice(reference, name, columns));
+    throw illTyped(
+      reference,
+      'undefined_column',
+      `column ${shown} does not exist`,
+      missingColumnAdvice(reference, name, columns),
+    );
   }
 }
 
 function unqualify({ span }: ExprOf<'column'>): Repair['edits'][number] {
-  return { span: { ...span, end: tokenize(span.file.text, span.start, span.end).at(-1)?.start ?? span.start }, text: '' };
+  return {
+    span: { ...span, end: tokenize(span.file.text, span.start, span.end).at(-1)?.start ?? span.start },
+    text: '',
+  };
 }
 
 interface Offence {
@@ -156,7 +165,8 @@ function mutableAdvice({ kind, name = '', type = '', args }: Term): string {
 }
 
 function syntaxAdvice(expr: Term['expr']): string {
-  if (expr.kind === 'subquery') return 'A filter cannot read other rows. List the values, or copy what it needs into a column.';
+  if (expr.kind === 'subquery')
+    return 'A filter cannot read other rows. List the values, or copy what it needs into a column.';
   if (expr.kind === 'cast') return 'A cast to a domain is not allowed. Cast to its base type.';
   if (expr.kind === 'call') return 'Named arguments are not allowed. Pass them by position.';
   const what = expr.kind === 'other' ? expr.what : undefined;

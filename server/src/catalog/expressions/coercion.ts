@@ -62,7 +62,11 @@ export function unify(
   const type = commonTypeOf(terms, version);
   if (typeof type === 'object') {
     const [first, second] = type.clash.map(displayType);
-    throw illTyped(expr, 'datatype_mismatch', `${construct} types ${first ?? ''} and ${second ?? ''} cannot be matched`);
+    throw illTyped(
+      expr,
+      'datatype_mismatch',
+      `${construct} types ${first ?? ''} and ${second ?? ''} cannot be matched`,
+    );
   }
   return { type, args: terms.map((term) => coerce(term, type, version)) };
 }

@@ -39,7 +39,9 @@ export function readLiteral(text: string, type: string): Reading {
     case 'integer': {
       const [value, limits] = [readInteger(trimmed), integerLimits(type)];
       if (value === undefined) return invalid;
-      return limits && isWithin(value, limits) ? { value } : { error: `value "${text}" is out of range for type ${name}` };
+      return limits && isWithin(value, limits)
+        ? { value }
+        : { error: `value "${text}" is out of range for type ${name}` };
     }
     case 'decimal':
       return readDecimal(trimmed, type) ?? invalid;
@@ -51,7 +53,8 @@ export function readLiteral(text: string, type: string): Reading {
     case 'timestamp':
       return NAMES_A_TIME.test(text) ? readTime(text, type) : invalid;
     case undefined:
-      if (type === 'json' || type === 'jsonb') return isJson(text) ? {} : { error: 'invalid input syntax for type json' };
+      if (type === 'json' || type === 'jsonb')
+        return isJson(text) ? {} : { error: 'invalid input syntax for type json' };
       if (type === 'inet' || type === 'cidr') return /[\d:]/.test(text) ? {} : invalid;
       return type === 'interval' && !/\d|infinity|^P/i.test(trimmed) ? invalid : {};
   }
@@ -98,7 +101,8 @@ function readDecimal(text: string, type: string): Reading | undefined {
 }
 
 const NAMES_A_TIME = /\d|now|today|tomorrow|yesterday|epoch|infinity|allballs/i;
-const ISO_TIME = /^(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,6}))?)? ?(?:Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?)?$/i;
+const ISO_TIME =
+  /^(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,6}))?)? ?(?:Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?)?$/i;
 
 /** A time without a zone is read as UTC, which keeps the order of those that a session reads alike. */
 function readTime(text: string, type: string): Reading {

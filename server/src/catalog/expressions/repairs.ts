@@ -61,7 +61,11 @@ export function mismatchAdvice(expr: Expr, args: readonly Term[], version: numbe
 }
 
 /** What to do about a cast that goes through text. `parent` and `grandparent` are the terms around it. */
-export function textCastAdvice(cast: Term, [grandparent, parent]: readonly (Term | undefined)[], version: number): Advice {
+export function textCastAdvice(
+  cast: Term,
+  [grandparent, parent]: readonly (Term | undefined)[],
+  version: number,
+): Advice {
   const [operand] = cast.args;
   const from = operand?.type === undefined ? 'this type' : displayType(operand.type);
   const cause = `The cast from ${from} to ${displayType(cast.type ?? '')} goes through the value's text form.`;
@@ -92,7 +96,8 @@ export function textCastAdvice(cast: Term, [grandparent, parent]: readonly (Term
 export function arrayCastAdvice(cast: Term, parent: Term | undefined): Advice {
   const element = displayType(elementOf(cast.type ?? '') ?? '');
   const around = parent?.expr;
-  if (around?.kind !== 'in') return { advice: `The array must be converted to ${element}[]. Give it that type from the start.` };
+  if (around?.kind !== 'in')
+    return { advice: `The array must be converted to ${element}[]. Give it that type from the start.` };
   const recast = around.list.flatMap((item) => (item.kind === 'cast' ? castEdits(item, element) : []));
   const edits = [...castEdits(around.operand, element), ...recast];
   return {
@@ -105,7 +110,10 @@ export function missingColumnAdvice(expr: Expr, name: string, columns: readonly 
   const guess = columns.find((column) => column.toLowerCase() === name.toLowerCase()) ?? nearest(name, columns);
   if (guess !== undefined) {
     const edits = [{ span: expr.span, text: quoteName(guess) }];
-    return { advice: `Did you mean ${quoteName(guess)}?`, repairs: [{ title: `Change to ${quoteName(guess)}`, isSafe: false, edits }] };
+    return {
+      advice: `Did you mean ${quoteName(guess)}?`,
+      repairs: [{ title: `Change to ${quoteName(guess)}`, isSafe: false, edits }],
+    };
   }
   if (!textOf(expr.span).startsWith('"')) return {};
   const edits = [{ span: expr.span, text: quoteLiteral(name) }];

@@ -17,7 +17,8 @@ export function insertAfter({ span }: Expr, text: string): Edit {
 /** Whether `::` or an operator beside it would take all of the expression. */
 export function isAtomic(expr: Expr): boolean {
   // AT TIME ZONE is a call that starts with its operand.
-  if (expr.kind === 'call') return expr.args.every(({ span }) => span.end < expr.span.end) && textOf(expr.span).endsWith(')');
+  if (expr.kind === 'call')
+    return expr.args.every(({ span }) => span.end < expr.span.end) && textOf(expr.span).endsWith(')');
   return ['column', 'cast', 'case', 'coalesce', 'nullif', 'greatest', 'least'].includes(expr.kind);
 }
 

@@ -107,7 +107,10 @@ class Typer {
         return opaque(expr, 'syntax');
       case 'other':
         if (expr.what === 'whole-row') return opaque(expr, 'user-type');
-        return { ...opaque(expr, ALLOWED_SYNTAX.includes(expr.what) ? undefined : 'syntax'), args: this.#all(expr.args) };
+        return {
+          ...opaque(expr, ALLOWED_SYNTAX.includes(expr.what) ? undefined : 'syntax'),
+          args: this.#all(expr.args),
+        };
       case 'placeholder':
         return opaque(expr);
     }
@@ -159,7 +162,9 @@ class Typer {
     if (element && operand.kind === 'array') {
       // The elements of ARRAY[...] are cast one by one, which needs no array coercion.
       const castOne = (arg: Expr): Term =>
-        arg.kind === 'array' ? this.#cast({ ...expr, operand: arg }) : coerce(this.type(arg), element, this.#version, arg);
+        arg.kind === 'array'
+          ? this.#cast({ ...expr, operand: arg })
+          : coerce(this.type(arg), element, this.#version, arg);
       return { kind: 'array', type, args: operand.args.map(castOne), expr };
     }
     const term = this.type(operand);

@@ -1,0 +1,78 @@
+import { DECIMAL_DIGITS, DECIMAL_ONE, MICROSECONDS_A_DAY, sortOf } from '../../catalog/expressions/scalars';
+import { tokenize } from '../../sql/lexer';
+import { quoteLiteral, quoteName } from '../../sql/quote';
+import { selectionsOf } from './bounds';
+import type { Formula, Value } from './formula';
+import { floorDivide, magnitude } from './operations';
+import { TRUE } from './value-set';
+import type { Witness } from './witness';
+
+/** A value as an SQL literal. */
+export function literalOf(value: Value, type: string | undefined): string {
+  if (value === null) return 'NULL';
+  if (typeof value === 'string') return quoteLiteral(value);
+  switch (sortOf(type)) {
+    case 'boolean':
+      return String(value === 1n);
+    case 'decimal': {
+      const fraction = String(magnitude(value) % DECIMAL_ONE).padStart(DECIMAL_DIGITS, '0');
+      return `${value < 0n ? '-' : ''}${magnitude(value) / DECIMAL_ONE}${`.${fraction}`.replace(/\.?0*$/, '')}`;
+    }
+    case 'uuid':
+      return `'${value
+        .toString(16)
+        .padStart(32, '0')
+        .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}'`;
+    case 'date':
+      return `'${timeText(value * MICROSECONDS_A_DAY).slice(0, -' 00:00:00'.length)}'`;
+    case 'timestamp':
+      return `'${timeText(value)}'`;
+    default:
+      return String(value);
+  }
+}
+
+function timeText(microseconds: bigint): string {
+  const seconds = floorDivide(microseconds, 1_000_000n);
+  const fraction = `.${String(microseconds - seconds * 1_000_000n).padStart(6, '0')}`.replace(/\.?0*$/, '');
+  return new Date(Number(seconds) * 1000)
+    .toISOString()
+    .replace(/^\+0*/, '')
+    .replace('T', ' ')
+    .replace('.000Z', fraction);
+}
+
+const MAX_SHOWN = 60;
+
+/** A formula as it is written, on one line and without comments. A column goes by its current name. */
+export function textOfFormula({ column, expr: { span } }: Formula): string {
+  if (column) return quoteName(column.name);
+  const { text } = span.file;
+  const line = tokenize(text, span.start, span.end)
+    .map(
+      ({ start, end }, at, tokens) => `${start > (tokens[at - 1]?.end ?? start) ? ' ' : ''}${text.slice(start, end)}`,
+    )
+    .join('')
+    .replace(/\s+/g, ' ');
+  return line.length > MAX_SHOWN ? `${line.slice(0, MAX_SHOWN)}...` : line;
+}
+
+export function describeValue(formula: Formula, value: Value): string {
+  return `${textOfFormula(formula)} is ${literalOf(value, formula.type)}`;
+}
+
+/** As in "id is 7 and region is NULL". Undefined if any row would do. */
+export function describeWitness({ values }: Witness): string | undefined {
+  return values.map(({ formula, value }) => describeValue(formula, value)).join(' and ') || undefined;
+}
+
+/** Like `describeWitness`, but leads with the bucket if the filters test one: "id % 4 is 3 (as when id is 7)". */
+export function describeRow(witness: Witness, filters: readonly Formula[]): string | undefined {
+  const tested = filters.flatMap((formula) => [...selectionsOf({ formula, values: TRUE }).values()]);
+  const bucket = tested.find(({ formula }) => !formula.column && sortOf(formula.type) === 'integer')?.formula;
+  const value = bucket && witness.valueOf(bucket);
+  if (!bucket || value === undefined || value === null) return describeWitness(witness);
+  const columns = witness.values.filter(({ formula }) => formula.column);
+  const example = describeWitness({ ...witness, values: columns });
+  return `${describeValue(bucket, value)}${example ? ` (as when ${example})` : ''}`;
+}

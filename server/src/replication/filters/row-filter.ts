@@ -1,0 +1,129 @@
+import type { Catalog } from '../../catalog/catalog';
+import { Refused } from '../../catalog/events';
+import { Memo } from '../../catalog/expressions/memo';
+import type { Term } from '../../catalog/expressions/term';
+import { addTypingDependencies, typeCondition } from '../../catalog/expressions/typing';
+import { coverageBy } from '../../catalog/membership';
+import type { Column, Listing, StoredExpression, Table } from '../../catalog/model';
+import { appendTo, type Topology } from '../topology';
+import { bearingOn, columnNamesOf, conjunctsOf, type Formula } from './formula';
+import { guessTypes } from './guesses';
+import { lower } from './lowering';
+import type { Checks } from './witness';
+
+/** A filter with what its table says about the rows. It refers to no catalog object, so it outlives a review. */
+export interface RowFilter {
+  readonly formula: Formula;
+  /** Those that bear on the filter's columns. */
+  readonly checks: Checks;
+}
+
+/** A filter where a publication has it. */
+export interface ListedFilter {
+  readonly listing: Listing;
+  readonly catalog: Catalog;
+  readonly filter: RowFilter;
+}
+
+const rowFilters = new Memo<RowFilter>();
+
+/** The same object for as long as the filter and its table stay the same, so analyses can be cached by it. */
+export function rowFilterOf(stored: StoredExpression, table: Table, catalog: Catalog): RowFilter {
+  const dependencies: unknown[] = [catalog.version];
+  addDependencies(stored, dependencies);
+  for (const check of table.checks) {
+    dependencies.push(check.expression, check.validated);
+    addDependencies(check, dependencies);
+  }
+  return rowFilters.get(stored.expression, dependencies, () => {
+    const formula = formulaOf(stored, catalog);
+    return { formula, checks: checksOn(formula, table, catalog) };
+  });
+}
+
+/** Caches an analysis of one filter. */
+export function perFilter<Result>(analyse: (filter: RowFilter) => Result): (filter: RowFilter) => Result {
+  const results = new Memo<Result>();
+  const none: unknown[] = [];
+  return (filter) => results.get(filter, none, () => analyse(filter));
+}
+
+/** Every filter that pgoutput applies, by table. Use through `topology.derive`. */
+export function filtersInEffect(topology: Topology): ReadonlyMap<Table, readonly ListedFilter[]> {
+  const byTable = new Map<Table, ListedFilter[]>();
+  for (const catalog of topology.catalogs) {
+    for (const publication of catalog.publications.values()) {
+      for (const listing of publication.listings.values()) {
+        const { filter: stored, table } = listing;
+        if (!stored || isBypassed(listing)) continue;
+        appendTo(byTable, table, { listing, catalog, filter: rowFilterOf(stored, table, catalog) });
+      }
+    }
+  }
+  return byTable;
+}
+
+/** Whether a listing's own publication ignores its filter, for the table's schema or an ancestor. */
+export function isBypassed({ publication, table }: Listing): boolean {
+  if (publication.schemas.get(table.schema)) return true;
+  return table.partitionOf !== undefined && coverageBy(publication, table)?.sentAs !== table;
+}
+
+/** The checks of all these filters' tables, each once. */
+export function checksOf(filters: readonly RowFilter[]): Checks {
+  const distinct = (formulas: Formula[]): Formula[] => [...new Map(formulas.map((each) => [each.key, each])).values()];
+  return {
+    validated: distinct(filters.flatMap(({ checks }) => checks.validated)),
+    unvalidated: distinct(filters.flatMap(({ checks }) => checks.unvalidated)),
+  };
+}
+
+export function formulaOf(stored: StoredExpression, catalog: Catalog): Formula {
+  const columns = new Map(columnsBehind(stored).map((column) => [column.name, column]));
+  const term = typed(stored, catalog, guessTypes(stored)) ?? typed(stored, catalog);
+  if (term) return lower(term, columns);
+  // A CHECK may use what only an extension can type. It then says something unknown about its columns.
+  const { expression: expr } = stored;
+  const args = [...columns.values()].map(({ name, type }): Term => ({
+    kind: 'column',
+    name,
+    type: type?.name,
+    args: [],
+    expr,
+  }));
+  return lower({ kind: 'opaque', type: 'bool', args, expr }, columns);
+}
+
+function typed(stored: StoredExpression, catalog: Catalog, guesses?: ReadonlyMap<string, string>): Term | undefined {
+  try {
+    return typeCondition(stored, catalog, guesses);
+  } catch (error) {
+    if (error instanceof Refused) return undefined;
+    throw error;
+  }
+}
+
+function columnsBehind({ columns }: StoredExpression): Column[] {
+  return [...columns.values()].flatMap((column) =>
+    column.generated?.storage === 'virtual' ? [column, ...column.generated.expression.columns.values()] : column,
+  );
+}
+
+function addDependencies(stored: StoredExpression, into: unknown[]): void {
+  addTypingDependencies(stored, into);
+  for (const { notNull, filler, type } of columnsBehind(stored)) {
+    into.push(notNull, filler, type?.modifiers[0], type?.modifiers[1]);
+  }
+}
+
+function checksOn(formula: Formula, table: Table, catalog: Catalog): Checks {
+  const names = table.checks.length > 0 ? columnNamesOf(formula) : [];
+  const terms = bearingOn(names, table.checks, (check) => columnsBehind(check).map(({ name }) => name)).flatMap(
+    (check) => conjunctsOf(formulaOf(check, catalog)).map((term) => ({ term, isValidated: check.validated })),
+  );
+  const bearing = bearingOn(names, terms, ({ term }) => columnNamesOf(term));
+  return {
+    validated: bearing.filter(({ isValidated }) => isValidated).map(({ term }) => term),
+    unvalidated: bearing.filter(({ isValidated }) => !isValidated).map(({ term }) => term),
+  };
+}
