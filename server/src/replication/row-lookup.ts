@@ -1,5 +1,6 @@
-import type { Column, ColumnType, Index, IndexKey, Table } from '../catalog/model';
+import type { Column, Index, IndexKey, Table } from '../catalog/model';
 import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../catalog/write-check';
+import { baseOf } from './column-types';
 import { type Receiver, sentTest } from './receivers';
 
 /** How an apply worker finds the row for an UPDATE or DELETE. */
@@ -81,13 +82,7 @@ function judgeIndex(
 
 function hasGistEquality({ column, operatorClass }: IndexKey): boolean | undefined {
   if (operatorClass !== undefined) return ['inet_ops', 'range_ops', 'multirange_ops'].includes(operatorClass);
-  return isRange(column?.type);
-}
-
-function isRange(type: ColumnType | undefined): boolean | undefined {
-  if (!type) return undefined;
-  if (type.isArray) return false;
-  if (type.definition?.form === 'domain') return isRange(type.definition.parts[0]);
+  const type = baseOf(column?.type);
   // A multirange comes with its range type, so the files never define one.
-  return type.definition ? type.definition.form === 'range' : type.name.endsWith('range');
+  return type && !type.isArray && (type.definition ? type.definition.form === 'range' : type.name.endsWith('range'));
 }

@@ -1,7 +1,7 @@
-import { runsBefore, type Site } from '../../catalog/model';
+import { latest, runsBefore, type Site, type Step } from '../../catalog/model';
 import type { Topology } from '../../replication/topology';
 import type { Edit, Fix, NodeSql } from '../rule';
-import { type Insertion, insertionEdits, placeAfter } from './insert';
+import { insertAbove, type Insertion, insertionEdits, placeAfter } from './insert';
 
 /** One step of a fix, which can be written into the files or run as a new migration. */
 export interface Change {
@@ -10,10 +10,34 @@ export interface Change {
   readonly sql: string | undefined;
   /** The last statement that this depends on. In the files `sql` is inserted below it. */
   readonly after: Site;
+  /** A statement that fails without this change. `sql` goes above it, and a later migration would come too late. */
+  readonly before?: Step;
   /** Edits that do the same in the files, in place of an insertion. */
   readonly inPlace?: readonly Edit[];
   /** `sql` refreshes a subscription: it follows all earlier changes, outside any transaction. */
   readonly refresh?: { /** The files' own latest refresh, which may come late enough. */ latest: Site | undefined };
+}
+
+/** A fix that has yet to be written out. */
+export interface Remedy {
+  readonly title: string;
+  readonly safety: Fix['safety'];
+  readonly changes: readonly Change[];
+}
+
+/** Leaves out those that can be written in neither form. `before` is a statement that fails without them. */
+export function buildFixes(topology: Topology, remedies: readonly Remedy[], before?: Step): Fix[] {
+  return remedies
+    .map(({ title, safety, changes }) =>
+      buildFix(topology, title, safety, before ? changes.map((change) => ({ ...change, before })) : changes),
+    )
+    .filter(({ edits, migration }) => edits.length > 0 || migration);
+}
+
+/** Where to add a statement: below what it needs, but not in a migration older than the one that has the finding. */
+export function anchorFor(finding: Site, ...needs: (Site | undefined)[]): Site {
+  const need = latest(...needs);
+  return need && (need.span.file === finding.span.file || !runsBefore(need, finding)) ? need : finding;
 }
 
 /** Gives the changes both forms. They are in the order in which a migration must run them. */
@@ -23,8 +47,8 @@ export function buildFix(topology: Topology, title: string, safety: Fix['safety'
 
 function migrationOf(changes: readonly Change[]): NodeSql[] | undefined {
   const steps: NodeSql[] = [];
-  for (const [at, { node, sql, refresh }] of changes.entries()) {
-    if (sql === undefined) return undefined;
+  for (const [at, { node, sql, refresh, before }] of changes.entries()) {
+    if (sql === undefined || before) return undefined;
     const previous = steps.at(-1);
     // A tool may wrap a step in a transaction, so a refresh stays alone in its own.
     const joins = previous?.node === node && !refresh && !changes[at - 1]?.refresh;
@@ -37,8 +61,9 @@ function migrationOf(changes: readonly Change[]): NodeSql[] | undefined {
 function editsOf(topology: Topology, changes: readonly Change[]): Edit[] | undefined {
   const edits: Edit[] = [];
   const insertions: Insertion[] = [];
+  const ahead: { before: Step; sql: string }[] = [];
   const done: Site[] = [];
-  for (const { node, sql, after, inPlace, refresh } of changes) {
+  for (const { node, sql, after, before, inPlace, refresh } of changes) {
     if (inPlace) {
       edits.push(...inPlace);
       done.push(after);
@@ -48,9 +73,14 @@ function editsOf(topology: Topology, changes: readonly Change[]): Edit[] | undef
     if (refresh?.latest && !isStale(refresh.latest, [after, ...done])) continue;
     const place = sql === undefined ? undefined : placeAfter(topology, site, { node, sql }, refresh !== undefined);
     if (!place) return undefined;
-    insertions.push(place);
+    if (before?.node === node && !refresh) {
+      const isInTime = place.step.order < before.order && place.below !== before.outermost;
+      if (!isInTime && place.step !== before) return undefined;
+      ahead.push({ before, sql: place.sql });
+    } else insertions.push(place);
     if (!refresh) done.push({ step: place.step, span: site.span });
   }
+  if (ahead[0]) edits.push(insertAbove(ahead[0].before.outermost, ahead.map(({ sql }) => sql).join('\n')));
   return [...edits, ...insertionEdits(insertions)];
 }
 

@@ -89,3 +89,13 @@ export function insertBelow({ span }: Statement, sql: string): Edit[] {
   if (textOf(span).endsWith(';') || /^\s*\\/.test(rest)) return [{ span: { file, start: at, end: at }, text }];
   return [{ span: { file, start: end, end: at }, text: `;${file.text.slice(end, at)}${text}` }];
 }
+
+/** Adds lines above a statement, and above the suppression comments that belong to it. */
+export function insertAbove({ span }: Statement, sql: string): Edit {
+  const { file } = span;
+  let { line } = file.positionAt(span.start);
+  const isFirstOnLine = file.text.slice(file.lineSpan(line).start, span.start).trim() === '';
+  while (line > 0 && /^\s*--\s*replint-ignore\s/.test(textOf(file.lineSpan(line - 1)))) line--;
+  const at = isFirstOnLine ? file.lineSpan(line).start : span.start;
+  return { span: { file, start: at, end: at }, text: `${sql}\n` };
+}

@@ -1,0 +1,56 @@
+import { displayName } from '../catalog/catalog';
+import type { Coverage } from '../catalog/membership';
+import type { Site, Table } from '../catalog/model';
+import type { Link } from '../replication/topology';
+import { quoteName } from '../sql/quote';
+import type { Related } from './rule';
+
+/** A statement's part in a hazard. One without a site is not in the files, and is passed over. */
+export interface Cause {
+  readonly site: Site | undefined;
+  readonly message: string;
+  /** It only sets the scene, so it takes the blame only from causes in other files. */
+  readonly isBackdrop?: boolean;
+}
+
+export interface Blame {
+  readonly site: Site;
+  readonly related: readonly Related[];
+}
+
+/** Blames the cause that ran last, or of those in one statement the first given. The others become related places. */
+export function blame(known: Cause & { site: Site }, ...others: Cause[]): Blame {
+  const causes = [known, ...others].filter((cause): cause is Cause & { site: Site } => cause.site !== undefined);
+  const later = (a: typeof known, b: typeof known): typeof known => (b.site.step.order > a.site.step.order ? b : a);
+  const fault = causes.filter(({ isBackdrop }) => !isBackdrop).reduce(later);
+  const last = causes.filter(({ site }) => site.span.file !== fault.site.span.file).reduce(later, fault);
+  const seen = new Set([last.site.step]);
+  const related = causes
+    .filter(({ site }) => !seen.has(site.step) && seen.add(site.step))
+    .sort((a, b) => a.site.step.order - b.site.step.order)
+    .map(({ site, message }) => ({ span: site.span, message }));
+  return { site: last.site, related };
+}
+
+export function publishedCause({ site, publication, sentAs }: Coverage): Cause & { site: Site } {
+  return { site, message: `Publication ${quoteName(publication.name)} has ${displayName(sentAs)} from here on` };
+}
+
+export function actionsCause({ publication }: Coverage): Cause {
+  return { site: publication.publish.source?.site, message: 'The published actions are set here' };
+}
+
+export function createdCause(table: Table, side = ''): Cause {
+  return { site: table.created, message: `${displayName(table)} is created${side} here` };
+}
+
+export function identityCause(table: Table, side = ''): Cause {
+  return { site: table.identity.site, message: `The replica identity of ${displayName(table)} is set${side} here` };
+}
+
+export function subscribedCause(link: Link | undefined, { publication }: Coverage): Cause {
+  const site = link?.subscription.publications.find(({ name }) => name === publication.name)?.site;
+  return { site, message: 'The subscription takes the publication here', isBackdrop: true };
+}
+
+export const ON_SUBSCRIBER = ' on the subscriber';

@@ -1,0 +1,63 @@
+import { type Catalog, findColumn, sqlName } from '../../catalog/catalog';
+import type { Column, ColumnType, Publication, Site, Table } from '../../catalog/model';
+import { isBuiltin, typeSql } from '../../replication/column-types';
+import { type Receiver, receivers } from '../../replication/receivers';
+import type { Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import { anchorFor, type Change } from './change';
+
+/** Whether a column of this type can be made on the subscriber, as far as its files show. */
+export function hasType(subscriber: Catalog, type: ColumnType | undefined): type is ColumnType {
+  const definition = type?.definition;
+  if (!definition) return type !== undefined && isBuiltin(type);
+  return subscriber.schemas.get(definition.schema.name)?.types.get(definition.name) !== undefined;
+}
+
+/** Lets the subscriber's table take these columns of the publisher. Undefined where that is not mechanical. */
+export function acceptColumns(receiver: Receiver, columns: readonly Column[], site: Site): Change[] | undefined {
+  const { target, subscriber } = receiver;
+  const actions: string[] = [];
+  const needs = [target.created];
+  for (const { name, type } of columns) {
+    const own = findColumn(target, name);
+    if (own ? !own.generated : !target.columnsKnown) continue;
+    if (target.partitionOf || own?.generated?.storage === 'virtual') return undefined;
+    if (own) actions.push(`ALTER COLUMN ${quoteName(name)} DROP EXPRESSION`);
+    else if (hasType(subscriber, type)) actions.push(`ADD COLUMN ${quoteName(name)} ${typeSql(type)}`);
+    else return undefined;
+    needs.push(own?.changed, lastUseOfName(subscriber, target, name));
+  }
+  const sql = `ALTER TABLE ${sqlName(target)} ${actions.join(', ')};`;
+  return actions.length === 0 ? [] : [{ node: subscriber.node, sql, after: anchorFor(site, ...needs) }];
+}
+
+/** The statement that dropped a column of this name, or renamed it away. */
+export function lastUseOfName(catalog: Catalog, table: Table, name: string): Site | undefined {
+  return catalog.events.findLast(
+    (event) =>
+      (event.kind === 'column-dropped' && event.table === table && event.column.name === name) ||
+      (event.kind === 'column-renamed' && event.table === table && event.from === name),
+  )?.site;
+}
+
+/**
+ * What the described subscribers of a publication need before it sends more columns of a table, and words for the
+ * title. Undefined where that is not mechanical, or where another of their publications would then disagree.
+ */
+export function prepareSubscribers(
+  topology: Topology,
+  publications: readonly Publication[],
+  table: Table,
+  columns: readonly Column[],
+  site: Site,
+): { changes: Change[]; note: string } | undefined {
+  const isChanged = ({ publication }: { publication: Publication }): boolean => publications.includes(publication);
+  const readers = (topology.derive(receivers).get(table) ?? []).filter(({ sources }) => sources.some(isChanged));
+  if (readers.some(({ link, sources }) => link && !sources.every(isChanged))) return undefined;
+  const described = new Map(readers.filter(({ isAssumed }) => !isAssumed).map((each) => [each.target, each]));
+  const steps = [...described.values()].map((reader) => acceptColumns(reader, columns, site));
+  if (steps.includes(undefined)) return undefined;
+  const changes = steps.flatMap((step) => step ?? []);
+  const unseen = readers.some(({ isAssumed }) => isAssumed) ? ' (subscribers need plain columns for them)' : '';
+  return { changes, note: changes.length > 0 ? ', and let the subscriber take them' : unseen };
+}

@@ -1,0 +1,147 @@
+import { type Catalog, displayName, findColumn } from '../../catalog/catalog';
+import { type Coverage, coveragesOf } from '../../catalog/membership';
+import type { Column, Site, Table } from '../../catalog/model';
+import { columnsReadBy, effectiveIdentity, keyColumnsOf, writeBlocksOf } from '../../catalog/write-check';
+import { sendsOldRows } from '../../replication/published';
+import { type Receiver, receivers } from '../../replication/receivers';
+import type { Topology } from '../../replication/topology';
+import { textOf } from '../../sql/source';
+import { capitalized } from '../wording';
+import { anchorFor, type Change, type Remedy } from './change';
+import { lookupMends } from './lookup';
+import {
+  addIdentityKey,
+  addNumberedKey,
+  chooseIndex,
+  isAllNotNull,
+  likelyKeyOf,
+  setIdentity,
+  type TableChange,
+  uniqueKeysOf,
+} from './table-change';
+
+interface Approach {
+  /** The changes to try on one table, best first. */
+  readonly options: (table: Table, coverages: readonly Coverage[], site: Site) => TableChange[];
+  /** It rests on no guess and adds nothing. */
+  readonly isExact?: boolean;
+}
+
+const existingKeys = (table: Table, notNull: boolean): TableChange[] =>
+  uniqueKeysOf(table)
+    .filter((index) => isAllNotNull(keyColumnsOf(index)) === notNull)
+    .map((index) => chooseIndex(table, index));
+
+const APPROACHES: readonly Approach[] = [
+  { options: (table) => existingKeys(table, true), isExact: true },
+  { options: widerKey },
+  { options: (table) => existingKeys(table, false) },
+  { options: guessedKey },
+  { options: (table) => [setIdentity(table, 'full')] },
+];
+
+const LAST_RESORT: Approach = {
+  options: (table, _, site) => (table.isPartitioned ? [] : [addNumberedKey(table, site) ?? []].flat()),
+};
+
+/** A key together with the columns that the filters read is still unique. */
+function widerKey(table: Table, coverages: readonly Coverage[], site: Site): TableChange[] {
+  const read = coverages.flatMap(({ listing }) => (listing?.filter ? columnsReadBy(listing.filter) : []));
+  const own = read.flatMap(({ name }): Column | [] => findColumn(table, name) ?? []);
+  return uniqueKeysOf(table).flatMap((index) => {
+    const columns = [...new Set([...keyColumnsOf(index), ...own])];
+    return columns.length > index.keys.length && isAllNotNull(columns) ? [addIdentityKey(table, columns, site)] : [];
+  });
+}
+
+function guessedKey(table: Table, _: readonly Coverage[], site: Site): TableChange[] {
+  const column = likelyKeyOf(table);
+  // A partitioned table's key must hold its partition key, and a deferrable key is deferred for a reason.
+  const canHaveOne = !table.isPartitioned && !table.indexes.some((index) => index.unique);
+  return column && canHaveOne ? [addIdentityKey(table, [column], site)] : [];
+}
+
+/**
+ * The ways to give these tables an identity under which every publication lets writes through, each with what the
+ * subscribers then need to find their rows. `site` is where the finding is.
+ */
+export function identityRemedies(topology: Topology, catalog: Catalog, tables: readonly Table[], site: Site): Remedy[] {
+  const attempt = (approach: Approach): Remedy | [] => tryApproach(topology, catalog, tables, site, approach) ?? [];
+  const remedies = APPROACHES.flatMap(attempt);
+  return remedies.length > 0 ? remedies : [LAST_RESORT].flatMap(attempt);
+}
+
+function tryApproach(
+  topology: Topology,
+  catalog: Catalog,
+  tables: readonly Table[],
+  site: Site,
+  approach: Approach,
+): Remedy | undefined {
+  const chosen = new Map<Table, TableChange>();
+  const senders = new Set<Table>();
+  const choose = (table: Table): TableChange | undefined => {
+    const coverages = coveragesOf(table, catalog).filter(sendsOldRows);
+    for (const { sentAs } of coverages) senders.add(sentAs);
+    const change = approach.options(table, coverages, site).find(({ result }) => {
+      const blocks = coverages.flatMap((coverage) => writeBlocksOf({ ...coverage, table: result }, catalog.version));
+      return blocks.length === 0 && !hasSameIdentity(table, result);
+    });
+    if (change) chosen.set(table, change);
+    return change;
+  };
+  if (!tables.every(choose)) return undefined;
+  // Through a root, subscribers are told the root's identity.
+  for (const root of [...senders]) if (!chosen.has(root) && effectiveIdentity(root).kind === 'none') choose(root);
+
+  const readers = [...senders].flatMap((sender) => topology.derive(receivers).get(sender) ?? []);
+  const isAssumed = readers.some((reader) => reader.isAssumed);
+  if (approach === LAST_RESORT && readers.some((reader) => !reader.isAssumed)) return undefined;
+  const mends = mendsFor(readers, site, chosen);
+  const [first] = chosen.values();
+  if (!mends || !first) return undefined;
+
+  const own = [...chosen].map(([table, change]) => changeOf(catalog, table, change, site));
+  const target = tables.length > 1 ? `${tables.length} partitions` : displayName(first.result);
+  const extra = mends.action === undefined ? '' : `, and ${mends.action}`;
+  const elsewhere =
+    approach === LAST_RESORT ? ' (subscribers need the column and a new copy)' : ' (on subscribers too)';
+  return {
+    title: `${capitalized(first.action)} for ${target}${extra}${isAssumed ? elsewhere : ''}`,
+    safety: approach.isExact && mends.action === undefined && !isAssumed ? 'safe' : 'unsafe',
+    changes: [...mends.changes, ...own],
+  };
+}
+
+function hasSameIdentity(table: Table, result: Table): boolean {
+  const [before, after] = [effectiveIdentity(table), effectiveIdentity(result)];
+  return before.kind === 'key' && after.kind === 'key' ? before.index === after.index : before.kind === after.kind;
+}
+
+/** Undefined if some subscriber cannot be mended. */
+function mendsFor(
+  readers: readonly Receiver[],
+  site: Site,
+  chosen: ReadonlyMap<Table, TableChange>,
+): { action: string | undefined; changes: Change[] } | undefined {
+  let action: string | undefined;
+  const changes: Change[] = [];
+  for (const reader of new Map(readers.map((each) => [each.target, each])).values()) {
+    const mends = lookupMends(reader, site, (table) => chosen.get(table)?.result ?? table);
+    if (!mends) continue;
+    const [best] = mends;
+    if (!best) return undefined;
+    action ??= reader.isAssumed ? best.action : `${best.action} on ${reader.subscriber.node}`;
+    changes.push(...best.changes);
+  }
+  return { action, changes };
+}
+
+/** A REPLICA IDENTITY clause in the finding's own file is changed where it stands. */
+function changeOf({ node }: Catalog, table: Table, { sql, needs, clause }: TableChange, site: Site): Change {
+  const after = anchorFor(site, ...needs);
+  const written = table.identity.site;
+  const isRewritable =
+    written === after && !written.step.statement.isDynamic && /^replica\s/i.test(textOf(written.span));
+  return { node, sql, after, inPlace: isRewritable && clause ? [{ span: written.span, text: clause }] : undefined };
+}

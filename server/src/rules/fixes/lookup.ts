@@ -1,0 +1,113 @@
+import { findColumn, sqlName } from '../../catalog/catalog';
+import { leavesOf } from '../../catalog/membership';
+import type { Column, Site, Table } from '../../catalog/model';
+import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../../catalog/write-check';
+import { baseOf } from '../../replication/column-types';
+import { type Receiver, sentTest } from '../../replication/receivers';
+import { findLookupFault } from '../../replication/row-problems';
+import { quoteName } from '../../sql/quote';
+import { anchorFor, type Change } from './change';
+import {
+  addIdentityKey,
+  addIndex,
+  addPrimaryKey,
+  chain,
+  chooseIndex,
+  isAllNotNull,
+  isIndexable,
+  likelyKeyOf,
+  type TableChange,
+  uniqueKeysOf,
+} from './table-change';
+
+/** Changes on a subscriber after which it finds its rows. */
+export interface LookupMend {
+  readonly action: string;
+  readonly changes: readonly Change[];
+}
+
+/** Stands in for tables that earlier steps of a fix have changed. */
+export type Preview = (table: Table) => Table;
+
+type Approach = (leaf: Table, receiver: Receiver, site: Site) => TableChange[];
+
+/** Best first; undefined when the receiver finds its rows as it is. */
+export function lookupMends(real: Receiver, site: Site, preview: Preview = (table) => table): LookupMend[] | undefined {
+  const receiver = { ...real, table: preview(real.table) };
+  const faulty = leavesOf(real.target)
+    .map(preview)
+    .filter((leaf) => findLookupFault(receiver, leaf));
+  if (faulty.length === 0) return undefined;
+
+  const works = ({ result }: TableChange): boolean => !findLookupFault(receiver, result);
+  return [existingKey, publishersKey, plainIndex, guessedKey, jsonAsJsonb].flatMap((approach) => {
+    const chosen = faulty.flatMap((leaf) => approach(leaf, receiver, site).find(works) ?? []);
+    if (!chosen[0] || chosen.length < faulty.length) return [];
+    const { node } = receiver.subscriber;
+    const changes = chosen.map(({ sql, needs }) => ({ node, sql, after: anchorFor(site, ...needs) }));
+    return [{ action: chosen[0].action, changes }];
+  });
+}
+
+/** An assumed subscriber shares the publisher's identity, which must stay what it is. */
+const existingKey: Approach = (leaf, { isAssumed }) =>
+  (isAssumed ? [] : uniqueKeysOf(leaf))
+    .filter((index) => isAllNotNull(keyColumnsOf(index)))
+    .map((index) => chooseIndex(leaf, index));
+
+/** Columns that are unique on the publisher are unique on the subscriber too. */
+const publishersKey: Approach = (leaf, receiver, site) => {
+  const sent = effectiveIdentity(receiver.table);
+  const keys = sent.kind === 'key' ? [sent.columns] : uniqueKeysOf(receiver.table).map(keyColumnsOf);
+  return keys.filter(isAllNotNull).flatMap((key) => keyOn(leaf, key, receiver, site));
+};
+
+const guessedKey: Approach = (leaf, receiver, site) => {
+  const column = uniqueKeysOf(receiver.table).length === 0 ? likelyKeyOf(receiver.table) : undefined;
+  return column ? keyOn(leaf, [column], receiver, site) : [];
+};
+
+function keyOn(leaf: Table, key: readonly Column[], { isAssumed }: Receiver, site: Site): TableChange[] {
+  const columns = key.flatMap(({ name }) => findColumn(leaf, name) ?? []).filter((column) => !column.generated);
+  if (columns.length < key.length) return [];
+  if (!primaryKeyOf(leaf) && leaf.identity.form !== 'index') return [addPrimaryKey(leaf, columns, site)];
+  return isAssumed ? [] : [addIdentityKey(leaf, columns, site)];
+}
+
+const plainIndex: Approach = (leaf, receiver, site) => {
+  const isSent = sentTest(receiver);
+  const [column] = leaf.columns
+    .filter((each) => isIndexable(each) && isSent(each.name))
+    .sort((a, b) => selectivityOf(b, receiver.table) - selectivityOf(a, receiver.table));
+  return column ? [addIndex(leaf, column, site)] : [];
+};
+
+/** A guess at how few rows share a value. */
+function selectivityOf({ name, type }: Column, published: Table): number {
+  const base = baseOf(type);
+  if (uniqueKeysOf(published).some((index) => index.keys[0]?.column?.name === name)) return 4;
+  if (likelyKeyOf(published)?.name === name) return 3;
+  if (/^(uuid|timestamp)/.test(base?.name ?? '') || /_id$/.test(name)) return 2;
+  // A btree refuses values above a third of a page.
+  const isPoor = ['bool', 'jsonb', 'bytea', 'tsvector'].includes(base?.name ?? '') || base?.isArray;
+  return isPoor || base?.definition ? 0 : 1;
+}
+
+const jsonAsJsonb: Approach = (leaf, receiver, site) => {
+  const isNamedInListing = leaf.listings.values().some(({ filter, columns }) => filter ?? columns);
+  const isBinary = receiver.link?.subscription.options.binary?.value === 'true';
+  const json = leaf.columns.filter(({ type }) => type?.name === 'json' && !type.definition && !type.isArray);
+  if (json.length === 0 || isNamedInListing || isBinary || leaf.partitionOf || leaf.parents.length > 0) return [];
+  const actions = json.map(({ name }) => `ALTER COLUMN ${quoteName(name)} TYPE jsonb`);
+  const columns = leaf.columns.map((column) =>
+    column.type && json.includes(column) ? { ...column, type: { ...column.type, name: 'jsonb' } } : column,
+  );
+  const retype: TableChange = {
+    action: 'change json to jsonb',
+    sql: `ALTER TABLE ${sqlName(leaf)} ${actions.join(', ')};`,
+    result: { ...leaf, columns },
+    needs: json.map((column) => column.changed),
+  };
+  const indexed = plainIndex(retype.result, receiver, site);
+  return [retype, ...indexed.map((index) => chain(retype, index, `${retype.action} and ${index.action}`))];
+};

@@ -1,0 +1,161 @@
+import { type Catalog, displayName, sqlName } from '../../catalog/catalog';
+import type { Remark } from '../../catalog/events';
+import { lineageOf } from '../../catalog/membership';
+import type { Table } from '../../catalog/model';
+import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/write-check';
+import { groupBy, publishedTables, sendsOldRows } from '../../replication/published';
+import type { Topology } from '../../replication/topology';
+import { textOf } from '../../sql/source';
+import { actionsCause, type Blame, type Cause, createdCause, identityCause } from '../blame';
+import { buildFixes, type Remedy } from '../fixes/change';
+import { insertAbove, insertBelow } from '../fixes/insert';
+import type { Fix, Report } from '../rule';
+import { tableObject } from '../wording';
+
+type BlockedWrite = Extract<Remark, { kind: 'blocked-write' }>;
+
+/** One mistake for which the publisher refuses writes to a table, or to some of its partitions. */
+export interface Blocked<Block extends WriteBlock = WriteBlock> {
+  readonly catalog: Catalog;
+  /** The table, or the top of its partition tree. */
+  readonly root: Table;
+  readonly tables: readonly Table[];
+  readonly blocks: readonly [Block, ...Block[]];
+}
+
+/** What a rule says of one mistake. */
+export interface Account {
+  readonly blame: Blame;
+  /** Why writes fail, as a clause to follow "because". */
+  readonly reason: string;
+  readonly help: string;
+  readonly remedies: () => Remedy[];
+}
+
+export function rootOf(table: Table): Table {
+  return lineageOf(table).at(-1) ?? table;
+}
+
+function finalBlocks(topology: Topology): Blocked[] {
+  const found = [...topology.derive(publishedTables).values()].flatMap(({ catalog, coverages }) =>
+    coverages.flatMap((coverage) =>
+      sendsOldRows(coverage) ? writeBlocksOf(coverage, catalog.version).map((block) => ({ catalog, block })) : [],
+    ),
+  );
+  return [...groupBy(found, ({ block }) => rootOf(block.coverage.table))].flatMap(([root, ofRoot]) => {
+    // A missing identity is one mistake however many publications it breaks. A filter or list is one each.
+    const mistakes = groupBy(
+      ofRoot.map(({ block }) => block),
+      ({ kind, coverage }) => (kind === 'no-identity' ? kind : `${kind} ${coverage.publication.name}`),
+    );
+    return [...mistakes.values()].map((blocks) => {
+      const tables = [...new Set(blocks.map(({ coverage }) => coverage.table))];
+      return { catalog: ofRoot[0].catalog, root, tables, blocks };
+    });
+  });
+}
+
+/** Reports the blocks of these kinds: on a migration's own failing write if there is one, else on the last cause. */
+export function* reportBlocked<Kind extends WriteBlock['kind']>(
+  topology: Topology,
+  kinds: readonly Kind[],
+  accountOf: (blocked: Blocked<WriteBlock & { kind: Kind }>) => Account,
+): Iterable<Report> {
+  type Block = WriteBlock & { kind: Kind };
+  const isOurs = (block: WriteBlock): block is Block => (kinds as readonly string[]).includes(block.kind);
+  const writes = groupBy(
+    topology.deployment.remarks.filter((r): r is BlockedWrite => r.kind === 'blocked-write' && isOurs(r.block)),
+    ({ table }) => rootOf(table),
+  );
+  const reported = new Set<unknown>();
+  for (const blocked of topology.derive(finalBlocks)) {
+    if (!isOurs(blocked.blocks[0])) continue;
+    const account = accountOf(blocked as Blocked<Block>);
+    const { site, related } = account.blame;
+    const failing = writes.get(blocked.root);
+    // One change of identity can break several filters at once.
+    const place = `${site.step.order} ${site.span.start} ${sqlName(blocked.root)}`;
+    if (reported.has(place) || (failing && reported.has(blocked.root))) continue;
+    reported.add(place).add(blocked.root);
+    yield failing
+      ? writeReport(failing, account, () => buildFixes(topology, account.remedies(), failing[0].site.step))
+      : {
+          at: site.span,
+          message: `Every ${actionsOf(blocked)} will fail on the publisher, because ${account.reason}.`,
+          help: account.help,
+          related,
+          object: tableObject(blocked.root),
+          fixes: () => buildFixes(topology, account.remedies()),
+        };
+  }
+  for (const [root, failing] of writes) {
+    const [{ block, site, table }] = failing;
+    const catalog = topology.deployment.catalogs.get(site.step.node);
+    if (reported.has(root) || !catalog || !isOurs(block)) continue;
+    const account = accountOf({ catalog, root, tables: [table], blocks: [block] });
+    const help = 'What mends this comes too late. Move it above this statement, or publish the table after it.';
+    yield writeReport(failing, { ...account, help }, () => fullForAWhile(failing));
+  }
+}
+
+function actionsOf({ blocks }: Blocked): string {
+  return (['update', 'delete'] as const)
+    .filter((action) => blocks.some(({ coverage }) => coverage.publication.publish.value.has(action)))
+    .map((action) => action.toUpperCase())
+    .join(' and ');
+}
+
+function writeReport(
+  [first, ...others]: readonly [BlockedWrite, ...BlockedWrite[]],
+  { reason, help }: Account,
+  fixes: () => Fix[],
+): Report {
+  const { coverage } = first.block;
+  return {
+    at: first.site.span,
+    message: `This ${first.action.toUpperCase()} will fail, because at this point ${reason}.`,
+    help,
+    related: [
+      { span: coverage.site.span, message: `${displayName(first.table)} is published here` },
+      ...others.map(({ site }) => ({ span: site.span, message: 'This fails too' })),
+    ],
+    object: tableObject(first.table),
+    fixes,
+  };
+}
+
+/** For rows that are cleaned up just before the table gets its key. */
+function fullForAWhile(writes: readonly BlockedWrite[]): Fix[] {
+  const edits = [];
+  for (const [{ site, table, block }] of groupBy(writes, (write) => write.site.step.statement).values()) {
+    const { statement } = site.step;
+    const { command } = statement;
+    const wasDefault = !table.identity.site || table.identity.site.step.order > site.step.order;
+    const isPlain = !statement.isDynamic && !table.partitionOf && table.parents.length === 0;
+    if (command.kind !== 'change-rows' || block.coverage.listing?.columns || !wasDefault || !isPlain) return [];
+    const alter = `ALTER TABLE ${textOf(command.table.span)} REPLICA IDENTITY`;
+    edits.push(insertAbove(statement, `${alter} FULL;`), ...insertBelow(statement, `${alter} DEFAULT;`));
+  }
+  return [{ title: 'Set REPLICA IDENTITY FULL for this write alone', safety: 'unsafe', edits }];
+}
+
+/** The statements that made a table's identity what it is. */
+export function identityCauses(table: Table): Cause[] {
+  const identity = effectiveIdentity(table);
+  const { form, index: chosen } = table.identity;
+  const dropped = table.indexDropped;
+  const wasIdentity =
+    form === 'index' ? chosen?.isDropped : form === 'default' && dropped?.index.constraint === 'primary';
+  const key = identity.kind === 'key' ? identity.index : table.indexes.find((index) => index.constraint === 'primary');
+  return [
+    identityCause(table),
+    { site: identity.kind === 'none' && wasIdentity ? dropped?.site : undefined, message: 'Its key is dropped here' },
+    { site: form === 'default' ? key?.created : undefined, message: 'Its primary key is made here' },
+    createdCause(table),
+  ];
+}
+
+/** The causes that all blocks share. */
+export function blockCauses({ coverage }: WriteBlock): Cause[] {
+  return [...identityCauses(coverage.table), actionsCause(coverage)];
+}

@@ -1,0 +1,128 @@
+import { type Catalog, displayName, findColumn } from '../../catalog/catalog';
+import { type Coverage, sentColumns } from '../../catalog/membership';
+import type { Column, Site } from '../../catalog/model';
+import type { Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import { blame, publishedCause } from '../blame';
+import type { Change, Remedy } from '../fixes/change';
+import { prepareSubscribers } from '../fixes/columns';
+import { identityRemedies } from '../fixes/identity';
+import { changeListing } from '../fixes/listing';
+import { setPublicationOption } from '../fixes/options';
+import type { Rule } from '../rule';
+import { named, partsOf } from '../wording';
+import { blockCauses, reportBlocked } from './blocked';
+
+const KINDS = ['list-lacks-identity', 'list-under-full', 'generated-unpublished'] as const;
+
+export const columnListMissingIdentity: Rule = {
+  id: 'column-list-missing-identity',
+  severity: 'error',
+  summary: 'The published columns do not cover the replica identity, so UPDATE and DELETE fail.',
+  page: {
+    problem: `
+A subscriber finds a changed row by its replica identity, so every column of the identity has to be published.
+PostgreSQL accepts a column list that leaves one out, and then refuses each UPDATE and DELETE: \`Column list used by the
+publication does not cover the replica identity\`. Under \`REPLICA IDENTITY FULL\` it refuses any list, even a complete one.
+
+From 18 the same goes for a generated column in the identity that is not published, and under FULL for every generated
+column of the table: \`Replica identity must not contain unpublished generated columns\`.`,
+    remedy: `
+Add the identity's columns to the list. If they must stay private, or the table is FULL, choose a unique index on
+published columns with \`REPLICA IDENTITY USING INDEX\`. A stored generated column is published by naming it in the list
+or with \`publish_generated_columns = stored\`; the subscriber then needs a plain column for it. A virtual one cannot be
+published.`,
+    example: {
+      bad: `
+CREATE TABLE members (id bigint PRIMARY KEY, name text, salary numeric);
+CREATE PUBLICATION directory FOR TABLE members (name);`,
+      good: `
+CREATE TABLE members (id bigint PRIMARY KEY, name text, salary numeric);
+CREATE PUBLICATION directory FOR TABLE members (id, name);`,
+    },
+    manual: 'logical-replication-col-lists.html',
+  },
+
+  check: (topology) =>
+    reportBlocked(topology, KINDS, ({ catalog, tables, blocks }) => {
+      const [block] = blocks;
+      const { coverage } = block;
+      const { listing, publication, sentAs } = coverage;
+      const columns = blocks.flatMap((each) => ('columns' in each ? each.columns : []));
+      const published = publishedCause(coverage);
+      const list = listing?.item.columns && { step: listing.site.step, span: listing.item.columns.span };
+      const generated = block.kind === 'generated-unpublished' ? columns[0] : undefined;
+      const causes = blame(
+        list ? { site: list, message: 'The column list is here' } : published,
+        published,
+        { site: generated?.created, message: 'The generated column is made here' },
+        {
+          site: generated && publication.generatedColumns.source?.site,
+          message: 'Generated columns are held back here',
+        },
+        ...blockCauses(block),
+      );
+      const [name, table] = [`publication ${quoteName(publication.name)}`, partsOf(sentAs, tables)];
+      const remedies = (): Remedy[] => [
+        ...(block.kind === 'list-under-full' ? [] : publishColumns(topology, catalog, coverage, columns, causes.site)),
+        ...identityRemedies(topology, catalog, tables, causes.site),
+        ...(block.kind === 'list-under-full' ? dropList(topology, coverage, catalog.version, causes.site) : []),
+      ];
+      const otherIdentity = 'choose a replica identity whose columns are all published';
+      if (block.kind === 'list-under-full') {
+        const reason = `${table} has REPLICA IDENTITY FULL, under which ${name} may not give it any column list`;
+        return { blame: causes, reason, help: `Remove the list, or ${otherIdentity}.`, remedies };
+      }
+      const missing = named(generated ? 'generated column' : 'column', columns);
+      const way = generated ? 'Make it STORED and set publish_generated_columns = stored' : 'Add it to the column list';
+      const reason = `${name} does not send ${missing}, part of the replica identity of ${table}`;
+      return { blame: causes, reason, help: `${way}, or ${otherIdentity}.`, remedies };
+    }),
+};
+
+function publishColumns(
+  topology: Topology,
+  catalog: Catalog,
+  coverage: Coverage,
+  missing: readonly Column[],
+  site: Site,
+): Remedy[] {
+  const { listing, publication, sentAs } = coverage;
+  const added = sentAs.columns.filter(({ name }) => missing.some((column) => column.name === name));
+  const canBeSent = ({ generated }: Column): boolean =>
+    !generated || (generated.storage === 'stored' && catalog.version >= 18);
+  if (!missing.every(({ name }) => findColumn(sentAs, name)) || !added.every(canBeSent)) return [];
+  if (listing?.columns) {
+    const change = changeListing(listing, { columns: [...listing.columns, ...added] });
+    return sendMore(topology, coverage, added, site, `Add ${named('column', added)} to the column list`, change);
+  }
+  const stored = sentAs.columns.filter(({ generated }) => generated?.storage === 'stored');
+  // The option reaches every table of the publication.
+  const reachesOthers = topology
+    .coverages(publication, catalog)
+    .some((other) => other.sentAs !== sentAs && other.sentAs.columns.some(({ generated }) => generated));
+  if (reachesOthers && topology.readersOf(publication).length > 0) return [];
+  const change = setPublicationOption(publication, 'publish_generated_columns', 'stored');
+  return sendMore(topology, coverage, stored, site, 'Publish stored generated columns', change);
+}
+
+function dropList(topology: Topology, coverage: Coverage, version: number, site: Site): Remedy[] {
+  const { listing, sentAs } = coverage;
+  const all = sentColumns({ ...coverage, listing: undefined });
+  if (!listing || (version >= 18 && all.length < sentAs.columns.length)) return [];
+  const added = all.filter((column) => !listing.columns?.includes(column));
+  const title = `Remove the column list and send all columns of ${displayName(sentAs)}`;
+  return sendMore(topology, coverage, added, site, title, changeListing(listing, { columns: null }));
+}
+
+function sendMore(
+  topology: Topology,
+  { publication, sentAs }: Coverage,
+  columns: readonly Column[],
+  site: Site,
+  title: string,
+  change: Change,
+): Remedy[] {
+  const prepared = prepareSubscribers(topology, [publication], sentAs, columns, site);
+  return prepared ? [{ title: title + prepared.note, safety: 'unsafe', changes: [...prepared.changes, change] }] : [];
+}

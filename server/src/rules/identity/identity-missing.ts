@@ -1,0 +1,127 @@
+import { type Catalog, displayName } from '../../catalog/catalog';
+import { isPublishable, lineageOf } from '../../catalog/membership';
+import type { Table } from '../../catalog/model';
+import { effectiveIdentity, primaryKeyOf } from '../../catalog/write-check';
+import { groupBy, publishedTables, sendsOldRows } from '../../replication/published';
+import type { Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import { blame, publishedCause } from '../blame';
+import { buildFixes, type Remedy } from '../fixes/change';
+import { identityRemedies } from '../fixes/identity';
+import { setPublicationOption } from '../fixes/options';
+import type { Report, Rule } from '../rule';
+import { partsOf, tableObject } from '../wording';
+import { type Blocked, blockCauses, identityCauses, reportBlocked, rootOf } from './blocked';
+
+export const identityMissing: Rule = {
+  id: 'identity-missing',
+  severity: 'error',
+  summary: 'A table whose UPDATE or DELETE is published has no replica identity, so those writes fail.',
+  page: {
+    problem: `
+The replica identity is the set of columns by which a subscriber tells which row changed: by default the primary key.
+PostgreSQL lets you publish a table that has none. From then on it refuses each UPDATE and DELETE of that table, even
+when nothing subscribes: \`cannot update table "t" because it does not have a replica identity and publishes updates\`.
+
+A unique index is no identity until it is chosen as one, and a deferrable primary key never is. Partitions and
+inheritance children do not take over their parent's setting. Once the chosen index is dropped, nothing steps in.
+
+The rule judges the state after the last migration, and a migration's own UPDATE or DELETE where it stands. It also
+covers the tables in \`assumePublished\`, for publications that are made outside the files.`,
+    remedy: `
+Add a primary key, or choose a unique index on NOT NULL columns with \`REPLICA IDENTITY USING INDEX\`. Failing that,
+\`REPLICA IDENTITY FULL\` sends the whole old row; the subscriber then needs an index to find it. A table that is only
+ever appended to can go in a publication \`WITH (publish = 'insert')\`.`,
+    example: {
+      bad: `
+CREATE TABLE preferences (account_id bigint NOT NULL, theme text);
+CREATE PUBLICATION app FOR TABLE preferences;`,
+      good: `
+CREATE TABLE preferences (account_id bigint PRIMARY KEY, theme text);
+CREATE PUBLICATION app FOR TABLE preferences;`,
+    },
+    manual: 'logical-replication-publication.html',
+  },
+
+  *check(topology) {
+    yield* reportBlocked(topology, ['no-identity'], (blocked) => {
+      const { catalog, root, tables, blocks } = blocked;
+      const last = blocks.reduce((a, b) => (b.coverage.site.step.order > a.coverage.site.step.order ? b : a));
+      const { coverage } = last;
+      const causes = blame(publishedCause(coverage), ...blockCauses(last));
+      return {
+        blame: causes,
+        reason: `${lackOf(root, tables)} and ${isOrAre(tables)} in publication ${quoteName(coverage.publication.name)}`,
+        help: adviceFor(coverage.table),
+        remedies: () => [
+          ...identityRemedies(topology, catalog, tables, causes.site),
+          ...insertsOnly(topology, blocked),
+        ],
+      };
+    });
+    if (topology.deployment.plan.options.assumesPublished) {
+      for (const catalog of topology.catalogs) yield* reportAssumed(topology, catalog);
+    }
+  },
+};
+
+function* reportAssumed(topology: Topology, catalog: Catalog): Iterable<Report> {
+  const onlySubscribes = catalog.publications.values().length === 0 && catalog.subscriptions.values().length > 0;
+  if (onlySubscribes) return;
+  const { options } = topology.deployment.plan;
+  const published = topology.derive(publishedTables);
+  const keyless = catalog
+    .tables()
+    .filter((table) => isPublishable(table) && !table.isPartitioned && effectiveIdentity(table).kind === 'none')
+    .filter((table) => !published.get(table)?.coverages.some(sendsOldRows))
+    .filter((table) => lineageOf(table).some(({ schema, name }) => options.isAssumedPublished(schema.name, name)));
+  for (const [root, tables] of groupBy(keyless, rootOf)) {
+    const table = tables.at(-1) ?? tables[0];
+    const [first, ...others] = identityCauses(table).flatMap(({ site, message }) => (site ? [{ site, message }] : []));
+    if (!first) continue;
+    const { site, related } = blame(first, ...others);
+    const reason = `${lackOf(root, tables)} and ${isOrAre(tables)} published according to assumePublished`;
+    yield {
+      at: site.span,
+      message: `Every UPDATE and DELETE will fail on the publisher, because ${reason}.`,
+      help: adviceFor(table),
+      related,
+      object: tableObject(root),
+      fixes: () => buildFixes(topology, identityRemedies(topology, catalog, tables, site)),
+    };
+  }
+}
+
+function isOrAre(tables: readonly Table[]): string {
+  return tables.length > 1 ? 'are' : 'is';
+}
+
+function lackOf(root: Table, tables: readonly Table[]): string {
+  return `${partsOf(root, tables)} ${tables.length > 1 ? 'have' : 'has'} no replica identity`;
+}
+
+function adviceFor(table: Table): string {
+  const { form } = table.identity;
+  const parent = table.partitionOf?.parent ?? table.parents[0];
+  const ways = 'choose a unique index with REPLICA IDENTITY USING INDEX, or set REPLICA IDENTITY FULL.';
+  if (form === 'nothing') return `REPLICA IDENTITY NOTHING turns it off. Use DEFAULT with a primary key, ${ways}`;
+  if (form === 'index') return `Its identity index was dropped, and no other steps in by itself. Again ${ways}`;
+  if (primaryKeyOf(table)) return `A deferrable primary key does not count. Make it immediate, ${ways}`;
+  const inherited = parent && effectiveIdentity(parent).kind !== 'none';
+  const note = inherited ? `The identity of ${displayName(parent)} is not passed on. ` : '';
+  return `${note}Subscribers need it to tell which row changed. Add a primary key, ${ways}`;
+}
+
+/** Only where the publication has nothing else that would lose its updates. */
+function insertsOnly(topology: Topology, { catalog, root, blocks }: Blocked): Remedy[] {
+  const { publication } = blocks[0].coverage;
+  const isAlone =
+    publication.membersKnown &&
+    !catalog.broadPublications.get(publication) &&
+    blocks.every(({ coverage }) => coverage.publication === publication) &&
+    topology.coverages(publication, catalog).every(({ table }) => rootOf(table) === root);
+  const kept = [...publication.publish.value].filter((action) => action === 'insert' || action === 'truncate');
+  if (!isAlone || kept.length === 0) return [];
+  const title = `Stop publishing UPDATE and DELETE in ${quoteName(publication.name)}`;
+  return [{ title, safety: 'unsafe', changes: [setPublicationOption(publication, 'publish', `'${kept.join(', ')}'`)] }];
+}

@@ -1,0 +1,94 @@
+import { displayName } from '../../catalog/catalog';
+import type { Column, Site } from '../../catalog/model';
+import { sendsOldRows } from '../../replication/published';
+import type { Receiver } from '../../replication/receivers';
+import { type LookupFault, type RowProblem, rowProblems } from '../../replication/row-problems';
+import type { Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import {
+  actionsCause,
+  blame,
+  type Cause,
+  createdCause,
+  ON_SUBSCRIBER,
+  publishedCause,
+  subscribedCause,
+} from '../blame';
+import { buildFixes, type Remedy } from '../fixes/change';
+import { identityRemedies } from '../fixes/identity';
+import { lookupMends } from '../fixes/lookup';
+import type { Report } from '../rule';
+import { capitalized, partsOf, subscriptionOf, tableObject } from '../wording';
+import { identityCauses } from './blocked';
+
+type ProblemOf<Kind> = RowProblem & { fault: { kind: Kind } };
+
+export function problemsOf<Kind extends LookupFault['kind']>(topology: Topology, kind: Kind): ProblemOf<Kind>[] {
+  return topology.derive(rowProblems).filter((problem): problem is ProblemOf<Kind> => problem.fault.kind === kind);
+}
+
+/** `Subscription s`, or `A subscriber`, to start a message. */
+export function whoOf({ link }: Receiver): string {
+  return link ? capitalized(subscriptionOf(link)) : 'A subscriber';
+}
+
+export function tablesOf({ receiver, leaves }: RowProblem): string {
+  return partsOf(receiver.target, leaves);
+}
+
+export function columnCause(column: Column | undefined, what: string): Cause {
+  return { site: column?.changed, message: `Column ${quoteName(column?.name ?? '')} ${what} here` };
+}
+
+/** Adds to a rule's words the blame, the fixes and, for an assumed subscriber, the assumption. */
+export function rowReport(
+  topology: Topology,
+  problem: RowProblem,
+  words: { message: string; help: string },
+  ...causes: Cause[]
+): Report[] {
+  const { receiver, leaves } = problem;
+  const { table, target, link, isAssumed, subscriber } = receiver;
+  const coverage = receiver.leaves.find(sendsOldRows);
+  if (!coverage) return [];
+  const leaf = leaves.at(-1) ?? leaves[0];
+  const lost = leaf.indexDropped;
+  const { site, related } = blame(
+    publishedCause(coverage),
+    ...causes,
+    ...identityCauses(table),
+    actionsCause(coverage),
+    { site: lost?.site, message: `Index ${quoteName(lost?.index.name ?? '')} is dropped here` },
+    createdCause(leaf, isAssumed ? '' : ON_SUBSCRIBER),
+    subscribedCause(link, coverage),
+  );
+  const assumption = ` This assumes a subscriber with the same schema on PostgreSQL ${subscriber.version}.`;
+  // Where the files describe other subscribers and none for this publication, its reader is probably of another kind.
+  const isDoubtful = !link && topology.links.some(({ publisher }) => publisher === receiver.publisher);
+  const otherwise = link ? '' : ' If the consumer is not PostgreSQL, list the publication under externalConsumers.';
+  return [
+    {
+      at: site.span,
+      message: words.message + (isAssumed ? assumption : ''),
+      help: words.help + otherwise,
+      atMost: isAssumed ? (isDoubtful ? 'info' : 'warning') : undefined,
+      related,
+      object: tableObject(target),
+      fixes: () => buildFixes(topology, rowRemedies(topology, receiver, site)),
+    },
+  ];
+}
+
+/** First on the subscriber, then by another identity on the publisher. */
+export function rowRemedies(topology: Topology, receiver: Receiver, site: Site): Remedy[] {
+  const { publisher, subscriber, table, target, leaves, isAssumed } = receiver;
+  const where = isAssumed ? ' (on subscribers too)' : ` on ${subscriber.node}`;
+  const local = (lookupMends(receiver, site) ?? []).map(({ action, changes }): Remedy => {
+    return { title: `${capitalized(action)} for ${displayName(target)}${where}`, safety: 'unsafe', changes };
+  });
+  // A root's identity is what subscribers are told, and a partition's is what is written, so they must agree.
+  const keyed = leaves.map((leaf) => leaf.table).filter(({ identity }) => identity.form !== 'full');
+  const tables = [...new Set([table, ...keyed])];
+  const others = local.length > 0 && isAssumed ? [] : identityRemedies(topology, publisher, tables, site);
+  return [...local, ...others.map((remedy): Remedy => ({ ...remedy, safety: 'unsafe' }))];
+}
