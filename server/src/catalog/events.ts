@@ -24,6 +24,7 @@ export type CatalogEvent = { site: Site } & (
 /** What stands even if its transaction rolls back: mistakes in the text. */
 export type Remark =
   | Refusal
+  | { kind: 'past-limit'; site: Site; problem: string }
   /** A migration's own UPDATE or DELETE that fails. */
   | { kind: 'blocked-write'; site: Site; table: Table; action: 'update' | 'delete'; block: WriteBlock }
   /** The span is the string of a CONNECTION clause; `secret` is the text to cut, where the literal is plain. */
@@ -57,6 +58,8 @@ export interface Refusal {
   repairs?: Repair[];
 }
 
+export type RefusalDetails = Pick<Refusal, 'detail' | 'advice' | 'related' | 'repairs'>;
+
 export interface Repair {
   title: string;
   /** It changes nothing but the fault. */
@@ -71,7 +74,7 @@ export class Refused extends Error {
     readonly condition: string,
     readonly span: Span,
     error: string,
-    readonly more: Pick<Refusal, 'detail' | 'advice' | 'related' | 'repairs'> = {},
+    readonly more: RefusalDetails = {},
   ) {
     super(error);
   }

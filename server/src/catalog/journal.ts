@@ -28,6 +28,11 @@ export class Journal {
     if (registry.slots.has(key)) this.#enter(registry.slots, key, FORGOTTEN);
   }
 
+  /** Leaves open whether the removed keys exist after all. */
+  forgetRemovals<Key, Value>(registry: Registry<Key, Value>): void {
+    for (const [key, value] of registry.slots) if (value === REMOVED) this.#enter(registry.slots, key, FORGOTTEN);
+  }
+
   undoTo(mark: number): void {
     const entries = this.#entries;
     for (let at = entries.length - 3; at >= mark; at -= 3) {

@@ -217,6 +217,8 @@ export interface Subscription {
   options: Readonly<Record<string, Setting<string> | undefined>>;
   /** The latest time it fetched its tables; undefined under `connect = false` until a refresh. */
   refreshed: Site | undefined;
+  /** In a snapshot, the node that it reads where that is known, or null for a server that is not described. */
+  publisherNode: string | null | undefined;
   /** In a snapshot, the tables in `pg_subscription_rel`. */
   pickedUp: readonly (readonly [schema: string, table: string])[] | undefined;
 }
@@ -242,6 +244,5 @@ export function latest(...sites: (Site | undefined)[]): Site | undefined {
 
 /** True or false where the files fix the order of two steps, else undefined. */
 export function runsBefore(first: Site, second: Site): boolean | undefined {
-  const isOrdered = first.step.history === second.step.history || first.step.node === second.step.node;
-  return isOrdered ? first.step.order < second.step.order : undefined;
+  return first.step.history === second.step.history ? first.step.order < second.step.order : undefined;
 }

@@ -1,5 +1,7 @@
+import * as v from 'valibot';
 import type { Name } from '../sql/command';
 import type { Span } from '../sql/source';
+import { didYouMean } from '../sql/spelling';
 
 /** A `-- replint-...` comment. The span is the whole comment. */
 export type Directive = { span: Span } & (
@@ -10,6 +12,83 @@ export type Directive = { span: Span } & (
   /** `-- replint-server-version 17`: where a snapshot came from. A flag, a setting and replint.json outrank it. */
   | { kind: 'server-version'; version: number }
   /** `-- replint-subscription {"name": ..., "enabled": ..., "tables": [[schema, table], ...]}`, after its CREATE. */
-  | { kind: 'subscription'; name: string; enabled: boolean; tables: [schema: string, table: string][] }
+  | {
+      kind: 'subscription';
+      name: string;
+      enabled: boolean;
+      tables: [schema: string, table: string][];
+      publisher?: string | null;
+    }
   | { kind: 'malformed'; problem: string }
 );
+
+export const OLDEST_VERSION = 14;
+export const NEWEST_VERSION = 18;
+
+const KINDS = ['node', 'ignore', 'ignore-file', 'snapshot', 'server-version', 'subscription'];
+const DIRECTIVE = /^((?:--+|\/\*+)\s*replint-)([\w-]*)([^]*?)(?:\*\/)?$/i;
+
+const SubscriptionState = v.object({
+  name: v.string(),
+  enabled: v.boolean(),
+  tables: v.array(v.strictTuple([v.string(), v.string()])),
+  publisher: v.optional(v.nullable(v.string())),
+});
+
+/** Undefined for an ordinary comment. */
+export function readDirective(comment: string, span: Span): Directive | undefined {
+  const [, lead, written = '', rest = ''] = DIRECTIVE.exec(comment) ?? [];
+  if (lead === undefined) return undefined;
+  const kind = written.toLowerCase();
+  const malformed = (problem: string): Directive => ({ kind: 'malformed', span, problem });
+  // A reason may follow a second `--` or a colon and a space.
+  const body = rest.replace(/^:/, ' ').replace(/(?:--|:\s|\s[-–—#(])[^]*/, '');
+  const [first, second, ...extra] = body.split(/\s+/).filter(Boolean);
+  switch (kind) {
+    case 'ignore':
+    case 'ignore-file': {
+      const at = span.start + lead.length + written.length;
+      const rules = [...body.matchAll(/[^\s,]+/g)].map(({ index, 0: word }) => ({
+        name: word.toLowerCase(),
+        span: { file: span.file, start: at + index, end: at + index + word.length },
+      }));
+      return rules.length > 0 ? { kind, span, rules } : malformed(`replint-${kind} needs the id of a rule.`);
+    }
+    case 'node': {
+      const version = second === undefined ? undefined : readVersion(second);
+      if (first === undefined || extra.length > 0)
+        return malformed('replint-node takes a name and, if you like, a version.');
+      if (second !== undefined && version === undefined) return malformed(versionProblem(second));
+      return { kind, span, node: first, version };
+    }
+    case 'server-version': {
+      const version = readVersion(first ?? '');
+      return version === undefined ? malformed(versionProblem(first ?? '')) : { kind, span, version };
+    }
+    case 'snapshot':
+      return { kind, span };
+    case 'subscription': {
+      const state = v.safeParse(v.pipe(v.string(), v.parseJson(), SubscriptionState), rest);
+      return state.success
+        ? { kind, span, ...state.output }
+        : malformed('replint-subscription needs the JSON that replint pull writes.');
+    }
+    default:
+      return malformed(
+        `replint-${written} is no directive.${didYouMean(
+          `replint-${kind}`,
+          KINDS.map((known) => `replint-${known}`),
+        )}`,
+      );
+  }
+}
+
+/** The major version in `17` or `17.4`; undefined if there is none or it is too old. */
+export function readVersion(text: string): number | undefined {
+  const major = Number(/^(\d{1,3})(?:\.\d+)?$/.exec(text)?.[1]);
+  return major >= OLDEST_VERSION ? major : undefined;
+}
+
+export function versionProblem(text: string): string {
+  return `"${text}" is no PostgreSQL version that Replint knows: give ${OLDEST_VERSION} or later.`;
+}

@@ -2,13 +2,14 @@ import type { Statement } from '../sql/command';
 import type { SourceFile } from '../sql/source';
 import type { Directive } from './directives';
 import type { Tool } from './tools';
+import type { Traits } from './traits';
 
 /** Databases that are reviewed together, and the files that build them. */
 export interface Plan {
   /** Stays the same while its files are edited. */
   readonly key: string;
   readonly histories: readonly History[];
-  /** Scripts in the same folder, whose tables this one may use. */
+  /** The scripts of its folder, itself included, whose tables a lone script may use. */
   readonly neighbours: readonly Script[];
   readonly options: PlanOptions;
 }
@@ -17,6 +18,8 @@ export interface Plan {
 export interface History {
   /** Where its files start, until a directive moves them. */
   readonly node: string;
+  /** By path, the files whose names put them on another node. */
+  readonly otherNodes: ReadonlyMap<string, string>;
   /** Where its next migration would go; undefined for a lone script or a dump. */
   readonly folder: string | undefined;
   readonly tool: Tool | undefined;
@@ -31,13 +34,26 @@ export interface Script {
   /** The down part, which does not count towards the final state. */
   readonly downStatements: readonly Statement[];
   readonly directives: readonly Directive[];
+  readonly traits: Traits;
 }
 
 export type ScriptEntry =
   | { kind: 'statement'; statement: Statement }
   | { kind: 'directive'; directive: Directive }
-  /** Ends the transaction that the tool opened, if any, and says whether it wraps what follows in one. */
-  | { kind: 'section'; wrapped: boolean };
+  /** psql's `\if` and `\endif`. */
+  | { kind: 'branch'; opens: boolean }
+  | Section;
+
+/** Starts a part of a file that its tool runs on its own. */
+export interface Section {
+  kind: 'section';
+  /** The tool runs it in a transaction block. */
+  wrapped: boolean;
+  /** The tool may skip it. */
+  isConditional: boolean;
+  /** The side that a Liquibase context names. */
+  node: string | undefined;
+}
 
 export interface PlanOptions {
   /** The version of a node that has no directive with one. */

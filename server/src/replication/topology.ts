@@ -82,17 +82,19 @@ export class Topology {
     return link;
   }
 
-  #publisherOf({ connection, publications }: Subscription, home: Catalog): Catalog | undefined {
+  #publisherOf({ connection, publications, publisherNode }: Subscription, home: Catalog): Catalog | undefined {
     const { catalogs, plan } = this.deployment;
+    if (publisherNode !== undefined) return publisherNode === null ? undefined : catalogs.get(publisherNode);
     const hasPublication = (catalog: Catalog): boolean =>
       publications.some(({ name }) => catalog.publications.get(name) ?? catalog.publications.wasRemoved(name));
     for (const host of connection?.hosts ?? []) {
-      const named = catalogs.get(plan.options.nodeOfHost(host) ?? host);
+      const node = plan.options.nodeOfHost(host) ?? host;
+      const named = catalogs.get(`${node}/${connection?.database ?? ''}`) ?? catalogs.get(node);
       if (named && (named !== home || hasPublication(home))) return named;
     }
     const elsewhere = this.catalogs.filter((catalog) => catalog !== home && hasPublication(catalog));
     if (elsewhere.length > 0) return elsewhere.length === 1 ? elsewhere[0] : undefined;
-    return hasPublication(home) ? home : undefined;
+    return hasPublication(home) && !home.isSnapshot ? home : undefined;
   }
 }
 

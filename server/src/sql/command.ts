@@ -42,7 +42,8 @@ export type SchemaCommand =
   | { kind: 'create-schema'; schema: Name; ifNotExists: boolean; elements: Command[] }
   | { kind: 'create-type'; type: QualifiedName; definition: TypeDefinition }
   | { kind: 'add-enum-label'; type: QualifiedName; label: string }
-  | { kind: 'create-extension'; name: string }
+  | { kind: 'create-extension'; name: string; schema: string | undefined }
+  | { kind: 'attach-index'; parent: QualifiedName; index: QualifiedName }
   | { kind: 'create-routine'; routine: Routine }
   | { kind: 'create-event-trigger'; routine: QualifiedName }
   | { kind: 'rename'; object: ObjectKind; target: QualifiedName; to: Name; ifExists: boolean }

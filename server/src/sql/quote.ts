@@ -17,7 +17,6 @@ const KEYWORDS = new Set(
 /** A name as SQL must spell it. The result is always one line, so it is safe in a comment too. */
 export function quoteName(name: string): string {
   if (/^[a-z_][a-z0-9_]*$/.test(name) && !KEYWORDS.has(name)) return name;
-  if (/^\$\{[\w.:-]+\}$/.test(name)) return name;
   const doubled = name.replaceAll('"', '""');
   return CONTROL.test(name) ? `U&"${escapeControls(doubled, '\\')}"` : `"${doubled}"`;
 }

@@ -6,7 +6,7 @@ import { commandOf, readMetaCommand } from './psql';
 import type { Span } from './source';
 
 export type Part =
-  | { kind: 'statement'; span: Span; statement: Statement }
+  | { kind: 'statement'; span: Span; text: string; statement: Statement }
   /** Comments within a statement come before it. */
   | { kind: 'comment'; span: Span; text: string }
   /** psql's `\if` opens a branch, and `\endif` closes it. */
@@ -108,9 +108,10 @@ class Splitter {
     }
     const isRun = text[end - 1] !== ';' && text.startsWith('\\gexec', stop);
     const cut: Cut = isRun || isCutShort ? { ...this.#cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.#cut;
-    const statement = new LazyStatement(this.fragment.slice(start, end), cut);
+    const fragment = this.fragment.slice(start, end);
+    const statement = new LazyStatement(fragment, cut);
     for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
-    this.#parts.push({ kind: 'statement', span: statement.span, statement });
+    this.#parts.push({ kind: 'statement', span: statement.span, text: fragment.text, statement });
     for (const comment of comments.slice(inner)) this.#addComment(...comment);
   }
 
@@ -178,7 +179,13 @@ class Splitter {
     const meta = readMetaCommand(this.#text.slice(start, end));
     const span = this.fragment.span(start, end);
     const command = commandOf(meta);
-    if (command) this.#parts.push({ kind: 'statement', span, statement: { span, command, isDynamic: false } });
+    if (command)
+      this.#parts.push({
+        kind: 'statement',
+        span,
+        text: this.#text.slice(start, end),
+        statement: { span, command, isDynamic: false },
+      });
     if (meta.name === 'if' || meta.name === 'endif')
       this.#parts.push({ kind: 'branch', span, opens: meta.name === 'if' });
     const [variable, ...value] = meta.args;

@@ -8,6 +8,9 @@ import type { Tokens } from './tokens';
 const IDENTITY_FORMS: Record<string, IdentityForm> = { d: 'default', f: 'full', n: 'nothing', i: 'index' };
 
 export function readAlterTable({ relation, cmds, missing_ok, objtype }: AlterTableStmt, tokens: Tokens): Command {
+  const attached = as(as(cmds?.[0], 'AlterTableCmd')?.def, 'PartitionCmd')?.name;
+  if (objtype === 'OBJECT_INDEX' && attached)
+    return { kind: 'attach-index', parent: readRelation(relation, tokens), index: readRelation(attached, tokens) };
   if (objtype !== 'OBJECT_TABLE' && objtype !== 'OBJECT_FOREIGN_TABLE') return { kind: 'other', writes: true };
   let first = tokens.endOfName(tokens.atByte(relation?.location)) + 1;
   if (tokens.isSymbol(first, '*') || tokens.isSymbol(first, ')')) first++;

@@ -108,7 +108,12 @@ function readCreation(node: Node, tokens: Tokens): Command | undefined {
   }
   if ('AlterEnumStmt' in node)
     return { kind: 'add-enum-label', type: tokens.qualifiedName(2), label: node.AlterEnumStmt.newVal ?? '' };
-  if ('CreateExtensionStmt' in node) return { kind: 'create-extension', name: node.CreateExtensionStmt.extname ?? '' };
+  if ('CreateExtensionStmt' in node)
+    return {
+      kind: 'create-extension',
+      name: node.CreateExtensionStmt.extname ?? '',
+      schema: tokens.list[tokens.findWord(3, 'schema') + 1]?.value,
+    };
   if ('CreatedbStmt' in node) return { kind: 'create-database', database: node.CreatedbStmt.dbname ?? '' };
   if ('CreateEventTrigStmt' in node) {
     return { kind: 'create-event-trigger', routine: tokens.qualifiedName(tokens.findWord(3, 'execute') + 2) };

@@ -1,10 +1,9 @@
 import type { Name, QualifiedName } from '../command';
 import type { Fragment } from '../fragment';
 import { isName, isSymbol, isWord, type Token, tokenize } from '../lexer';
+import { truncateName } from '../names';
 import { lastAtOrBefore } from '../search';
 import type { Span } from '../source';
-
-const MAX_NAME_BYTES = 63;
 
 /** A statement's tokens, addressed by index. The parser tells where a node starts; these tell where it ends. */
 export class Tokens {
@@ -116,12 +115,6 @@ export class Tokens {
   words(): string[] {
     return this.list.filter(isName).map((token) => token.value);
   }
-}
-
-/** The server keeps the first 63 bytes of a name, and no part of a character. */
-export function truncateName(name: string, bytes = MAX_NAME_BYTES): string {
-  if (name.length * 3 <= bytes) return name;
-  return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(bytes)).read);
 }
 
 /** The UTF-16 offset of each UTF-8 byte, or null where the two agree. */

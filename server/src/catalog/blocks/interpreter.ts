@@ -1,0 +1,170 @@
+import type { Block, BlockStep, Statement } from '../../sql/command';
+import type { Expr } from '../../sql/expression';
+import { Fragment } from '../../sql/fragment';
+import { isName, tokenize } from '../../sql/lexer';
+import { HOLE } from '../../sql/placeholders';
+import { split } from '../../sql/split';
+import { blur } from '../blur';
+import { Refused } from '../events';
+import type { Scope } from '../scope';
+import { isAboutEnvironment } from './guards';
+import { Evaluator, knownInteger, type Value, type Variables } from './values';
+
+/** What surrounds a statement as it runs. */
+export interface Frame {
+  /** The file's own statement. */
+  readonly outermost: Statement;
+  readonly variables: Variables;
+  /** The conditions that enclosing EXCEPTION clauses catch. */
+  readonly catches: readonly string[];
+  /** It may not run at all, so whether its objects exist is no ground for a refusal. */
+  readonly isUncertain: boolean;
+  /** Enclosing DO blocks and calls. */
+  readonly depth: number;
+  /** How many more steps the outermost statement may take. */
+  readonly budget: { steps: number };
+}
+
+export function catches(conditions: readonly string[], { condition }: Refused): boolean {
+  return conditions.some(
+    (caught) => caught === 'others' || caught === condition || SQLSTATES.get(caught) === condition,
+  );
+}
+
+const SQLSTATES = new Map([
+  ['42710', 'duplicate_object'],
+  ['42704', 'undefined_object'],
+  ['42P01', 'undefined_table'],
+  ['42703', 'undefined_column'],
+  ['55000', 'object_not_in_prerequisite_state'],
+  ['25001', 'active_sql_transaction'],
+]);
+
+export const MAX_STEPS = 20_000;
+
+/** `maybe` means that an arm which may have run leaves, so that what follows may not run. */
+type Exit = 'routine' | 'loop' | 'iteration' | 'maybe' | undefined;
+
+/** Runs PL/pgSQL as far as the files decide it. Where they do not, every arm that may run does. */
+export class Interpreter {
+  constructor(
+    /** Of the DO block or call. */
+    private readonly scope: Scope,
+    private readonly run: (statement: Statement, frame: Frame) => void,
+  ) {}
+
+  block({ steps, handlers }: Block, frame: Frame): Exit {
+    const { journal } = this.scope;
+    const { mark } = journal;
+    try {
+      return this.#steps(steps, {
+        ...frame,
+        catches: [...frame.catches, ...handlers.flatMap(({ conditions }) => conditions)],
+      });
+    } catch (error) {
+      const handler = error instanceof Refused && handlers.find(({ conditions }) => catches(conditions, error));
+      if (!handler) throw error;
+      journal.undoTo(mark);
+      return this.#steps(handler.steps, frame);
+    }
+  }
+
+  /** Runs text that EXECUTE or `\gexec` built. */
+  execute(text: Value, frame: Frame): void {
+    if (!(text instanceof Fragment)) return blur(this.scope, []);
+    for (const part of split(text, { isDynamic: true })) {
+      if (part.kind !== 'statement') continue;
+      const words = tokenize(part.text)
+        .filter(isName)
+        .map(({ value }) => value);
+      if (words.some((word) => word.includes(HOLE))) blur(this.scope, words);
+      else this.run(part.statement, frame);
+    }
+  }
+
+  #steps(steps: readonly BlockStep[], outer: Frame): Exit {
+    let frame = outer;
+    for (const step of steps) {
+      // Past its budget a block is not followed any further, so what the rest does is unknown.
+      if (frame.budget.steps-- === 0) blur(this.scope, []);
+      const exit = frame.budget.steps < 0 ? 'routine' : this.#step(step, frame);
+      if (exit === 'maybe') frame = { ...frame, isUncertain: true };
+      else if (exit) return exit;
+    }
+    return frame === outer ? undefined : 'maybe';
+  }
+
+  #step(step: BlockStep, frame: Frame): Exit {
+    const evaluator = new Evaluator(this.scope, frame.variables);
+    switch (step.kind) {
+      case 'statement':
+        return void this.run(step.statement, frame);
+      case 'execute':
+        return void this.execute(evaluator.value(step.text), frame);
+      case 'assign':
+        return void frame.variables.set(step.variable, evaluator.value(step.value));
+      case 'block':
+        return this.block(step.block, frame);
+      case 'leave':
+        return step.what;
+      case 'if':
+        return this.#branch([...step.arms, { condition: true, steps: step.otherwise }], frame);
+      case 'loop':
+        return this.#loop(step.variable, evaluator.list(step.over), step.steps, frame);
+      case 'count': {
+        const [from, to] = [knownInteger(evaluator.value(step.from)), knownInteger(evaluator.value(step.to))];
+        const place = step.from?.span;
+        const isKnown = place && from !== undefined && to !== undefined && to - from < MAX_STEPS;
+        const values = isKnown
+          ? Array.from({ length: to - from + 1 }, (_, at) => Fragment.of(place, String(from + at)))
+          : undefined;
+        return this.#loop(step.variable, values, step.steps, frame);
+      }
+    }
+  }
+
+  #branch(arms: readonly { condition: Expr | true | undefined; steps: readonly BlockStep[] }[], frame: Frame): Exit {
+    let isDecided = true;
+    let mayLeave = false;
+    for (const { condition, steps } of arms) {
+      const holds = condition === true || new Evaluator(this.scope, frame.variables).value(condition);
+      if (holds === false) continue;
+      if (holds === true && isDecided) return this.#steps(steps, frame);
+      // Production is taken to pass a guard on the environment.
+      const isPassed = isDecided && condition !== true && condition !== undefined && isAboutEnvironment(condition);
+      mayLeave =
+        this.#perhaps(steps, { ...frame, isUncertain: frame.isUncertain || !isPassed }) !== undefined || mayLeave;
+      isDecided = false;
+      if (holds === true) break;
+    }
+    return mayLeave ? 'maybe' : undefined;
+  }
+
+  #loop(
+    variable: string | undefined,
+    values: readonly Value[] | undefined,
+    steps: readonly BlockStep[],
+    frame: Frame,
+  ): Exit {
+    for (const value of values ?? [undefined]) {
+      if (variable !== undefined) frame.variables.set(variable, value);
+      if (!values) {
+        // A variable that the loop changes has no one value in it.
+        for (const step of steps) if (step.kind === 'assign') frame.variables.delete(step.variable);
+        return this.#perhaps(steps, { ...frame, isUncertain: true }) === 'routine' ? 'maybe' : undefined;
+      }
+      const exit = this.#steps(steps, frame);
+      if (exit === 'routine') return exit;
+      if (exit === 'loop') break;
+    }
+    return undefined;
+  }
+
+  /** Runs steps that may not run, after which the variables that they set are unknown. */
+  #perhaps(steps: readonly BlockStep[], frame: Frame): Exit {
+    const variables = new Map(frame.variables);
+    const exit = this.#steps(steps, { ...frame, variables });
+    for (const [name, value] of variables) if (frame.variables.get(name) !== value) frame.variables.delete(name);
+    return exit;
+  }
+}

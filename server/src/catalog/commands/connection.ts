@@ -1,0 +1,53 @@
+import type { SubscriptionCommand } from '../../sql/command';
+import { parseConninfo } from '../../sql/conninfo';
+import { hasPlaceholder } from '../../sql/placeholders';
+import { type Span, textOf } from '../../sql/source';
+import { Refused } from '../events';
+import type { Subscription } from '../model';
+import type { Scope } from '../scope';
+
+type Clause = NonNullable<SubscriptionCommand['connection']>;
+
+// What people and tools put where a value will go: $NAME, <name>, %s, %(name)s, :name, stars and dots.
+const STAND_IN = /\$\(?[A-Z_][A-Z\d_]+\b|<[^>]+>|%\(\w+\)s|%[sIL]\b|^:[a-z_]+$|^\*{3,}$|^\.{3}$|…/;
+const PASSWORD_CLAUSES = [
+  /(?<=:\/\/[^\s:@/']*):[^\s@']+(?=@)/,
+  /(?<=[?&])password=[^&']*&|[?&]password=[^&']*/,
+  /(?<=^\w?')password\s*=\s*(?:''[^']*''|[^\s'\\]+)(?=\s|'$)\s*|\s+password\s*=\s*(?:''[^']*''|[^\s'\\]+)(?=\s|'$)/,
+];
+
+const isStandIn = (text: string): boolean => hasPlaceholder(text) || STAND_IN.test(text);
+
+/** Placeholders may hold spaces, which would end a value. */
+const parse = (text: string): ReturnType<typeof parseConninfo> =>
+  parseConninfo(text.replace(/\{\{.*?\}\}|<[^<>]+>|%\(\w+\)s|%[sIL]\b/g, '${x}'));
+
+/** A password is a mistake of its own, whether or not the statement is accepted. */
+export function notePassword(scope: Scope, { text, span }: Clause): void {
+  const conninfo = parse(text);
+  const password = 'parameters' in conninfo ? conninfo.parameters.password : undefined;
+  if (password && !isStandIn(password))
+    scope.log.remarks.push({ kind: 'password', site: scope.site(span), secret: clauseOfPassword(span) });
+}
+
+function clauseOfPassword(literal: Span): Span | undefined {
+  const match = PASSWORD_CLAUSES.map((pattern) => pattern.exec(textOf(literal))).find((found) => found !== null);
+  return (
+    match && {
+      file: literal.file,
+      start: literal.start + match.index,
+      end: literal.start + match.index + match[0].length,
+    }
+  );
+}
+
+export function readConnection(scope: Scope, { text, span }: Clause): Subscription['connection'] {
+  const conninfo = parse(text);
+  if ('error' in conninfo && !isStandIn(text)) {
+    throw new Refused('subscription', 'syntax_error', span, `invalid connection string syntax: ${conninfo.error}`, {
+      advice: "Write it as 'host=... dbname=... user=...' or as 'postgresql://user@host/dbname'.",
+    });
+  }
+  const { host, hostaddr, dbname } = 'parameters' in conninfo ? conninfo.parameters : {};
+  return { hosts: (host ?? hostaddr)?.split(',') ?? [], database: dbname, site: scope.site(span) };
+}

@@ -1,0 +1,111 @@
+import type { ConstraintDefinition } from '../../sql/command';
+import type { Check, Site, Table } from '../model';
+import { chooseName } from '../naming';
+import type { Scope } from '../scope';
+import { familyOf, restore, store, useColumn } from '../tables';
+import { keyColumnsOf, primaryKeyOf } from '../write-check';
+import { assumeIndex, defineIndex, dropIndex, renameIndex } from './indexes';
+
+type KeyDefinition = ConstraintDefinition & { kind: 'primary' | 'unique' | 'exclusion' };
+
+/** As in one CREATE TABLE: the primary key comes first, and an equal UNIQUE beside it makes no second index. */
+export function addConstraints(
+  scope: Scope,
+  table: Table,
+  constraints: readonly ConstraintDefinition[],
+  only: boolean,
+): void {
+  const shapes = new Set<string>();
+  for (const constraint of constraints.toSorted(
+    (first, second) => Number(second.kind === 'primary') - Number(first.kind === 'primary'),
+  )) {
+    if ((constraint.kind === 'primary' || constraint.kind === 'unique') && constraints.length > 1) {
+      const shape = JSON.stringify([
+        constraint.index.keys.map(({ column }) => column),
+        constraint.index.include,
+        constraint.deferrable,
+      ]);
+      if (shapes.has(shape)) continue;
+      shapes.add(shape);
+    }
+    addConstraint(scope, table, constraint, only);
+  }
+}
+
+export function addConstraint(scope: Scope, table: Table, constraint: ConstraintDefinition, only: boolean): void {
+  const site = scope.site(constraint.span);
+  if (constraint.kind === 'not-null') {
+    requireValue(scope, familyOf(table, only), constraint.column, site);
+  } else if (constraint.kind === 'check') {
+    const { expression, validated, noInherit } = constraint;
+    const { columns } = store(scope, table, expression);
+    const isTaken = (name: string): boolean => table.checks.some((other) => other.name === name);
+    const name =
+      constraint.name ?? chooseName(table.name, columns.size === 1 ? [...columns.keys()] : [], 'check', isTaken);
+    for (const member of familyOf(table, only || noInherit))
+      copyCheck(scope, { name, expression, columns, validated, noInherit }, member);
+  } else {
+    addKey(scope, table, constraint, only, site);
+  }
+}
+
+function addKey(
+  scope: Scope,
+  table: Table,
+  { kind, name, index: shape, deferrable, usingIndex }: KeyDefinition,
+  only: boolean,
+  site: Site,
+): void {
+  const { journal } = scope;
+  if (kind === 'primary' && primaryKeyOf(table)) return;
+  const index =
+    usingIndex === undefined
+      ? defineIndex(scope, table, {
+          shape,
+          traits: { unique: kind !== 'exclusion', constraint: kind, deferrable },
+          name,
+          only,
+          site,
+        })
+      : (table.indexes.find((own) => own.name === usingIndex) ?? assumeIndex(scope, table, usingIndex, site));
+  if (!index) return;
+  journal.set(index, 'constraint', kind);
+  journal.set(index, 'deferrable', deferrable);
+  journal.set(index, 'created', site);
+  if (name !== undefined && name !== index.name) renameIndex(scope, index, name);
+  if (kind === 'primary')
+    for (const column of keyColumnsOf(index)) requireValue(scope, familyOf(table, only), column.name, site);
+}
+
+export function requireValue(scope: Scope, tables: readonly Table[], name: string, site: Site): void {
+  for (const table of tables) {
+    const column = useColumn(scope, table, name);
+    if (!column || column.notNull) continue;
+    scope.journal.set(column, 'notNull', true);
+    scope.journal.set(column, 'changed', site);
+  }
+}
+
+export function copyCheck(scope: Scope, check: Check, table: Table): void {
+  if (table.checks.some(({ name }) => name === check.name)) return;
+  scope.journal.set(table, 'checks', [...table.checks, { ...check, ...restore(scope, table, check) }]);
+}
+
+export function dropConstraint(scope: Scope, table: Table, name: string, only: boolean, site: Site): void {
+  const key = table.indexes.find((index) => index.name === name && index.constraint);
+  if (key) return dropIndex(scope, key, site);
+  for (const member of familyOf(table, only)) {
+    scope.journal.set(
+      member,
+      'checks',
+      member.checks.filter((check) => check.name !== name),
+    );
+    // From 18 on, NOT NULL is a constraint with a name.
+    const column = member.columns.find((own) => name.endsWith(`_${own.name}_not_null`));
+    if (column && scope.catalog.version >= 18) scope.journal.set(column, 'notNull', undefined);
+  }
+}
+
+export function checksNamed(table: Table, name: string): Check[] {
+  return familyOf(table, false).flatMap(({ checks }) => checks.filter((check) => check.name === name));
+}

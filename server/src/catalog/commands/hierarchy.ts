@@ -1,0 +1,42 @@
+import { lineageOf } from '../membership';
+import type { Site, Table } from '../model';
+import type { Scope } from '../scope';
+import { familyOf } from '../tables';
+import { copyCheck } from './constraints';
+import { passIndex } from './indexes';
+
+export function attachPartition(scope: Scope, parent: Table, partition: Table, site: Site): void {
+  const { journal } = scope;
+  if (partition.partitionOf || lineageOf(parent).includes(partition) || (parent.created && !parent.isPartitioned))
+    return;
+  journal.set(parent, 'isPartitioned', true);
+  journal.put(parent.partitions, partition, partition);
+  journal.set(partition, 'partitionOf', { parent, site });
+  for (const check of parent.checks) copyCheck(scope, check, partition);
+  for (const index of parent.indexes) passIndex(scope, index, partition, site);
+  if (!parent.indexesKnown) for (const member of familyOf(partition, false)) journal.set(member, 'indexesKnown', false);
+}
+
+/** The partition keeps the indexes that it was given. */
+export function detachPartition(scope: Scope, partition: Table): void {
+  const { journal } = scope;
+  if (partition.partitionOf) journal.put(partition.partitionOf.parent.partitions, partition, undefined);
+  journal.set(partition, 'partitionOf', undefined);
+  for (const index of partition.indexes) journal.set(index, 'parent', undefined);
+}
+
+export function inherit(scope: Scope, parent: Table, child: Table): void {
+  if (child.parents.includes(parent) || familyOf(child, false).includes(parent)) return;
+  scope.journal.put(parent.children, child, child);
+  scope.journal.set(child, 'parents', [...child.parents, parent]);
+  for (const check of parent.checks) if (!check.noInherit) copyCheck(scope, check, child);
+}
+
+export function disinherit(scope: Scope, parent: Table, child: Table): void {
+  scope.journal.put(parent.children, child, undefined);
+  scope.journal.set(
+    child,
+    'parents',
+    child.parents.filter((other) => other !== parent),
+  );
+}

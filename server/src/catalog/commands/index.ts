@@ -1,0 +1,61 @@
+import type { Command } from '../../sql/command';
+import type { Scope } from '../scope';
+import { alterTable } from './alter-table';
+import { createTable } from './create-table';
+import { addEnumLabel, createEventTrigger, createExtension, createSchema, createType } from './definitions';
+import { dropObject } from './drop';
+import { attachIndex, createIndex } from './indexes';
+import { dropPublication, renamePublication, runPublicationCommand } from './publication';
+import { moveObject, renamePart } from './rename';
+import { dropSubscription, renameSubscription, runSubscriptionCommand } from './subscription';
+
+/** Changes the catalog as the command would, or throws `Refused`. Session commands are not its business. */
+export function applyDefinition(scope: Scope, command: Command): void {
+  switch (command.kind) {
+    case 'create-table':
+      return createTable(scope, command);
+    case 'create-index':
+      return createIndex(scope, command);
+    case 'alter-table':
+      return alterTable(scope, command);
+    case 'publication':
+      return runPublicationCommand(scope, command);
+    case 'subscription':
+      return runSubscriptionCommand(scope, command);
+    case 'attach-index':
+      return attachIndex(scope, command.parent, command.index);
+    case 'create-type':
+      return createType(scope, command);
+    case 'add-enum-label':
+      return addEnumLabel(scope, command);
+    case 'create-extension':
+      return createExtension(scope, command);
+    case 'create-event-trigger':
+      return createEventTrigger(scope, command);
+    case 'create-routine':
+      return scope.journal.put(scope.catalog.routines, command.routine.name.name, command.routine);
+    case 'rename-column':
+    case 'rename-constraint':
+      return renamePart(scope, command);
+    case 'rename':
+    case 'set-schema':
+      if (command.object === 'publication') return renamePublication(scope, command.target, command.to);
+      if (command.object === 'subscription') return renameSubscription(scope, command.target, command.to);
+      return moveObject(scope, command);
+    case 'drop':
+      for (const target of command.targets) {
+        if (command.object === 'publication') dropPublication(scope, target, command.ifExists);
+        else if (command.object === 'subscription') dropSubscription(scope, target, command.ifExists);
+        else dropObject(scope, command, target);
+      }
+      return;
+    case 'create-schema': {
+      createSchema(scope, command);
+      const { session } = scope;
+      const { localPath } = session.transaction;
+      session.transaction.localPath = [command.schema.name, ...session.searchPath];
+      for (const element of command.elements) applyDefinition(scope, element);
+      session.transaction.localPath = localPath;
+    }
+  }
+}

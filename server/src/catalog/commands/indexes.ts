@@ -1,0 +1,184 @@
+import type { CreateIndex, IndexShape, QualifiedName } from '../../sql/command';
+import type { Column, Index, Site, Table } from '../model';
+import { chooseName, keyNames } from '../naming';
+import type { Scope } from '../scope';
+import { reads, restore, store, useColumn } from '../tables';
+
+export type IndexTraits = Pick<Index, 'unique' | 'constraint' | 'deferrable'>;
+type Blueprint = IndexTraits & Pick<Index, 'method' | 'keys' | 'include' | 'predicate'>;
+
+const LABELS = { primary: 'pkey', unique: 'key', exclusion: 'excl' };
+
+export function createIndex(scope: Scope, { name, table: tableName, only, unique, index: shape }: CreateIndex): void {
+  const table = scope.useTable(tableName);
+  if (!table || (name && table.schema.indexes.get(name.name))) return;
+  const traits = { unique, constraint: undefined, deferrable: false };
+  const index = defineIndex(scope, table, {
+    shape,
+    traits,
+    name: name?.name,
+    only,
+    site: scope.site((name ?? tableName).span),
+  });
+  if (index && name) scope.refer(name, { kind: 'index', object: index });
+}
+
+interface Definition {
+  shape: IndexShape;
+  traits: IndexTraits;
+  name: string | undefined;
+  only: boolean;
+  site: Site;
+}
+
+/** Undefined if it names a column that the table lacks. */
+export function defineIndex(
+  scope: Scope,
+  table: Table,
+  { shape, traits, name, only, site }: Definition,
+): Index | undefined {
+  const keys = shape.keys.map(({ column, expression, operatorClass }) => ({
+    column: column === undefined ? undefined : useColumn(scope, table, column),
+    expression: expression && store(scope, table, expression),
+    operatorClass,
+  }));
+  if (keys.some(({ column, expression }) => !column && !expression)) return undefined;
+  const include = shape.include.flatMap((column) => useColumn(scope, table, column) ?? []);
+  const predicate = shape.predicate && store(scope, table, shape.predicate);
+  const index = enter(scope, table, { ...traits, method: shape.method, keys, include, predicate }, name, site);
+  if (!only) for (const partition of table.partitions.values()) passIndex(scope, index, partition, site);
+  return index;
+}
+
+function enter(
+  scope: Scope,
+  table: Table,
+  blueprint: Blueprint,
+  name: string | undefined,
+  created: Site,
+  isOpaque = false,
+): Index {
+  const { method, unique, constraint, deferrable, keys, include, predicate } = blueprint;
+  const { schema } = table;
+  const madeUpName = (): string => {
+    const parts = [...keys, ...include.map((column) => ({ column, expression: undefined }))];
+    const columns = keyNames(
+      parts.map(({ column, expression }) => ({ column: column?.name, expression: expression?.expression })),
+    );
+    const isTaken = (candidate: string): boolean =>
+      (schema.indexes.get(candidate) ?? schema.tables.get(candidate)) !== undefined;
+    return chooseName(
+      table.name,
+      constraint === 'primary' ? [] : columns,
+      constraint ? LABELS[constraint] : 'idx',
+      isTaken,
+    );
+  };
+  const index: Index = {
+    name: name ?? madeUpName(),
+    table,
+    method,
+    unique,
+    constraint,
+    deferrable,
+    keys,
+    include,
+    predicate,
+    parent: undefined,
+    isOpaque,
+    isDropped: false,
+    created,
+  };
+  scope.journal.put(schema.indexes, index.name, index);
+  scope.journal.set(table, 'indexes', [...table.indexes, index]);
+  return index;
+}
+
+/** An index that the files use and never create. It is taken to be a unique btree. */
+export function assumeIndex(scope: Scope, table: Table, name: string, site: Site): Index {
+  const blueprint = {
+    method: 'btree',
+    unique: true,
+    constraint: undefined,
+    deferrable: false,
+    keys: [],
+    include: [],
+    predicate: undefined,
+  };
+  return enter(scope, table, blueprint, name, site, true);
+}
+
+/** The same index on another table, whose columns match by name. */
+export function copyIndex(scope: Scope, index: Index, table: Table, site: Site, name?: string): Index {
+  const twinOf = (column: Column): Column | undefined => useColumn(scope, table, column.name);
+  const keys = index.keys.map(({ column, expression, operatorClass }) => ({
+    column: column && twinOf(column),
+    expression: expression && restore(scope, table, expression),
+    operatorClass,
+  }));
+  const include = index.include.flatMap((column) => twinOf(column) ?? []);
+  return enter(
+    scope,
+    table,
+    { ...index, keys, include, predicate: index.predicate && restore(scope, table, index.predicate) },
+    name,
+    site,
+    index.isOpaque,
+  );
+}
+
+/** A partition gets its parent's index, unless it has an equal one to stand for it. */
+export function passIndex(scope: Scope, parent: Index, partition: Table, site: Site): void {
+  if (partition.kind !== 'table') return;
+  const wanted = signatureOf(parent);
+  const own = partition.indexes.find(
+    (index) => !index.parent && signatureOf(index) === wanted && (!parent.constraint || index.constraint),
+  );
+  const index = own ?? copyIndex(scope, parent, partition, site);
+  scope.journal.set(index, 'parent', parent);
+  if (!own) for (const below of partition.partitions.values()) passIndex(scope, index, below, site);
+}
+
+function signatureOf({ method, unique, keys, include, predicate }: Index): string {
+  const columns = keys.map(
+    ({ column, expression }) => column?.name ?? [...(expression?.columns.values() ?? [])].map(({ name }) => name),
+  );
+  return JSON.stringify([method, unique, columns, include.map(({ name }) => name), predicate !== undefined]);
+}
+
+export function attachIndex(scope: Scope, parent: QualifiedName, name: QualifiedName): void {
+  const index = scope.findIndex(name);
+  if (index) scope.journal.set(index, 'parent', scope.findIndex(parent));
+}
+
+export function dropIndex(scope: Scope, index: Index, site: Site): void {
+  const { journal } = scope;
+  const { table } = index;
+  if (index.isDropped) return;
+  journal.set(index, 'isDropped', true);
+  journal.put(table.schema.indexes, index.name, undefined);
+  journal.set(
+    table,
+    'indexes',
+    table.indexes.filter((other) => other !== index),
+  );
+  journal.set(table, 'indexDropped', { index, site });
+  for (const partition of table.partitions.values()) {
+    for (const heir of partition.indexes) if (heir.parent === index) dropIndex(scope, heir, site);
+  }
+}
+
+export function renameIndex(scope: Scope, index: Index, name: string): void {
+  const { indexes } = index.table.schema;
+  scope.journal.put(indexes, index.name, undefined);
+  scope.journal.put(indexes, name, index);
+  scope.journal.set(index, 'name', name);
+}
+
+export function dependsOn({ keys, include, predicate }: Index, column: Column): boolean {
+  return (
+    include.includes(column) ||
+    keys.some((key) => key.column === column || (key.expression && reads(key.expression, column))) ||
+    (predicate !== undefined && reads(predicate, column))
+  );
+}

@@ -1,0 +1,31 @@
+import type { Span } from '../../sql/source';
+import type { Catalog } from '../catalog';
+import { Refused } from '../events';
+import type { Scope } from '../scope';
+import { adviseOnBlock } from './transaction-block';
+
+/** Undefined where the files neither create nor drop a slot of this name. */
+export function hasSlot({ events }: Catalog, name: string): boolean | undefined {
+  const last = events.findLast(
+    (event) => (event.kind === 'slot-created' || event.kind === 'slot-dropped') && event.slot === name,
+  );
+  return last && last.kind === 'slot-created';
+}
+
+export function createSlot(scope: Scope, slot: string | undefined, plugin: string | undefined, span: Span): void {
+  if (slot !== undefined && hasSlot(scope.catalog, slot)) return;
+  const { firstWrite } = scope.session.transaction;
+  if (firstWrite) {
+    throw new Refused(
+      'slot-after-write',
+      'active_sql_transaction',
+      span,
+      'cannot create logical replication slot in transaction that has performed writes',
+      {
+        related: [{ span: firstWrite.statement.span, message: 'This writes first.' }],
+        advice: adviseOnBlock(scope.step),
+      },
+    );
+  }
+  scope.catalog.record({ kind: 'slot-created', site: scope.site(span), slot, plugin });
+}

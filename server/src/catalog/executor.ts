@@ -1,0 +1,223 @@
+import { NEWEST_VERSION } from '../project/directives';
+import type { History } from '../project/plan';
+import type { Command, SessionCommand, Statement, Unreadable } from '../sql/command';
+import { isName, tokenize } from '../sql/lexer';
+import { PastLimit } from '../sql/limits';
+import { catches, type Frame, Interpreter, MAX_STEPS } from './blocks/interpreter';
+import { Evaluator, knownText } from './blocks/values';
+import { blur, blurEverything, forgetAbsenceOf } from './blur';
+import type { Catalog } from './catalog';
+import { applyDefinition } from './commands';
+import { noteBlockedWrite } from './commands/change-rows';
+import { createSlot } from './commands/slots';
+import { Refused } from './events';
+import type { Step } from './model';
+import { type Log, Scope } from './scope';
+import type { Session } from './session';
+import { catalogsFor } from './twin';
+
+// Whether these are raised depends on what exists, which is what guards test.
+const GUARDED = [
+  'duplicate_object',
+  'undefined_object',
+  'undefined_table',
+  'undefined_column',
+  'invalid_schema_name',
+  'object_not_in_prerequisite_state',
+  'invalid_object_definition',
+];
+const MAX_CALL_DEPTH = 16;
+// A routine without any of these cannot change what rules look at, unless it calls one that does.
+const MAY_MATTER = /\b(?:create|alter|drop|execute|perform|call|select|update|delete|insert)\b/i;
+
+export interface Surroundings {
+  readonly history: History;
+  readonly log: Log;
+  /** Where a repeated CREATE TABLE goes, in a file that also holds the subscription. */
+  readonly twin: Catalog | undefined;
+  nextId(): number;
+}
+
+/** Runs one session's statements. */
+export class Executor {
+  constructor(
+    readonly session: Session,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  runOutermost(statement: Statement, isUncertain: boolean): void {
+    const { session } = this;
+    if (!session.transaction.openedBy) session.restart(undefined);
+    this.#run(statement, {
+      outermost: statement,
+      variables: new Map(),
+      catches: [],
+      isUncertain,
+      depth: 0,
+      budget: { steps: MAX_STEPS },
+    });
+  }
+
+  #run(statement: Statement, frame: Frame): void {
+    const { command } = statement;
+    const { session } = this;
+    const { catalog, transaction } = session;
+    const { history, log } = this.surroundings;
+    // Most statements are these, and only the first write of a transaction is worth a step.
+    if (
+      command.kind === 'other' &&
+      (!command.writes || transaction.firstWrite || !(transaction.openedBy ?? frame.depth))
+    )
+      return;
+
+    const within = frame.depth > 0 ? 'routine' : transaction.openedBy;
+    const step: Step = {
+      statement,
+      outermost: frame.outermost,
+      node: catalog.node,
+      history,
+      order: this.surroundings.nextId(),
+      transaction: transaction.id,
+      within,
+    };
+    const scope = new Scope(catalog, session, step, log);
+    const { mark } = catalog.journal;
+    if (command.kind !== 'other') log.steps.push(step);
+    try {
+      if (this.#perform(scope, command, frame)) transaction.firstWrite ??= step;
+    } catch (error) {
+      if (error instanceof PastLimit)
+        return void log.remarks.push({ kind: 'past-limit', site: scope.site(statement.span), problem: error.message });
+      if (!(error instanceof Refused)) throw error;
+      // PL/pgSQL checks the syntax of its own statements before any handler is in force.
+      if (catches(frame.catches, error) && (error.of !== 'syntax' || statement.isDynamic)) throw error;
+      catalog.journal.undoTo(mark);
+      this.#refuse(scope, error, frame);
+    }
+  }
+
+  #refuse(scope: Scope, { of, condition, span, message, more }: Refused, frame: Frame): void {
+    const { statement } = scope.step;
+    if (!frame.isUncertain || !GUARDED.includes(condition)) {
+      scope.log.remarks.push({ kind: 'refusal', of, site: scope.site(span), statement, error: message, ...more });
+    }
+    const { command } = statement;
+    if (command.kind === 'unreadable') forgetAbsenceOf(scope, command.words);
+    if (command.kind === 'publication') forgetAbsenceOf(scope, [command.verb, 'publication', command.publication.name]);
+    if (command.kind === 'subscription')
+      forgetAbsenceOf(scope, [command.verb, 'subscription', command.subscription.name]);
+    // The one mistake is where the command runs, so a missing refresh is not held against it too.
+    const subscription =
+      command.kind === 'subscription' && of === 'transaction'
+        ? scope.catalog.subscriptions.get(command.subscription.name)
+        : undefined;
+    if (subscription) scope.journal.set(subscription, 'refreshed', scope.site(span));
+  }
+
+  /** Says whether the command certainly wrote. */
+  #perform(scope: Scope, command: Command, frame: Frame): boolean {
+    const inner: Frame = { ...frame, variables: new Map(), depth: frame.depth + 1 };
+    switch (command.kind) {
+      case 'other':
+        return command.writes;
+      case 'past-limit':
+        throw new PastLimit(command.problem);
+      case 'unreadable':
+        return readPast(scope, command);
+      case 'transaction':
+        this.session.control(command);
+        return false;
+      case 'search-path':
+        this.session.setPath(command);
+        return false;
+      case 'include':
+        blurEverything(scope);
+        return false;
+      case 'change-rows':
+        if (!frame.catches.includes('others')) noteBlockedWrite(scope, command);
+        return true;
+      case 'do':
+        if (command.block) this.#interpreter(scope).block(command.block, inner);
+        else blurByText(scope, command.text);
+        return false;
+      case 'run-results':
+        for (const value of command.values) {
+          this.#interpreter(scope).execute(new Evaluator(scope, frame.variables).value(value), {
+            ...frame,
+            isUncertain: true,
+          });
+        }
+        return false;
+      case 'calls':
+        this.#call(scope, command, frame);
+        return false;
+      default:
+        return this.#define(scope, command);
+    }
+  }
+
+  #define(scope: Scope, command: Command): boolean {
+    const { mark } = scope.journal;
+    for (const catalog of catalogsFor(command, scope, this.surroundings.twin)) {
+      applyDefinition(
+        catalog === scope.catalog ? scope : new Scope(catalog, scope.session, scope.step, scope.log),
+        command,
+      );
+    }
+    return scope.journal.mark > mark && !(command.kind === 'drop' && command.ifExists);
+  }
+
+  #call(scope: Scope, { calls, isConditional }: SessionCommand & { kind: 'calls' }, frame: Frame): void {
+    const evaluator = new Evaluator(scope, frame.variables);
+    for (const call of calls) {
+      if (call.kind !== 'call') continue;
+      const values = call.args.map((arg) => (call.form === 'named' ? undefined : evaluator.value(arg)));
+      const [first, second] = values.map(knownText);
+      if (call.name === 'pg_create_logical_replication_slot') createSlot(scope, first, second, call.span);
+      if (call.name === 'pg_drop_replication_slot')
+        scope.catalog.record({ kind: 'slot-dropped', site: scope.site(call.span), slot: first });
+      if (call.name === 'set_config' && first === 'search_path' && second !== undefined) {
+        const path = tokenize(second)
+          .filter(isName)
+          .map(({ value }) => value);
+        this.session.setPath({ kind: 'search-path', path, scope: values[2] === true ? 'transaction' : 'session' });
+      }
+      const routine = scope.catalog.routines.get(call.name);
+      if (!routine || (routine.text !== '' && !MAY_MATTER.test(routine.text))) continue;
+      const body = frame.depth < MAX_CALL_DEPTH ? routine.body() : undefined;
+      const variables = new Map(routine.parameters.map((name, at) => [name, values[at]]));
+      if (body)
+        this.#interpreter(scope).block(body, {
+          ...frame,
+          variables,
+          depth: frame.depth + 1,
+          isUncertain: frame.isUncertain || isConditional,
+        });
+      else blurByText(scope, routine.text);
+    }
+  }
+
+  #interpreter(scope: Scope): Interpreter {
+    return new Interpreter(scope, (statement, frame) => this.#run(statement, frame));
+  }
+}
+
+/** Code in another language changes the schema only if it names a command that does. */
+function blurByText(scope: Scope, text: string): void {
+  if (/\b(?:create|alter|drop)\s/i.test(text)) blurEverything(scope);
+}
+
+/** Goes on after a statement that does not parse. */
+function readPast(
+  scope: Scope,
+  { error, span, words, isReplication, isTemplate, lacksSemicolon }: Unreadable,
+): boolean {
+  if (isTemplate || scope.catalog.version > NEWEST_VERSION) blur(scope, words);
+  else if (isReplication) {
+    const repairs = lacksSemicolon
+      ? [{ title: 'Add the semicolon', isSafe: true, edits: [{ span: { ...span, start: span.end }, text: ';' }] }]
+      : [];
+    throw new Refused('syntax', 'syntax_error', span, error, { repairs });
+  } else forgetAbsenceOf(scope, words);
+  return false;
+}

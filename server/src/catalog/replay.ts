@@ -1,0 +1,220 @@
+import type { Directive } from '../project/directives';
+import type { History, Plan, Script, Section } from '../project/plan';
+import { DEFAULT_NODE } from '../project/roles';
+import type { Statement } from '../sql/command';
+import { borrowTable } from './borrow';
+import { Catalog } from './catalog';
+import type { Deployment } from './deployment';
+import { Executor } from './executor';
+import { Journal, Registry } from './journal';
+import { type Log, TEMPORARY_SCHEMA } from './scope';
+import { Session } from './session';
+
+/** How far everything had got before a script ran. */
+interface Checkpoint {
+  readonly script: Script;
+  readonly lastId: number;
+  readonly logSizes: readonly [remarks: number, references: number, steps: number];
+  readonly marks: readonly (readonly [Journal, number])[];
+  readonly nodes: number;
+}
+
+/** Replays a plan's scripts, and after an edit only those from the edited one on. */
+export class Replay implements Deployment {
+  readonly catalogs = new Map<string, Catalog>();
+  readonly twins = new Map<string, Catalog>();
+  readonly remarks: Log['remarks'] = [];
+  readonly references: Log['references'] = [];
+  readonly steps: Log['steps'] = [];
+  /** Whether the result depends on the plan's neighbours. */
+  hasAskedNeighbours = false;
+
+  readonly #log: Log;
+  readonly #checkpoints: Checkpoint[] = [];
+  readonly #journal = new Journal();
+  /** By `node/database`, the node that psql's `\c` leads to. */
+  readonly #databases = new Registry<string, string>();
+  /** The history that first ran on each node. */
+  readonly #firstHistories = new Registry<string, History>();
+  #versions = new Map<string, number>();
+
+  constructor(
+    readonly plan: Plan,
+    private lastId = 0,
+  ) {
+    const { remarks, references, steps } = this;
+    this.#log = {
+      remarks,
+      references,
+      steps,
+      borrow: (name, scope) => {
+        this.hasAskedNeighbours ||= plan.neighbours.length > 1;
+        const others = plan.neighbours.filter(
+          (script) => !plan.histories.some(({ scripts }) => scripts.includes(script)),
+        );
+        return borrowTable(name, scope, others, (script) => this.#catalogsOfNeighbour(script));
+      },
+    };
+  }
+
+  /** Catches up with the plan's scripts. `fromStart` replays even those that have not changed. */
+  update(fromStart: boolean): void {
+    const runs = this.plan.histories.flatMap((history) => history.scripts.map((script) => ({ history, script })));
+    const versions = versionsInDirectives(runs.map(({ script }) => script));
+    const isStale = fromStart || JSON.stringify([...versions]) !== JSON.stringify([...this.#versions]);
+    this.#versions = versions;
+    const changed = isStale ? 0 : runs.findIndex(({ script }, at) => this.#checkpoints[at]?.script !== script);
+    if (changed < 0) return;
+    this.#rewindTo(changed);
+    for (const { history, script } of runs.slice(changed)) {
+      this.#checkpoint(script);
+      this.#runScript(script, history);
+    }
+  }
+
+  #checkpoint(script: Script): void {
+    const journals = [
+      this.#journal,
+      ...[...this.catalogs.values(), ...this.twins.values()].map(({ journal }) => journal),
+    ];
+    this.#checkpoints.push({
+      script,
+      lastId: this.lastId,
+      logSizes: [this.remarks.length, this.references.length, this.steps.length],
+      marks: journals.map((journal) => [journal, journal.mark]),
+      nodes: this.catalogs.size,
+    });
+  }
+
+  #rewindTo(index: number): void {
+    const checkpoint = this.#checkpoints[index];
+    if (!checkpoint) return;
+    this.#checkpoints.length = index;
+    this.lastId = checkpoint.lastId;
+    [this.remarks.length, this.references.length, this.steps.length] = checkpoint.logSizes;
+    for (const [journal, mark] of checkpoint.marks) journal.undoTo(mark);
+    for (const node of [...this.catalogs.keys()].slice(checkpoint.nodes)) {
+      this.catalogs.delete(node);
+      this.twins.delete(node);
+    }
+  }
+
+  #catalog(node: string): Catalog {
+    let catalog = this.catalogs.get(node);
+    if (!catalog) {
+      const server = node.replace(/\/.*/s, '');
+      catalog = new Catalog(node, this.#versions.get(server) ?? this.plan.options.versionOf(server));
+      this.catalogs.set(node, catalog);
+      this.twins.set(node, new Catalog(node, catalog.version));
+    }
+    return catalog;
+  }
+
+  #runScript(script: Script, history: History): void {
+    const start = history.otherNodes.get(script.file.path) ?? history.node;
+    const executors = new Map<string, Executor>();
+    // A file that spans databases is run by hand, whatever tool owns its folder.
+    const spansNodes =
+      new Set(script.directives.flatMap((directive) => (directive.kind === 'node' ? [directive.node] : []))).size > 1;
+    let node = start;
+    let section: Section | undefined;
+    let branches = 0;
+
+    const executor = (): Executor => {
+      let current = executors.get(node);
+      if (!current) {
+        const session = new Session(this.#catalog(node), () => ++this.lastId);
+        if (section?.wrapped && !spansNodes) session.restart('tool');
+        const twin =
+          script.traits.createsSubscription && !script.traits.namesItsNodes ? this.twins.get(node) : undefined;
+        current = new Executor(session, { history, log: this.#log, twin, nextId: () => ++this.lastId });
+        executors.set(node, current);
+        if (!this.#firstHistories.get(node)) this.#journal.put(this.#firstHistories, node, history);
+      }
+      return current;
+    };
+    for (const entry of script.entries) {
+      if (entry.kind === 'branch') branches = Math.max(0, branches + (entry.opens ? 1 : -1));
+      else if (entry.kind === 'section') {
+        if (entry.node ?? section?.node) node = entry.node ?? start;
+        section = entry;
+        for (const { session } of executors.values())
+          session.restart(entry.wrapped && !spansNodes ? 'tool' : undefined);
+      } else if (entry.kind === 'directive') {
+        if (entry.directive.kind === 'node') node = entry.directive.node;
+        this.#follow(entry.directive, node);
+      } else if (entry.statement.command.kind === 'connect') {
+        const hasRun = executors.has(node);
+        node = this.#connect(node, entry.statement.command.database, hasRun);
+        executors.delete(node);
+      } else {
+        const current = executor();
+        this.#noteDatabase(entry.statement, node);
+        // Another history on this node may in truth run later, or never.
+        current.runOutermost(
+          entry.statement,
+          branches > 0 || section?.isConditional === true || this.#firstHistories.get(node) !== history,
+        );
+      }
+    }
+    for (const { session } of executors.values())
+      session.catalog.journal.forget(session.catalog.schemas, TEMPORARY_SCHEMA);
+  }
+
+  #follow(directive: Directive, node: string): void {
+    if (directive.kind !== 'node' && directive.kind !== 'snapshot' && directive.kind !== 'subscription') return;
+    const catalog = this.#catalog(node);
+    const { journal } = catalog;
+    if (directive.kind === 'snapshot') journal.set(catalog, 'isSnapshot', true);
+    const subscription = directive.kind === 'subscription' ? catalog.subscriptions.get(directive.name) : undefined;
+    if (directive.kind !== 'subscription' || !subscription) return;
+    journal.set(subscription, 'enabled', directive.enabled);
+    journal.set(subscription, 'pickedUp', directive.tables);
+    journal.set(subscription, 'publisherNode', directive.publisher);
+    journal.set(subscription, 'refreshed', subscription.created);
+  }
+
+  #noteDatabase({ command }: Statement, node: string): void {
+    if (command.kind !== 'create-database') return;
+    const key = `${node.replace(/\/.*/s, '')}/${command.database}`;
+    this.#journal.put(this.#databases, key, key);
+  }
+
+  /** The first database that a file opens with, and that no file creates, is taken to be the one that files start in. */
+  #connect(from: string, database: string, hasRun: boolean): string {
+    const server = from.replace(/\/.*/s, '');
+    const key = `${server}/${database}`;
+    const isStart = (!hasRun || database === 'postgres') && !this.#databases.values().includes(server);
+    if (!this.#databases.get(key)) this.#journal.put(this.#databases, key, isStart ? server : key);
+    return this.#databases.get(key) ?? key;
+  }
+
+  #catalogsOfNeighbour(script: Script): readonly Catalog[] {
+    let catalogs = neighbourCatalogs.get(script);
+    if (!catalogs) {
+      const history = {
+        node: DEFAULT_NODE,
+        otherNodes: new Map(),
+        folder: undefined,
+        tool: undefined,
+        scripts: [script],
+      };
+      // Its steps count as earlier than any of the borrower's.
+      const replay = new Replay({ ...this.plan, histories: [history], neighbours: [] }, -(2 ** 30));
+      replay.update(true);
+      neighbourCatalogs.set(script, (catalogs = [...replay.catalogs.values()]));
+    }
+    return catalogs;
+  }
+}
+
+const neighbourCatalogs = new WeakMap<Script, readonly Catalog[]>();
+
+function versionsInDirectives(scripts: readonly Script[]): Map<string, number> {
+  const directives = scripts.filter(({ traits }) => traits.namesItsNodes).flatMap((script) => script.directives);
+  return new Map(
+    directives.flatMap((directive) =>
+      directive.kind === 'node' && directive.version ? [[directive.node, directive.version]] : [],
+    ),
+  );
+}

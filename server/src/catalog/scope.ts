@@ -1,0 +1,110 @@
+import type { Name, QualifiedName } from '../sql/command';
+import type { Span } from '../sql/source';
+import type { Catalog } from './catalog';
+import type { Remark } from './events';
+import { type Journal, Registry } from './journal';
+import type { CatalogObject, Index, Reference, Schema, Site, Step, Table } from './model';
+import type { Session } from './session';
+import { addTable } from './tables';
+
+export const TEMPORARY_SCHEMA = 'pg_temp';
+
+/** What a replay collects beside the catalogs. */
+export interface Log {
+  readonly remarks: Remark[];
+  readonly references: Reference[];
+  readonly steps: Step[];
+  /** Copies in a table that a neighbouring script defines. */
+  borrow(name: QualifiedName, scope: Scope): Table | undefined;
+}
+
+/** What one step sees: a catalog, through its session's search path. */
+export class Scope {
+  readonly journal: Journal;
+
+  constructor(
+    readonly catalog: Catalog,
+    readonly session: Session,
+    readonly step: Step,
+    readonly log: Log,
+  ) {
+    this.journal = catalog.journal;
+  }
+
+  site(span: Span): Site {
+    return { span, step: this.step };
+  }
+
+  refer(name: Name, target: CatalogObject): void {
+    this.log.references.push({ ...target, name, step: this.step });
+  }
+
+  /** Whether what a site made must still be there, with no SQL since that could not be followed. */
+  stillHolds(site: Site | undefined): boolean {
+    const { unfollowed } = this.catalog;
+    return site !== undefined && (!unfollowed || unfollowed.step.order < site.step.order);
+  }
+
+  /** The schema of this name, which is taken to exist. */
+  schema(name: string): Schema {
+    let schema = this.catalog.schemas.get(name);
+    if (!schema) {
+      schema = { name, complete: false, tables: new Registry(), indexes: new Registry(), types: new Registry() };
+      this.journal.put(this.catalog.schemas, name, schema);
+    }
+    return schema;
+  }
+
+  /** Where an object of this name would be created. */
+  homeOf({ schema }: { schema: string | undefined }): Schema {
+    const { schemas } = this.catalog;
+    return this.schema(schema ?? this.session.searchPath.find((name) => !schemas.wasRemoved(name)) ?? 'public');
+  }
+
+  /** The first thing that a lookup gives along the search path. */
+  find<Found>(
+    { schema, name }: Pick<QualifiedName, 'schema' | 'name'>,
+    within: (schema: Schema) => Registry<string, Found>,
+  ): Found | undefined {
+    for (const candidate of this.#schemasFor(schema)) {
+      const home = this.catalog.schemas.get(candidate);
+      const found = home && within(home).get(name);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  findTable(name: QualifiedName): Table | undefined {
+    const table = this.find(name, (schema) => schema.tables);
+    if (table) this.refer(name, { kind: 'table', object: table });
+    return table;
+  }
+
+  findIndex(name: QualifiedName): Index | undefined {
+    const index = this.find(name, (schema) => schema.indexes);
+    if (index) this.refer(name, { kind: 'index', object: index });
+    return index;
+  }
+
+  /** The table, which is taken to have been made elsewhere if the files do not show it. Undefined if it cannot exist. */
+  useTable(name: QualifiedName): Table | undefined {
+    const found = this.findTable(name);
+    if (found || this.#lacksTable(name)) return found;
+    const table = this.log.borrow(name, this) ?? addTable(this, { name: name.name, schema: this.homeOf(name) });
+    this.refer(name, { kind: 'table', object: table });
+    return table;
+  }
+
+  #lacksTable({ schema, name }: QualifiedName): boolean {
+    const path = schema === undefined ? this.session.searchPath : [schema];
+    const { catalog } = this;
+    const wasRemoved = path.some((candidate) => catalog.schemas.get(candidate)?.tables.wasRemoved(name));
+    return wasRemoved || (path.length > 0 && path.every((candidate) => catalog.lacksTable(candidate, name)));
+  }
+
+  #schemasFor(schema: string | undefined): readonly string[] {
+    if (schema !== undefined) return [schema];
+    // A path that an earlier file set may still hold, when the tool keeps its connection.
+    return [TEMPORARY_SCHEMA, ...this.session.searchPath, ...(this.session.hasOwnPath ? [] : this.catalog.pathHints)];
+  }
+}

@@ -1,0 +1,81 @@
+import type { SessionCommand } from '../sql/command';
+import type { Catalog } from './catalog';
+import type { Step } from './model';
+
+interface Transaction {
+  readonly id: number;
+  readonly openedBy: 'begin' | 'tool' | undefined;
+  /** The first is its start. */
+  readonly savepoints: { name: string | undefined; mark: number; path: Session['path'] }[];
+  /** The first step that took a transaction id. A rollback to a savepoint does not give that back. */
+  firstWrite: Step | undefined;
+  localPath: readonly string[] | undefined;
+}
+
+const DEFAULT_PATH = ['public'];
+
+/** One file's connection to one database: its transaction and its search path. */
+export class Session {
+  path: readonly string[] | undefined;
+  transaction: Transaction;
+  /** After a repeated CREATE TABLE, the file is describing the subscriber. */
+  isOnTwin = false;
+
+  constructor(
+    readonly catalog: Catalog,
+    private readonly nextId: () => number,
+  ) {
+    this.transaction = this.#open(undefined);
+  }
+
+  get searchPath(): readonly string[] {
+    return this.transaction.localPath ?? this.path ?? DEFAULT_PATH;
+  }
+
+  get hasOwnPath(): boolean {
+    return (this.transaction.localPath ?? this.path) !== undefined;
+  }
+
+  /** Commits, and starts a transaction block or a transaction of one statement. */
+  restart(openedBy: Transaction['openedBy']): void {
+    this.transaction = this.#open(openedBy);
+  }
+
+  control({ verb, savepoint, chain }: SessionCommand & { kind: 'transaction' }): void {
+    const { savepoints, openedBy } = this.transaction;
+    const named = savepoints.findLastIndex(({ name }) => name === savepoint);
+    if (verb === 'begin') {
+      if (!openedBy) this.restart('begin');
+    } else if (verb === 'savepoint') {
+      savepoints.push({ name: savepoint, mark: this.catalog.journal.mark, path: this.path });
+    } else if (verb === 'release' || verb === 'rollback-to') {
+      if (named <= 0) return;
+      if (verb === 'rollback-to') this.#undoTo(named);
+      savepoints.length = verb === 'release' ? named : named + 1;
+    } else {
+      if (verb === 'rollback') this.#undoTo(0);
+      this.restart(chain ? 'begin' : undefined);
+    }
+  }
+
+  setPath({ path: written, scope }: SessionCommand & { kind: 'search-path' }): void {
+    const { catalog } = this;
+    const path = written?.filter((name) => name !== '' && !['$user', 'pg_catalog', 'pg_temp'].includes(name));
+    if (scope === 'session') [this.path, this.transaction.localPath] = [path, undefined];
+    if (scope === 'transaction') this.transaction.localPath = path;
+    const hints = path?.filter((name) => !catalog.pathHints.includes(name)) ?? [];
+    if (scope !== 'transaction' && hints.length > 0)
+      catalog.journal.set(catalog, 'pathHints', [...catalog.pathHints, ...hints]);
+  }
+
+  #open(openedBy: Transaction['openedBy']): Transaction {
+    const start = { name: undefined, mark: this.catalog.journal.mark, path: this.path };
+    return { id: this.nextId(), openedBy, savepoints: [start], firstWrite: undefined, localPath: undefined };
+  }
+
+  #undoTo(savepoint: number): void {
+    const { mark = this.catalog.journal.mark, path } = this.transaction.savepoints[savepoint] ?? {};
+    this.catalog.journal.undoTo(mark);
+    this.path = path;
+  }
+}

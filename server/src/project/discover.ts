@@ -1,0 +1,118 @@
+import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import ignore, { type Ignore } from 'ignore';
+import { LIMITS } from '../sql/limits';
+import { ancestry, hasSqlExtension, isProjectFile } from './files';
+import { pathWithin } from './patterns';
+
+export interface Found {
+  paths: string[];
+  failures: { path: string; message: string }[];
+}
+
+const NEVER_ENTERED = new Set(['node_modules', '.git']);
+
+interface IgnoreFile {
+  folder: string;
+  rules: Ignore;
+}
+
+/** The SQL and support files under a folder, less those that git ignores. */
+export function findFiles(root: string, depth = Infinity): Found {
+  const found: Found = { paths: [], failures: [] };
+  const visited = new Set<string>();
+  const links: (() => void)[] = [];
+  const walk = (folder: string, inherited: IgnoreFile[], levelsLeft: number): void => {
+    let entries: Dirent[];
+    try {
+      const real = realpathSync.native(folder);
+      if (visited.has(real)) return;
+      visited.add(real);
+      entries = readdirSync(folder, { withFileTypes: true });
+    } catch (error) {
+      found.failures.push({ path: folder, message: reasonOf(error) });
+      return;
+    }
+    const ignores = entries.some(({ name }) => name === '.gitignore')
+      ? [...inherited, ...ignoreFilesIn(folder)]
+      : inherited;
+    for (const entry of entries) {
+      const path = join(folder, entry.name);
+      const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && leadsToFolder(path));
+      if (isFolder ? NEVER_ENTERED.has(entry.name) || levelsLeft === 0 : !isProjectFile(path)) continue;
+      if (matches(ignores, path, isFolder)) continue;
+      if (!isFolder) found.paths.push(path);
+      // Links go last, so that a folder is known by its own name.
+      else if (entry.isSymbolicLink()) links.push(() => walk(path, ignores, levelsLeft - 1));
+      else walk(path, ignores, levelsLeft - 1);
+    }
+  };
+  // Whoever names an ignored folder wants it reviewed.
+  const above = ignoreFilesAbove(root);
+  walk(root, matches(above, root, true) ? [] : above, depth);
+  for (const follow of links) follow();
+  return found;
+}
+
+/** Whether `findFiles(root)` would pass over this file. */
+export function isIgnored(path: string, root: string): boolean {
+  const ignores = ignoreFilesAbove(path).filter(
+    ({ folder }) => folder.length >= root.length || !matches(ignoreFilesAbove(root), root, true),
+  );
+  return (
+    pathWithin(root, path)
+      .split('/')
+      .some((name) => NEVER_ENTERED.has(name)) || matches(ignores, path, false)
+  );
+}
+
+/** Throws an error whose message says why the file cannot be reviewed. */
+export function readText(path: string): string {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile()) throw new Error('not a regular file');
+    if (stats.size > LIMITS.fileBytes)
+      throw new Error(`larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MB for a file`);
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    throw new Error(reasonOf(error), { cause: error });
+  }
+}
+
+/** `permission denied` rather than `EACCES: permission denied, open '...'`. */
+export function reasonOf(error: unknown): string {
+  const { errno, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
+}
+
+function leadsToFolder(link: string): boolean {
+  return !hasSqlExtension(basename(link)) && existsSync(link) && statSync(link).isDirectory();
+}
+
+function ignoreFilesIn(folder: string): IgnoreFile[] {
+  return ['.git/info/exclude', '.gitignore']
+    .map((name) => join(folder, name))
+    .filter((path) => existsSync(path) && statSync(path).isFile())
+    .map((path) => ({ folder, rules: ignore({ ignorecase: false }).add(readFileSync(path, 'utf8')) }));
+}
+
+/** From the top of the repository, or of the file system, down to the path's folder. */
+function ignoreFilesAbove(path: string): IgnoreFile[] {
+  if (existsSync(join(path, '.git'))) return [];
+  const folders = dirname(path) === path ? [] : ancestry(dirname(path));
+  const top = folders.findIndex((folder) => existsSync(join(folder, '.git')));
+  return folders
+    .slice(0, top < 0 ? undefined : top + 1)
+    .reverse()
+    .flatMap(ignoreFilesIn);
+}
+
+/** The deepest file that has an opinion decides. */
+function matches(ignores: readonly IgnoreFile[], path: string, isFolder: boolean): boolean {
+  for (const { folder, rules } of ignores.toReversed()) {
+    const { ignored, unignored } = rules.test(pathWithin(folder, path) + (isFolder ? '/' : ''));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}

@@ -1,0 +1,106 @@
+import type { Statement } from '../sql/command';
+import { Fragment } from '../sql/fragment';
+import type { SourceFile } from '../sql/source';
+import { split } from '../sql/split';
+import { type Directive, readDirective } from './directives';
+import type { Script, ScriptEntry, Section } from './plan';
+import { roleIn } from './roles';
+import { DOWN_FILE, type Folder, type Tool, TOOLS } from './tools';
+import type { Traits } from './traits';
+
+/** Where a file stands, which decides how it runs. */
+export interface Placement {
+  readonly tool: Tool | undefined;
+  readonly folder: Folder;
+  /** Its path within the folder. */
+  readonly name: string;
+}
+
+interface Contents {
+  entries: ScriptEntry[];
+  downStatements: Statement[];
+  directives: Directive[];
+  /** The statements in each section, and the comment that starts it. */
+  sections: { section: Section; heading: string; statements: number }[];
+}
+
+// Cutting depends on the file and its tool alone. Keeping the result keeps its statements parsed.
+const contentsCache = new WeakMap<SourceFile, { tool: Tool | undefined; contents: Contents }>();
+
+/** The file is cut into statements on first use, since most files are never looked into. */
+export function scriptOf(file: SourceFile, traits: Traits, placement: Placement): Script {
+  const tool = TOOLS.find(({ name }) => name === traits.markedBy) ?? placement.tool;
+  let contents: Contents | undefined;
+  const read = (): Contents => {
+    if (contents) return contents;
+    const cached = contentsCache.get(file);
+    contents = cached && cached.tool === tool ? cached.contents : cut(file, tool, DOWN_FILE.test(placement.name));
+    contentsCache.set(file, { tool, contents });
+    for (const { section, heading, statements } of contents.sections) {
+      const wrapping = tool?.wraps({ ...placement, text: file.text, heading });
+      section.wrapped = wrapping === 'always' || (wrapping === 'several' && statements > 1);
+    }
+    return contents;
+  };
+  return {
+    file,
+    traits,
+    get entries() {
+      return read().entries;
+    },
+    get downStatements() {
+      return read().downStatements;
+    },
+    get directives() {
+      return read().directives;
+    },
+  };
+}
+
+function cut(file: SourceFile, tool: Tool | undefined, isDownFile: boolean): Contents {
+  const contents: Contents = { entries: [], downStatements: [], directives: [], sections: [] };
+  const { entries, sections } = contents;
+  let runs = !isDownFile;
+  const startSection = (heading: string): void => {
+    const section = sectionAfter(heading);
+    entries.push(section);
+    sections.push({ section, heading, statements: 0 });
+  };
+  const marks = [tool?.up, tool?.down, tool?.separator, /^--\s*replint-node\b/i];
+  const isBoundary = (comment: string): boolean => marks.some((mark) => mark?.test(comment));
+
+  startSection('');
+  for (const part of split(Fragment.of({ file, start: 0, end: file.text.length }), { isBoundary })) {
+    const current = sections.at(-1);
+    if (part.kind === 'statement' && !runs) contents.downStatements.push(part.statement);
+    else if (part.kind === 'statement') {
+      entries.push(part);
+      if (current) current.statements++;
+    } else if (part.kind === 'branch') entries.push(part);
+    else if (tool?.down?.test(part.text)) runs = false;
+    else if (tool?.up?.test(part.text)) {
+      runs = !isDownFile && isForPostgres(part.text);
+      startSection(part.text);
+    } else if (current && tool?.name === 'Liquibase' && /^--\s*precondition/i.test(part.text)) {
+      current.section.isConditional = true;
+    } else {
+      const directive = readDirective(part.text, part.span);
+      if (directive) contents.directives.push(directive);
+      if (directive && runs) entries.push({ kind: 'directive', directive });
+    }
+  }
+  return contents;
+}
+
+/** A Liquibase changeset's attributes say where and whether it runs. */
+function sectionAfter(heading: string): Section {
+  const context = /\b(?:context|contextFilter|labels):\s*("[^"]*"|\S+)/i.exec(heading)?.[1];
+  const node = context === undefined || context.includes('!') ? undefined : roleIn(context)?.node;
+  const isConditional = (context !== undefined && node === undefined) || /failOnError:\s*"?false/i.test(heading);
+  return { kind: 'section', wrapped: false, isConditional, node };
+}
+
+function isForPostgres(heading: string): boolean {
+  const databases = /\bdbms:\s*("[^"]*"|\S+)/i.exec(heading)?.[1];
+  return databases === undefined || (!/!postgres/i.test(databases) && /postgres|\ball\b|!/i.test(databases));
+}

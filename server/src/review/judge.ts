@@ -1,0 +1,79 @@
+import type { GovernedPlan, Project } from '../project/project';
+import type { Policy } from '../project/settings';
+import type { Topology } from '../replication/topology';
+import { RULES } from '../rules';
+import type { Edit, Fix, Report, RuleInfo, Severity } from '../rules/rule';
+import { encloses, type Span, textOf } from '../sql/source';
+import type { Failure, Finding } from './finding';
+import { isSuppressed } from './suppression';
+
+export interface Verdict {
+  readonly findings: Finding[];
+  readonly failures: Failure[];
+}
+
+const SEVERITIES: readonly Severity[] = ['info', 'warning', 'error'];
+
+/** Runs every rule. One that throws costs only its own findings. */
+export function judge(plan: GovernedPlan, topology: Topology, project: Project): Verdict {
+  const failures: Failure[] = topology.deployment.remarks.flatMap((remark) =>
+    remark.kind === 'past-limit'
+      ? [{ path: remark.site.span.file.path, span: remark.site.span, message: remark.problem }]
+      : [],
+  );
+  const findings = RULES.filter(({ id }) => plan.policy.levelOf(id) !== 'off').flatMap((rule) => {
+    try {
+      return toFindings(rule, rule.check(topology), plan.policy, project, topology);
+    } catch (error) {
+      failures.push(internalFailure(plan, `rule ${rule.id}`, error));
+      return [];
+    }
+  });
+  return { findings, failures };
+}
+
+export function internalFailure({ histories, key }: GovernedPlan, part: string, error: unknown): Failure {
+  const path = histories.at(-1)?.scripts.at(-1)?.file.path ?? key;
+  return {
+    path,
+    message: `${part} failed on this file or its history, which is a bug in Replint: ${error instanceof Error ? error.message : String(error)}`,
+  };
+}
+
+/** Applies severities and suppressions. */
+export function toFindings(
+  rule: RuleInfo,
+  reports: Iterable<Report>,
+  policy: Policy,
+  project: Project,
+  topology?: Topology,
+): Finding[] {
+  const level = policy.levelOf(rule.id);
+  const findings: Finding[] = [];
+  if (level === 'off') return findings;
+  for (const { at, message, help, object, related = [], atMost = 'error', fixes } of reports) {
+    const script = project.placeOf(at.file.path)?.script;
+    if (policy.ignores(rule.id, at.file.path) || (script && isSuppressed(script, rule.id, at.start))) continue;
+    // A severity that the user chose holds for assumptions too, but makes no note an error.
+    const cap = level && atMost !== 'info' ? 'error' : atMost;
+    const severity = SEVERITIES[Math.min(SEVERITIES.indexOf(level ?? rule.severity), SEVERITIES.indexOf(cap))] ?? cap;
+    const usableFixes = (): Fix[] => (fixes?.() ?? []).flatMap((fix) => fitToFiles(fix, topology) ?? []);
+    findings.push({ rule: rule.id, severity, span: at, message, help, object, related, fixes: usableFixes });
+  }
+  return findings;
+}
+
+/** Gives edits their file's line ends, and drops those that would break the string from which EXECUTE builds a statement. */
+function fitToFiles(fix: Fix, topology: Topology | undefined): Fix | undefined {
+  const dynamic = topology?.derive(dynamicSpans) ?? [];
+  const fits = ({ span, text }: Edit): boolean =>
+    !/['%\\\n|]/.test(text + textOf(span)) || !dynamic.some((literal) => encloses(literal, span));
+  const edits = fix.edits.every(fits)
+    ? fix.edits.map(({ span, text }) => ({ span, text: text.replace(/\r?\n/g, span.file.eol) }))
+    : [];
+  return edits.length > 0 || fix.migration ? { ...fix, edits } : undefined;
+}
+
+function dynamicSpans({ deployment }: Topology): Span[] {
+  return deployment.steps.filter(({ statement }) => statement.isDynamic).map(({ statement }) => statement.span);
+}

@@ -1,0 +1,188 @@
+import { Replay } from '../catalog/replay';
+import { byName } from '../project/order';
+import type { Script } from '../project/plan';
+import { type GovernedPlan, Project } from '../project/project';
+import type { Settings } from '../project/settings';
+import { Topology } from '../replication/topology';
+import { RULE_INFO } from '../rules';
+import type { Report, RuleInfo } from '../rules/rule';
+import type { SourceFile } from '../sql/source';
+import type { Failure, Finding } from './finding';
+import { internalFailure, judge, toFindings, type Verdict } from './judge';
+
+export type { Settings };
+
+/** What the files come to. It holds until the workspace next changes. */
+export interface Review {
+  /** By file and position. */
+  readonly findings: readonly Finding[];
+  readonly failures: readonly Failure[];
+  /** The failures that are faults in a replint.json. */
+  readonly configFailures: readonly Failure[];
+  /** Reading this replays even the files that have nothing to do with replication. */
+  readonly topologies: readonly Topology[];
+  /** Those that the file runs in. */
+  topologiesOf(path: string): Topology[];
+  scriptOf(path: string): Script | undefined;
+  /** Applies severities and suppressions to the reports of a rule that does not run on SQL. */
+  toFindings(rule: RuleInfo, reports: Iterable<Report>): Finding[];
+}
+
+/** A plan's replay and what follows from it, each worked out when first needed. */
+interface PlanState {
+  readonly replay: Replay;
+  fromStart: boolean;
+  topology?: Topology;
+  verdict?: Verdict;
+}
+
+/** Texts and settings go in and findings come out. After an edit it does again only what the edit can change. */
+export class Workspace {
+  readonly #project: Project;
+  readonly #states = new WeakMap<GovernedPlan, PlanState>();
+  readonly #notText = new Set<string>();
+  readonly #edited = new Set<string>();
+  #review: Review | undefined;
+
+  constructor(settings: Settings = {}) {
+    this.#project = new Project(settings, [...RULE_INFO.keys()]);
+  }
+
+  configure(settings: Settings): void {
+    this.#project.configure(settings);
+    this.#review = undefined;
+  }
+
+  /** For SQL, replint.json and tools' own files alike. A path that is not absolute is a script of its own. */
+  setFile(path: string, text: string): void {
+    if (text.includes('\0')) {
+      this.deleteFile(path);
+      this.#notText.add(path);
+    } else if (!this.#project.setFile(path, text)) return;
+    else this.#notText.delete(path);
+    this.#edited.add(path);
+    this.#review = undefined;
+  }
+
+  deleteFile(path: string): void {
+    if (this.#project.deleteFile(path) || this.#notText.delete(path)) this.#review = undefined;
+  }
+
+  file(path: string): SourceFile | undefined {
+    return this.#project.files.get(path);
+  }
+
+  paths(): string[] {
+    const { sql, support } = this.#project.files;
+    return [...sql.keys(), ...support.keys(), ...this.#notText];
+  }
+
+  /** Whether replint.json's `exclude` covers a path. */
+  excludes(path: string): boolean {
+    return this.#project.policyOf(path).excludes(path);
+  }
+
+  review(): Review {
+    return (this.#review ??= this.#reviewAnew());
+  }
+
+  #reviewAnew(): Review {
+    const project = this.#project;
+    this.#forgetEdited();
+    const verdicts = project.plans.filter(mayHaveFindings).map((plan) => this.#verdictOf(plan));
+    const topologyOf = (plan: GovernedPlan): Topology => this.#topologyOf(plan);
+    const configFailures = project.configProblems;
+    const notText = [...this.#notText]
+      .filter((path) => !this.excludes(path))
+      .map((path) => ({ path, message: 'not UTF-8 text: it holds NUL bytes, as UTF-16 and binary files do' }));
+    return {
+      findings: inOrder(verdicts.flatMap(({ findings }) => findings)),
+      failures: [...configFailures, ...notText, ...verdicts.flatMap(({ failures }) => failures)],
+      configFailures,
+      get topologies() {
+        return project.plans.map(topologyOf);
+      },
+      topologiesOf: (path) => project.placeOf(path)?.plans.map(topologyOf) ?? [],
+      scriptOf: (path) => project.placeOf(path)?.script,
+      toFindings: (rule, reports) =>
+        [...reports].flatMap((report) => toFindings(rule, [report], project.policyOf(report.at.file.path), project)),
+    };
+  }
+
+  #forgetEdited(): void {
+    const project = this.#project;
+    const places = [...this.#edited].flatMap((path) => project.placeOf(path) ?? []);
+    const [plans, scripts] = [
+      new Set(places.flatMap((place) => place.plans)),
+      new Set(places.map((place) => place.script)),
+    ];
+    for (const plan of project.plans) {
+      const state = this.#states.get(plan);
+      if (!state) continue;
+      state.fromStart ||= state.replay.hasAskedNeighbours && plan.neighbours.some((script) => scripts.has(script));
+      if (state.fromStart || plans.has(plan)) state.topology = state.verdict = undefined;
+    }
+    this.#edited.clear();
+  }
+
+  #stateOf(plan: GovernedPlan): PlanState {
+    let state = this.#states.get(plan);
+    if (!state) this.#states.set(plan, (state = { replay: new Replay(plan), fromStart: true }));
+    return state;
+  }
+
+  #topologyOf(plan: GovernedPlan): Topology {
+    const state = this.#stateOf(plan);
+    if (!state.topology) {
+      const { fromStart } = state;
+      // A replay that throws has stopped part-way.
+      state.fromStart = true;
+      state.replay.update(fromStart);
+      state.fromStart = false;
+      state.topology = new Topology(state.replay);
+    }
+    return state.topology;
+  }
+
+  #verdictOf(plan: GovernedPlan): Verdict {
+    const state = this.#stateOf(plan);
+    try {
+      return (state.verdict ??= judge(plan, this.#topologyOf(plan), this.#project));
+    } catch (error) {
+      return (state.verdict = { findings: [], failures: [internalFailure(plan, 'the replay', error)] });
+    }
+  }
+}
+
+function mayHaveFindings({ options, histories }: GovernedPlan): boolean {
+  return (
+    options.assumesPublished ||
+    histories.some(({ scripts }) => scripts.some(({ traits }) => traits.mayConcernReplication))
+  );
+}
+
+/** Sorted, and once each: a file may run on two nodes, and a loop runs a statement many times. */
+function inOrder(findings: Finding[]): Finding[] {
+  const compare = (first: Finding, second: Finding): number =>
+    (first.span.file === second.span.file ? 0 : byName(first.span.file.path, second.span.file.path)) ||
+    first.span.start - second.span.start ||
+    byName(first.rule, second.rule) ||
+    byName(first.message, second.message);
+  return findings.sort(compare).filter((finding, at) => {
+    const previous = findings[at - 1];
+    return !previous || compare(previous, finding) !== 0;
+  });
+}
+
+export function reviewFiles(files: Readonly<Record<string, string>>, settings?: Settings): Review {
+  const workspace = new Workspace(settings);
+  for (const [path, text] of Object.entries(files)) workspace.setFile(path, text);
+  return workspace.review();
+}
+
+/** The path under which `reviewText` knows its text. */
+export const TEXT_PATH = 'text.sql';
+
+export function reviewText(text: string, settings?: Settings): Review {
+  return reviewFiles({ [TEXT_PATH]: text }, settings);
+}
