@@ -1,0 +1,19 @@
+import { commands, Location, Range, Uri, window, workspace } from 'vscode';
+import type { Location as ProtocolLocation } from 'vscode-languageclient';
+
+export async function openSql(content: string): Promise<void> {
+  await window.showTextDocument(await workspace.openTextDocument({ language: 'sql', content }), { preview: false });
+}
+
+/** Goes to a lone location, and peeks at several. */
+export async function showLocations(found: readonly ProtocolLocation[]): Promise<void> {
+  const locations = found.map(
+    ({ uri, range: { start, end } }) =>
+      new Location(Uri.parse(uri), new Range(start.line, start.character, end.line, end.character)),
+  );
+  const [first] = locations;
+  const editor = window.activeTextEditor;
+  if (locations.length > 1 && editor) {
+    await commands.executeCommand('editor.action.showReferences', editor.document.uri, editor.selection.active, locations);
+  } else if (first) await window.showTextDocument(first.uri, { selection: first.range });
+}
