@@ -1,6 +1,7 @@
 // What the engine concludes, as plain JSON. The webview imports this file, so it must not import Node.
 
-export type Side = 'publisher' | 'subscriber';
+export const SIDES = ['publisher', 'subscriber'] as const;
+export type Side = (typeof SIDES)[number];
 export type Stage = 'wal' | 'decode' | 'network' | 'apply';
 export type Confidence = 'high' | 'medium' | 'low';
 /** `error`: nothing flows. `warning`: it lags. `info`: copying, or undecided with no sign of trouble. */

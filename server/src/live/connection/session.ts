@@ -59,6 +59,13 @@ export class Session {
     }
   }
 
+  /** For a query that always gives one row. */
+  async queryRow<Row>(text: string, values: readonly unknown[] = [], options: QueryOptions = {}): Promise<Row> {
+    const [row] = await this.query<Row>(text, values, options);
+    if (!row) throw new Error(`${this.label} gave no row where one was expected.`);
+    return row;
+  }
+
   /** Never throws, and never waits long for a silent server. */
   async close(): Promise<void> {
     const watchdog = setTimeout(() => this.#client.connection.stream.destroy(), 500);
@@ -104,9 +111,9 @@ async function openAt(settings: Settings, endpoint: Endpoint, kind: string, opti
   const client = await logIn({ settings, endpoint, startup, signal });
   const session = new Session(client, `${settings.user}@${server}/${settings.database}`, timeoutSeconds);
   try {
-    const [{ version, isStandby }] = (await session.query<Standing>(
+    const { version, isStandby } = await session.queryRow<Standing>(
       `SELECT current_setting('server_version_num')::int / 10000 AS version, pg_is_in_recovery() AS "isStandby"`,
-    )) as [Standing];
+    );
     if (version < OLDEST_VERSION) {
       throw new ConnectionError(
         'refused',

@@ -1,0 +1,101 @@
+import { openSession } from './connection/session';
+import type { Target } from './connection/target';
+import type { Notice, Side, Tick } from './diagnosis';
+import { noticesOf } from './notices';
+import type { Recording } from './recording';
+import type { Sample } from './samples';
+import { PublisherSampler } from './sampling/publisher';
+import { streamSamples, type Targets } from './sampling/stream-samples';
+import { SubscriberSampler } from './sampling/subscriber';
+import { Tracker } from './tracker';
+
+export { SideError } from './sampling/link';
+
+export const HISTORY_SECONDS = 600;
+const WINDOW_SECONDS = 10;
+
+export interface MonitorListener {
+  onTick(tick: Tick): void;
+}
+
+/** Watches servers until it is stopped, and keeps the last HISTORY_SECONDS of samples. */
+export class Monitor {
+  readonly #tracker = new Tracker(WINDOW_SECONDS, []);
+  readonly #history: Sample[] = [];
+  #running: AbortController | undefined;
+  #finished: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly targets: Targets,
+    private readonly listener: MonitorListener,
+  ) {}
+
+  /** Resolves with the first tick. Rejects with a SideError if a side cannot be reached; later faults are gaps. */
+  start(): Promise<void> {
+    return new Promise((resolve, reject) => void this.#run(true, resolve).then(resolve, reject));
+  }
+
+  /** Closes the connections and keeps the history. */
+  pause(): void {
+    this.#running?.abort();
+    this.#running = undefined;
+  }
+
+  resume(): void {
+    void this.#run(false);
+  }
+
+  /** Resolves once the connections are closed. */
+  stop(): Promise<void> {
+    this.pause();
+    return this.#finished;
+  }
+
+  recording(): Recording {
+    return { windowSeconds: WINDOW_SECONDS, samples: [...this.#history], probes: [] };
+  }
+
+  #run(mustConnect: boolean, onSample?: () => void): Promise<void> {
+    if (this.#running) return Promise.resolve();
+    const running = (this.#running = new AbortController());
+    const run = this.#finished.then(async () => {
+      let followsPause = this.#history.length > 0;
+      try {
+        for await (const sample of streamSamples(this.targets, running.signal, mustConnect)) {
+          this.#add(followsPause ? { ...sample, followsPause } : sample);
+          followsPause = false;
+          onSample?.();
+        }
+      } finally {
+        if (this.#running === running) this.#running = undefined;
+      }
+    });
+    this.#finished = run.catch(() => undefined);
+    return run;
+  }
+
+  #add(sample: Sample): void {
+    if (this.#history.push(sample) > HISTORY_SECONDS) this.#history.shift();
+    this.listener.onTick(this.#tracker.add(sample));
+  }
+}
+
+export interface ConnectionTest {
+  readonly label: string;
+  readonly version: number;
+  readonly notices: readonly Notice[];
+}
+
+/** Takes one sample, and says what would keep a diagnosis from being complete. Throws a ConnectionError. */
+export async function testConnection(side: Side, target: Target): Promise<ConnectionTest> {
+  const session = await openSession(target);
+  try {
+    const sample =
+      side === 'publisher'
+        ? { publisher: await new PublisherSampler(session).sample(0) }
+        : { subscriber: await new SubscriberSampler(session).sample(0) };
+    return { label: session.label, version: session.version, notices: noticesOf(sample) };
+  } finally {
+    await session.close();
+  }
+}

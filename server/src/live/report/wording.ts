@@ -1,0 +1,22 @@
+// Phrases that the text and Markdown reports share.
+import { quoteName } from '../../sql/quote';
+import type { Diagnosis, Notice, ServerState, Tick } from '../diagnosis';
+
+export function nameOf({ slot, subscription }: Diagnosis): string {
+  if (subscription === null) return `Slot ${quoteName(slot ?? '')}`;
+  return `Subscription ${quoteName(subscription)}${slot === null || slot === subscription ? '' : ` (slot ${quoteName(slot)})`}`;
+}
+
+export function describeServer({ side, label, version, problem }: ServerState): string {
+  const known = label === null ? '' : ` ${label}, PostgreSQL ${version ?? 'of unknown version'}.`;
+  return `${side === 'publisher' ? 'Publisher' : 'Subscriber'}:${known}${problem === null ? '' : ` ${problem}`}`;
+}
+
+export function describeCertainty({ confidence, alternatives }: Diagnosis): string {
+  return `${confidence} confidence${alternatives.length > 0 ? `; could also be ${alternatives.join(', ')}` : ''}`;
+}
+
+/** The notices that no stream's advice already gives. */
+export function newNotices({ notices, streams }: Tick): Notice[] {
+  return notices.filter(({ text }) => !streams.some(({ advice }) => advice.some((given) => given.text === text)));
+}

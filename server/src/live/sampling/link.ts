@@ -1,0 +1,83 @@
+import { ConnectionError } from '../connection/error';
+import { openSession, type Session } from '../connection/session';
+import type { Target } from '../connection/target';
+import type { Side } from '../diagnosis';
+import type { Sampler } from './sampler';
+
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 15_000;
+
+export class SideError extends ConnectionError {
+  constructor(
+    readonly side: Side,
+    cause: unknown,
+  ) {
+    super(cause instanceof ConnectionError ? cause.kind : 'refused', messageOf(cause));
+  }
+}
+
+function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The one connection to a side, from a start to the next stop. It reconnects without holding up the other side. */
+export class Link<Sample> {
+  #sampler: Sampler<unknown, Sample> | undefined;
+  #connecting: Promise<void> | undefined;
+  #failures = 0;
+  #retryAt = 0;
+  /** Why the last `sample` gave nothing. */
+  problem: string | undefined;
+
+  constructor(
+    private readonly side: Side,
+    private readonly target: Target,
+    private readonly SamplerClass: new (session: Session) => Sampler<unknown, Sample>,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async connect(): Promise<void> {
+    try {
+      this.#sampler = new this.SamplerClass(await openSession(this.target, { signal: this.signal }));
+    } catch (error) {
+      this.#fail(error);
+      throw new SideError(this.side, error);
+    }
+  }
+
+  async sample(until: number): Promise<Sample | undefined> {
+    const sampler = this.#sampler;
+    if (!sampler) {
+      if (performance.now() >= this.#retryAt) this.#reconnect();
+      return undefined;
+    }
+    try {
+      const sample = await sampler.sample(until, this.signal);
+      this.#failures = 0;
+      this.problem = undefined;
+      return sample;
+    } catch (error) {
+      this.#fail(error);
+      this.#sampler = undefined;
+      await sampler.session.close();
+      return undefined;
+    }
+  }
+
+  /** Call it after aborting the signal. */
+  async close(): Promise<void> {
+    await this.#connecting;
+    await this.#sampler?.session.close();
+  }
+
+  #reconnect(): void {
+    this.#connecting ??= this.connect()
+      .catch(() => undefined)
+      .finally(() => (this.#connecting = undefined));
+  }
+
+  #fail(error: unknown): void {
+    this.problem = messageOf(error);
+    this.#retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
+  }
+}

@@ -1,0 +1,38 @@
+import { randomBytes } from 'node:crypto';
+import pg from 'pg';
+import type { Session } from '../connection/session';
+import type { Probe } from '../samples';
+import { PROBE_SLOT_PREFIX } from './publisher';
+
+export const PROBE_SECONDS = 20;
+const MAX_MESSAGES = 200_000;
+
+/** Cancelled, out of a resource, or locked out: these say nothing about the slot's changes. */
+const OUR_OWN_TROUBLE = /^(57|53|55P03)/;
+
+/** Decodes a temporary copy of a slot as its walsender would. The slot itself is not touched. */
+export async function probeSlot(session: Session, slot: string, publications: readonly string[]): Promise<Probe> {
+  const copy = PROBE_SLOT_PREFIX + randomBytes(6).toString('hex');
+  let isCopied = false;
+  try {
+    await session.query('SELECT pg_copy_logical_replication_slot($1, $2, true)', [slot, copy]);
+    isCopied = true;
+    const { messages } = await session.queryRow<{ messages: number }>(
+      `SELECT count(*)::int AS messages
+       FROM pg_logical_slot_peek_binary_changes($1, NULL, $2, 'proto_version', '1', 'publication_names', $3)`,
+      [copy, MAX_MESSAGES, publications.map((name) => pg.escapeIdentifier(name)).join(',')],
+    );
+    // After an error the server drops the copy itself.
+    await session.query('SELECT pg_drop_replication_slot($1)', [copy]);
+    return messages < MAX_MESSAGES
+      ? { slot, outcome: 'clean', message: null }
+      : { slot, outcome: 'inconclusive', message: `the first ${messages} changes decode, and it read no further` };
+  } catch (error) {
+    if (!(error instanceof pg.DatabaseError)) throw error;
+    const outcome = isCopied && !OUR_OWN_TROUBLE.test(error.code ?? '') ? 'failed' : 'inconclusive';
+    const lsn = /associated LSN (\w+\/\w+)/.exec(error.where ?? '')?.[1];
+    const where = outcome === 'failed' && lsn ? `, at LSN ${lsn}` : '';
+    const needs = error.code === '42501' ? '; the role needs the REPLICATION attribute' : '';
+    return { slot, outcome, message: `${error.message} (SQLSTATE ${error.code ?? 'unknown'}${where})${needs}` };
+  }
+}

@@ -1,0 +1,95 @@
+import type { PublisherFacts, PublisherSample, ServerFacts } from '../samples';
+import { readServerFacts } from './access';
+import { FilterReview } from './filters';
+import { Sampler, type Tally } from './sampler';
+import { epochMs, jsonArray, jsonObject, offset, processFields, tableName, WAIT_OF_ACTIVITY, WITH_COPIES } from './sql';
+
+export const PROBE_SLOT_PREFIX = 'replint_probe_';
+
+// No slot can have the empty name, so it stands for clients.
+const LOOK = `SELECT coalesce(s.slot_name, '') AS key, ${WAIT_OF_ACTIVITY} AS wait
+  FROM pg_stat_get_activity(NULL) a LEFT JOIN pg_get_replication_slots() s ON s.active_pid = a.pid
+  WHERE s.slot_type = 'logical'
+    OR (a.backend_type = 'client backend' AND a.wait_event IS NULL AND a.pid <> pg_backend_pid())`;
+
+function factsSql(version: number): string {
+  const hasFilter =
+    version >= 15 ? 'EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prqual IS NOT NULL)' : 'false';
+  return `SELECT current_setting('wal_level') AS "walLevel",
+    current_setting('logical_decoding_work_mem') AS "decodingMemory",
+    ${jsonArray(`${jsonObject({ name: 'p.pubname', hasFilter })} ORDER BY p.pubname`, 'pg_publication p')} AS publications,
+    ${jsonArray(tableName('c.oid'), `pg_class c WHERE c.relreplident = 'f'`)} AS "fullIdentityTables"`;
+}
+
+function countersSql(facts: ServerFacts): string {
+  const { version } = facts;
+  const lost = `CASE WHEN s.wal_status = 'lost' THEN 'wal_removed' END`;
+  const sender = jsonObject({
+    ...processFields('s.active_pid', facts),
+    state: 'w.state',
+    sentLsn: offset('w.sent_lsn'),
+  });
+  const slot = jsonObject({
+    name: 's.slot_name',
+    database: 's.database',
+    plugin: 's.plugin',
+    // 16 also calls a primary's slot that lost its WAL conflicting.
+    invalidation:
+      version >= 17
+        ? `coalesce(s.invalidation_reason, ${lost})`
+        : version === 16
+          ? `CASE WHEN s.conflicting AND pg_is_in_recovery() THEN 'recovery_conflict' ELSE ${lost} END`
+          : lost,
+    isFailoverCopy: version >= 17 ? 's.synced AND pg_is_in_recovery()' : 'false',
+    inactiveSince: version >= 17 ? epochMs('s.inactive_since') : 'NULL',
+    restartLsn: offset('s.restart_lsn'),
+    confirmedLsn: offset('s.confirmed_flush_lsn'),
+    safeWalBytes: 's.safe_wal_size',
+    spillBytes: 't.spill_bytes',
+    streamBytes: 't.stream_bytes',
+    transactions: 't.total_txns',
+    sender: `CASE WHEN s.active_pid IS NOT NULL THEN ${sender} END`,
+  });
+  const slots = `pg_replication_slots s
+    LEFT JOIN LATERAL pg_stat_get_replication_slot(s.slot_name) t ON true
+    LEFT JOIN pg_stat_get_activity(NULL) a ON a.pid = s.active_pid
+    LEFT JOIN pg_stat_get_wal_senders() w ON w.pid = s.active_pid
+    WHERE s.slot_type = 'logical' AND NOT (s.temporary AND starts_with(s.slot_name, '${PROBE_SLOT_PREFIX}'))`;
+  // The end of WAL is read last, so that no slot is ahead of it.
+  return `${WITH_COPIES} SELECT ${jsonObject({
+    slots: jsonArray(slot, slots),
+    clock: epochMs('clock_timestamp()'),
+    walLsn: offset('CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END'),
+    unreplayedBytes: `CASE WHEN pg_is_in_recovery()
+      THEN greatest(pg_last_wal_receive_lsn() - pg_last_wal_replay_lsn(), 0) END`,
+  })} AS counters`;
+}
+
+export class PublisherSampler extends Sampler<PublisherFacts, PublisherSample> {
+  readonly #filters = new FilterReview(this.session);
+
+  async readFacts(): Promise<PublisherFacts> {
+    return {
+      ...(await readServerFacts(this.session)),
+      ...(await this.session.queryRow<Omit<PublisherFacts, keyof ServerFacts>>(factsSql(this.session.version))),
+      riskyFilters: await this.#filters.riskyFilters(),
+    };
+  }
+
+  protected lookSql(): string {
+    return LOOK;
+  }
+
+  protected async readCounters(facts: PublisherFacts, tally: Tally): Promise<PublisherSample> {
+    const { counters } = await this.session.queryRow<{ counters: PublisherSample }>(countersSql(facts), [], {
+      name: `counters ${facts.cpuSource}`,
+    });
+    return {
+      ...counters,
+      facts,
+      looks: tally.looks,
+      runningClients: tally.of('').Running ?? 0,
+      slots: counters.slots.map((slot) => ({ ...slot, waits: tally.of(slot.name) })),
+    };
+  }
+}

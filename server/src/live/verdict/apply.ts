@@ -1,0 +1,144 @@
+import type { Advice } from '../diagnosis';
+import { formatCount, formatShare, formatTable } from '../figures-text';
+import type { TableActivity } from '../samples';
+import { busyShare, coreShare, shareOf, shareOfEvent } from './profile';
+import { alterSubscription, connectOtherSide, moreAccess, NO_BANDWIDTH } from './remedies';
+import { isSameTable, type Judgement, type Stream, tablesOf } from './stream';
+
+/** Rows read for each changed row, from which scanning costs more than the change itself. */
+const COSTLY_SCAN_ROWS = 500;
+/** Below this share of the core that it asks for, a worker is short of CPU. */
+const STARVED_BELOW = 0.65;
+
+/** Says why a busy apply worker is busy, unless it is in some unusual wait. */
+export function judgeApply(stream: Stream): Judgement | undefined {
+  const { applyWorker } = stream;
+  const [running, disk] = [shareOf(applyWorker, 'running'), shareOf(applyWorker, 'disk')];
+  if (running + disk < busyShare(applyWorker) / 2) return undefined;
+  const tables = tablesOf(stream);
+  const [counted] = tables.filter(isScannedForEachChange).sort((a, b) => b.rowsScanned - a.rowsScanned);
+  if (counted) return seqScan(stream, counted, true);
+  // Counters move only when a transaction ends, so within a long one the catalogs must speak.
+  const suspect = tables.find((activity) => mustBeScanned(stream, activity));
+  if (suspect && hasFullIdentity(stream, suspect)) return seqScan(stream, suspect, false);
+  const [busiest] = tables.sort((a, b) => changesOf(b) - changesOf(a));
+  return disk > running ? diskBound(stream, busiest) : cpuBound(stream, busiest, !!suspect && !stream.now.slot);
+}
+
+function changesOf({ inserts, updatesAndDeletes }: TableActivity): number {
+  return inserts + updatesAndDeletes;
+}
+
+/** Other sessions' scans are counted too, but they do not keep step with the changes. */
+function isScannedForEachChange({ seqScans, rowsScanned, updatesAndDeletes, inserts, isIndexed }: TableActivity): boolean {
+  const scansPerChange = seqScans / updatesAndDeletes;
+  const isInStep = scansPerChange >= 0.5 && (!isIndexed || scansPerChange <= 4);
+  return updatesAndDeletes > 0 && isInStep && rowsScanned >= COSTLY_SCAN_ROWS * (updatesAndDeletes + inserts / 10);
+}
+
+function mustBeScanned({ readings }: Stream, activity: TableActivity): boolean {
+  const isHeldNow = readings.at(-1)?.subscription?.tables.length === 0 || activity.lock === 'held';
+  return isHeldNow && !activity.isIndexed && changesOf(activity) === 0 && activity.rows >= COSTLY_SCAN_ROWS;
+}
+
+function hasFullIdentity({ now }: Stream, activity: TableActivity): boolean {
+  const catalog = now.slot?.database === now.publisher?.facts.database ? now.publisher?.facts : undefined;
+  return catalog?.fullIdentityTables.some((table) => isSameTable(table, activity.table)) ?? activity.hasFullIdentity;
+}
+
+function seqScan(stream: Stream, activity: TableActivity, isCounted: boolean): Judgement {
+  const table = formatTable(activity.table);
+  const { seqScans, rowsScanned, updatesAndDeletes } = activity;
+  const index =
+    (stream.now.subscriber?.facts.version ?? 0) >= 16
+      ? { text: 'Index the columns that identify a row; the apply worker uses the index from its next transaction.', sql: `CREATE INDEX CONCURRENTLY ON ${table} (key_column);` }
+      : { text: 'Add a primary key: before 16 the apply worker uses only that or a replica identity index.', sql: `ALTER TABLE ${table} ADD PRIMARY KEY (key_column);` };
+  return {
+    verdict: 'apply-seq-scan',
+    confidence: 'high',
+    alternatives: isCounted && !activity.isIndexed ? [] : ['apply-cpu'],
+    summary: `The apply worker scans ${table} for every row that it updates or deletes.`,
+    table: activity.table,
+    evidence: [
+      isCounted
+        ? `${formatCount(updatesAndDeletes, 'changed row')} came with ${formatCount(seqScans, 'sequential scan')}, which read ${formatCount(rowsScanned / updatesAndDeletes)} rows for each.`
+        : `It is inside one long transaction on this table of about ${formatCount(activity.rows)} rows, which has REPLICA IDENTITY FULL. Scans are counted only when that ends.`,
+      !activity.isIndexed && 'The table has no index on the subscriber that the apply worker can use.',
+    ],
+    advice: [
+      { ...index, side: 'subscriber' },
+      !isCounted && {
+        text: 'The index waits for the running transaction. Disable the subscription first, and the transaction is applied anew once you enable it.',
+      },
+      { text: 'If the table has a key on the publisher, use that as its replica identity in place of FULL.' },
+    ],
+    willNotHelp: [NO_BANDWIDTH, 'Splitting over subscriptions, or more CPU: every change would still scan the table.'],
+  };
+}
+
+function diskBound(stream: Stream, busiest: TableActivity | undefined): Judgement {
+  const { now, applyWorker } = stream;
+  const commits = shareOfEvent(applyWorker, /:wal(sync|write)$/i) > shareOf(applyWorker, 'disk') / 2;
+  const isSynchronous = commits && now.subscription?.synchronousCommit !== 'off' && now.subscription;
+  return {
+    verdict: 'apply-io',
+    confidence: 'high',
+    alternatives: shareOf(applyWorker, 'running') > 0.35 ? ['apply-cpu'] : [],
+    summary: `The apply worker mostly waits for the subscriber's disk${commits ? ', to write WAL' : ''}.`,
+    table: busiest?.table,
+    evidence: [!!isSynchronous && `The subscription has synchronous_commit = ${isSynchronous.synchronousCommit}, so each transaction waits for a flush.`],
+    advice: [
+      isSynchronous && {
+        text: 'Let it commit without waiting. Nothing is lost: after a crash the publisher sends the changes again. Keep the setting if the publisher waits for this subscriber as a synchronous standby.',
+        ...alterSubscription(isSynchronous, 'SET (synchronous_commit = off)'),
+      },
+      commits
+        ? { text: "Put the subscriber's WAL on faster storage." }
+        : { text: 'Give the subscriber more memory or faster storage, and drop indexes that it does not need.' },
+    ],
+    willNotHelp: [NO_BANDWIDTH, 'More CPU: the worker is waiting, not computing.'],
+  };
+}
+
+function cpuBound(stream: Stream, busiest: TableActivity | undefined, mayScan: boolean): Judgement {
+  const { now, applyWorker } = stream;
+  const share = coreShare(applyWorker);
+  const isStarved = share !== null && share < STARVED_BELOW;
+  const isAtFullCore = !isStarved && Math.max(shareOf(applyWorker, 'running'), applyWorker?.cpu ?? 0) >= 0.75;
+  const changes = busiest ? changesOf(busiest) : 0;
+  return {
+    verdict: 'apply-cpu',
+    confidence: share === null || !now.slot || busyShare(applyWorker) < 0.75 ? 'medium' : 'high',
+    alternatives: mayScan ? ['apply-seq-scan'] : shareOf(applyWorker, 'disk') > 0.35 ? ['apply-io'] : [],
+    summary: isStarved
+      ? 'The apply worker is the limit, and it is starved of CPU: the subscriber has no core to spare for it.'
+      : 'The apply worker is the limit: it is one process, and it is busy applying changes.',
+    table: busiest?.table,
+    evidence: [
+      isStarved && `It is starved: it gets a core for only ${formatShare(share)} of the time in which it could run.`,
+      busiest && changes > 0 && `The busiest table is ${formatTable(busiest.table)}, with ${formatCount(changes / Math.max(1, stream.seconds), 'row')} a second.`,
+      share === null && 'Without CPU times, a worker at a full core looks the same as one starved of CPU.',
+    ],
+    advice: [
+      isStarved && { text: 'Give the subscriber more CPU, or move other work off it: the starved worker needs a whole core.' },
+      { text: 'Make each row cheaper on the subscriber: drop indexes that it does not need, and look at expression indexes and replica triggers.' },
+      isAtFullCore && splitAdvice(busiest, share !== null),
+      share === null && moreAccess(stream, 'subscriber'),
+      connectOtherSide(stream, 'see how far behind it is'),
+    ],
+    willNotHelp: [
+      NO_BANDWIDTH,
+      isStarved && 'More subscriptions: their workers would wait for the same cores.',
+      'Partitioning under one subscription, or streaming = parallel for ordinary transactions: one worker still applies them.',
+    ],
+  };
+}
+
+function splitAdvice(busiest: TableActivity | undefined, isCpuKnown: boolean): Advice {
+  const table = busiest ? formatTable(busiest.table) : 'TABLE';
+  return {
+    text:
+      `${isCpuKnown ? 'Split' : 'If the subscriber has idle cores, split'} the work over several subscriptions, by table or, for one hot table, by row filters (replint split ${table} --ways 4). ` +
+      'Each then decodes all WAL and commits its share of a transaction separately, and the backlog that exists now drains no faster.',
+  };
+}

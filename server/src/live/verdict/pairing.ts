@@ -1,0 +1,93 @@
+import type { Sample, Slot, Subscription } from '../samples';
+import { applyProfile, shareOf } from './profile';
+import { confirmedLsn, type Reading, receivedLsn, steps, walLsn } from './readings';
+
+/** A slot, a subscription, or one of each. */
+export interface Pair {
+  readonly key: string;
+  readonly slot: string | undefined;
+  readonly subscription: number | undefined;
+  readonly syncSlots: (slot: Slot) => boolean;
+}
+
+const SYNC_SLOT = /^pg_(\d+)_sync_\d+_\d+$/;
+
+export function isSyncSlot(name: string): boolean {
+  return SYNC_SLOT.test(name);
+}
+
+/** The streams of the last sample. */
+export function pairsIn(samples: readonly Sample[]): Pair[] {
+  const now = samples.at(-1);
+  const slots = now?.publisher?.slots ?? [];
+  const unpaired = new Map(slots.map((slot) => [slot.name, slot]));
+  const pairs: Pair[] = [];
+  // Of two subscriptions that name one slot, the one with a worker has the better claim.
+  const subscriptions = (now?.subscriber?.subscriptions ?? []).toSorted((a, b) => b.workers.length - a.workers.length);
+  for (const subscription of subscriptions) {
+    const slot = unpaired.get(subscription.slotName ?? '');
+    const pair = pairOf(subscription, slot);
+    const isPaired = slot && !readsAnotherPublisher(readingsOf(samples, pair));
+    if (isPaired) unpaired.delete(slot.name);
+    const isKeyTaken = !isPaired && (slot !== undefined || pairs.some(({ key }) => key === pair.key));
+    pairs.push(isKeyTaken ? { ...pair, slot: undefined, key: `subscription ${subscription.name}` } : pair);
+  }
+  for (const slot of slots) if (pairs.some((pair) => pair.syncSlots(slot))) unpaired.delete(slot.name);
+  return [...pairs, ...slotsAlone([...unpaired.values()], samples)];
+}
+
+function pairOf({ oid, name, slotName }: Subscription, slot: Slot | undefined): Pair {
+  return {
+    key: slotName === null ? `subscription ${name}` : `slot ${slotName}`,
+    slot: slot?.name,
+    subscription: oid,
+    syncSlots: (other) => SYNC_SLOT.exec(other.name)?.[1] === String(oid) && other.database === slot?.database,
+  };
+}
+
+/** The publisher does not know whose sync slot it has, unless only one subscription can be reading that database. */
+function slotsAlone(slots: readonly Slot[], samples: readonly Sample[]): Pair[] {
+  const ownerOf = ({ database }: Slot): Slot | undefined => {
+    const owners = slots.filter((slot) => slot.database === database && slot.plugin === 'pgoutput' && !isSyncSlot(slot.name));
+    return owners.length === 1 ? owners[0] : undefined;
+  };
+  const isInUse = ({ name, restartLsn }: Slot): boolean =>
+    samples.some(({ publisher }) => {
+      const then = publisher?.slots.find((slot) => slot.name === name);
+      return then?.sender !== null || then.restartLsn !== restartLsn;
+    });
+  const owners = new Map(
+    slots.filter((slot) => isSyncSlot(slot.name) && isInUse(slot)).map((slot) => [slot.name, ownerOf(slot)?.name]),
+  );
+  return slots
+    .filter(({ name }) => owners.get(name) === undefined)
+    .map(({ name }) => ({
+      key: `slot ${name}`,
+      slot: name,
+      subscription: undefined,
+      syncSlots: (other) => owners.get(other.name) === name,
+    }));
+}
+
+/** Two publishers can have slots of one name. A worker of this slot could show none of these signs for long. */
+function readsAnotherPublisher(readings: readonly Reading[]): boolean {
+  const isIdle = shareOf(applyProfile(readings), 'idle') > 0.9;
+  const isImpossible = ([before, after]: [Reading, Reading]): boolean =>
+    (receivedLsn(before) ?? 0) > (walLsn(after) ?? Infinity) ||
+    (isIdle && !before.slot?.sender && !after.slot?.sender) ||
+    (before.slot?.sender?.state === 'streaming' && (receivedLsn(after) ?? Infinity) < (confirmedLsn(before) ?? 0));
+  return readings.length > 1 && steps(readings).every(isImpossible);
+}
+
+/** The latest samples in which all parts of the stream exist. */
+export function readingsOf(samples: readonly Sample[], pair: Pair): Reading[] {
+  const readings: Reading[] = [];
+  for (const { time, publisher, subscriber } of samples.toReversed()) {
+    const slot = publisher?.slots.find(({ name }) => name === pair.slot);
+    const subscription = subscriber?.subscriptions.find(({ oid }) => oid === pair.subscription);
+    if (slot?.name !== pair.slot || subscription?.oid !== pair.subscription) break;
+    const syncSlots = publisher?.slots.filter(pair.syncSlots) ?? [];
+    readings.push({ time, publisher, slot, syncSlots, subscriber, subscription });
+  }
+  return readings.reverse();
+}

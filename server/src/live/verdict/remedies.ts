@@ -1,0 +1,54 @@
+// Advice that several verdicts share.
+import { quoteLiteral, quoteName } from '../../sql/quote';
+import type { Advice, Blocker, Side } from '../diagnosis';
+import { accessNotice } from '../notices';
+import type { Slot, Subscription } from '../samples';
+import type { Stream } from './stream';
+
+export function alterSubscription({ name }: Subscription, action: string): Pick<Advice, 'sql' | 'side'> {
+  return { sql: `ALTER SUBSCRIPTION ${quoteName(name)} ${action};`, side: 'subscriber' };
+}
+
+export function dropSlot({ name }: Slot): Pick<Advice, 'sql' | 'side'> {
+  return { sql: `SELECT pg_drop_replication_slot(${quoteLiteral(name)});`, side: 'publisher' };
+}
+
+/** The grant or helper function that the role lacks on this side, if any. */
+export function moreAccess({ now }: Stream, side: Side): Advice | undefined {
+  const facts = now[side]?.facts;
+  const notice = facts && accessNotice(side, facts);
+  return notice && { text: notice.text, sql: notice.sql, side };
+}
+
+export function connectOtherSide({ now }: Stream, toLearn: string): Advice | undefined {
+  if (!now.subscription) {
+    const text = `If the consumer is PostgreSQL, connect Replint to that subscriber too (--subscriber) to ${toLearn}.`;
+    return now.slot?.plugin === 'pgoutput' ? { text } : undefined;
+  }
+  return now.slot ? undefined : { text: `Connect Replint to this subscription's publisher too (--publisher) to ${toLearn}.` };
+}
+
+export function endBlocker(blockers: readonly Blocker[], side: Side): Advice {
+  const session = blockers.find(({ pid }) => pid !== 0);
+  if (session) {
+    return {
+      text: `Commit or roll back the transaction of pid ${session.pid}. Ending the session rolls its work back.`,
+      sql: `SELECT pg_terminate_backend(${session.pid});`,
+      side,
+    };
+  }
+  return blockers.length > 0
+    ? { text: 'Commit or roll back the prepared transaction.', sql: 'SELECT * FROM pg_prepared_xacts;', side }
+    : {
+        text: 'Find the sessions that hold the lock, and end their transactions.',
+        sql: `SELECT pid, pg_blocking_pids(pid) FROM pg_stat_activity WHERE wait_event_type = 'Lock';`,
+        side,
+      };
+}
+
+export const COPY_AGAIN =
+  'drop the subscription, empty its tables on the subscriber and create it again, so that every row is copied afresh';
+
+export const NO_BANDWIDTH = 'More bandwidth: the link is not what limits this stream.';
+export const NO_MORE_SUBSCRIPTIONS = 'More subscriptions: each walsender decodes all of the WAL, so they add to the load.';
+export const NO_RESOURCES = 'More CPU, bandwidth or subscriptions: the stream is stopped, not slow.';
