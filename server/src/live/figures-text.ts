@@ -43,7 +43,8 @@ export function describeBlocker({ pid, user, application, state, transactionSeco
 
 function describeCopy({ state, rows, bytes, totalRows }: CopyProgress): string {
   if (rows === null) return state;
-  const total = totalRows && rows <= totalRows ? ` of about ${formatCount(totalRows)} (${formatShare(rows / totalRows)})` : '';
+  const total =
+    totalRows && rows <= totalRows ? ` of about ${formatCount(totalRows)} (${formatShare(rows / totalRows)})` : '';
   return `${formatCount(rows, 'row')}${total}, ${formatBytes(bytes ?? 0)}`;
 }
 

@@ -33,7 +33,8 @@ function publisherNotice({ facts, slots }: PublisherSample): Notice | undefined 
 
 function subscriberNotice({ facts, subscriptions }: SubscriberSample): Notice | undefined {
   const others = facts.otherDatabases.map(quoteName).join(', ');
-  const elsewhere = others && `To see the subscriptions in ${others}, name that database in the subscriber's connection.`;
+  const elsewhere =
+    others && `To see the subscriptions in ${others}, name that database in the subscriber's connection.`;
   if (subscriptions.length === 0) {
     const text = `The subscriber has no subscriptions in database ${quoteName(facts.database)}. ${elsewhere}`.trim();
     return { id: 'no-subscriptions', side: 'subscriber', severity: 'warning', text };
@@ -55,7 +56,10 @@ export function accessNotice(side: Side, { user, database, seesWaits, cpuSource 
   }
   const common = { id: 'cannot-see-cpu', side, severity: 'info' } as const;
   if (cpuSource === 'unsupported') {
-    return { ...common, text: `The ${side} has no /proc/PID/schedstat, so read CPU use from the host's own monitoring.` };
+    return {
+      ...common,
+      text: `The ${side} has no /proc/PID/schedstat, so read CPU use from the host's own monitoring.`,
+    };
   }
   if (cpuSource !== 'denied') return undefined;
   return {

@@ -33,7 +33,8 @@ export class Tracker {
 
   add(sample: Sample): Tick {
     const previous = this.#run.at(-1);
-    const followsPause = !!previous && (!!sample.followsPause || Math.abs(sample.time - previous.time) > LONGEST_STEP_MS);
+    const followsPause =
+      !!previous && (!!sample.followsPause || Math.abs(sample.time - previous.time) > LONGEST_STEP_MS);
     // No difference is ever taken across a gap: the server may have restarted, or be another one.
     const isBreak = followsPause || SIDES.some((side) => !previous?.[side] !== !sample[side]);
     this.#run = isBreak ? [sample] : [...this.#run.slice(-RUN_SECONDS), sample];
@@ -59,7 +60,8 @@ export class Tracker {
 
   #serversIn(sample: Sample): ServerState[] {
     return SIDES.filter((side) => sample[side] ?? sample.problems?.[side]).map((side) => {
-      const { label = null, version = null } = sample[side]?.facts ?? this.#servers.find((known) => known.side === side) ?? {};
+      const { label = null, version = null } =
+        sample[side]?.facts ?? this.#servers.find((known) => known.side === side) ?? {};
       return { side, label, version, problem: sample[side] ? null : (sample.problems?.[side] ?? null) };
     });
   }
@@ -73,7 +75,10 @@ export class Tracker {
       return { diagnosis, contradictions: isWarmingUp ? PATIENCE : 0 };
     }
     const { figures, walsender, applyWorker } = diagnosis;
-    return { diagnosis: { ...held.diagnosis, figures, walsender, applyWorker }, contradictions: held.contradictions + 1 };
+    return {
+      diagnosis: { ...held.diagnosis, figures, walsender, applyWorker },
+      contradictions: held.contradictions + 1,
+    };
   }
 }
 

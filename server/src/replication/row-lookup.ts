@@ -54,7 +54,7 @@ export function keyOf(table: Table): Index | undefined | 'unknown' {
 }
 
 /** The version from which a subscriber uses an index of this method that is not its key. */
-const USABLE_SINCE = new Map([
+export const USABLE_SINCE = new Map([
   ['btree', 16],
   ['hash', 17],
   ['gist', 18],

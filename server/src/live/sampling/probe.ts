@@ -7,11 +7,18 @@ import { PROBE_SLOT_PREFIX } from './publisher';
 export const PROBE_SECONDS = 20;
 const MAX_MESSAGES = 200_000;
 
-/** Cancelled, out of a resource, or locked out: these say nothing about the slot's changes. */
-const OUR_OWN_TROUBLE = /^(57|53|55P03)/;
+/** Being cancelled, out of a resource or locked out says nothing about the slot's changes. */
+const NOT_OUR_OWN_TROUBLE = /^(?!57|53|55P03)/;
+/** Guessed publications can fail merely by being younger than the slot, or by not suiting each other. */
+const DATA_EXCEPTION = /^22/;
 
 /** Decodes a temporary copy of a slot as its walsender would. The slot itself is not touched. */
-export async function probeSlot(session: Session, slot: string, publications: readonly string[]): Promise<Probe> {
+export async function probeSlot(
+  session: Session,
+  slot: string,
+  publications: readonly string[],
+  isGuess: boolean,
+): Promise<Probe> {
   const copy = PROBE_SLOT_PREFIX + randomBytes(6).toString('hex');
   let isCopied = false;
   try {
@@ -29,7 +36,8 @@ export async function probeSlot(session: Session, slot: string, publications: re
       : { slot, outcome: 'inconclusive', message: `the first ${messages} changes decode, and it read no further` };
   } catch (error) {
     if (!(error instanceof pg.DatabaseError)) throw error;
-    const outcome = isCopied && !OUR_OWN_TROUBLE.test(error.code ?? '') ? 'failed' : 'inconclusive';
+    const isTelling = (isGuess ? DATA_EXCEPTION : NOT_OUR_OWN_TROUBLE).test(error.code ?? '');
+    const outcome = isCopied && isTelling ? 'failed' : 'inconclusive';
     const lsn = /associated LSN (\w+\/\w+)/.exec(error.where ?? '')?.[1];
     const where = outcome === 'failed' && lsn ? `, at LSN ${lsn}` : '';
     const needs = error.code === '42501' ? '; the role needs the REPLICATION attribute' : '';

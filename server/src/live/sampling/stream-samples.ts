@@ -14,7 +14,11 @@ const SAMPLE_MS = 1000;
  * Gives a sample at once and then one a second, until the signal aborts or the caller leaves its loop. With
  * `mustConnect` it throws a SideError if a first connection fails; any other failure is a gap.
  */
-export async function* streamSamples(targets: Targets, signal: AbortSignal, mustConnect: boolean): AsyncGenerator<Sample> {
+export async function* streamSamples(
+  targets: Targets,
+  signal: AbortSignal,
+  mustConnect: boolean,
+): AsyncGenerator<Sample> {
   const ending = new AbortController();
   const ended = AbortSignal.any([signal, ending.signal]);
   const publisher = targets.publisher && new Link('publisher', targets.publisher, PublisherSampler, ended);

@@ -1,3 +1,5 @@
+import { USABLE_SINCE } from '../../replication/row-lookup';
+import { quoteLiteral } from '../../sql/quote';
 import type { Session } from '../connection/session';
 import type { TableActivity } from '../samples';
 
@@ -19,13 +21,13 @@ interface Row extends Pick<TableActivity, 'isIndexed' | 'hasFullIdentity' | 'loc
   readonly estimatedRows: number;
 }
 
-/** Under REPLICA IDENTITY FULL, 16 learnt to use any B-tree that starts with a column, and 17 a hash index too. */
 function usableIndex(version: number): string {
   const identity = `i.indisreplident OR (i.indisprimary AND i.indimmediate)`;
-  if (version < 16) return identity;
+  const methods = [...USABLE_SINCE].filter(([, since]) => version >= since).map(([method]) => quoteLiteral(method));
+  if (methods.length === 0) return identity;
   return `${identity} OR (i.indpred IS NULL AND i.indkey[0] <> 0 AND (
     SELECT amname FROM pg_class ic JOIN pg_am am ON am.oid = ic.relam WHERE ic.oid = i.indexrelid
-  ) IN ('btree'${version >= 17 ? ", 'hash'" : ''}))`;
+  ) IN (${methods.join(', ')}))`;
 }
 
 // Partitions are found through pg_inherits because pg_partition_tree() would lock them. pg_locks briefly stops the

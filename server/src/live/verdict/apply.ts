@@ -30,7 +30,13 @@ function changesOf({ inserts, updatesAndDeletes }: TableActivity): number {
 }
 
 /** Other sessions' scans are counted too, but they do not keep step with the changes. */
-function isScannedForEachChange({ seqScans, rowsScanned, updatesAndDeletes, inserts, isIndexed }: TableActivity): boolean {
+function isScannedForEachChange({
+  seqScans,
+  rowsScanned,
+  updatesAndDeletes,
+  inserts,
+  isIndexed,
+}: TableActivity): boolean {
   const scansPerChange = seqScans / updatesAndDeletes;
   const isInStep = scansPerChange >= 0.5 && (!isIndexed || scansPerChange <= 4);
   return updatesAndDeletes > 0 && isInStep && rowsScanned >= COSTLY_SCAN_ROWS * (updatesAndDeletes + inserts / 10);
@@ -51,8 +57,14 @@ function seqScan(stream: Stream, activity: TableActivity, isCounted: boolean): J
   const { seqScans, rowsScanned, updatesAndDeletes } = activity;
   const index =
     (stream.now.subscriber?.facts.version ?? 0) >= 16
-      ? { text: 'Index the columns that identify a row; the apply worker uses the index from its next transaction.', sql: `CREATE INDEX CONCURRENTLY ON ${table} (key_column);` }
-      : { text: 'Add a primary key: before 16 the apply worker uses only that or a replica identity index.', sql: `ALTER TABLE ${table} ADD PRIMARY KEY (key_column);` };
+      ? {
+          text: 'Index the columns that identify a row; the apply worker uses the index from its next transaction.',
+          sql: `CREATE INDEX CONCURRENTLY ON ${table} (key_column);`,
+        }
+      : {
+          text: 'Add a primary key: before 16 the apply worker uses only that or a replica identity index.',
+          sql: `ALTER TABLE ${table} ADD PRIMARY KEY (key_column);`,
+        };
   return {
     verdict: 'apply-seq-scan',
     confidence: 'high',
@@ -86,7 +98,10 @@ function diskBound(stream: Stream, busiest: TableActivity | undefined): Judgemen
     alternatives: shareOf(applyWorker, 'running') > 0.35 ? ['apply-cpu'] : [],
     summary: `The apply worker mostly waits for the subscriber's disk${commits ? ', to write WAL' : ''}.`,
     table: busiest?.table,
-    evidence: [!!isSynchronous && `The subscription has synchronous_commit = ${isSynchronous.synchronousCommit}, so each transaction waits for a flush.`],
+    evidence: [
+      !!isSynchronous &&
+        `The subscription has synchronous_commit = ${isSynchronous.synchronousCommit}, so each transaction waits for a flush.`,
+    ],
     advice: [
       isSynchronous && {
         text: 'Let it commit without waiting. Nothing is lost: after a crash the publisher sends the changes again. Keep the setting if the publisher waits for this subscriber as a synchronous standby.',
@@ -116,12 +131,18 @@ function cpuBound(stream: Stream, busiest: TableActivity | undefined, mayScan: b
     table: busiest?.table,
     evidence: [
       isStarved && `It is starved: it gets a core for only ${formatShare(share)} of the time in which it could run.`,
-      busiest && changes > 0 && `The busiest table is ${formatTable(busiest.table)}, with ${formatCount(changes / Math.max(1, stream.seconds), 'row')} a second.`,
+      busiest &&
+        changes > 0 &&
+        `The busiest table is ${formatTable(busiest.table)}, with ${formatCount(changes / Math.max(1, stream.seconds), 'row')} a second.`,
       share === null && 'Without CPU times, a worker at a full core looks the same as one starved of CPU.',
     ],
     advice: [
-      isStarved && { text: 'Give the subscriber more CPU, or move other work off it: the starved worker needs a whole core.' },
-      { text: 'Make each row cheaper on the subscriber: drop indexes that it does not need, and look at expression indexes and replica triggers.' },
+      isStarved && {
+        text: 'Give the subscriber more CPU, or move other work off it: the starved worker needs a whole core.',
+      },
+      {
+        text: 'Make each row cheaper on the subscriber: drop indexes that it does not need, and look at expression indexes and replica triggers.',
+      },
       isAtFullCore && splitAdvice(busiest, share !== null),
       share === null && moreAccess(stream, 'subscriber'),
       connectOtherSide(stream, 'see how far behind it is'),

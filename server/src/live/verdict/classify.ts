@@ -62,7 +62,8 @@ function diagnose(key: string, stream: Stream, judgement: Judgement): Diagnosis 
     severity: judgement.severity ?? VERDICTS[verdict].severity,
     summary,
     stage: judgement.stage ?? VERDICTS[verdict].stage,
-    confidence: confidence === 'high' && (alternatives.length > 0 || readings.length <= WARM_UP_SECONDS) ? 'medium' : confidence,
+    confidence:
+      confidence === 'high' && (alternatives.length > 0 || readings.length <= WARM_UP_SECONDS) ? 'medium' : confidence,
     alternatives,
     evidence: present([
       ...(judgement.evidence ?? []),
@@ -88,7 +89,10 @@ function describeProcess(name: string, profile: ProcessProfile | null): string |
   };
   const waits = profile.waits
     .filter(({ share }, index) => index === 0 || (index < 4 && share >= 0.03))
-    .map(({ event, kind, share }) => `${words[kind] ?? `in ${event}`}${kind === 'idle' ? ' (idle)' : ''} ${formatShare(share)}`);
+    .map(
+      ({ event, kind, share }) =>
+        `${words[kind] ?? `in ${event}`}${kind === 'idle' ? ' (idle)' : ''} ${formatShare(share)}`,
+    );
   const cpu =
     profile.cpu === null
       ? ''

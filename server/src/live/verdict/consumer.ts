@@ -20,7 +20,9 @@ export function judgeConsumer(stream: Stream): Judgement | undefined {
     // Socket buffers can hide a slow consumer for megabytes, but its confirmations fall further and further back.
     const lags = confirmations.map(([, after]) => lagOf(after) ?? 0);
     const isLosing = lags.length >= 3 && growth(readings, confirmedLsn) < 0.7 * growth(readings, walLsn);
-    const isOverdue = confirmations.every(([, after]) => (confirmedLsn(after) ?? 0) < (walLsn(readings[0] ?? now) ?? 0));
+    const isOverdue = confirmations.every(
+      ([, after]) => (confirmedLsn(after) ?? 0) < (walLsn(readings[0] ?? now) ?? 0),
+    );
     return isLosing || (isOverdue && Math.min(...lags) > PILE_BYTES) ? slow(stream) : undefined;
   }
   const history = stream.history();
@@ -57,10 +59,13 @@ function slow(stream: Stream): Judgement {
       sending >= 0.4
         ? `The walsender waits to write ${formatShare(sending)} of the time.`
         : 'The consumer confirms, but stays behind what it was sent.',
-      isFrozen && `Its position did not move in ${formatDuration(seconds)}: the consumer is stuck, or inside one large transaction.`,
+      isFrozen &&
+        `Its position did not move in ${formatDuration(seconds)}: the consumer is stuck, or inside one large transaction.`,
     ],
     advice: [
-      now.subscription ? moreAccess(stream, 'subscriber') : connectOtherSide(stream, 'tell the subscriber from the link'),
+      now.subscription
+        ? moreAccess(stream, 'subscriber')
+        : connectOtherSide(stream, 'tell the subscriber from the link'),
       { text: "Look at the consumer's own CPU and at whatever it writes to. If it is idle, measure the link." },
     ],
     willNotHelp: ['More CPU or decoding memory on the publisher: the walsender is already waiting.'],
@@ -74,14 +79,21 @@ function notConfirming(stream: Stream, silentSeconds: number): Judgement {
   return {
     verdict: 'not-confirming',
     confidence: 'high',
-    alternatives: [...ifPostgres(stream, ['apply-blocked', 'apply-seq-scan']), ...(isOverdue ? [] : (['healthy'] as const))],
+    alternatives: [
+      ...ifPostgres(stream, ['apply-blocked', 'apply-seq-scan']),
+      ...(isOverdue ? [] : (['healthy'] as const)),
+    ],
     summary: 'The consumer is connected and has been sent everything, but confirms nothing, so WAL piles up.',
-    evidence: [`${formatBytes(unconfirmed)} is sent and not confirmed, and nothing was confirmed in ${formatDuration(silentSeconds)}.`],
+    evidence: [
+      `${formatBytes(unconfirmed)} is sent and not confirmed, and nothing was confirmed in ${formatDuration(silentSeconds)}.`,
+    ],
     advice: [
       {
         text: 'Check that the consumer commits its offsets and reports them as flushed. A connector whose tables are quiet needs a heartbeat (in Debezium, heartbeat.interval.ms and heartbeat.action.query) to have anything to confirm.',
       },
-      !isOverdue && { text: 'Some consumers confirm only once a minute. To rule that out, sample for longer (--duration 70).' },
+      !isOverdue && {
+        text: 'Some consumers confirm only once a minute. To rule that out, sample for longer (--duration 70).',
+      },
       now.subscription ? moreAccess(stream, 'subscriber') : connectOtherSide(stream, 'see whether its worker is stuck'),
     ],
     willNotHelp: [

@@ -13,12 +13,15 @@ export function judgeCopy(stream: Stream): Judgement | undefined {
   if (!isCopying) return undefined;
   if (growth(readings, ({ subscription }) => subscription?.syncErrors) > 0) return copyFails(stream, true);
   const recent = latest(readings);
-  const hasLastingCopier = steps(recent).some(([before, after]) => copiers(before).some((pid) => copiers(after).includes(pid)));
+  const hasLastingCopier = steps(recent).some(([before, after]) =>
+    copiers(before).some((pid) => copiers(after).includes(pid)),
+  );
   // Small tables are copied between two samples, and then only the count of those left shows progress.
   const left = readings.map(({ subscription }) => subscription?.unreadyCount ?? 0);
   const isHandingOver = now.subscription?.unready.every(({ state }) => state === 's');
   const isNew = readings.some((reading) => (reading.subscription?.unreadyCount ?? copySlots(reading).length) === 0);
-  const isProgressing = hasLastingCopier || isHandingOver || new Set(left).size > 1 || (isNew && copiers(now).length > 0);
+  const isProgressing =
+    hasLastingCopier || isHandingOver || new Set(left).size > 1 || (isNew && copiers(now).length > 0);
   return isProgressing ? copyRuns(stream) : copyFails(stream, false);
 }
 
@@ -49,7 +52,8 @@ function copyRuns(stream: Stream): Judgement {
     table: now.subscription?.unready[0]?.table,
     evidence: [
       "The slot's lag says nothing about tables that are still being copied.",
-      onPublisher.length > 0 && 'A copy starts only once every write transaction that was open on the publisher has ended.',
+      onPublisher.length > 0 &&
+        'A copy starts only once every write transaction that was open on the publisher has ended.',
     ],
     advice: [
       blocker && endBlocker(side === 'publisher' ? onPublisher : onSubscriber, side),

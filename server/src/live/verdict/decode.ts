@@ -21,7 +21,8 @@ export function judgeDecode(stream: Stream): Judgement {
   const spillShare = shareOf(walsender, 'spill') / workShare(walsender);
   if (spillShare >= 0.3 || (spillShare >= 0.1 && spillRate > 0)) return spilling(stream, spillRate, spillShare);
   const share = coreShare(walsender);
-  if (shareOf(walsender, 'disk') >= 0.5 && (walsender?.cpu ?? 0) + (walsender?.runQueue ?? 0) < 0.5) return readingWal();
+  if (shareOf(walsender, 'disk') >= 0.5 && (walsender?.cpu ?? 0) + (walsender?.runQueue ?? 0) < 0.5)
+    return readingWal();
   return share !== null && share < STARVED_BELOW ? starved(share) : cpuBound(stream, share, spillRate);
 }
 
@@ -69,7 +70,9 @@ function readingWal(): Judgement {
     stage: 'wal',
     alternatives: ['decode-cpu'],
     summary: "The walsender mostly waits to read from the publisher's disk, which fits no verdict.",
-    advice: [{ text: "Check the latency and throughput of the publisher's WAL volume: old WAL is no longer in its cache." }],
+    advice: [
+      { text: "Check the latency and throughput of the publisher's WAL volume: old WAL is no longer in its cache." },
+    ],
     willNotHelp: [NO_MORE_SUBSCRIPTIONS, NO_BANDWIDTH],
   };
 }
@@ -82,7 +85,9 @@ function starved(share: number): Judgement {
     summary: 'The publisher is short of CPU: the walsender is ready to run, but mostly waits for a core.',
     evidence: [`It gets a core for only ${formatShare(share)} of the time in which it could run.`],
     advice: [
-      { text: "Give the publisher more CPU, or move other work off it. Check a container's CPU limit and the walsender's priority too." },
+      {
+        text: "Give the publisher more CPU, or move other work off it. Check a container's CPU limit and the walsender's priority too.",
+      },
       { text: 'From 16, a standby can do the decoding instead.' },
     ],
     willNotHelp: [NO_MORE_SUBSCRIPTIONS, NO_BANDWIDTH, 'A faster subscriber: it is waiting for data.'],
@@ -91,7 +96,8 @@ function starved(share: number): Judgement {
 
 function cpuBound(stream: Stream, share: number | null, spillRate: number): Judgement {
   const { readings, now } = stream;
-  const clients = sum(readings.map((r) => r.publisher?.runningClients ?? 0)) / sum(readings.map((r) => r.publisher?.looks ?? 0));
+  const clients =
+    sum(readings.map((r) => r.publisher?.runningClients ?? 0)) / sum(readings.map((r) => r.publisher?.looks ?? 0));
   const streamRate = rate(readings, ({ slot }) => slot?.streamBytes) ?? 0;
   const hasFilter = now.publisher?.facts.publications.some(
     ({ name, hasFilter }) => hasFilter && (now.subscription?.publications.includes(name) ?? true),

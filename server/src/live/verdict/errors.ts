@@ -50,7 +50,11 @@ function blame(stream: Stream): Blame {
   const { readings, now, probe } = stream;
   const conflict = FATAL_CONFLICTS.find((kind) => growth(readings, (r) => r.subscription?.conflicts?.[kind]) > 0);
   if (conflict) {
-    return { side: 'apply', confidence: 'high', reason: `The subscriber counts new ${conflict} conflicts: a duplicate key.` };
+    return {
+      side: 'apply',
+      confidence: 'high',
+      reason: `The subscriber counts new ${conflict} conflicts: a duplicate key.`,
+    };
   }
   if (probe?.outcome === 'failed') return { side: 'walsender', confidence: now.subscription ? 'high' : 'medium' };
   if (probe?.outcome === 'clean') return { side: 'apply', confidence: 'high' };
@@ -74,7 +78,8 @@ function blame(stream: Stream): Blame {
     return { side: 'apply', confidence: hasFilter === false && now.subscription ? 'high' : 'medium', reason };
   }
   if (hasFilter) {
-    const reason = 'The walsender finishes no transaction. Its filters are safe now, but it uses those of the time of each change.';
+    const reason =
+      'The walsender finishes no transaction. Its filters are safe now, but it uses those of the time of each change.';
     return { side: 'walsender', confidence: 'low', reason };
   }
   return { side: 'apply', confidence: catalog && now.subscription ? 'medium' : 'low' };
@@ -138,7 +143,9 @@ function walsenderError(stream: Stream): Found {
   const filters = riskyFiltersOf(stream);
   const missing = missingPublication(stream);
   const [filter] = missing === undefined ? filters : [];
-  const culprit = filter ? `, most likely in the row filter of ${quoteName(filter.publication)} on ${formatTable(filter.table)}` : '';
+  const culprit = filter
+    ? `, most likely in the row filter of ${quoteName(filter.publication)} on ${formatTable(filter.table)}`
+    : '';
   const recover = { text: `The simplest recovery that loses no rows: ${COPY_AGAIN}.` };
   const common = {
     verdict: 'walsender-error',
@@ -150,7 +157,9 @@ function walsenderError(stream: Stream): Found {
     return {
       ...common,
       advice: [
-        { text: 'If the name is wrong, use ALTER SUBSCRIPTION ... SET PUBLICATION with one that is older than the backlog.' },
+        {
+          text: 'If the name is wrong, use ALTER SUBSCRIPTION ... SET PUBLICATION with one that is older than the backlog.',
+        },
         { text: `Otherwise create the publication, then ${COPY_AGAIN}.` },
       ],
       willNotHelp: ['Only creating the publication: WAL is decoded with the catalog of its own time, which lacks it.'],

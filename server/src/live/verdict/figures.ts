@@ -1,6 +1,17 @@
 import type { Blocker, CopyProgress, Figures, Point } from '../diagnosis';
 import type { Process } from '../samples';
-import { confirmedLsn, lagOf, rate, type Reading, receivedLsn, secondsOf, sentLsn, steps, sum, walLsn } from './readings';
+import {
+  confirmedLsn,
+  lagOf,
+  rate,
+  type Reading,
+  receivedLsn,
+  secondsOf,
+  sentLsn,
+  steps,
+  sum,
+  walLsn,
+} from './readings';
 import { isSameTable } from './stream';
 
 /** Other databases' WAL and messages in flight make a little lag on any stream. */
@@ -46,7 +57,10 @@ function drainRate(readings: readonly Reading[]): number | null {
   return known.length > 0 ? sum(known) / seconds : null;
 }
 
-function trendOf({ lagBytes, walRate, drainRate }: Point, isHealthy: boolean): Pick<Figures, 'trend' | 'catchUpSeconds'> {
+function trendOf(
+  { lagBytes, walRate, drainRate }: Point,
+  isHealthy: boolean,
+): Pick<Figures, 'trend' | 'catchUpSeconds'> {
   if (lagBytes === null || walRate === null || drainRate === null) return { trend: null, catchUpSeconds: null };
   if (isHealthy || lagBytes === 0) return { trend: 'caught up', catchUpSeconds: null };
   const gain = drainRate - walRate;
@@ -63,7 +77,8 @@ function secondsUntilLost({ slot }: Reading, { walRate, drainRate }: Point): num
 
 function copiesOf({ slot, syncSlots, subscription }: Reading): CopyProgress[] {
   const sent = [slot, ...syncSlots].flatMap((one) => one?.sender?.copy ?? []);
-  if (!subscription) return sent.flatMap(({ table, ...counts }) => (table ? [{ table, state: 'copying', ...counts }] : []));
+  if (!subscription)
+    return sent.flatMap(({ table, ...counts }) => (table ? [{ table, state: 'copying', ...counts }] : []));
   return subscription.unready.map(({ oid, table, state }) => {
     const worker = subscription.workers.find(({ tableOid }) => tableOid === oid);
     return {

@@ -32,7 +32,8 @@ export function judgeFlow(stream: Stream): Judgement {
   if (isHidden(walsender)) return blind(stream);
   if (decoding >= 0.5) return judgeDecode(stream);
   if (shareOf(walsender, 'lock', 'other') >= 0.5) return undecided(stream);
-  if (!seesApply) return judgeConsumer(stream) ?? healthy(stream, 'It confirms in batches, so the lag rises and falls.');
+  if (!seesApply)
+    return judgeConsumer(stream) ?? healthy(stream, 'It confirms in batches, so the lag rises and falls.');
   const inFlight = (sentLsn(now) ?? 0) - (receivedLsn(now) ?? Infinity);
   // Socket buffers take megabytes before the walsender has to wait.
   return sending >= 0.5 || (inFlight > LAG_TOLERANCE && applying < 0.3) ? network(stream) : undecided(stream);
@@ -83,7 +84,10 @@ function network(stream: Stream): Judgement {
         text: 'Send less: column lists, row filters, and a key in place of REPLICA IDENTITY FULL, which sends every old row whole.',
       },
     ],
-    willNotHelp: ['Splitting over more subscriptions: they share the link.', 'More CPU on either server: both are waiting.'],
+    willNotHelp: [
+      'Splitting over more subscriptions: they share the link.',
+      'More CPU on either server: both are waiting.',
+    ],
   };
 }
 
@@ -99,7 +103,8 @@ function judgeSubscriberAlone(stream: Stream): Judgement {
     summary: 'The apply worker is not the limit. Only its publisher can show whether the stream keeps up.',
     evidence: [
       !!now.publisher && 'It does not read a slot of the connected publisher.',
-      transit >= 2 && `Messages arrive ${transit.toFixed(1)} s after they are sent: a slow link, or clocks that differ.`,
+      transit >= 2 &&
+        `Messages arrive ${transit.toFixed(1)} s after they are sent: a slow link, or clocks that differ.`,
     ],
     advice: [connectOtherSide(stream, 'see the lag and the walsender')],
   };
@@ -114,7 +119,10 @@ function blind(stream: Stream): Judgement {
     severity: lags ? 'warning' : 'info',
     alternatives: now.slot && !lags ? ['healthy'] : [],
     summary: `${lags ? 'The stream lags, but this' : 'This'} role cannot see wait events, so there is no verdict.`,
-    advice: [isHidden(walsender) && moreAccess(stream, 'publisher'), isHidden(applyWorker) && moreAccess(stream, 'subscriber')],
+    advice: [
+      isHidden(walsender) && moreAccess(stream, 'publisher'),
+      isHidden(applyWorker) && moreAccess(stream, 'subscriber'),
+    ],
   };
 }
 
@@ -161,7 +169,11 @@ function undecided(stream: Stream): Judgement {
       waitsForStandbys && {
         text: `It waits for a physical standby. Check those in ${ofApply ? 'synchronous_standby_names on the subscriber' : 'synchronized_standby_slots on the publisher'}.`,
       },
-      { text: wait ? `Look up ${wait} under "Wait Events" in PostgreSQL's manual.` : 'Sample for longer (--duration 60) while the lag stands.' },
+      {
+        text: wait
+          ? `Look up ${wait} under "Wait Events" in PostgreSQL's manual.`
+          : 'Sample for longer (--duration 60) while the lag stands.',
+      },
       connectOtherSide(stream, 'see both processes'),
     ],
   };

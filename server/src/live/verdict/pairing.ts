@@ -48,7 +48,9 @@ function pairOf({ oid, name, slotName }: Subscription, slot: Slot | undefined): 
 /** The publisher does not know whose sync slot it has, unless only one subscription can be reading that database. */
 function slotsAlone(slots: readonly Slot[], samples: readonly Sample[]): Pair[] {
   const ownerOf = ({ database }: Slot): Slot | undefined => {
-    const owners = slots.filter((slot) => slot.database === database && slot.plugin === 'pgoutput' && !isSyncSlot(slot.name));
+    const owners = slots.filter(
+      (slot) => slot.database === database && slot.plugin === 'pgoutput' && !isSyncSlot(slot.name),
+    );
     return owners.length === 1 ? owners[0] : undefined;
   };
   const isInUse = ({ name, restartLsn }: Slot): boolean =>

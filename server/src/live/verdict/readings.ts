@@ -58,7 +58,11 @@ export function lagOf({ publisher, slot }: Reading): number | null {
 }
 
 /** Whether, in at least half of the last few samples, a position had reached the WAL of a little earlier. */
-export function keepsUp(readings: readonly Reading[], position: Gauge, slack: { seconds: number; bytes: number }): boolean {
+export function keepsUp(
+  readings: readonly Reading[],
+  position: Gauge,
+  slack: { seconds: number; bytes: number },
+): boolean {
   const back = Math.min(slack.seconds, readings.length - 1);
   const checks = readings
     .slice(back)

@@ -25,7 +25,9 @@ export function connectOtherSide({ now }: Stream, toLearn: string): Advice | und
     const text = `If the consumer is PostgreSQL, connect Replint to that subscriber too (--subscriber) to ${toLearn}.`;
     return now.slot?.plugin === 'pgoutput' ? { text } : undefined;
   }
-  return now.slot ? undefined : { text: `Connect Replint to this subscription's publisher too (--publisher) to ${toLearn}.` };
+  return now.slot
+    ? undefined
+    : { text: `Connect Replint to this subscription's publisher too (--publisher) to ${toLearn}.` };
 }
 
 export function endBlocker(blockers: readonly Blocker[], side: Side): Advice {
@@ -50,5 +52,6 @@ export const COPY_AGAIN =
   'drop the subscription, empty its tables on the subscriber and create it again, so that every row is copied afresh';
 
 export const NO_BANDWIDTH = 'More bandwidth: the link is not what limits this stream.';
-export const NO_MORE_SUBSCRIPTIONS = 'More subscriptions: each walsender decodes all of the WAL, so they add to the load.';
+export const NO_MORE_SUBSCRIPTIONS =
+  'More subscriptions: each walsender decodes all of the WAL, so they add to the load.';
 export const NO_RESOURCES = 'More CPU, bandwidth or subscriptions: the stream is stopped, not slow.';

@@ -28,7 +28,10 @@ export function judgeLost({ now: { slot, subscription } }: Stream): Judgement | 
     advice: [
       subscription
         ? { text: `The missed changes are gone. To recover, ${COPY_AGAIN}.` }
-        : { text: 'The missed changes are gone. Drop the slot, and start its consumer from a new snapshot.', ...dropSlot(slot) },
+        : {
+            text: 'The missed changes are gone. Drop the slot, and start its consumer from a new snapshot.',
+            ...dropSlot(slot),
+          },
       known && { text: `So that it does not happen again, ${known.setting} and alert on inactive slots.` },
     ],
     willNotHelp: [
@@ -41,14 +44,16 @@ export function judgeLost({ now: { slot, subscription } }: Stream): Judgement | 
 /** Judges a stream that has no lasting process at its ends. */
 export function judgeStopped(stream: Stream): Judgement | undefined {
   const { slot, subscription } = stream.now;
-  if (subscription) return subscription.isEnabled ? judgeEnabled(stream, subscription) : judgeDisabled(stream, subscription);
+  if (subscription)
+    return subscription.isEnabled ? judgeEnabled(stream, subscription) : judgeDisabled(stream, subscription);
   return slot && judgeUnreadSlot(stream, slot);
 }
 
 function judgeDisabled(stream: Stream, subscription: Subscription): Judgement {
   const enable = alterSubscription(subscription, 'ENABLE');
   if (subscription.disablesOnError && (subscription.applyErrors || subscription.syncErrors)) {
-    const failure = subscription.syncErrors && subscription.unreadyCount > 0 ? copyFails(stream, true) : judgeError(stream);
+    const failure =
+      subscription.syncErrors && subscription.unreadyCount > 0 ? copyFails(stream, true) : judgeError(stream);
     return {
       ...failure,
       summary: `The subscription is disabled, most likely by disable_on_error. ${failure.summary}`,
@@ -89,7 +94,11 @@ function judgeEnabled(stream: Stream, subscription: Subscription): Judgement | u
   if (isUncounted ? hasTraces : !hasSeenRetryDue(stream) && connecting < 0.5 && subscription.applyErrors !== 0) {
     const failure = judgeError(stream);
     if (hasTraces || failure.confidence === 'high') return failure;
-    return { ...failure, confidence: 'low', alternatives: [...(failure.alternatives ?? []).slice(0, 1), 'cannot-connect'] };
+    return {
+      ...failure,
+      confidence: 'low',
+      alternatives: [...(failure.alternatives ?? []).slice(0, 1), 'cannot-connect'],
+    };
   }
   return stream.probe?.outcome === 'failed' ? judgeError(stream) : cannotConnect(stream, subscription, connecting);
 }
@@ -117,7 +126,11 @@ function hasStandingError(readings: readonly Reading[]): boolean {
 /** A failing worker lives for milliseconds, so the slot's counters are more likely to show it than a look is. */
 function hasRetried(readings: readonly Reading[]): boolean {
   const unread = readings.slice(readings.findLastIndex((_, index) => isRead(readings.slice(index, index + 2))) + 1);
-  return growth(unread, ({ slot }) => slot?.transactions) > 0 || growth(unread, ({ slot }) => slot?.inactiveSince) > 0 || shareOf(senderProfile(unread.slice(1)), 'absent') % 1 > 0;
+  return (
+    growth(unread, ({ slot }) => slot?.transactions) > 0 ||
+    growth(unread, ({ slot }) => slot?.inactiveSince) > 0 ||
+    shareOf(senderProfile(unread.slice(1)), 'absent') % 1 > 0
+  );
 }
 
 function isRead([before, after]: readonly Reading[]): boolean {
@@ -160,13 +173,25 @@ function cannotConnect(stream: Stream, subscription: Subscription, connecting: n
     ],
     advice: [
       missing
-        ? { text: `Check that this is its publisher. If the slot was dropped, or lost in a failover, the changes since then are gone: set slot_name = NONE, ${COPY_AGAIN}.` }
-        : { text: "The subscriber's log has the reason. Check the host and password in the subscription's connection, pg_hba.conf, max_wal_senders on the publisher and max_worker_processes on the subscriber." },
-      isOutOfWorkers && { text: 'Raise max_logical_replication_workers and max_worker_processes, and restart the subscriber.' },
-      isBrief && mayBeError && { text: `Sample for more than ${formatDuration((now.subscriber?.facts.retrySeconds ?? 0) + 1)}, the time between a worker's attempts.` },
+        ? {
+            text: `Check that this is its publisher. If the slot was dropped, or lost in a failover, the changes since then are gone: set slot_name = NONE, ${COPY_AGAIN}.`,
+          }
+        : {
+            text: "The subscriber's log has the reason. Check the host and password in the subscription's connection, pg_hba.conf, max_wal_senders on the publisher and max_worker_processes on the subscriber.",
+          },
+      isOutOfWorkers && {
+        text: 'Raise max_logical_replication_workers and max_worker_processes, and restart the subscriber.',
+      },
+      isBrief &&
+        mayBeError && {
+          text: `Sample for more than ${formatDuration((now.subscriber?.facts.retrySeconds ?? 0) + 1)}, the time between a worker's attempts.`,
+        },
       !now.publisher && connectOtherSide(stream, 'see whether the slot is missing or lost'),
     ],
-    willNotHelp: [NO_RESOURCES, !!missing && 'Only creating the slot again: it runs, and silently lacks every change in between.'],
+    willNotHelp: [
+      NO_RESOURCES,
+      !!missing && 'Only creating the slot again: it runs, and silently lacks every change in between.',
+    ],
   };
 }
 
@@ -174,21 +199,32 @@ function judgeUnreadSlot(stream: Stream, slot: Slot): Judgement | undefined {
   const { readings, now, seconds } = stream;
   if (slot.isFailoverCopy) {
     const summary = "This is a standby's copy of a failover slot. Nothing reads it until the standby is promoted.";
-    return { verdict: 'healthy', confidence: 'medium', summary, advice: [{ text: 'Diagnose the stream on the primary.' }] };
+    return {
+      verdict: 'healthy',
+      confidence: 'medium',
+      summary,
+      advice: [{ text: 'Diagnose the stream on the primary.' }],
+    };
   }
   if (isRead(readings.slice(-2)) || shareOf(senderProfile(latest(readings)), 'absent') < 0.5) return undefined;
   const wasRead = steps(readings).some(isRead);
   // A consumer that polls with SQL functions holds the slot only for moments.
   if (!wasRead && steps(readings).filter((step) => growth(step, confirmedLsn) > 0).length > 1) return undefined;
-  if (isSyncSlot(slot.name) && growth(readings, (reading) => reading.slot?.restartLsn) > 0) return copyFails(stream, false);
+  if (isSyncSlot(slot.name) && growth(readings, (reading) => reading.slot?.restartLsn) > 0)
+    return copyFails(stream, false);
   if (hasRetried(readings) && !isSyncSlot(slot.name)) return judgeError(stream);
   const filters = riskyFiltersOf(stream);
-  const idleSeconds = slot.inactiveSince && now.publisher ? (now.publisher.clock - slot.inactiveSince) / 1000 : undefined;
+  const idleSeconds =
+    slot.inactiveSince && now.publisher ? (now.publisher.clock - slot.inactiveSince) / 1000 : undefined;
   const suspects = idleSeconds === undefined ? (['walsender-error', 'apply-error'] as const) : [];
   return {
     verdict: 'slot-inactive',
     confidence: idleSeconds === undefined && filters.length > 0 ? 'low' : 'high',
-    alternatives: isSyncSlot(slot.name) ? ['sync-error'] : slot.plugin === 'pgoutput' ? [...suspects, 'cannot-connect', 'apply-blocked'] : [],
+    alternatives: isSyncSlot(slot.name)
+      ? ['sync-error']
+      : slot.plugin === 'pgoutput'
+        ? [...suspects, 'cannot-connect', 'apply-blocked']
+        : [],
     summary: 'Nothing is reading this slot, and the publisher keeps WAL for it.',
     evidence: [
       idleSeconds === undefined
@@ -196,7 +232,8 @@ function judgeUnreadSlot(stream: Stream, slot: Slot): Judgement | undefined {
         : `It has been inactive for ${formatDuration(idleSeconds)}.`,
       isSyncSlot(slot.name) && "Its name is that of a slot made for a table's initial copy.",
       ...filters.map(riskyFilterEvidence),
-      stream.probe?.outcome === 'failed' && `A consumer of the filtered publications would fail: ${stream.probe.message ?? ''}.`,
+      stream.probe?.outcome === 'failed' &&
+        `A consumer of the filtered publications would fail: ${stream.probe.message ?? ''}.`,
     ],
     advice: [
       { text: 'Start its consumer, or read its log to see why it stays away.' },

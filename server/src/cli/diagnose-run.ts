@@ -1,0 +1,115 @@
+import { accessSync, constants, readFileSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { styleText } from 'node:util';
+import writeFileAtomic from 'write-file-atomic';
+import type { Diagnosis, Tick } from '../live/diagnosis';
+import { addProbes, record } from '../live/record';
+import { MAX_RECORDING_SECONDS, readRecording, type Recording, writeRecording } from '../live/recording';
+import { jsonReport } from '../live/report/json';
+import { markdownReport } from '../live/report/markdown';
+import { textReport } from '../live/report/text';
+import { printable } from '../live/report/wording';
+import { SideError } from '../live/sampling/link';
+import { conclude } from '../live/tracker';
+import { EXIT } from './exit';
+
+export interface DiagnoseOptions {
+  readonly publisher?: string;
+  readonly subscriber?: string;
+  readonly duration: number;
+  readonly format: 'text' | 'json' | 'markdown';
+  readonly record?: string;
+  readonly replay?: string;
+  readonly probe?: boolean;
+}
+
+const WIDEST_TEXT = 110;
+
+export async function diagnose(options: DiagnoseOptions): Promise<void> {
+  const recording = options.replay === undefined ? await sampleServers(options) : load(options.replay);
+  const tick = conclude(recording);
+  process.stdout.write(report(tick, options.format));
+  if (options.format === 'json') {
+    for (const { text, sql } of tick.notices.filter(({ severity }) => severity === 'warning')) {
+      process.stderr.write(`replint: ${printable(sql ? `${text} ${sql}` : text)}\n`);
+    }
+  }
+  if (options.record !== undefined) await writeFileAtomic(options.record, writeRecording(recording));
+  const down = tick.servers.find(({ problem }) => problem !== null);
+  if (down) throw new Error(printable(`${down.side}: ${down.problem ?? ''}`));
+  process.exitCode = tick.streams.some(isUnhealthy) ? EXIT.problems : EXIT.clean;
+}
+
+/** A stream that cannot be judged, and shows no sign of trouble, does not fail a health check. */
+function isUnhealthy({ verdict, severity }: Diagnosis): boolean {
+  return verdict === 'unknown' ? severity !== 'info' : verdict !== 'healthy';
+}
+
+function report(tick: Tick, format: DiagnoseOptions['format']): string {
+  if (format === 'json') return jsonReport(tick);
+  if (format === 'markdown') return markdownReport(tick);
+  const { isTTY, columns } = process.stdout;
+  const hasColors = isTTY && process.stdout.hasColors();
+  return textReport(tick, {
+    width: isTTY ? Math.min(columns || WIDEST_TEXT, WIDEST_TEXT) : Infinity,
+    paint: (style, text) => (hasColors ? styleText(style, text) : text),
+  });
+}
+
+function load(path: string): Recording {
+  try {
+    return readRecording(readFileSync(path, 'utf8'));
+  } catch (error) {
+    throw new Error(`cannot replay ${path}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+function checkOptions({ publisher, subscriber, duration, probe, record: path }: DiagnoseOptions): void {
+  if (publisher === undefined && subscriber === undefined) {
+    throw new Error('give --publisher URL, --subscriber URL or both, or --replay FILE');
+  }
+  // An unset shell variable must not send us to libpq's default server.
+  if (publisher?.trim() === '' || subscriber?.trim() === '') {
+    throw new Error('a connection string is empty. To use only the PG* variables, write postgresql://');
+  }
+  if (probe && publisher === undefined) throw new Error('--probe needs --publisher');
+  if (duration > MAX_RECORDING_SECONDS) throw new Error(`--duration can be at most ${MAX_RECORDING_SECONDS} seconds`);
+  if (path === undefined) return;
+  try {
+    accessSync(dirname(path), constants.W_OK);
+    if (path === '' || statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error('name a file');
+  } catch (error) {
+    throw new Error(`cannot record to ${path}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+async function sampleServers(options: DiagnoseOptions): Promise<Recording> {
+  checkOptions(options);
+  const [publisher, subscriber] = [options.publisher, options.subscriber].map((text) => (text ? { text } : undefined));
+  const interrupt = new AbortController();
+  const stopEarly = (): void => interrupt.abort();
+  const onProgress = (done: number): void => {
+    if (done === 1) process.once('SIGINT', stopEarly);
+    showProgress(`Sampling: ${done} of ${options.duration} s (Ctrl+C reports now)`);
+  };
+  try {
+    showProgress('Connecting');
+    const recording = await record(
+      { publisher, subscriber },
+      { seconds: options.duration, signal: interrupt.signal, onProgress },
+    );
+    process.off('SIGINT', stopEarly);
+    if (!options.probe || !publisher) return recording;
+    showProgress('Probing');
+    return await addProbes(recording, publisher);
+  } catch (error) {
+    const side = error instanceof SideError ? `${error.side}: ` : '';
+    throw new Error(printable(side + (error as Error).message), { cause: error });
+  } finally {
+    showProgress('');
+  }
+}
+
+function showProgress(text: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
+}

@@ -1,0 +1,67 @@
+import type { Advice, Diagnosis, Severity, Tick } from '../diagnosis';
+import { describeFigures, formatCount } from '../figures-text';
+import { describeCertainty, describeServer, nameOf, newNotices, printable } from './wording';
+
+export type Style = 'bold' | 'red' | 'yellow' | 'cyan' | 'green';
+
+export interface Terminal {
+  /** Infinity where the output is not a terminal, so that a sentence stays on one line for grep. */
+  readonly width: number;
+  paint(style: Style, text: string): string;
+}
+
+const COLOURS: Readonly<Record<Severity, Style>> = { error: 'red', warning: 'yellow', info: 'cyan', ok: 'green' };
+
+export function textReport(tick: Tick, terminal: Terminal): string {
+  const notices = newNotices(tick).flatMap((notice) => adviceLines(notice, terminal));
+  const healthy = tick.streams.filter(({ verdict }) => verdict === 'healthy').length;
+  const blocks = [
+    tick.servers.flatMap((server) => wrap(describeServer(server), '', terminal)),
+    ...tick.streams.map((stream) => streamLines(stream, terminal)),
+    section('Notes', notices, terminal),
+    [`${healthy} of ${formatCount(tick.streams.length, 'stream')} healthy, from ${tick.seconds} s of samples.`],
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join('\n')}\n`)
+    .join('\n');
+}
+
+function streamLines(stream: Diagnosis, terminal: Terminal): string[] {
+  const figures = describeFigures(stream.figures).map(({ label, value }) => `${label}: ${value}`);
+  const bullets = (items: readonly string[]): string[] => items.flatMap((item) => wrap(item, '  - ', terminal));
+  const isPlain = stream.verdict === 'healthy' && stream.confidence === 'high' && stream.advice.length === 0;
+  const verdict = terminal.paint(COLOURS[stream.severity], stream.verdict);
+  return [
+    `${terminal.paint('bold', printable(nameOf(stream)))}: ${verdict} (${describeCertainty(stream)})`,
+    ...wrap(stream.summary, '  ', terminal),
+    ...(figures.length > 0 ? wrap(`${figures.join('. ')}.`, '  ', terminal) : []),
+    ...section('  Evidence', isPlain ? [] : bullets(stream.evidence), terminal),
+    ...section(
+      '  What to do',
+      stream.advice.flatMap((advice) => adviceLines(advice, terminal)),
+      terminal,
+    ),
+    ...section('  What will not help', bullets(stream.willNotHelp), terminal),
+  ];
+}
+
+function section(heading: string, lines: readonly string[], terminal: Terminal): string[] {
+  return lines.length > 0 ? [terminal.paint('bold', heading), ...lines] : [];
+}
+
+/** SQL is never wrapped, so that it can be copied. */
+function adviceLines({ text, sql, side }: Advice, terminal: Terminal): string[] {
+  const code = sql ? [...(side ? [`-- on the ${side}`] : []), ...sql.split('\n')] : [];
+  return [...wrap(text, '  - ', terminal), ...code.map((line) => `      ${terminal.paint('cyan', printable(line))}`)];
+}
+
+function wrap(text: string, lead: string, { width }: Terminal): string[] {
+  const lines: string[] = [];
+  for (const word of printable(text).split(' ')) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push((last === undefined ? lead : ' '.repeat(lead.length)) + word);
+  }
+  return lines;
+}
