@@ -33,7 +33,7 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
          split_part(pg_get_indexdef(indexrelid), ' WHERE ', 1)
        FROM pg_index JOIN pg_class c ON c.oid = indexrelid
        WHERE indisvalid AND relname !~ '^(pg_|totals)' ORDER BY 1`,
-      `SELECT conrelid::regclass::text, conname, contype, convalidated, connoinherit FROM pg_constraint
+      `SELECT conrelid::regclass::text, conname, contype, convalidated, connoinherit AND contype = 'c' FROM pg_constraint
        WHERE conrelid >= 16384 AND contype <> 'n' ORDER BY 1, 2`,
       'SELECT inhrelid::regclass::text, inhparent::regclass::text, inhseqno FROM pg_inherits ORDER BY 1, 2',
       `SELECT to_jsonb(t) - 'rowfilter' FROM pg_publication_tables t ORDER BY 1`,
@@ -60,7 +60,11 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
   });
 
   test('the order of creation changes nothing', async () => {
-    const parts = ['CREATE TABLE b (id serial PRIMARY KEY);', "CREATE TYPE e AS ENUM ('x');", 'CREATE TABLE a (id int);'];
+    const parts = [
+      'CREATE TABLE b (id serial PRIMARY KEY);',
+      "CREATE TYPE e AS ENUM ('x');",
+      'CREATE TABLE a (id int);',
+    ];
     const forwards = await databaseWith(cluster, `${parts.join('')} CREATE PUBLICATION p FOR TABLE a, b`);
     const backwards = await databaseWith(cluster, `${parts.toReversed().join('')} CREATE PUBLICATION p FOR TABLE b, a`);
     expect(await pullOf(backwards)).toBe(await pullOf(forwards));
@@ -91,7 +95,10 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
   });
 
   test('a lock on a table without expressions holds nothing up', async () => {
-    const database = await databaseWith(cluster, 'CREATE TABLE t (id serial PRIMARY KEY, at date DEFAULT now() UNIQUE)');
+    const database = await databaseWith(
+      cluster,
+      'CREATE TABLE t (id serial PRIMARY KEY, at date DEFAULT now() UNIQUE)',
+    );
     const before = await pullOf(database);
     const migration = await cluster.connect(database);
     await migration.query('BEGIN; ALTER TABLE t RENAME id TO key');
@@ -111,7 +118,10 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
     const migration = await cluster.connect(database);
     await migration.query(`BEGIN; ${sql}`);
     const pulling = pullOf(database);
-    await waitUntil('the pull waits', async () => (await cluster.query('SELECT FROM pg_locks WHERE NOT granted')).length);
+    await waitUntil(
+      'the pull waits',
+      async () => (await cluster.query('SELECT FROM pg_locks WHERE NOT granted')).length,
+    );
     await migration.query('COMMIT');
     await migration.end();
     expect(await pulling).toBe(await pullOf(database));

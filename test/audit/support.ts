@@ -1,5 +1,5 @@
 import type { Target } from '../../server/src/live/connection/target';
-import { Cluster, type ClusterOptions } from '../support/postgres';
+import { Cluster, type ClusterOptions, waitUntil } from '../support/postgres';
 import { testVersion } from '../support/postgres-binaries';
 
 /** REPLINT_AUDIT=all runs every shared case, and the round trip on every version. */
@@ -24,4 +24,24 @@ export async function databaseWith(cluster: Cluster, sql: string): Promise<strin
   const database = await cluster.createDatabase();
   await cluster.query(sql, database);
   return database;
+}
+
+/** The rules of the errors and warnings, sorted. */
+export function problemsOf({ findings }: { findings: readonly { rule: string; severity: string }[] }): string[] {
+  return findings.flatMap(({ rule, severity }) => (severity === 'info' ? [] : rule)).sort();
+}
+
+/** Waits until each enabled subscription has heard from its publisher, and no table is being copied. */
+export async function untilStreaming(subscriber: Cluster): Promise<void> {
+  const busy = `
+    SELECT FROM pg_subscription s LEFT JOIN pg_stat_subscription w ON w.subid = s.oid
+    WHERE subenabled AND (received_lsn IS NULL OR relid IS NOT NULL)`;
+  const copying = `SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r'`;
+  const databases = 'SELECT DISTINCT datname FROM pg_database d JOIN pg_subscription ON subdbid = d.oid';
+  await waitUntil('all subscriptions stream', async () => {
+    for (const { datname } of await subscriber.query(databases)) {
+      if ((await subscriber.query(`${busy} UNION ALL ${copying}`, datname)).length > 0) return false;
+    }
+    return true;
+  });
 }

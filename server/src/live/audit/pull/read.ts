@@ -34,7 +34,9 @@ export async function readSchema(session: Session): Promise<PulledSchema> {
       await session.query('ROLLBACK').catch(() => undefined);
     }
   }
-  throw new Error(`The schema of ${session.label} kept changing while it was read${reason}. Try again once the migration is done.`);
+  throw new Error(
+    `The schema of ${session.label} kept changing while it was read${reason}. Try again once the migration is done.`,
+  );
 }
 
 function explain(error: pg.DatabaseError, { label }: Session): Error {

@@ -71,7 +71,8 @@ export function pickedUpTables(schema: PulledSchema): Map<number, [schema: strin
   const rows = groupBy(schema.rows.pickedUp, ({ relation }) => relation);
   const tables = new Map<number, [string, string][]>();
   for (const table of schema.relations.values()) {
-    for (const { subscription } of rows.get(table.oid) ?? []) appendTo(tables, subscription, [table.schema, table.name]);
+    for (const { subscription } of rows.get(table.oid) ?? [])
+      appendTo(tables, subscription, [table.schema, table.name]);
   }
   return tables;
 }
@@ -80,7 +81,9 @@ function optionsOf({ name, slot, options }: SubscriptionRow): string[] {
   return [
     'connect = false',
     ...(slot === name ? [] : [`slot_name = ${slot === null ? 'NONE' : quoteLiteral(slot)}`]),
-    ...Object.entries(options).map(([option, value]) => `${option} = ${typeof value === 'string' ? quoteLiteral(value) : String(value)}`),
+    ...Object.entries(options).map(
+      ([option, value]) => `${option} = ${typeof value === 'string' ? quoteLiteral(value) : String(value)}`,
+    ),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../replication/published';
 import { quoteName } from '../../../sql/quote';
 import { type Definition, inDependencyOrder } from './dependencies';
 import { definePublications, defineSubscriptions, type Publishers } from './replication';
@@ -18,11 +19,17 @@ ${schemaScript(schema)}`;
 export function schemaScript(schema: PulledSchema, publishers?: Publishers): string {
   const relations = [...schema.relations.values()];
   const tables = relations.filter(isTable);
+  const tableKeys = new Set(tables.map(({ key }) => key));
+  // A domain takes no new check once a table has an array of it, so no table is made sooner than it must be.
+  const supports = groupBy(defineSupports(schema), ({ key }) =>
+    [...schema.dependencies.closure([key])].some((need) => tableKeys.has(need)) ? 'late' : 'early',
+  );
   const definitions = inDependencyOrder([
-    ...defineSupports(schema),
+    ...(supports.get('early') ?? []),
     ...relations.filter(({ kind }) => kind === 'S').flatMap((sequence) => defineStandIn(sequence, schema)),
     ...tables.flatMap((table) => defineTable(table, schema)),
     ...relations.filter(({ kind }) => kind === 'v' || kind === 'm').flatMap((view) => defineStandIn(view, schema)),
+    ...(supports.get('late') ?? []),
   ]);
   const paragraphs = [
     defineSchemas(schema).join('\n'),
@@ -66,6 +73,8 @@ function defineStandIn({ key, kind, sqlName }: Relation, schema: PulledSchema): 
   const isExtensions = dependencies.extensionOf(key) !== undefined;
   if (dependencies.isPart(key) || schema.comesWithExtension(key) || (isExtensions && !needed.has(key))) return [];
   const sql =
-    kind === 'S' ? `CREATE SEQUENCE ${sqlName};` : `CREATE ${kind === 'm' ? 'MATERIALIZED ' : ''}VIEW ${sqlName} AS SELECT;`;
+    kind === 'S'
+      ? `CREATE SEQUENCE ${sqlName};`
+      : `CREATE ${kind === 'm' ? 'MATERIALIZED ' : ''}VIEW ${sqlName} AS SELECT;`;
   return [{ key, sql, needs: [], paragraph: kind === 'S' ? 'sequences' : 'views' }];
 }

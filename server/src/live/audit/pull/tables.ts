@@ -20,7 +20,11 @@ export function defineTable(table: Relation, schema: PulledSchema): Definition[]
   const primaryKey = table.indexes.find(({ constraint }) => constraint === 'p');
   const inlined = [...table.columns.map(valueKey), primaryKey && relationKey(primaryKey.oid)];
   const definitions = [
-    part(table.key, createTable(table, primaryKey, schema), ...inlined.flatMap((key) => key ? dependencies.needsOf(key) : [])),
+    part(
+      table.key,
+      createTable(table, primaryKey, schema),
+      ...inlined.flatMap((key) => (key ? dependencies.needsOf(key) : [])),
+    ),
   ];
   for (const { oid, name, checkSql } of mayExist ? [] : table.constraints) {
     if (checkSql !== null) definitions.push(part(`pg_constraint:${oid}`, addConstraint(table, name, tidy(checkSql))));
@@ -28,7 +32,9 @@ export function defineTable(table: Relation, schema: PulledSchema): Definition[]
   for (const index of table.indexes) {
     if (index === primaryKey || (mayExist && index.constraint === 'x')) continue;
     const isConstraint = index.constraint !== null && !mayExist;
-    const sql = isConstraint ? addConstraint(table, index.name, keyOf(table, index)) : createIndex(table, index, mayExist);
+    const sql = isConstraint
+      ? addConstraint(table, index.name, keyOf(table, index))
+      : createIndex(table, index, mayExist);
     definitions.push(part(relationKey(index.oid), sql));
   }
   if (table.identity !== 'd' && table.kind !== 'f') {
@@ -143,7 +149,10 @@ export function keyOf(table: Relation, index: IndexRow): string {
 export function createIndex(table: Relation, index: IndexRow, mayExist: boolean): string {
   const head = words('CREATE', index.isUnique && 'UNIQUE', 'INDEX', mayExist && 'IF NOT EXISTS');
   if (index.definitionSql !== null && index.constraint === null) {
-    const rest = tidy(index.definitionSql).replace(/^CREATE (?:UNIQUE )?INDEX ((?:U&)?"(?:[^"]|"")*"|\S+) ON (?:ONLY )?/, '$1 ON ');
+    const rest = tidy(index.definitionSql).replace(
+      /^CREATE (?:UNIQUE )?INDEX ((?:U&)?"(?:[^"]|"")*"|\S+) ON (?:ONLY )?/,
+      '$1 ON ',
+    );
     return statement(head, rest);
   }
   return statement(

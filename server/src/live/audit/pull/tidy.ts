@@ -1,4 +1,4 @@
-import { isSymbol, isWord, type Token, tokenize } from '../../../sql/lexer';
+import { isName, isSymbol, isWord, type Token, tokenize } from '../../../sql/lexer';
 import { quoteLiteral, quoteName } from '../../../sql/quote';
 
 interface Leaf {
@@ -69,9 +69,8 @@ function castElements(parts: Part[]): Part[] {
     const part = parts[at] as Part;
     const array = inside(part, '()');
     const elements = array?.length === 2 && isWord(tokenOf(array[0]), 'array') ? inside(array[1], '[]') : undefined;
-    const isCast = elements && isSymbol(tokenOf(parts[at + 1]), '::') && !isCallee(parts[at - 1], part);
-    const end = isCast ? parts.findIndex((each, index) => index > at && inside(each, '[]')?.length === 0) : -1;
-    if (elements && end >= 0) {
+    const end = elements && isSymbol(tokenOf(parts[at + 1]), '::') ? endOfType(parts, at + 2) : at;
+    if (elements && inside(parts[end], '[]')?.length === 0) {
       result.push(...castArray(elements, parts.slice(at + 1, end), part.isSpaced));
       at = end;
     } else result.push(part);
@@ -97,8 +96,13 @@ function castArray(elements: readonly Part[], cast: readonly Part[], isSpaced: b
   ];
 }
 
-function isCallee(before: Part | undefined, group: Part): boolean {
-  return !group.isSpaced && ['word', 'quoted'].includes(tokenOf(before)?.kind ?? '');
+/** Skips a type's words, dots and modifiers, as in `timestamp(3) with time zone`. */
+function endOfType(parts: readonly Part[], start: number): number {
+  const isInType = (part: Part | undefined): boolean =>
+    part !== undefined && (inside(part, '()') ? !part.isSpaced : isName(tokenOf(part)) || isSymbol(tokenOf(part), '.'));
+  let end = start;
+  while (isInType(parts[end])) end++;
+  return end;
 }
 
 function tokenOf(part: Part | undefined): Token | undefined {

@@ -1,0 +1,143 @@
+import type { Catalog } from '../../catalog/catalog';
+import { parseConfig } from '../../project/config';
+import type { Failure, Finding } from '../../review/finding';
+import { type Settings, Workspace } from '../../review/workspace';
+import { RULE_INFO } from '../../rules';
+import { SERVER_CHECKS } from '../../rules/server';
+import type { AuditedServer } from '../../rules/server/server-rule';
+import { loadParser } from '../../sql/parser';
+import type { SourceFile } from '../../sql/source';
+import type { Target } from '../connection/target';
+import { nameOf, type PulledServer, writeDocument } from './document';
+import { subscriptionsReading } from './pairing';
+import { withSession } from './pull';
+import { readSchema } from './pull/read';
+import type { PulledSchema } from './pull/schema';
+import { type IdentifiedFacts, readServerFacts } from './server-facts';
+
+/** The path of the audit's document in the spans of its findings. */
+export const AUDIT_PATH = '<audit>';
+
+export interface Sides {
+  readonly publisher?: Target;
+  readonly subscriber?: Target;
+}
+
+export interface AuditSettings {
+  /** A replint.json. Its `rules` and `externalConsumers` apply. */
+  readonly config?: { readonly path: string; readonly text: string };
+  readonly rules?: Settings['rules'];
+}
+
+export interface Audit {
+  /** The audited databases as one script, with node directives. */
+  readonly text: string;
+  /** In the order of the text. */
+  readonly findings: readonly Finding[];
+  /** Those of the findings that a review of the text alone would not give. */
+  readonly serverFindings: readonly Finding[];
+  readonly failures: readonly Failure[];
+  readonly databases: readonly AuditedDatabase[];
+}
+
+export interface AuditedDatabase extends PulledServer {
+  readonly catalog: Catalog;
+}
+
+export interface Database extends Pick<AuditedServer, 'node' | 'role'> {
+  readonly target: Target;
+}
+
+/** Runs every rule on the catalogs of one or both sides, and the checks that need a server. */
+export function auditServers(sides: Sides, settings: AuditSettings = {}): Promise<Audit> {
+  const databases = (['publisher', 'subscriber'] as const).flatMap((role) => {
+    const target = sides[role];
+    return target ? [{ node: role, role, target }] : [];
+  });
+  return auditDatabases(databases, settings);
+}
+
+export async function auditDatabases(databases: readonly Database[], settings: AuditSettings = {}): Promise<Audit> {
+  const workspace = workspaceFor(settings);
+  const servers = pair(await Promise.all(databases.map(read)));
+  await loadParser();
+  const document = writeDocument(servers);
+  workspace.setFile(AUDIT_PATH, document.text);
+  const review = workspace.review();
+  const file = workspace.file(AUDIT_PATH) as SourceFile;
+  const catalogs = review.topologiesOf(AUDIT_PATH).flatMap((topology) => topology.catalogs);
+
+  const serverFindings = SERVER_CHECKS.flatMap((rule) =>
+    review.toFindings(
+      rule,
+      servers.flatMap((server) =>
+        [...rule.check(server)].map(({ subject, ...report }) => ({
+          ...report,
+          at: { file, ...document.rangeOf(server.node, subject) },
+          object: nameOf(subject),
+        })),
+      ),
+    ),
+  );
+  return {
+    text: document.text,
+    findings: [...serverFindings, ...review.findings].sort((a, b) => a.span.start - b.span.start),
+    serverFindings,
+    failures: review.failures,
+    databases: servers.flatMap((server) =>
+      catalogs.filter(({ node }) => node === server.node).map((catalog) => ({ ...server, catalog })),
+    ),
+  };
+}
+
+/** The rest of a replint.json is about files, and a server shows for itself what is published. */
+function workspaceFor({ config, rules }: AuditSettings): Workspace {
+  const workspace = new Workspace({ configPath: config?.path, rules });
+  if (!config) return workspace;
+  try {
+    const whole = parseConfig(config.text, [...RULE_INFO.keys()]);
+    workspace.setFile(config.path, JSON.stringify({ rules: whole.rules, externalConsumers: whole.externalConsumers }));
+    return workspace;
+  } catch (error) {
+    throw new Error(`${config.path}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+interface ReadDatabase extends Database {
+  readonly schema: PulledSchema;
+  readonly facts: IdentifiedFacts;
+}
+
+function read(database: Database): Promise<ReadDatabase> {
+  return withSession(database.target, async (session) => ({
+    ...database,
+    schema: await readSchema(session),
+    facts: await readServerFacts(session),
+  }));
+}
+
+/** Works out which subscription reads which of the other databases, in either direction. */
+function pair(databases: readonly ReadDatabase[]): PulledServer[] {
+  const places = new Set(databases.map(({ facts }) => `${facts.instance} ${facts.database}`));
+  if (places.size < databases.length) throw new Error('The publisher and the subscriber are the same database.');
+  const links = databases.flatMap((from) =>
+    databases.filter((to) => to !== from).map((to) => ({ from, to, names: subscriptionsReading(to, from) })),
+  );
+  return databases.map((database) => {
+    const { node, role, schema, facts } = database;
+    const publisherOf = (name: string): string | null =>
+      links.find(({ to, names }) => to === database && names.has(name))?.from.node ?? null;
+    return {
+      node,
+      role,
+      schema,
+      facts,
+      publishers: new Map(schema.rows.subscriptions.map(({ name }) => [name, publisherOf(name)])),
+      readers: links
+        .filter(({ from }) => from === database)
+        .flatMap(({ to, names }) =>
+          to.facts.subscriptions.filter(({ name }) => names.has(name)).map((reader) => ({ ...reader, node: to.node })),
+        ),
+    };
+  });
+}

@@ -1,0 +1,68 @@
+import type { Catalog } from '../../../catalog/catalog';
+import type { Topology } from '../../../replication/topology';
+import type { AuditedServer } from '../../../rules/server/server-rule';
+import { counterpart, type Described } from './difference';
+
+type Role = AuditedServer['role'];
+
+/**
+ * The databases in the files that stand for a server, best first. A path may hold more: the other side, a dump, another
+ * service's migrations. Migration folders count before loose scripts, and only what has something in common with it.
+ */
+export function describedAs(role: Role, server: Catalog, topologies: readonly Topology[]): Described[] {
+  const bestOfEach = topologies.flatMap((topology) =>
+    byLikeness(
+      topology.catalogs
+        .filter((catalog) => canBe(role, catalog, topology))
+        .map((catalog) => describe(catalog, topology)),
+      role,
+      server,
+    ).slice(0, 1),
+  );
+  const ranked = byLikeness(bestOfEach, role, server);
+  const related = ranked.filter(({ catalog }) => sharedNames(catalog, server) + sharedTables(catalog, server) > 0);
+  const inFolders = related.filter(({ history }) => history);
+  return [inFolders, related].find((group) => group.length > 0) ?? ranked.slice(0, 1);
+}
+
+function canBe(role: Role, catalog: Catalog, { links }: Topology): boolean {
+  const subscribes = links.some(({ home, publisher }) => home === catalog && publisher !== catalog);
+  if (role === 'subscriber') return subscribes || catalog.node !== 'publisher';
+  return catalog.publications.values().length > 0 || !(subscribes || catalog.node === 'subscriber');
+}
+
+function describe(catalog: Catalog, topology: Topology): Described {
+  const { plan, steps } = topology.deployment;
+  const folders = plan.histories.filter(({ folder }) => folder !== undefined);
+  const history =
+    folders.findLast(({ node }) => node === catalog.node) ??
+    steps.findLast((step) => step.node === catalog.node && folders.includes(step.history))?.history;
+  return { catalog, topology, history };
+}
+
+function byLikeness(candidates: readonly Described[], role: Role, server: Catalog): Described[] {
+  const scored = candidates.map((described) => {
+    const { catalog, history } = described;
+    const score = [
+      sharedNames(catalog, server),
+      Number(catalog.node === role),
+      sharedTables(catalog, server),
+      Number(history !== undefined),
+    ];
+    return { described, score };
+  });
+  return scored
+    .sort((a, b) => b.score.map((points, at) => points - (a.score[at] ?? 0)).find(Boolean) ?? 0)
+    .map(({ described }) => described);
+}
+
+function sharedNames({ publications, subscriptions }: Catalog, server: Catalog): number {
+  return (
+    publications.values().filter(({ name }) => server.publications.get(name)).length +
+    subscriptions.values().filter(({ name }) => server.subscriptions.get(name)).length
+  );
+}
+
+function sharedTables(catalog: Catalog, server: Catalog): number {
+  return catalog.tables().filter((table) => counterpart(table, server)).length;
+}

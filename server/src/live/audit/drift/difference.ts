@@ -1,0 +1,47 @@
+import type { Catalog } from '../../../catalog/catalog';
+import type { Table } from '../../../catalog/model';
+import type { History } from '../../../project/plan';
+import type { Topology } from '../../../replication/topology';
+import type { Span } from '../../../sql/source';
+import type { Relation } from '../pull/schema';
+import type { Step } from './migration';
+
+/** A database as the migrations leave it. */
+export interface Described {
+  readonly catalog: Catalog;
+  readonly topology: Topology;
+  /** The history that a new migration for it would join. */
+  readonly history: History | undefined;
+}
+
+/** A database as its server has it. */
+export interface Deployed {
+  /** `the publisher` or `the subscriber`. */
+  readonly name: string;
+  readonly catalog: Catalog;
+  readonly relationOf: (table: Table) => Relation;
+}
+
+export interface Difference {
+  readonly described: Described;
+  readonly object: string;
+  readonly message: string;
+  /** What the migrations say that the server contradicts, if they say anything. */
+  readonly inFiles: Span | undefined;
+  /** The place in the audit's document. */
+  readonly onServer: Span | undefined;
+  /** What brings the migrations to the server's state. */
+  readonly steps: readonly Step[];
+}
+
+export function counterpart(table: Table, catalog: Catalog): Table | undefined {
+  return catalog.table(table.schema.name, table.name);
+}
+
+export function namesOf(columns: readonly ({ name: string } | undefined)[]): string[] {
+  return columns.map((column) => column?.name ?? '');
+}
+
+export function sameMembers(first: Iterable<string>, second: Iterable<string>): boolean {
+  return JSON.stringify([...first].sort()) === JSON.stringify([...second].sort());
+}
