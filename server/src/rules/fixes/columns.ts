@@ -1,6 +1,7 @@
 import { type Catalog, findColumn, sqlName } from '../../catalog/catalog';
 import type { Column, ColumnType, Publication, Site, Table } from '../../catalog/model';
 import { isBuiltin, typeSql } from '../../replication/column-types';
+import { lossOfColumn } from '../../replication/past';
 import { type Receiver, receivers } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
@@ -14,7 +15,12 @@ export function hasType(subscriber: Catalog, type: ColumnType | undefined): type
 }
 
 /** Lets the subscriber's table take these columns of the publisher. Undefined where that is not mechanical. */
-export function acceptColumns(receiver: Receiver, columns: readonly Column[], site: Site): Change[] | undefined {
+export function acceptColumns(
+  topology: Topology,
+  receiver: Receiver,
+  columns: readonly Column[],
+  site: Site,
+): Change[] | undefined {
   const { target, subscriber } = receiver;
   const actions: string[] = [];
   const needs = [target.created];
@@ -25,19 +31,10 @@ export function acceptColumns(receiver: Receiver, columns: readonly Column[], si
     if (own) actions.push(`ALTER COLUMN ${quoteName(name)} DROP EXPRESSION`);
     else if (hasType(subscriber, type)) actions.push(`ADD COLUMN ${quoteName(name)} ${typeSql(type)}`);
     else return undefined;
-    needs.push(own?.changed, lastUseOfName(subscriber, target, name));
+    needs.push(own?.changed, lossOfColumn(topology, target, name));
   }
   const sql = `ALTER TABLE ${sqlName(target)} ${actions.join(', ')};`;
   return actions.length === 0 ? [] : [{ node: subscriber.node, sql, after: anchorFor(site, ...needs) }];
-}
-
-/** The statement that dropped a column of this name, or renamed it away. */
-export function lastUseOfName(catalog: Catalog, table: Table, name: string): Site | undefined {
-  return catalog.events.findLast(
-    (event) =>
-      (event.kind === 'column-dropped' && event.table === table && event.column.name === name) ||
-      (event.kind === 'column-renamed' && event.table === table && event.from === name),
-  )?.site;
 }
 
 /**
@@ -55,7 +52,7 @@ export function prepareSubscribers(
   const readers = (topology.derive(receivers).get(table) ?? []).filter(({ sources }) => sources.some(isChanged));
   if (readers.some(({ link, sources }) => link && !sources.every(isChanged))) return undefined;
   const described = new Map(readers.filter(({ isAssumed }) => !isAssumed).map((each) => [each.target, each]));
-  const steps = [...described.values()].map((reader) => acceptColumns(reader, columns, site));
+  const steps = [...described.values()].map((reader) => acceptColumns(topology, reader, columns, site));
   if (steps.includes(undefined)) return undefined;
   const changes = steps.flatMap((step) => step ?? []);
   const unseen = readers.some(({ isAssumed }) => isAssumed) ? ' (subscribers need plain columns for them)' : '';

@@ -61,27 +61,43 @@ function guessedKey(table: Table, _: readonly Coverage[], site: Site): TableChan
   return column && canHaveOne ? [addIdentityKey(table, [column], site)] : [];
 }
 
+/** A publication that an earlier step of the fix adds the tables to, and those who would then receive them. */
+export interface Joining {
+  readonly coverages: readonly Coverage[];
+  readonly readers: readonly Receiver[];
+}
+
+interface Situation {
+  readonly topology: Topology;
+  readonly catalog: Catalog;
+  readonly tables: readonly Table[];
+  readonly site: Site;
+  readonly joining: Joining | undefined;
+}
+
 /**
  * The ways to give these tables an identity under which every publication lets writes through, each with what the
  * subscribers then need to find their rows. `site` is where the finding is.
  */
-export function identityRemedies(topology: Topology, catalog: Catalog, tables: readonly Table[], site: Site): Remedy[] {
-  const attempt = (approach: Approach): Remedy | [] => tryApproach(topology, catalog, tables, site, approach) ?? [];
-  const remedies = APPROACHES.flatMap(attempt);
-  return remedies.length > 0 ? remedies : [LAST_RESORT].flatMap(attempt);
-}
-
-function tryApproach(
+export function identityRemedies(
   topology: Topology,
   catalog: Catalog,
   tables: readonly Table[],
   site: Site,
-  approach: Approach,
-): Remedy | undefined {
+  joining?: Joining,
+): Remedy[] {
+  const attempt = (approach: Approach): Remedy | [] =>
+    tryApproach({ topology, catalog, tables, site, joining }, approach) ?? [];
+  const remedies = APPROACHES.flatMap(attempt);
+  return remedies.length > 0 ? remedies : [LAST_RESORT].flatMap(attempt);
+}
+
+function tryApproach({ topology, catalog, tables, site, joining }: Situation, approach: Approach): Remedy | undefined {
   const chosen = new Map<Table, TableChange>();
   const senders = new Set<Table>();
   const choose = (table: Table): TableChange | undefined => {
-    const coverages = coveragesOf(table, catalog).filter(sendsOldRows);
+    const added = joining?.coverages.filter((coverage) => coverage.table === table) ?? [];
+    const coverages = [...coveragesOf(table, catalog), ...added].filter(sendsOldRows);
     for (const { sentAs } of coverages) senders.add(sentAs);
     const change = approach.options(table, coverages, site).find(({ result }) => {
       const blocks = coverages.flatMap((coverage) => writeBlocksOf({ ...coverage, table: result }, catalog.version));
@@ -94,7 +110,8 @@ function tryApproach(
   // Through a root, subscribers are told the root's identity.
   for (const root of [...senders]) if (!chosen.has(root) && effectiveIdentity(root).kind === 'none') choose(root);
 
-  const readers = [...senders].flatMap((sender) => topology.derive(receivers).get(sender) ?? []);
+  const present = [...senders].flatMap((sender) => topology.derive(receivers).get(sender) ?? []);
+  const readers = [...present, ...(joining?.readers ?? [])].filter(({ leaves }) => leaves.some(sendsOldRows));
   const isAssumed = readers.some((reader) => reader.isAssumed);
   if (approach === LAST_RESORT && readers.some((reader) => !reader.isAssumed)) return undefined;
   const mends = mendsFor(readers, site, chosen);
@@ -118,11 +135,11 @@ function hasSameIdentity(table: Table, result: Table): boolean {
   return before.kind === 'key' && after.kind === 'key' ? before.index === after.index : before.kind === after.kind;
 }
 
-/** Undefined if some subscriber cannot be mended. */
-function mendsFor(
+/** The best mend for each subscriber that needs one. Undefined if one cannot be mended. */
+export function mendsFor(
   readers: readonly Receiver[],
   site: Site,
-  chosen: ReadonlyMap<Table, TableChange>,
+  chosen: ReadonlyMap<Table, TableChange> = new Map(),
 ): { action: string | undefined; changes: Change[] } | undefined {
   let action: string | undefined;
   const changes: Change[] = [];

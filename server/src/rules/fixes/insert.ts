@@ -25,15 +25,18 @@ export function placeAfter(
   outsideTransaction: boolean,
 ): Insertion | undefined {
   const names = new Set(tokenize(sql).map((token) => token.value));
-  const rename = topology.derive(renames).findLast(({ step, to }) => step.node === node && names.has(to));
+  const rename = topology.derive(namings).findLast(({ step, to }) => step.node === node && names.has(to));
   const step = rename && rename.step.order > site.step.order ? rename.step : site.step;
   const below = outsideTransaction ? endOfTransaction(step) : step.outermost;
   return below && { node, sql, below, step };
 }
 
-function renames({ deployment }: Topology): { step: Step; to: string }[] {
+/** The steps after which a name can be used. */
+function namings({ deployment }: Topology): { step: Step; to: string }[] {
   return deployment.steps.flatMap((step) => {
     const { command } = step.statement;
+    // A refresh has to wait until its subscription is enabled.
+    if (command.kind === 'subscription' && command.verb === 'enable') return [{ step, to: command.subscription.name }];
     return 'to' in command ? [{ step, to: command.to.name }] : [];
   });
 }
@@ -98,4 +101,13 @@ export function insertAbove({ span }: Statement, sql: string): Edit {
   while (line > 0 && /^\s*--\s*replint-ignore\s/.test(textOf(file.lineSpan(line - 1)))) line--;
   const at = isFirstOnLine ? file.lineSpan(line).start : span.start;
   return { span: { file, start: at, end: at }, text: `${sql}\n` };
+}
+
+/** Takes a statement out, with its line if nothing else is on it. */
+export function removal({ span }: Statement): Edit {
+  const { file, start, end } = span;
+  const lineStart = file.lineSpan(file.positionAt(start).line).start;
+  const nextLine = file.lineSpan(file.positionAt(end).line + 1).start;
+  const isAlone = (file.text.slice(lineStart, start) + file.text.slice(end, nextLine)).trim() === '';
+  return { span: isAlone ? { file, start: lineStart, end: nextLine } : span, text: '' };
 }

@@ -45,21 +45,31 @@ function relistSql(listing: Listing, parts: ListingParts): string | undefined {
   const members = publication.listings.values().length + publication.schemas.values().length;
   if (publication.membersKnown && members === 1) return `${alter} SET TABLE ${item};`;
   // SET TABLE would drop every member that it does not repeat. One block leaves no moment at which the table is out.
-  const body = `BEGIN\n  ${alter} DROP TABLE ${tableSql(table)};\n  ${alter} ADD TABLE ${item};\nEND`;
+  return doBlock(`BEGIN\n  ${alter} DROP TABLE ${tableSql(table)};\n  ${alter} ADD TABLE ${item};\nEND`);
+}
+
+/** `body` runs from DECLARE or BEGIN to END. */
+export function doBlock(body: string): string {
   let tag = '$$';
   while (body.includes(tag)) tag = `$_${tag.slice(1)}`;
   return `DO ${tag} ${body} ${tag};`;
 }
 
-function tableSql(table: Table): string {
+/** A listing's condition with today's column names. Undefined without one, or for one that EXECUTE built. */
+export function currentFilter(listing: Listing): string | undefined {
+  const written = filterText(listing, []);
+  return written === undefined ? undefined : withCurrentNames(written, listing);
+}
+
+/** A table as a publication names it, without its inheritance children. */
+export function tableSql(table: Table): string {
   return table.children.values().length > 0 ? `ONLY ${sqlName(table)}` : sqlName(table);
 }
 
 function itemSql(listing: Listing, { filter, columns = listing.columns }: ListingParts): string | undefined {
   const head = `${tableSql(listing.table)}${columns ? ` ${listSql(columns)}` : ''}`;
   if (filter === null || (filter === undefined && !listing.filter)) return head;
-  const written = filter ?? filterText(listing, []);
-  const current = written === undefined ? undefined : withCurrentNames(written, listing);
+  const current = filter === undefined ? currentFilter(listing) : withCurrentNames(filter, listing);
   return current === undefined ? undefined : `${head} WHERE (${current})`;
 }
 

@@ -1,5 +1,6 @@
 import { displayName } from '../../catalog/catalog';
 import type { Column, Site } from '../../catalog/model';
+import { renamedApart } from '../../replication/past';
 import { sendsOldRows } from '../../replication/published';
 import type { Receiver } from '../../replication/receivers';
 import { type LookupFault, type RowProblem, rowProblems } from '../../replication/row-problems';
@@ -24,7 +25,22 @@ import { identityCauses } from './blocked';
 type ProblemOf<Kind> = RowProblem & { fault: { kind: Kind } };
 
 export function problemsOf<Kind extends LookupFault['kind']>(topology: Topology, kind: Kind): ProblemOf<Kind>[] {
-  return topology.derive(rowProblems).filter((problem): problem is ProblemOf<Kind> => problem.fault.kind === kind);
+  return topology
+    .derive(rowProblems)
+    .filter((problem): problem is ProblemOf<Kind> => problem.fault.kind === kind && !isFromRename(topology, problem));
+}
+
+/** A column that was renamed on one side only is one mistake, which subscriber-missing-column reports. */
+function isFromRename(topology: Topology, { receiver, fault }: RowProblem): boolean {
+  if (receiver.isAssumed) return false;
+  const names = new Set([...renamedApart(topology, receiver).values()].map(({ name }) => name));
+  const columns =
+    fault.kind === 'scan'
+      ? fault.passedOver.map(({ index }) => index.keys[0]?.column)
+      : fault.kind === 'mismatch'
+        ? fault.unsent
+        : fault.columns;
+  return columns.some((column) => column && names.has(column.name));
 }
 
 /** `Subscription s`, or `A subscriber`, to start a message. */

@@ -1,3 +1,14 @@
 import type { Rule } from '../rule';
+import { deployOrder } from './deploy-order';
+import { passwordInConnection } from './password-in-connection';
+import { publicationLostTable } from './publication-lost-table';
+import { slotBeforePublication } from './slot-before-publication';
+import { slotLeftBehind } from './slot-left-behind';
 
-export const OPERATION_RULES: readonly Rule[] = [];
+export const OPERATION_RULES: readonly Rule[] = [
+  passwordInConnection,
+  publicationLostTable,
+  slotBeforePublication,
+  deployOrder,
+  slotLeftBehind,
+];

@@ -1,0 +1,87 @@
+import { lineageOf } from '../catalog/membership';
+import { latest, runsBefore, type Site, type Step, type Table } from '../catalog/model';
+import type { PublicationItem } from '../sql/command';
+import { eventsOf, mentionsOn } from './past';
+import type { Link, Stream, Topology } from './topology';
+
+/** The statement after which a table reached a subscription that has not fetched its tables since, if there is one. */
+export function findLateArrival(topology: Topology, stream: Stream): Site | undefined {
+  const { link, target, table } = stream;
+  const { refreshed, pickedUp, publications } = link.subscription;
+  const arrivals = stream.sources.map(({ since, publication }) => {
+    const taken = publications.find(({ name }) => name === publication.name)?.site;
+    // SET TABLE may only repeat what a publication made elsewhere already had.
+    const { command } = since.step.statement;
+    const mayBeOlder = !publication.created && command.kind === 'publication' && command.verb === 'set';
+    const causes = [mayBeOlder ? undefined : since, taken];
+    if (!refreshed || pickedUp) return latest(since, taken);
+    return latest(...causes.filter((site) => site && runsBefore(refreshed, site)));
+  });
+  const [first] = arrivals.toSorted((a, b) => (a?.step.order ?? -1) - (b?.step.order ?? -1));
+  if (pickedUp)
+    return pickedUp.some(([schema, name]) => schema === table.schema.name && name === table.name) ? undefined : first;
+  if (!refreshed) return first;
+
+  // A subscription holds on to the subscriber's table, so a new one is unknown to it whatever the publisher did.
+  const made = link.subscriber === link.home && target !== table ? target?.created : undefined;
+  if (made?.step.history === refreshed.step.history && runsBefore(refreshed, made)) return latest(made, first);
+  return first && !wasReceived(topology, stream, refreshed.step) ? first : undefined;
+}
+
+/** A table that leaves its publications and comes back between two refreshes stays picked up. */
+function wasReceived(topology: Topology, { link, publisher, table, sources }: Stream, refresh: Step): boolean {
+  const isEarlier = (site: Site | undefined): boolean => !site || site.step.order < refresh.order;
+  const turnedToRoot = sources.some(({ publication: { viaRoot, created } }) => {
+    const set = viaRoot.source?.site;
+    return table.isPartitioned && !isEarlier(set) && set?.step !== created?.step;
+  });
+  if (turnedToRoot) return false;
+
+  const mentions = mentionsOn(topology, publisher);
+  const lineage = lineageOf(table);
+  const detached = lineage.findIndex(({ partitionOf }) => !isEarlier(partitionOf?.site));
+  const names = (detached < 0 ? lineage : lineage.slice(0, detached + 1)).flatMap((member) => {
+    const renamed = eventsOf(topology, member, 'table-renamed').find(({ site }) => !isEarlier(site));
+    const namesake = mentions.creations.get(member.name)?.some((site) => isEarlier(site) && isNamesake(site, member));
+    const existed = isEarlier(renamed ? member.created : member.placed);
+    const now = { schema: member.schema.name, name: member.name, existed: namesake === true || (!renamed && existed) };
+    return renamed ? [now, { schema: renamed.schema, name: renamed.name, existed }] : [now];
+  });
+  const covers = (item: PublicationItem): boolean =>
+    names.some(({ schema, name, existed }) =>
+      item.kind === 'schema'
+        ? existed && (item.schema ?? schema) === schema
+        : item.table.name === name && (item.table.schema ?? schema) === schema,
+    );
+
+  return publicationsAt(topology, link, refresh).some((publication) => {
+    let isCovered = false;
+    for (const { step, command } of mentions.publications.get(publication) ?? []) {
+      if (step.order > refresh.order) break;
+      const hits = command.allTables ? names.some(({ existed }) => existed) : command.items.some(covers);
+      if (command.verb === 'create' || command.verb === 'set') isCovered = hits;
+      else if (hits) isCovered = command.verb === 'add';
+    }
+    return isCovered;
+  });
+}
+
+function isNamesake({ step }: Site, table: Table): boolean {
+  const { command } = step.statement;
+  const schema = command.kind === 'create-table' ? command.table.schema : undefined;
+  return step !== table.created?.step && (schema ?? table.schema.name) === table.schema.name;
+}
+
+/** The publications that a subscription named once this step had run. */
+function publicationsAt(topology: Topology, { subscription, home }: Link, until: Step): string[] {
+  const older = subscription.publications.filter(({ site }) => site.step.order <= until.order).map(({ name }) => name);
+  let names: string[] = [];
+  for (const { order, statement } of mentionsOn(topology, home).subscriptions.get(subscription.name) ?? []) {
+    if (order > until.order || statement.command.kind !== 'subscription') break;
+    const { verb, publications } = statement.command;
+    const given = publications.map(({ name }) => name);
+    if (verb === 'create' || verb === 'set') names = given;
+    else names = verb === 'drop' ? names.filter((name) => !given.includes(name)) : [...names, ...given];
+  }
+  return [...older, ...names];
+}

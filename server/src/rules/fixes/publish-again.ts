@@ -1,0 +1,83 @@
+import { type Catalog, displayName, findColumn } from '../../catalog/catalog';
+import { type Coverage, leavesOf } from '../../catalog/membership';
+import { latest, type Listing, type Site, type Table } from '../../catalog/model';
+import { writeBlocksOf } from '../../catalog/write-check';
+import { groupBy, sendsOldRows } from '../../replication/published';
+import { assumedReceiver, columnsSent, type Receiver, receiverOf } from '../../replication/receivers';
+import type { Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import type { Change, Remedy } from './change';
+import { acceptColumns } from './columns';
+import { identityRemedies, mendsFor } from './identity';
+import { addListing } from './listing';
+import { refreshAll } from './refresh';
+
+/** Lists `table` as `lost` listed its forerunner, with the identity, columns and refresh that this then takes. */
+export function publishAgain(topology: Topology, catalog: Catalog, lost: Listing, table: Table, site: Site): Remedy[] {
+  const { publication } = lost;
+  const listing = listingFor(lost, table);
+  if (!listing) return [];
+  const coverages = leavesOf(table).map((leaf): Coverage => {
+    const sentAs = publication.viaRoot.value ? table : leaf;
+    const own = sentAs === table ? listing : undefined;
+    return { publication, table: leaf, sentAs, listing: own, filter: own?.filter, site, since: site };
+  });
+  const readers = readersOf(topology, catalog, coverages);
+  const after = latest(site, ...table.columns.map(({ changed }) => changed), table.identity.site, publication.named);
+  const blocked = coverages.filter((each) => sendsOldRows(each) && writeBlocksOf(each, catalog.version).length > 0);
+  const identity =
+    blocked.length > 0
+      ? identityRemedies(
+          topology,
+          catalog,
+          blocked.map((each) => each.table),
+          site,
+          { coverages, readers },
+        )[0]
+      : mendsFor(
+          readers.filter(({ leaves }) => leaves.some(sendsOldRows)),
+          site,
+        );
+  const columns = readers.map((reader) =>
+    reader.isAssumed ? [] : acceptColumns(topology, reader, columnsSent(reader), site),
+  );
+  if (!identity || columns.includes(undefined)) return [];
+
+  const links = topology.readersOf(publication);
+  const first: Change[] = [...columns.flatMap((changes) => changes ?? []), ...identity.changes];
+  const title = [
+    `Add ${displayName(table)} to ${quoteName(publication.name)} again`,
+    lost.filter && !listing.filter ? ' without its filter' : '',
+    first.length > 0 ? ', with the key, index or columns that it needs' : '',
+    links.length === 0 && readers.length > 0 ? ' (then refresh its subscriptions)' : '',
+  ].join('');
+  const changes = [...first, addListing(publication, table, after, listing), ...refreshAll(links, after)];
+  return [{ title, safety: 'unsafe', changes }];
+}
+
+/** What is left of the filter and list on this table. Undefined where the server would refuse them. */
+function listingFor(lost: Listing, table: Table): Listing | undefined {
+  const kept = [...(lost.filter?.columns ?? [])].flatMap(([written, { name }]) => {
+    const column = findColumn(table, name);
+    return column ? [[written, column] as const] : [];
+  });
+  const filter = lost.filter?.columns.size === kept.length ? { ...lost.filter, columns: new Map(kept) } : undefined;
+  const columns = lost.columns?.flatMap(({ name }) => findColumn(table, name) ?? []);
+  const isRefused = (filter ?? columns) && table.isPartitioned && !lost.publication.viaRoot.value;
+  return isRefused || columns?.length === 0 ? undefined : { ...lost, table, filter, columns };
+}
+
+function readersOf(topology: Topology, publisher: Catalog, coverages: readonly Coverage[]): Receiver[] {
+  return [...groupBy(coverages, ({ sentAs }) => sentAs)].flatMap(([table, leaves]) => {
+    const { publication } = leaves[0];
+    const links = topology.readersOf(publication);
+    if (links.length === 0) {
+      const isExternal = topology.deployment.plan.options.hasExternalConsumer(publication.name);
+      return isExternal ? [] : [assumedReceiver(table, publisher, leaves)];
+    }
+    return links.flatMap((link) => {
+      const target = link.subscriber.table(table.schema.name, table.name);
+      return receiverOf({ link, publisher, table, sources: [leaves[0]], leaves, target }) ?? [];
+    });
+  });
+}

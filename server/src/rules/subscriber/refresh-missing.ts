@@ -1,0 +1,94 @@
+import { displayName } from '../../catalog/catalog';
+import type { Site } from '../../catalog/model';
+import { mentionsOn } from '../../replication/past';
+import { findLateArrival } from '../../replication/picked-up';
+import { publicationsAfterSlot } from '../../replication/slots';
+import type { Link, Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import { blame, type Cause } from '../blame';
+import { buildFixes } from '../fixes/change';
+import { refreshAll } from '../fixes/refresh';
+import type { Rule } from '../rule';
+import { capitalized, listOf, subscriptionObject, subscriptionOf } from '../wording';
+import { lacksTarget } from './subscriber-missing-table';
+
+export const refreshMissing: Rule = {
+  id: 'refresh-missing',
+  severity: 'warning',
+  summary: 'A table joined a publication, and the subscription was not refreshed afterwards.',
+  page: {
+    problem: `
+A subscription keeps its own list of tables, which it fetches when it is created or refreshed. Changes of any other table
+are sent, and dropped without a word. That happens to a table that is added to the publication, created under
+\`FOR ALL TABLES\` or in a published schema, or attached as a partition; and after \`refresh = false\` or \`connect = false\`.
+
+A new column, a new filter, or a new partition under \`publish_via_partition_root\` needs no refresh. The rule speaks only
+where the files fix the order of the statements on the two nodes.`,
+    remedy: `
+Run \`ALTER SUBSCRIPTION ... REFRESH PUBLICATION\` on the subscriber, outside a transaction. It copies the rows of each new
+table; add \`WITH (copy_data = false)\` if the subscriber has them already.`,
+    example: {
+      bad: `
+CREATE PUBLICATION everything FOR ALL TABLES;
+-- replint-node reports
+CREATE SUBSCRIPTION everything CONNECTION 'host=publisher' PUBLICATION everything;
+-- replint-node publisher
+CREATE TABLE coupons (code text PRIMARY KEY);`,
+      good: `
+CREATE PUBLICATION everything FOR ALL TABLES;
+-- replint-node reports
+CREATE SUBSCRIPTION everything CONNECTION 'host=publisher' PUBLICATION everything;
+-- replint-node publisher
+CREATE TABLE coupons (code text PRIMARY KEY);
+-- replint-node reports
+CREATE TABLE coupons (code text PRIMARY KEY);
+ALTER SUBSCRIPTION everything REFRESH PUBLICATION;`,
+    },
+    manual: 'sql-altersubscription.html',
+  },
+
+  *check(topology) {
+    for (const link of topology.links) {
+      const { subscription } = link;
+      const { refreshed, pickedUp, enabled } = subscription;
+      // A dump makes its subscriptions this way, and leaves it to a person to start them.
+      const isDormant = enabled === false && (pickedUp ? pickedUp.length === 0 : !refreshed);
+      if (isDormant) continue;
+      const tooLate = publicationsAfterSlot(link);
+      const late = link.streams.flatMap((stream) => {
+        const isOtherMistake = lacksTarget(stream) || stream.sources.every((s) => tooLate.includes(s.publication));
+        const site = isOtherMistake ? undefined : findLateArrival(topology, stream);
+        const name = site ? displayName(stream.table) : '';
+        return site ? [{ name, site, message: `${name} reaches the subscription from here on` }] : [];
+      });
+      const [first, ...others] = late;
+      if (!first) continue;
+      const { site, related } = blame(first, ...others, ...subscriptionCauses(topology, link));
+      const why = refreshed && !pickedUp ? 'which joined after its last refresh' : 'which it has not picked up';
+      yield {
+        at: site.span,
+        message: `${capitalized(subscriptionOf(link))} will silently drop all changes of ${listOf(late.map(({ name }) => name))}, ${why}.`,
+        help: `Run ALTER SUBSCRIPTION ${quoteName(subscription.name)} REFRESH PUBLICATION on the subscriber.`,
+        related,
+        object: subscriptionObject(subscription),
+        fixes: () => {
+          const changes = refreshAll([link], site).map((change) => ({ ...change, refresh: { latest: undefined } }));
+          const title = `Refresh ${subscriptionOf(link)}`;
+          return changes.length > 0 ? buildFixes(topology, [{ title, safety: 'unsafe', changes }]) : [];
+        },
+      };
+    }
+  },
+};
+
+function subscriptionCauses(topology: Topology, { subscription, home }: Link): Cause[] {
+  if (subscription.refreshed)
+    return [{ site: subscription.refreshed, message: 'The subscription last fetches its tables here' }];
+  let enabled: Site | undefined;
+  for (const step of mentionsOn(topology, home).subscriptions.get(subscription.name) ?? []) {
+    const { command } = step.statement;
+    if (command.kind === 'subscription' && command.verb === 'enable')
+      enabled = { step, span: command.subscription.span };
+  }
+  return [{ site: enabled, message: 'The subscription is enabled here' }];
+}

@@ -1,0 +1,110 @@
+import { displayName, findColumn, sqlName } from '../../catalog/catalog';
+import { type Column, latest, type Site } from '../../catalog/model';
+import { lossOfColumn, renamedApart, renamesOf } from '../../replication/past';
+import { columnsSent } from '../../replication/receivers';
+import type { Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import { blame, type Cause, createdCause, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
+import { buildFixes, type Remedy } from '../fixes/change';
+import { acceptColumns } from '../fixes/columns';
+import type { Rule } from '../rule';
+import { capitalized, named, subscriptionOf, tableObject } from '../wording';
+import { type Described, describedReceivers, firstMentions } from './described';
+
+export const subscriberMissingColumn: Rule = {
+  id: 'subscriber-missing-column',
+  severity: 'error',
+  summary: 'A published column does not exist on the subscriber, or is generated there.',
+  page: {
+    problem: `
+Columns are matched by name, and a new one is sent at once, without a refresh. If the subscriber's table lacks a
+published column, or generates it, the next change of that table fails with \`logical replication target relation "s.t"
+is missing replicated column\`, and the whole subscription stalls. The subscriber may have more columns, in any order.`,
+    remedy: `
+Add or rename the column on the subscriber; a stalled subscription then carries on by itself. To avoid the stall, run
+such migrations on subscribers first. From 15 a column list keeps a column off the wire.`,
+    example: {
+      bad: `
+CREATE TABLE venues (id int PRIMARY KEY, city text);
+CREATE PUBLICATION events FOR TABLE venues;
+-- replint-node reports
+CREATE TABLE venues (id int PRIMARY KEY);
+CREATE SUBSCRIPTION events CONNECTION 'host=publisher' PUBLICATION events;`,
+      good: `
+CREATE TABLE venues (id int PRIMARY KEY, city text);
+CREATE PUBLICATION events FOR TABLE venues;
+-- replint-node reports
+CREATE TABLE venues (id int PRIMARY KEY, city text);
+CREATE SUBSCRIPTION events CONNECTION 'host=publisher' PUBLICATION events;`,
+    },
+    manual: 'logical-replication-subscription.html',
+  },
+
+  *check(topology) {
+    const isFirst = firstMentions();
+    for (const receiver of topology.derive(describedReceivers)) {
+      const {
+        link,
+        target,
+        sources: [source],
+      } = receiver;
+      const missing = missingColumns(receiver).filter(({ name }) => isFirst(target, name));
+      if (!source || missing.length === 0) continue;
+      const { site, related } = blame(
+        publishedCause(source),
+        ...missing.flatMap((column) => columnCauses(topology, receiver, column)),
+        createdCause(target, ON_SUBSCRIBER),
+        subscribedCause(link, source),
+      );
+      const generated = missing.filter(({ name }) => findColumn(target, name));
+      const lack =
+        generated.length === 0 ? 'lacks' : generated.length === missing.length ? 'generates' : 'lacks or generates';
+      yield {
+        at: site.span,
+        message:
+          `${capitalized(subscriptionOf(link))} will stall at the first change of ${displayName(target)}: the ` +
+          `publisher sends ${named('column', missing)}, which the subscriber ${lack}.`,
+        help: 'Give the subscriber a plain column of the same name, before the publisher gets it.',
+        related,
+        object: tableObject(target),
+        fixes: () => buildFixes(topology, remedies(topology, receiver, missing, site)),
+      };
+    }
+  },
+};
+
+export function missingColumns(receiver: Described): Column[] {
+  const { target } = receiver;
+  const own = new Map(target.columns.map((column) => [column.name, column]));
+  return columnsSent(receiver).filter(({ name }) => (own.has(name) ? own.get(name)?.generated : target.columnsKnown));
+}
+
+function columnCauses(topology: Topology, { table, target }: Described, column: Column): Cause[] {
+  const name = quoteName(column.name);
+  return [
+    {
+      site: latest(column.created, renamesOf(topology, table, column).at(-1)?.site),
+      message: `The publisher gets ${name} here`,
+    },
+    { site: findColumn(target, column.name)?.changed, message: `The subscriber generates ${name} here` },
+    { site: lossOfColumn(topology, target, column.name), message: `The subscriber loses ${name} here` },
+  ];
+}
+
+function remedies(topology: Topology, receiver: Described, missing: readonly Column[], site: Site): Remedy[] {
+  const {
+    target,
+    subscriber: { node },
+  } = receiver;
+  const renamed = target.partitionOf ? [] : [...renamedApart(topology, receiver)];
+  const added = missing.filter((column) => !renamed.some(([sent]) => sent === column));
+  const additions = acceptColumns(topology, receiver, added, site);
+  if (!additions) return [];
+  const renames = renamed.map(([sent, own]) => ({
+    node,
+    sql: `ALTER TABLE ${sqlName(target)} RENAME COLUMN ${quoteName(own.name)} TO ${quoteName(sent.name)};`,
+    after: latest(site, own.changed),
+  }));
+  const title = `Give ${displayName(target)} ${named('column', missing)} on ${node}${renames.length > 0 ? ', by a rename' : ''}`;
+  return [{ title, safety: 'unsafe', changes: [...renames, ...additions] }];
+}

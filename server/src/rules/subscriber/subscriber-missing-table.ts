@@ -1,0 +1,89 @@
+import { displayName } from '../../catalog/catalog';
+import { runsBefore } from '../../catalog/model';
+import { eventsOf, mentionsOn } from '../../replication/past';
+import { groupBy } from '../../replication/published';
+import type { Stream } from '../../replication/topology';
+import { blame, type Cause, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
+import { buildFixes } from '../fixes/change';
+import { missingTableRemedies } from '../fixes/missing-table';
+import type { Rule } from '../rule';
+import { capitalized, subscriptionOf, tableObject } from '../wording';
+
+export const subscriberMissingTable: Rule = {
+  id: 'subscriber-missing-table',
+  severity: 'error',
+  summary: 'A published table does not exist on the subscriber, or is not a table there.',
+  page: {
+    problem: `
+Logical replication sends no DDL, and matches tables by schema and name. If the subscriber lacks a published table, or
+has a view of that name, creating or refreshing the subscription fails. If the table goes missing later, as after a
+rename on one side, its first change stalls the whole subscription: \`logical replication target relation "s.t" does not
+exist\`. Without \`publish_via_partition_root\` each partition is a table of its own.
+
+The rule speaks only where the table is known to be absent: the subscriber's files drop, rename or move it, or create its
+schema and never the table.`,
+    remedy: `
+Create or rename the table on the subscriber. After creating one, run \`ALTER SUBSCRIPTION ... REFRESH PUBLICATION\`.`,
+    example: {
+      bad: `
+CREATE SCHEMA sales;
+CREATE TABLE sales.leads (id int PRIMARY KEY);
+CREATE PUBLICATION sales FOR TABLE sales.leads;
+-- replint-node reports
+CREATE SCHEMA sales;
+CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
+      good: `
+CREATE SCHEMA sales;
+CREATE TABLE sales.leads (id int PRIMARY KEY);
+CREATE PUBLICATION sales FOR TABLE sales.leads;
+-- replint-node reports
+CREATE SCHEMA sales;
+CREATE TABLE sales.leads (id int PRIMARY KEY);
+CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
+    },
+    manual: 'logical-replication-subscription.html',
+  },
+
+  *check(topology) {
+    for (const ofNode of groupBy(topology.streams.filter(lacksTarget), ({ link }) => link.subscriber).values()) {
+      for (const streams of groupBy(ofNode, ({ table }) => table).values()) {
+        const [
+          {
+            link,
+            table,
+            target,
+            sources: [source],
+          },
+        ] = streams;
+        if (!source) continue;
+        const removed = mentionsOn(topology, link.home).removals.get(table.name)?.at(-1);
+        const causes: Cause[] = [
+          { site: eventsOf(topology, table, 'table-renamed').at(-1)?.site, message: 'The table gets this name here' },
+          { site: removed, message: 'The subscriber loses the table here' },
+          { site: target?.created, message: `The name is taken${ON_SUBSCRIBER} here` },
+        ];
+        const fault = blame(publishedCause(source), ...causes).site;
+        const { site, related } = blame(publishedCause(source), ...causes, subscribedCause(link, source));
+        const { refreshed } = link.subscription;
+        const refused = refreshed && runsBefore(fault, refreshed) && !link.home.isSnapshot ? refreshed : undefined;
+        const outcome = refused ? 'cannot be created or refreshed' : 'will stall at the first change of a table';
+        const lack = target ? `is a ${target.kind} on ${link.home.node}` : `does not exist on ${link.home.node}`;
+        const viaRoot = table.partitionOf ? ', or publish its parent with publish_via_partition_root = true' : '';
+        yield {
+          at: site.span,
+          message: `${capitalized(subscriptionOf(link))} ${outcome}: ${displayName(table)} is published, but ${lack}.`,
+          help: `Replication sends no DDL. Give the subscriber a table of the same schema and name${viaRoot}.`,
+          related,
+          object: tableObject(table),
+          fixes: () => buildFixes(topology, missingTableRemedies(topology, streams, site, removed), refused?.step),
+        };
+      }
+    }
+  },
+};
+
+/** Whether the subscriber is known to have no table to apply the stream to. */
+export function lacksTarget({ link, publisher, table, target }: Stream): boolean {
+  if (link.home === publisher) return false;
+  return target ? target.kind !== 'table' : link.subscriber.lacksTable(table.schema.name, table.name);
+}

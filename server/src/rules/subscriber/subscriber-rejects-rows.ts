@@ -1,0 +1,203 @@
+import { displayName, sqlName } from '../../catalog/catalog';
+import type { Column, ColumnType, Site, StoredExpression } from '../../catalog/model';
+import { keyColumnsOf } from '../../catalog/write-check';
+import { differInBinary, fillsItself, isNarrower, isNullable, typeSql } from '../../replication/column-types';
+import { renamedApart } from '../../replication/past';
+import { columnsSent, sentTest } from '../../replication/receivers';
+import type { Topology } from '../../replication/topology';
+import { type Expr, nodesOf } from '../../sql/expression';
+import { quoteName } from '../../sql/quote';
+import { blame, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
+import { anchorFor, buildFixes, type Remedy } from '../fixes/change';
+import { hasType } from '../fixes/columns';
+import { setSubscriptionOption } from '../fixes/options';
+import type { Rule } from '../rule';
+import { capitalized, subscriptionOf, tableObject } from '../wording';
+import { type Described, describedReceivers, firstMentions } from './described';
+
+export const subscriberRejectsRows: Rule = {
+  id: 'subscriber-rejects-rows',
+  severity: 'warning',
+  summary: "A subscriber's column is stricter than the publisher's, so some rows cannot be applied.",
+  page: {
+    problem: `
+A row that the subscriber refuses is retried for ever, and everything behind it waits. The rule looks for:
+
+- a NOT NULL column that is not sent and has no default;
+- a NOT NULL column that is nullable on the publisher (a default does not replace a NULL that is sent);
+- a smaller integer type, or a lower length limit;
+- under \`binary = true\`, any other type, even a wider one.`,
+    remedy: `
+Make the subscriber's column at least as lenient as the publisher's; a stalled subscription then carries on by itself.
+Or tighten the publisher, so that the writer gets the error. Ignore the rule where the application never writes such a
+value, or a replica trigger mends it.`,
+    example: {
+      bad: `
+CREATE TABLE clicks (id bigint PRIMARY KEY);
+CREATE PUBLICATION traffic FOR TABLE clicks;
+-- replint-node reports
+CREATE TABLE clicks (id integer PRIMARY KEY);
+CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
+      good: `
+CREATE TABLE clicks (id bigint PRIMARY KEY);
+CREATE PUBLICATION traffic FOR TABLE clicks;
+-- replint-node reports
+CREATE TABLE clicks (id bigint PRIMARY KEY);
+CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
+    },
+    manual: 'logical-replication-conflicts.html',
+  },
+
+  *check(topology) {
+    const isFirst = firstMentions();
+    for (const receiver of topology.derive(describedReceivers)) {
+      const {
+        link,
+        target,
+        sources: [source],
+      } = receiver;
+      for (const clash of clashesOf(topology, receiver)) {
+        const { own, sent, kind } = clash;
+        if (!source || !isFirst(target, own.name)) continue;
+        const name = quoteName(own.name);
+        const binary = kind === 'binary' ? link.subscription.options.binary?.source?.site : undefined;
+        const { site, related } = blame(
+          publishedCause(source),
+          { site: own.changed, message: `Column ${name} is defined${ON_SUBSCRIBER} here` },
+          { site: sent?.changed, message: `Column ${name} is defined on the publisher here` },
+          { site: binary, message: 'The binary format is chosen here' },
+          subscribedCause(link, source),
+        );
+        const { when, reason, help } = wordsFor(clash);
+        yield {
+          at: site.span,
+          message: `${capitalized(subscriptionOf(link))} will stall ${when}: ${displayName(target)}.${name} ${reason}.`,
+          help,
+          related,
+          object: tableObject(target),
+          fixes: () => buildFixes(topology, remedies(receiver, clash, site)),
+        };
+      }
+    }
+  },
+};
+
+interface Clash {
+  readonly kind: 'unsent' | 'binary' | 'narrower' | 'null';
+  readonly own: Column;
+  readonly sent: Column | undefined;
+}
+
+function clashesOf(topology: Topology, receiver: Described): Clash[] {
+  const sentByName = new Map(columnsSent(receiver).map((column) => [column.name, column]));
+  const isSent = sentTest(receiver);
+  const isBinary = receiver.link.subscription.options.binary?.value === 'true';
+  const kindOf = (own: Column, sent: Column | undefined): Clash['kind'] | undefined => {
+    if (!sent) {
+      const staysNull = own.notNull && isSent(own.name) === false && fillsItself(own) === false;
+      return staysNull && ![...renamedApart(topology, receiver).values()].includes(own) ? 'unsent' : undefined;
+    }
+    if (isBinary && differInBinary(own.type, sent.type)) return 'binary';
+    if (isNarrower(own.type, sent.type) && !mayBeBounded(receiver, sent)) return 'narrower';
+    return isNullable(own) === false && isNullable(sent) && !mayExcludeNull(receiver, sent) ? 'null' : undefined;
+  };
+  return receiver.target.columns.flatMap((own) => {
+    const sent = sentByName.get(own.name);
+    const kind = own.generated ? undefined : kindOf(own, sent);
+    return kind ? [{ kind, own, sent }] : [];
+  });
+}
+
+/** Whether a CHECK on the publisher, or else every filter, has a node that passes the test. */
+function isConstrained(
+  { table, sources }: Described,
+  column: Column,
+  test: (node: Expr, isColumn: (operand: Expr | undefined) => boolean) => boolean,
+): boolean {
+  const has = (stored: StoredExpression | undefined): boolean => {
+    const isColumn = (operand: Expr | undefined): boolean =>
+      operand?.kind === 'column'
+        ? stored?.columns.get(operand.name) === column
+        : operand?.kind === 'call' && operand.name.endsWith('length') && isColumn(operand.args[0]);
+    return stored !== undefined && nodesOf(stored.expression).some((node) => test(node, isColumn));
+  };
+  return table.checks.some(has) || sources.every(({ filter }) => has(filter));
+}
+
+function mayBeBounded(receiver: Described, column: Column): boolean {
+  return isConstrained(receiver, column, (node, isColumn) => {
+    if (node.kind === 'between' || node.kind === 'in') return isColumn(node.operand);
+    if (node.kind === 'quantified') return isColumn(node.left);
+    if (node.kind !== 'operator') return false;
+    return (
+      (['<', '<=', '=', '~'].includes(node.name) && isColumn(node.left)) ||
+      (node.name.startsWith('>') && isColumn(node.right))
+    );
+  });
+}
+
+function mayExcludeNull(receiver: Described, column: Column): boolean {
+  // A CHECK lets NULL pass, and a filter that reads the column hardly ever does.
+  const isFiltered = receiver.sources.every(({ filter }) => filter && [...filter.columns.values()].includes(column));
+  return (
+    isFiltered || isConstrained(receiver, column, (node, isColumn) => node.kind === 'is' && isColumn(node.operand))
+  );
+}
+
+function wordsFor({ kind, own, sent }: Clash): { when: string; reason: string; help: string } {
+  const spell = (type: ColumnType | undefined): string => (type ? typeSql(type) : '');
+  const types = `is ${spell(own.type)} on the subscriber and ${spell(sent?.type)} on the publisher`;
+  switch (kind) {
+    case 'unsent':
+      return {
+        when: 'at the first INSERT',
+        reason: 'is NOT NULL on the subscriber, has no default, and is not sent',
+        help: 'Give the column a default on the subscriber, or let it be NULL.',
+      };
+    case 'null':
+      return {
+        when: 'at the first NULL',
+        reason: 'is NOT NULL on the subscriber and nullable on the publisher',
+        help: 'Drop NOT NULL on the subscriber, or set it on the publisher. A default does not replace a NULL.',
+      };
+    case 'narrower':
+      return { when: 'at a value that does not fit', reason: types, help: "Give the column the publisher's type." };
+    case 'binary':
+      return {
+        when: 'at the first value, since binary = true needs equal types',
+        reason: types,
+        help: "Turn binary off, or give the column the publisher's type.",
+      };
+  }
+}
+
+function remedies({ target, subscriber, link }: Described, { kind, own, sent }: Clash, site: Site): Remedy[] {
+  const { node } = subscriber;
+  const alter = (title: string, actions: string[]): Remedy => {
+    const sql = `ALTER TABLE ${sqlName(target)} ${actions.map((a) => `ALTER COLUMN ${quoteName(own.name)} ${a}`).join(', ')};`;
+    return {
+      title: `${title} on ${node}`,
+      safety: 'unsafe',
+      changes: [{ node, sql, after: anchorFor(site, own.changed) }],
+    };
+  };
+  const isInKey = target.indexes.some(
+    (index) => (index.constraint === 'primary' || index === target.identity.index) && keyColumnsOf(index).includes(own),
+  );
+  const isOwnColumn = !target.partitionOf && target.parents.length === 0;
+  const canBeNull = isOwnColumn && own.notNull && !isInKey && own.filler !== 'identity';
+  if (kind === 'unsent' || kind === 'null') {
+    return canBeNull ? [alter(`Let ${quoteName(own.name)} be NULL`, ['DROP NOT NULL'])] : [];
+  }
+  const type = sent?.type;
+  const alsoNull = canBeNull && sent && isNullable(sent) ? ['DROP NOT NULL'] : [];
+  // Between other types the cast may need a USING clause, and a partition key's type cannot change.
+  const isPlainCast = isNarrower(own.type, type) || isNarrower(type, own.type);
+  const retype =
+    isOwnColumn && !target.isPartitioned && isPlainCast && hasType(subscriber, type)
+      ? [alter(`Change ${quoteName(own.name)} to ${typeSql(type)}`, [`TYPE ${typeSql(type)}`, ...alsoNull])]
+      : [];
+  if (kind === 'narrower' || isNarrower(own.type, type)) return retype;
+  const asText = setSubscriptionOption(link.subscription, 'binary', 'false');
+  return [{ title: 'Set binary = false', safety: 'unsafe', changes: [asText] }, ...retype];
+}

@@ -1,0 +1,106 @@
+import { distance } from 'fastest-levenshtein';
+import type { Catalog } from '../../catalog/catalog';
+import { latest, type Publication, runsBefore, type Site } from '../../catalog/model';
+import type { Link, Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import { blame } from '../blame';
+import { buildFixes, type Change, type Remedy } from '../fixes/change';
+import type { Rule } from '../rule';
+import { capitalized, subscriptionObject, subscriptionOf } from '../wording';
+
+export const unknownPublication: Rule = {
+  id: 'unknown-publication',
+  severity: 'warning',
+  summary: 'A subscription names a publication that its publisher does not have.',
+  page: {
+    problem: `
+A subscription can be created for a publication that does not exist, and a publication can be dropped or renamed while
+one reads it. Up to 17 the walsender then fails at the next change with \`publication "p" does not exist\`, which stops the
+subscription's other publications too. 18 skips the missing one, and its changes are lost.
+
+The rule speaks when the files drop or rename the publication, or when the name is within two letters of one that
+nobody reads.`,
+    remedy: `
+Correct the name with \`ALTER SUBSCRIPTION ... SET PUBLICATION\`, or take it out with \`DROP PUBLICATION\` before it is
+dropped on the publisher. Creating the publication afterwards does not free a stalled subscription, because WAL is decoded
+with the catalog of its time.`,
+    example: {
+      bad: `
+CREATE TABLE trips (id int PRIMARY KEY);
+CREATE PUBLICATION trips_feed FOR TABLE trips;
+-- replint-node reports
+CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trip_feed;`,
+      good: `
+CREATE TABLE trips (id int PRIMARY KEY);
+CREATE PUBLICATION trips_feed FOR TABLE trips;
+-- replint-node reports
+CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
+    },
+    manual: 'sql-createsubscription.html',
+  },
+
+  *check(topology) {
+    for (const link of topology.links) {
+      const { publisher, subscription } = link;
+      if (!publisher) continue;
+      for (const { name, site: taken } of subscription.publications) {
+        if (publisher.publications.get(name) ?? /[${%:]/.test(name)) continue;
+        const isAbsent = publisher.lacksPublication(name);
+        const gone = publisher.events.findLast((event) => event.kind === 'publication-gone' && event.name === name);
+        const renamed =
+          gone?.kind === 'publication-gone' && !gone.publication?.isDropped ? gone.publication : undefined;
+        const meant = renamed ?? (gone ? undefined : nearMiss(topology, publisher, name));
+        if (!isAbsent && (!meant || publisher.unfollowed)) continue;
+
+        const { site, related } = blame(
+          { site: taken, message: 'The subscription names it here' },
+          { site: gone?.site, message: `The publication is ${renamed ? 'renamed' : 'dropped'} here` },
+        );
+        const outcome =
+          publisher.version >= 18 ? 'will silently get nothing from' : 'will stall at the first change on';
+        const guess =
+          meant && (renamed ? ` It is now ${quoteName(meant.name)}.` : ` Did you mean ${quoteName(meant.name)}?`);
+        yield {
+          at: site.span,
+          message:
+            `${capitalized(subscriptionOf(link))} ${outcome} publication ${quoteName(name)}, which does not exist on ` +
+            `${publisher.node}.${guess ?? ''}`,
+          help: meant ? 'Use the same name on both sides.' : 'Take it out of the subscription before it is dropped.',
+          related,
+          object: subscriptionObject(subscription),
+          fixes: () => buildFixes(topology, remedies(link, name, taken, meant, site)),
+        };
+      }
+    }
+  },
+};
+
+function nearMiss(topology: Topology, publisher: Catalog, name: string): Publication | undefined {
+  const editsTo = (publication: Publication): number => distance(name.toLowerCase(), publication.name.toLowerCase());
+  return publisher.publications
+    .values()
+    .filter((publication) => topology.readersOf(publication).length === 0 && editsTo(publication) <= 2)
+    .sort((a, b) => editsTo(a) - editsTo(b))[0];
+}
+
+function remedies(link: Link, name: string, taken: Site, meant: Publication | undefined, site: Site): Remedy[] {
+  const { subscription, home } = link;
+  const others = subscription.publications.map((each) => each.name).filter((each) => each !== name);
+  const alter = (clause: string): Change => ({
+    node: home.node,
+    sql: `ALTER SUBSCRIPTION ${quoteName(subscription.name)} ${clause}${subscription.enabled === false ? ' WITH (refresh = false)' : ''};`,
+    after: latest(site, ...subscription.publications.map((each) => each.site)),
+    refresh: { latest: undefined },
+  });
+  if (!meant || others.includes(meant.name)) {
+    const title = `Take ${quoteName(name)} out of the subscription`;
+    return others.length > 0
+      ? [{ title, safety: 'unsafe', changes: [alter(`DROP PUBLICATION ${quoteName(name)}`)] }]
+      : [];
+  }
+  if (!subscription.publicationsKnown) return [];
+  const isRewritable = !taken.step.statement.isDynamic && !runsBefore(taken, meant.named);
+  const inPlace = isRewritable ? [{ span: taken.span, text: quoteName(meant.name) }] : undefined;
+  const change = { ...alter(`SET PUBLICATION ${[...others, meant.name].map(quoteName).join(', ')}`), inPlace };
+  return [{ title: `Subscribe to ${quoteName(meant.name)}`, safety: 'unsafe', changes: [change] }];
+}
