@@ -45,7 +45,7 @@ DROP SUBSCRIPTION archive;`,
           help: `Run ${sql} on the publisher.`,
           related: [{ span: slot.site.span, message: 'The subscription lets go of its slot here' }],
           object: subscriptionObject(subscription),
-          fixes: () => dropOnPublisher(topology, topology.publisherOf(subscription, home), sql, site),
+          fixes: () => dropOnPublisher(topology, publisherOf(topology, subscription), sql, site),
         };
       }
     }
@@ -78,4 +78,10 @@ function dropOnPublisher(topology: Topology, publisher: Catalog | undefined, sql
     ({ node, history }) => node === publisher.node && history === after.step.history,
   );
   return [sharesFiles ? fix : { ...fix, edits: [] }];
+}
+
+/** A dropped subscription has no link, so its publisher is the one node that has had its publications. */
+function publisherOf({ catalogs }: Topology, { publications }: Subscription): Catalog | undefined {
+  const nodes = catalogs.filter((catalog) => publications.some(({ name }) => catalog.publications.slots.has(name)));
+  return nodes.length === 1 ? nodes[0] : undefined;
 }
