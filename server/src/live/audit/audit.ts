@@ -6,7 +6,7 @@ import { RULE_INFO } from '../../rules';
 import { SERVER_CHECKS } from '../../rules/server';
 import type { AuditedServer } from '../../rules/server/server-rule';
 import { loadParser } from '../../sql/parser';
-import type { SourceFile } from '../../sql/source';
+import { SourceFile } from '../../sql/source';
 import type { Target } from '../connection/target';
 import { nameOf, type PulledServer, writeDocument } from './document';
 import { subscriptionsReading } from './pairing';
@@ -95,7 +95,7 @@ function workspaceFor({ config, rules }: AuditSettings): Workspace {
   const workspace = new Workspace({ configPath: config?.path, rules });
   if (!config) return workspace;
   try {
-    const whole = parseConfig(config.text, [...RULE_INFO.keys()]);
+    const whole = parseConfig(new SourceFile(config.path, config.text).text, [...RULE_INFO.keys()]);
     workspace.setFile(config.path, JSON.stringify({ rules: whole.rules, externalConsumers: whole.externalConsumers }));
     return workspace;
   } catch (error) {
