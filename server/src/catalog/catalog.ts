@@ -14,6 +14,7 @@ export class Catalog {
   readonly subscriptions = new Registry<string, Subscription>();
   /** By unqualified name. */
   readonly routines = new Registry<string, Routine>();
+  readonly collations = new Registry<string, string>();
   readonly extensions = new Registry<string, string>();
   readonly events: readonly CatalogEvent[] = [];
   /** A whole catalog, so that what it lacks is absent. */

@@ -87,6 +87,8 @@ export interface Column {
   /** Undefined, like `notNull`, where the files do not show it. */
   type: ColumnType | undefined;
   notNull: boolean | undefined;
+  /** Unqualified, as the column was created with it. */
+  collation?: string;
   filler: ColumnFiller | 'unknown';
   generated: { storage: 'stored' | 'virtual'; expression: StoredExpression } | undefined;
   /** Undefined for a column that the files use and never create. */
@@ -205,7 +207,8 @@ export interface Subscription {
   named: Site;
   isDropped: boolean;
   /** The latest CONNECTION clause. The text may hold a password, so it is not kept. */
-  connection: { hosts: readonly string[]; database: string | undefined; site: Site } | undefined;
+  connection:
+    { hosts: readonly string[]; port: string | undefined; database: string | undefined; site: Site } | undefined;
   publications: readonly { name: string; site: Site }[];
   publicationsKnown: boolean;
   enabled: boolean | undefined;

@@ -8,6 +8,7 @@ import { EXIT } from './exit';
 import { addExplainCommand } from './explain';
 import { addLspCommand } from './lsp';
 import { addPullCommand } from './pull';
+import { printable } from './report/reported';
 import { addSplitCommand } from './split';
 
 /** A command sets `process.exitCode`, or throws an error whose message names why it could not run. */
@@ -33,7 +34,7 @@ async function main(): Promise<void> {
 }
 
 function complain(message: string): void {
-  process.stderr.write(`replint: ${message.trim().replace(/\s*\n\s*/g, ' ')}\n`);
+  process.stderr.write(`replint: ${printable(message.trim().replace(/\s*\n\s*/g, ' '))}\n`);
 }
 
 // A reader such as `head` may leave early. The exit status still tells the result.

@@ -77,6 +77,11 @@ export class Workspace {
     return [...sql.keys(), ...support.keys(), ...this.#notText];
   }
 
+  /** Known without a review. */
+  configFailures(): readonly Failure[] {
+    return this.#project.configProblems;
+  }
+
   /** Whether replint.json's `exclude` covers a path. */
   excludes(path: string): boolean {
     return this.#project.policyOf(path).excludes(path);

@@ -1,5 +1,6 @@
 import { FILTER_RULES } from './filters';
 import { IDENTITY_RULES } from './identity';
+import { invalidDirective } from './invalid-directive';
 import { OPERATION_RULES } from './operations';
 import type { Rule, RuleInfo } from './rule';
 import { SERVER_RULES } from './server';
@@ -7,13 +8,14 @@ import { SPLIT_RULES } from './splits';
 import { STATEMENT_RULES } from './statements';
 import { SUBSCRIBER_RULES } from './subscriber';
 
-const FILE_GROUPS = [
+const FILE_GROUPS: readonly { title: string; rules: readonly Rule[] }[] = [
   { title: 'Statements the server rejects', rules: STATEMENT_RULES },
   { title: 'Row filters', rules: FILTER_RULES },
   { title: 'Splitting a table over subscriptions', rules: SPLIT_RULES },
   { title: 'Replica identity and column lists', rules: IDENTITY_RULES },
   { title: 'Publisher against subscriber', rules: SUBSCRIBER_RULES },
   { title: 'Operations', rules: OPERATION_RULES },
+  { title: 'Directives', rules: [invalidDirective(() => [...RULE_INFO.keys()])] },
 ];
 
 export const RULE_GROUPS: readonly { title: string; rules: readonly RuleInfo[] }[] = [

@@ -44,6 +44,7 @@ export type SchemaCommand =
   | { kind: 'add-enum-label'; type: QualifiedName; label: string }
   | { kind: 'create-extension'; name: string; schema: string | undefined }
   | { kind: 'attach-index'; parent: QualifiedName; index: QualifiedName }
+  | { kind: 'create-collation'; name: string }
   | { kind: 'create-routine'; routine: Routine }
   | { kind: 'create-event-trigger'; routine: QualifiedName }
   | { kind: 'rename'; object: ObjectKind; target: QualifiedName; to: Name; ifExists: boolean }
@@ -75,6 +76,7 @@ export interface ColumnDefinition extends Name {
   /** Undefined where a partition only adds options to its parent's column. */
   type: TypeName | undefined;
   notNull: boolean;
+  collation: string | undefined;
   filler: ColumnFiller;
   generated: { storage: 'stored' | 'virtual'; expression: Expr } | undefined;
 }

@@ -1,18 +1,19 @@
-import { endOfLine } from './lexer';
+import type { Span } from './source';
 
-// Each pattern's last group is the secret. They read SQL text, where a connection string's quotes are doubled.
+const CONTEXT = 2000;
+
+// Each pattern's second group is the secret. They read SQL text, where a connection string's quotes are doubled.
 const SECRETS = [
   /(password\s*=\s*)(''(?:\\''|[^']|'''')*''(?!')|''[^\r\n]*|\\'[^']*'|'(?![\s;)]|$)(?:[^']|'')*'?|(?:\\.|[^\s']|'')+)/gi,
   /(:\/\/[^\s:@/']*:)((?:[^\s']|'')*)(?=@)/g,
   /(\bpassword\s+)(e?'(?:[^']|'')*'?|(\$\w*\$)[^]*?\3)/gi,
 ];
 
-/** A line of SQL with every password in it starred out, at the same length. */
-export function lineWithoutSecrets(text: string, start: number): string {
-  const end = endOfLine(text, start);
-  // A password may start on a line above, or go on below.
-  const from = Math.max(0, start - 500);
-  let context = text.slice(from, end + 500);
+/** A span's text with every password in it starred out, at the same length. */
+export function withoutSecrets({ file, start, end }: Span): string {
+  // A password may start before the span, or go on after it.
+  const from = Math.max(0, start - CONTEXT);
+  let context = file.text.slice(from, end + CONTEXT);
   for (const pattern of SECRETS) {
     context = context.replace(pattern, (_, lead: string, secret: string) => lead + secret.replace(/[^\r\n]/g, '*'));
   }

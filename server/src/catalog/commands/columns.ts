@@ -20,12 +20,13 @@ export function resolveType(scope: Scope, type: TypeName): ColumnType | undefine
 }
 
 /** A column as defined, without its generation expression, which needs the table's other columns. */
-export function newColumn(scope: Scope, { name, span, type, notNull, filler }: ColumnDefinition): Column {
+export function newColumn(scope: Scope, { name, span, type, notNull, collation, filler }: ColumnDefinition): Column {
   const site = scope.site(span);
   return {
     name,
     type: type && resolveType(scope, type),
     notNull,
+    collation,
     filler,
     generated: undefined,
     created: site,
@@ -147,6 +148,7 @@ export function setType(scope: Scope, column: Column, table: Table, { type, span
   }
   scope.catalog.record({ kind: 'column-retyped', site, table, column, from: column.type });
   scope.journal.set(column, 'type', resolveType(scope, type));
+  scope.journal.set(column, 'collation', undefined);
 }
 
 export function setNotNull(

@@ -48,6 +48,6 @@ export function readConnection(scope: Scope, { text, span }: Clause): Subscripti
       advice: "Write it as 'host=... dbname=... user=...' or as 'postgresql://user@host/dbname'.",
     });
   }
-  const { host, hostaddr, dbname } = 'parameters' in conninfo ? conninfo.parameters : {};
-  return { hosts: (host ?? hostaddr)?.split(',') ?? [], database: dbname, site: scope.site(span) };
+  const { host, hostaddr, port, dbname } = 'parameters' in conninfo ? conninfo.parameters : {};
+  return { hosts: (host ?? hostaddr)?.split(',') ?? [], port, database: dbname, site: scope.site(span) };
 }

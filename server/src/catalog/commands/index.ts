@@ -32,6 +32,8 @@ export function applyDefinition(scope: Scope, command: Command): void {
       return createExtension(scope, command);
     case 'create-event-trigger':
       return createEventTrigger(scope, command);
+    case 'create-collation':
+      return scope.journal.put(scope.catalog.collations, command.name, command.name);
     case 'create-routine':
       return scope.journal.put(scope.catalog.routines, command.routine.name.name, command.routine);
     case 'rename-column':

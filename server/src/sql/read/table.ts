@@ -102,6 +102,7 @@ export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[],
     span: tokens.span(tokens.atByte(node.location)),
     type: type && serial ? { ...type, name: serial } : type,
     notNull: serial !== undefined,
+    collation: strings(node.collClause?.collname).at(-1),
     filler: serial ? 'sequence' : 'nothing',
     generated: undefined,
   };

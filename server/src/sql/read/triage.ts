@@ -98,6 +98,8 @@ export function triage(fragment: Fragment, parsers: Parsers): Command | undefine
     case 'drop': {
       const object = head.list[head.skipWords(1, ...MODIFIERS)]?.value ?? '';
       const isRoutine = object === 'function' || object === 'procedure';
+      if (object === 'collation' && verb === 'create')
+        return { kind: 'create-collation', name: head.qualifiedName(head.skipWords(2, 'if', 'not', 'exists')).name };
       if (isRoutine && verb === 'create') return readRoutine(new Tokens(fragment), parsers);
       if (MODELLED.has(object) || (verb === 'create' && ['extension', 'event', 'database'].includes(object)))
         return undefined;

@@ -1,0 +1,10 @@
+import { toJsonSchema } from '@valibot/to-json-schema';
+import { configSchema } from '../server/src/project/config';
+import { RULE_INFO } from '../server/src/rules';
+
+export const SCHEMA_PATH = 'schemas/replint.schema.json';
+
+/** The JSON schema for replint.json, made from the one that validates it. */
+export function configSchemaText(): string {
+  return `${JSON.stringify({ title: 'Replint configuration', ...toJsonSchema(configSchema([...RULE_INFO.keys()])) }, null, 2)}\n`;
+}

@@ -1,0 +1,112 @@
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  constants,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { readText, reasonOf } from '../project/discover';
+import type { Failure, Finding } from '../review/finding';
+import { inTextOrder, safeEdits } from '../review/fix';
+import type { Workspace } from '../review/workspace';
+import type { Edit } from '../rules/rule';
+import { SourceFile, textOf } from '../sql/source';
+import { plural } from './report/reported';
+
+// One fix can uncover the next: a statement that parses now may hold a hazard.
+const MAX_ROUNDS = 10;
+
+/** Applies safe fixes in memory until none is left, and gives the new bytes of each file that changed. */
+export function fixFiles(
+  workspace: Workspace,
+  findings: () => Finding[],
+  mayEdit: (path: string) => boolean,
+  inputs: ReadonlyMap<string, Buffer>,
+): Map<string, Buffer> {
+  const fixed = new Map<string, Buffer>();
+  // U+FFFD stands for bytes that are not UTF-8, which an edit could not carry over.
+  const isAllowed = ({ span, text }: Edit): boolean =>
+    mayEdit(span.file.path) && !(text + textOf(span)).includes('\uFFFD');
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const edits = safeEdits(
+      findings().map((finding) => ({
+        ...finding,
+        fixes: () => finding.fixes().filter((fix) => fix.edits.every(isAllowed)),
+      })),
+    );
+    if (edits.length === 0) break;
+    for (const file of new Set(edits.map(({ span }) => span.file))) {
+      const before = fixed.get(file.path) ?? inputs.get(file.path) ?? readFileSync(file.path);
+      if (new SourceFile(file.path, before.toString()).text !== file.text)
+        throw new Error(`${file.path} changed during the review, so nothing was fixed`);
+      const after = editBytes(
+        before,
+        file.text,
+        edits.filter(({ span }) => span.file === file),
+      );
+      fixed.set(file.path, after);
+      workspace.setFile(file.path, after.toString());
+    }
+  }
+  return fixed;
+}
+
+/** Splices the bytes themselves, so that a byte-order mark and any that are not UTF-8 stay as they are. */
+export function editBytes(bytes: Buffer, text: string, edits: readonly Edit[]): Buffer {
+  // Decoding keeps every ASCII byte and makes no new one, so the two can be walked in step.
+  const isAscii = (code: number | undefined): boolean => code !== undefined && code < 0x80;
+  let [offset, byte] = [0, bytes.subarray(0, 3).toString() === '\uFEFF' ? 3 : 0];
+  const byteAt = (target: number): number => {
+    while (offset < target) {
+      let end = offset;
+      while (end < text.length && !isAscii(text.charCodeAt(end))) end++;
+      if (end > target) return byte + Buffer.byteLength(text.slice(offset, target));
+      if (end === offset) [offset, byte] = [offset + 1, byte + 1];
+      else for (offset = end; byte < bytes.length && !isAscii(bytes[byte]);) byte++;
+    }
+    return byte;
+  };
+  const parts: Buffer[] = [];
+  let done = 0;
+  for (const { span, text: replacement } of inTextOrder(edits)) {
+    parts.push(bytes.subarray(done, byteAt(span.start)), Buffer.from(replacement));
+    done = byteAt(span.end);
+  }
+  return Buffer.concat([...parts, bytes.subarray(done)]);
+}
+
+/** A file that cannot be written is reviewed again as it is on disk. */
+export function writeFixed(fixed: ReadonlyMap<string, Buffer>, workspace: Workspace): Failure[] {
+  const failures: Failure[] = [];
+  for (const [path, bytes] of fixed) {
+    try {
+      replaceFile(realpathSync(path), bytes);
+    } catch (error) {
+      failures.push({ path, message: `its fixes could not be written: ${reasonOf(error)}` });
+      workspace.setFile(path, readText(path));
+    }
+  }
+  if (fixed.size > failures.length) process.stderr.write(`Fixed ${plural(fixed.size - failures.length, 'file')}.\n`);
+  return failures;
+}
+
+/** A reader sees the old bytes or the new, never a part. */
+function replaceFile(path: string, bytes: Buffer): void {
+  // A rename would replace even a read-only file.
+  accessSync(path, constants.W_OK);
+  const { mode, uid, gid } = statSync(path);
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, bytes, { mode, flag: 'wx', flush: true });
+    chmodSync(draft, mode);
+    if (process.getuid?.() === 0) chownSync(draft, uid, gid);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}

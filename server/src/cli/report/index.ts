@@ -1,0 +1,26 @@
+import { formatGithub } from './github';
+import { formatJson } from './json';
+import { describeFailure, exitStatus, type Format, type Outcome, plural, printable } from './reported';
+import { formatSarif } from './sarif';
+import { formatText } from './text';
+
+const FORMATTERS = { text: formatText, json: formatJson, sarif: formatSarif, github: formatGithub };
+
+export interface ReportOptions {
+  readonly format: Format;
+  readonly maxWarnings?: number;
+}
+
+/** Prints the findings, complains of the failures, and sets the exit status. */
+export function printReport(
+  outcome: Outcome,
+  { format, maxWarnings = Infinity }: ReportOptions,
+  stream: NodeJS.WriteStream = process.stdout,
+): void {
+  stream.write(FORMATTERS[format](outcome));
+  for (const failure of outcome.failures) process.stderr.write(`replint: ${printable(describeFailure(failure))}\n`);
+  const warnings = outcome.findings.filter(({ severity }) => severity === 'warning').length;
+  if (warnings > maxWarnings)
+    process.stderr.write(`replint: ${plural(warnings, 'warning')}, and --max-warnings is ${maxWarnings}\n`);
+  process.exitCode = exitStatus(outcome, maxWarnings);
+}

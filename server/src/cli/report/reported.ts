@@ -1,0 +1,61 @@
+import { isAbsolute } from 'node:path';
+import { pathWithin } from '../../project/patterns';
+import type { Failure, Finding } from '../../review/finding';
+import type { Span } from '../../sql/source';
+import { EXIT } from '../exit';
+
+export const FORMATS = ['text', 'json', 'sarif', 'github'] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** What `check` and `audit` print. */
+export interface Outcome {
+  readonly findings: readonly Finding[];
+  readonly failures: readonly Failure[];
+  /** What was reviewed, as in "3 files". */
+  readonly subject: string;
+  /** The findings are about running servers, so the mend is SQL to run and not an edit. */
+  readonly isLive?: boolean;
+}
+
+/** Lines and columns start at 1, columns count UTF-16 units, and the end is the first position after the range. */
+export interface Location {
+  file: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+}
+
+export function displayPath(path: string): string {
+  return isAbsolute(path) ? pathWithin(process.cwd(), path) || '.' : path;
+}
+
+export function locate({ file, start, end }: Span): Location {
+  const [from, to] = [file.positionAt(start), file.positionAt(end)];
+  return {
+    file: displayPath(file.path),
+    line: from.line + 1,
+    column: from.character + 1,
+    endLine: to.line + 1,
+    endColumn: to.character + 1,
+  };
+}
+
+export function describeFailure({ path, span, message }: Failure): string {
+  return `${displayPath(path)}${span ? `:${locate(span).line}` : ''}: not reviewed: ${message}`;
+}
+
+export function exitStatus({ findings, failures }: Outcome, maxWarnings = Infinity): number {
+  if (failures.length > 0) return EXIT.couldNotRun;
+  const warnings = findings.filter(({ severity }) => severity === 'warning').length;
+  return warnings > maxWarnings || findings.some(({ severity }) => severity === 'error') ? EXIT.problems : EXIT.clean;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Text from a file or a server must not steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (char) => (char === '\t' ? ' ' : '\uFFFD'));
+}

@@ -1,0 +1,55 @@
+import { version } from '../../../../package.json';
+import { RULE_INFO } from '../../rules';
+import type { Span } from '../../sql/source';
+import { describeFailure, locate, type Outcome } from './reported';
+
+const LEVELS = { error: 'error', warning: 'warning', info: 'note' };
+
+function physicalLocation(span: Span): object {
+  const { file, line, column, endLine, endColumn } = locate(span);
+  return {
+    artifactLocation: { uri: file.split('/').map(encodeURIComponent).join('/') },
+    region: { startLine: line, startColumn: column, endLine, endColumn },
+  };
+}
+
+export function formatSarif({ findings, failures }: Outcome): string {
+  const rules = [...RULE_INFO.values()];
+  const run = {
+    tool: {
+      driver: {
+        name: 'Replint',
+        version,
+        rules: rules.map(({ id, severity, summary, page }) => ({
+          id,
+          shortDescription: { text: summary },
+          help: { text: `${page.problem}\n\n${page.remedy}`, markdown: `${page.problem}\n\n${page.remedy}` },
+          defaultConfiguration: { level: LEVELS[severity] },
+        })),
+      },
+    },
+    columnKind: 'utf16CodeUnits',
+    invocations: [
+      {
+        executionSuccessful: failures.length === 0,
+        toolExecutionNotifications: failures.map((failure) => ({
+          level: 'error',
+          message: { text: describeFailure(failure) },
+        })),
+      },
+    ],
+    results: findings.map(({ rule, severity, span, message, help, related }) => ({
+      ruleId: rule,
+      ruleIndex: rules.findIndex(({ id }) => id === rule),
+      level: LEVELS[severity],
+      message: { text: help ? `${message} ${help}` : message },
+      locations: [{ physicalLocation: physicalLocation(span) }],
+      relatedLocations: related.map((other, id) => ({
+        id,
+        message: { text: other.message },
+        physicalLocation: physicalLocation(other.span),
+      })),
+    })),
+  };
+  return `${JSON.stringify({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] }, null, 2)}\n`;
+}

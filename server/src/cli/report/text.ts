@@ -1,0 +1,72 @@
+import { styleText } from 'node:util';
+import type { Finding } from '../../review/finding';
+import type { Severity } from '../../rules/rule';
+import { withoutSecrets } from '../../sql/secrets';
+import type { Span } from '../../sql/source';
+import { locate, type Outcome, plural, printable } from './reported';
+
+const COLOURS = { error: 'red', warning: 'yellow', info: 'blue' } as const;
+const NOUNS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note' };
+// How much of a long line is shown on each side of where the range starts.
+const [BEFORE, AFTER] = [80, 100];
+const MAX_RELATED = 5;
+
+export function formatText({ findings, subject, failures, isLive = false }: Outcome): string {
+  const counts = (['error', 'warning', 'info'] as const).flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count > 0 ? [plural(count, NOUNS[severity])] : [];
+  });
+  const blocks = findings.map((finding) => formatFinding(finding, isLive));
+  const verdict = counts.length > 0 ? counts.join(', ') : 'No problems';
+  const gaps = failures.length > 0 ? `, but ${plural(failures.length, 'part')} could not be reviewed` : '';
+  const more = findings[0] ? styleText('dim', `\nRead more with: replint explain ${findings[0].rule}`) : '';
+  return `${blocks.join('')}${styleText('bold', `${verdict} in ${subject}${gaps}.`)}${more}\n`;
+}
+
+function formatFinding(finding: Finding, isLive: boolean): string {
+  const { rule, severity, span, message, help, related, object } = finding;
+  const [fix] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
+  const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
+  const lines = [
+    `${styleText('bold', printable((isLive && object) || placeOf(span)))}: ${styleText(['bold', COLOURS[severity]], severity)} ${styleText('dim', rule)}`,
+    `  ${printable(message)}`,
+    ...frame(span, severity),
+    ...related.slice(0, MAX_RELATED).map((other) => label('see', `${placeOf(other.span)}: ${other.message}`)),
+    ...(related.length > MAX_RELATED
+      ? [label('see', `${related.length - MAX_RELATED} more, which --format json lists`)]
+      : []),
+    ...(help ? [label('help', help)] : []),
+    ...(fix ? [label('fix', `${fix.title}${fix.safety === 'safe' && !isLive ? ' (--fix applies it)' : ''}`)] : []),
+    ...(isLive ? (fix?.migration ?? []) : []).flatMap(({ node, sql }) =>
+      `-- on ${node}\n${sql.trimEnd()}`.split('\n').map((line) => `    ${printable(line)}`),
+    ),
+  ];
+  return `${lines.join('\n')}\n\n`;
+}
+
+function placeOf(span: Span): string {
+  const { file, line, column } = locate(span);
+  return `${file}:${line}:${column}`;
+}
+
+/** The line on which the range starts, with carets under the range. */
+function frame({ file, start, end }: Span, severity: Severity): string[] {
+  const { line } = file.positionAt(start);
+  const whole = file.lineSpan(line);
+  const [from, to] = [Math.max(whole.start, start - BEFORE), Math.min(whole.end, start + AFTER)];
+  const shown = printable(withoutSecrets({ file, start: from, end: to }));
+  const lead = from > whole.start ? '…' : '';
+  const carets = '^'.repeat(Math.max(1, widthOf(shown.slice(start - from, end - from))));
+  const number = String(line + 1).padStart(5);
+  return [
+    `${styleText('dim', `${number} |`)} ${lead}${shown}${to < whole.end ? '…' : ''}`,
+    `${styleText('dim', `${' '.repeat(number.length)} |`)} ${' '.repeat(widthOf(lead + shown.slice(0, start - from)))}${styleText(COLOURS[severity], carets)}`,
+  ];
+}
+
+function widthOf(text: string): number {
+  if (!/[^ -~]/.test(text)) return text.length;
+  return text
+    .replace(/\p{M}/gu, '')
+    .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu, '  ').length;
+}
