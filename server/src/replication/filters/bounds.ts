@@ -127,3 +127,10 @@ export function selectionsOf(claim: Claim): Bounds {
   if (!connection) return inner.formula.op === 'constant' ? NO_BOUNDS : new Map([[inner.formula.key, inner]]);
   return merged(connection.claims.map(selectionsOf), 1, connection.needs === 'every' ? intersection : union);
 }
+
+/** The values that these conditions test. */
+export function subjectsOf(conditions: readonly Formula[]): Formula[] {
+  return conditions.flatMap((formula) =>
+    [...selectionsOf({ formula, values: TRUE }).values()].map((claim) => claim.formula),
+  );
+}

@@ -7,10 +7,10 @@ import { connect } from './lowering';
 import { magnitude } from './operations';
 import { checksOf, formulaOf, perFilter, type RowFilter, rowFilterOf } from './row-filter';
 import { TRUE } from './value-set';
-import { findRow, isWitness, type Witness } from './witness';
+import { findRow, isImpossible, isWitness, type Witness } from './witness';
 
-/** A row that passes the filter, as `findRow` answers. */
-export const findPassingRow = perFilter(({ formula, checks }) => findRow([{ formula, values: TRUE }], checks));
+/** Whether it is certain that no row of the table passes the filter. */
+export const neverPasses = perFilter(({ formula, checks }) => isImpossible([{ formula, values: TRUE }], checks));
 
 /** The filters of these publications. Undefined if one of them has none, so that every row passes. */
 export function filtersOf(sources: readonly Coverage[], publisher: Catalog): RowFilter[] | undefined {

@@ -1,10 +1,8 @@
 import { DECIMAL_DIGITS, DECIMAL_ONE, MICROSECONDS_A_DAY, sortOf } from '../../catalog/expressions/scalars';
 import { tokenize } from '../../sql/lexer';
 import { quoteLiteral, quoteName } from '../../sql/quote';
-import { selectionsOf } from './bounds';
 import type { Formula, Value } from './formula';
 import { floorDivide, magnitude } from './operations';
-import { TRUE } from './value-set';
 import type { Witness } from './witness';
 
 /** A value as an SQL literal. */
@@ -66,10 +64,9 @@ export function describeWitness({ values }: Witness): string | undefined {
   return values.map(({ formula, value }) => describeValue(formula, value)).join(' and ') || undefined;
 }
 
-/** Like `describeWitness`, but leads with the bucket if the filters test one: "id % 4 is 3 (as when id is 7)". */
-export function describeRow(witness: Witness, filters: readonly Formula[]): string | undefined {
-  const tested = filters.flatMap((formula) => [...selectionsOf({ formula, values: TRUE }).values()]);
-  const bucket = tested.find(({ formula }) => !formula.column && sortOf(formula.type) === 'integer')?.formula;
+/** Like `describeWitness`, but leads with the bucket if one of the tested values is one: "id % 4 is 3 (as when id is 7)". */
+export function describeRow(witness: Witness, subjects: readonly Formula[]): string | undefined {
+  const bucket = subjects.find(({ column, type }) => !column && (sortOf(type) === 'integer' || type === 'numeric'));
   const value = bucket && witness.valueOf(bucket);
   if (!bucket || value === undefined || value === null) return describeWitness(witness);
   const columns = witness.values.filter(({ formula }) => formula.column);

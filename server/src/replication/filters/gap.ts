@@ -1,5 +1,5 @@
 import { DECIMAL_ONE, sortOf } from '../../catalog/expressions/scalars';
-import { type Claim, selectionsOf } from './bounds';
+import { type Claim, selectionsOf, subjectsOf } from './bounds';
 import { anyOf } from './compare';
 import { describeRow } from './describe';
 import { columnNamesOf, conjunctsOf, type Formula } from './formula';
@@ -64,7 +64,7 @@ export function findGap(groups: readonly (readonly RowFilter[])[]): Gap {
   let outcome = findRow([...claims, ...natural], checks);
   // A plain column is taken not to be negative, but half of all hashes are.
   if (isSigned && !isWitness(outcome)) outcome = findRow(claims, checks);
-  if (isWitness(outcome)) return { row: describeRow(outcome, rests ?? formulas), witness: outcome, plan };
+  if (isWitness(outcome)) return { row: describeRow(outcome, subjectsOf(rests ?? formulas)), witness: outcome, plan };
   return outcome === 'impossible' && (!plan || plan.isWhole) ? 'none' : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { boundsOf } from './bounds';
+import { boundsOf, subjectsOf } from './bounds';
 import { anyOf, findCommonRow } from './compare';
 import { describeRow } from './describe';
 import type { Bounds } from './ranges';
@@ -29,10 +29,7 @@ export function findOverlap(groups: readonly (readonly RowFilter[] | undefined)[
     if (isWitness(outcome))
       return {
         pair,
-        row: describeRow(
-          outcome,
-          filters.flatMap((each) => anyOf(each ?? []) ?? []),
-        ),
+        row: describeRow(outcome, subjectsOf(filters.flatMap((each) => anyOf(each ?? []) ?? []))),
       };
     if (outcome === undefined) verdict = undefined;
   }

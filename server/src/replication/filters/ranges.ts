@@ -75,6 +75,7 @@ function resultsOfCase<Arg>(args: readonly Arg[]): Arg[] {
 }
 
 const MAX_LENGTH = 2n ** 30n;
+const COUNTS = new Set(['length', 'octet_length', 'cardinality', 'strpos', 'position']);
 
 const FIELD_LIMITS = new Map<unknown, [bigint, bigint]>([
   ['month', [1n, 12n]],
@@ -92,7 +93,7 @@ export function knownImageOf(formula: Formula): ValueSet | undefined {
   const [first, second] = args;
   if (isHash(formula)) return domainOf(formula);
   if (op === 'get_byte') return between(0n, 255n);
-  if (op === 'length' || op === 'octet_length' || op === 'cardinality') return between(0n, MAX_LENGTH);
+  if (COUNTS.has(op)) return between(0n, MAX_LENGTH);
   if (op === '->>' || op === '#>>') return ANYTHING;
   if ((op === 'extract' || op === 'date_part') && (second?.type === 'date' || second?.type === 'timestamp')) {
     const [min, max] = FIELD_LIMITS.get(first?.value) ?? [];

@@ -34,8 +34,6 @@ const MAX_NEIGHBOURS = 64n;
  * evaluated, so both are certain; undefined means that a bounded search decided nothing.
  */
 export function findRow(claims: readonly Claim[], checks: Checks): Witness | 'impossible' | undefined {
-  const holding = (formulas: readonly Formula[]): Claim[] =>
-    formulas.map((formula) => ({ formula, values: NOT_FALSE }));
   const proven = [...claims, ...holding(checks.validated)];
   const all = [...proven, ...holding(checks.unvalidated)];
   if (dependsOnCollation(all)) return undefined;
@@ -53,6 +51,17 @@ export function findRow(claims: readonly Claim[], checks: Checks): Witness | 'im
   const keys = hashes.flatMap(({ formula }) => columnNamesOf(formula));
   const areFree = new Set(keys).size === keys.length && hashes.every((hash) => canHashTo(hash, bounds));
   return exact ?? (areFree ? loose : undefined);
+}
+
+/** The quick half of `findRow`. */
+export function isImpossible(claims: readonly Claim[], checks: Checks): boolean {
+  const proven = [...claims, ...holding(checks.validated)];
+  return !boundsOf(proven) && !dependsOnCollation(proven);
+}
+
+/** A CHECK lets a row in unless it is false. */
+function holding(checks: readonly Formula[]): Claim[] {
+  return checks.map((formula) => ({ formula, values: NOT_FALSE }));
 }
 
 export function isWitness(outcome: ReturnType<typeof findRow>): outcome is Witness {

@@ -1,3 +1,14 @@
 import type { Rule } from '../rule';
+import { filterAbsOverflow } from './filter-abs-overflow';
+import { filterCanFail } from './filter-can-fail';
+import { filterNegativeRemainder } from './filter-negative-remainder';
+import { filterNeverMatches } from './filter-never-matches';
+import { filterOverridden } from './filter-overridden';
 
-export const FILTER_RULES: readonly Rule[] = [];
+export const FILTER_RULES: readonly Rule[] = [
+  filterAbsOverflow,
+  filterCanFail,
+  filterNegativeRemainder,
+  filterNeverMatches,
+  filterOverridden,
+];

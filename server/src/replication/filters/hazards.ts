@@ -1,0 +1,113 @@
+import { textOf } from '../../sql/source';
+import { boundsOf, type Claim } from './bounds';
+import { describeWitness } from './describe';
+import { bearingOn, columnNamesOf, columnsComputedWith, type Formula, partsOf } from './formula';
+import { rangeOf } from './ranges';
+import { type Risk, risksOf } from './risks';
+import { perFilter, type RowFilter } from './row-filter';
+import { meets, NOT_FALSE, NOT_TRUE, ONLY_NULL, TRUE } from './value-set';
+import { findRow, isWitness } from './witness';
+
+/** An operation in a filter that raises on a row that the table accepts. */
+export interface Hazard extends Pick<Risk, 'kind' | 'error'> {
+  readonly formula: Formula;
+  /** Such a row in words. Undefined if every row that gets this far raises. */
+  readonly row: string | undefined;
+}
+
+/** What must hold for evaluation to reach a place, innermost first. */
+interface Guards {
+  readonly claim: Claim;
+  readonly outer: Guards | undefined;
+}
+
+// Each search reads all the guards before it, so their number is bounded to keep the growth linear.
+const MAX_SEARCHES = 48;
+
+/** One for each distinct operation, and none for an operation whose argument has already raised. */
+export const hazardsOf = perFilter((filter): readonly Hazard[] => {
+  const hazards = new Map<string, Hazard>();
+  const visited = new Map<Formula, boolean>();
+  let searches = 0;
+
+  /** Whether the formula overflows, which makes the arithmetic around it beside the point. */
+  function visit(formula: Formula, guards: Guards | undefined): boolean {
+    const known = visited.get(formula);
+    if (known !== undefined) return known;
+    const overflowsWithin = guardedArgs(formula, guards).filter(([arg, own]) => visit(arg, own)).length > 0;
+    for (const risk of risksOf(formula)) {
+      if (hazards.has(formula.key) || (overflowsWithin && risk.kind === 'overflow')) break;
+      if (risk.claim && !meets(rangeOf(risk.claim.formula), risk.claim.values)) continue;
+      const found = ++searches <= MAX_SEARCHES ? findFailingRow(risk, claimsOf(guards), filter) : undefined;
+      if (found) hazards.set(formula.key, { kind: risk.kind, error: risk.error, formula, row: found.row });
+    }
+    const overflows = overflowsWithin || hazards.get(formula.key)?.kind === 'overflow';
+    visited.set(formula, overflows);
+    return overflows;
+  }
+
+  visit(filter.formula, undefined);
+  return [...hazards.values()];
+});
+
+/** AND, OR, CASE and COALESCE go from left to right and stop once they have their answer. */
+function guardedArgs({ op, args }: Formula, outer: Guards | undefined): [Formula, Guards | undefined][] {
+  const goesOnIf = { and: NOT_FALSE, or: NOT_TRUE, case: NOT_TRUE, coalesce: ONLY_NULL }[op];
+  let guards = outer;
+  return args.map((arg, at) => {
+    const previous = args[at - (op === 'case' && at % 2 === 0 ? 2 : 1)];
+    if (!previous || !goesOnIf) return [arg, guards];
+    if (op === 'case' && at % 2 === 1) return [arg, { claim: { formula: previous, values: TRUE }, outer: guards }];
+    guards = { claim: { formula: previous, values: goesOnIf }, outer: guards };
+    return [arg, guards];
+  });
+}
+
+function claimsOf(guards: Guards | undefined): Claim[] {
+  const claims: Claim[] = [];
+  for (let each = guards; each; each = each.outer) claims.push(each.claim);
+  return claims.reverse();
+}
+
+function findFailingRow(risk: Risk, guards: readonly Claim[], { checks }: RowFilter): Pick<Hazard, 'row'> | undefined {
+  const { claim, input } = risk;
+  if (!boundsOf(guards)) return undefined;
+  const subject = claim?.formula ?? input;
+  if (!subject) return { row: undefined };
+  // What else limits such a column is not in the files, or is in its expression.
+  const read = input ? partsOf([input]) : columnsComputedWith([subject]);
+  if (read.some(({ column }) => column && (column.isGuessed || column.isGenerated))) return undefined;
+
+  const names = columnNamesOf(subject);
+  const bearing = bearingOn(names, guards, ({ formula }) => columnNamesOf(formula));
+  if (!claim) {
+    const conditions = [...bearing.map(({ formula }) => formula), ...checks.validated, ...checks.unvalidated];
+    return names.length === 0 || looksInto(conditions, subject) ? undefined : { row: risk.row };
+  }
+  const reached = [...names, ...bearing.flatMap(({ formula }) => columnNamesOf(formula))];
+  const outcome = findRow([claim, ...bearing], {
+    validated: bearingOn(reached, checks.validated, columnNamesOf),
+    unvalidated: bearingOn(reached, checks.unvalidated, columnNamesOf),
+  });
+  return isWitness(outcome) ? { row: risk.row ?? describeWitness(outcome) } : undefined;
+}
+
+const JSON_STEPS = new Set(['->', '->>', '#>', '#>>']);
+const TESTS_PRESENCE = new Set(['is-null', '?', '?|', '?&']);
+
+/** Whether a condition tests the content of an input, and so may well rule out the kind that raises. */
+function looksInto(conditions: readonly Formula[], input: Formula): boolean {
+  const placeOf = ({ op, args, key }: Formula): string => (JSON_STEPS.has(op) ? args.map(placeOf).join('/') : key);
+  const places = partsOf([input], ({ op }) => !JSON_STEPS.has(op))
+    .filter(({ op, column }) => column ?? JSON_STEPS.has(op))
+    .map(placeOf);
+  const field = JSON.stringify(String(input.args[1]?.value));
+  return partsOf(conditions).some(({ op, args }) => {
+    if (JSON_STEPS.has(op) || TESTS_PRESENCE.has(op)) return false;
+    if (args.some((arg) => places.includes(placeOf(arg)))) return true;
+    // A test of the document around the input says something about it, unless it is plainly about something else.
+    const isElsewhere =
+      op === 'jsonb_typeof' || (op === '@>' && !args.some(({ expr }) => textOf(expr.span).includes(field)));
+    return !isElsewhere && args.some((arg) => places.some((place) => place.startsWith(`${placeOf(arg)}/`)));
+  });
+}

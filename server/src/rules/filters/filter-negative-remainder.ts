@@ -1,0 +1,81 @@
+import { describeRow, literalOf, textOfFormula } from '../../replication/filters/describe';
+import { NEGATIVE } from '../../replication/filters/ranges';
+import {
+  type Remainder,
+  remaindersIn,
+  type SignedLoss,
+  signedLosses,
+  unitOf,
+} from '../../replication/filters/remainders';
+import { filtersInEffect, type ListedFilter } from '../../replication/filters/row-filter';
+import { meets } from '../../replication/filters/value-set';
+import type { Topology } from '../../replication/topology';
+import type { Fix, Rule } from '../rule';
+import { objectOf } from './object';
+import { everywhere, placeOf, rewriteAll, wrapping } from './rewrite';
+
+export const filterNegativeRemainder: Rule = {
+  id: 'filter-negative-remainder',
+  severity: 'error',
+  summary: 'A row filter compares the remainder of a signed hash only with buckets from 0 up.',
+  page: {
+    problem: `\`%\` and \`mod\` keep the sign of the dividend, and half of all hashes are negative, also after a cast to \`bigint\`. So
+\`hashint8(id) % 4\` runs from -3 to 3. Filters for 0, 1, 2 and 3 look complete and leave 3 rows in 8 to nobody. No error
+shows it.
+
+The rule speaks when \`=\`, \`IN\` or \`BETWEEN\` names a positive remainder and no filter on the table takes its negative. A
+lone \`= 0\` is a fair sample, and remainders of plain columns are not reported.`,
+    remedy: `Write \`abs(hashint8(id) % 4)\` in all the filters. It cannot overflow, and each row that was sent stays in its bucket.
+For a new split, \`(hashint8(id) & 3)\` and \`(h % n + n) % n\` do as well.
+
+A changed filter applies only to later changes. Rows that were missed until then must be copied to the subscriber.`,
+    example: {
+      bad: `CREATE TABLE events (id bigint PRIMARY KEY);
+CREATE PUBLICATION odd_events FOR TABLE events WHERE (hashint8(id) % 2 = 1);`,
+      good: `CREATE TABLE events (id bigint PRIMARY KEY);
+CREATE PUBLICATION odd_events FOR TABLE events WHERE (abs(hashint8(id) % 2) = 1);`,
+    },
+    manual: 'functions-math.html',
+  },
+
+  *check(topology) {
+    const reported = new Set<string>();
+    for (const filters of topology.derive(filtersInEffect).values()) {
+      for (const [at, losses] of signedLosses(filters.map(({ filter }) => filter)).entries()) {
+        for (const loss of losses) {
+          const { span } = loss.remainder.formula.expr;
+          const listed = filters[at];
+          if (!listed || reported.has(placeOf(span))) continue;
+          reported.add(placeOf(span));
+          yield {
+            at: span,
+            message: messageOf(loss),
+            help: 'Take abs() of the remainder. Rows that are sent today stay in their buckets.',
+            object: objectOf(listed.listing),
+            fixes: () => absFix(topology, listed, loss.remainder),
+          };
+        }
+      }
+    }
+  },
+};
+
+function messageOf({ remainder, value, witness }: SignedLoss): string {
+  const { formula, modulus } = remainder;
+  const most = literalOf(modulus - unitOf(remainder), formula.type);
+  const row = describeRow(witness, [formula]) ?? `it is ${literalOf(value, formula.type)}`;
+  return `A hash can be negative, so ${textOfFormula(formula)} runs from -${most} to ${most}. Rows where ${row} are never sent.`;
+}
+
+function absFix(topology: Topology, { listing }: ListedFilter, { formula }: Remainder): Fix[] {
+  const inEffect = topology.derive(filtersInEffect);
+  const takesNoNegative = ({ filter }: ListedFilter): boolean =>
+    remaindersIn(filter).some((each) => each.formula.key === formula.key && !meets(each.selected, NEGATIVE));
+  const tables = [listing.table, ...listing.table.children.values()];
+  const siblings = tables.flatMap((table) => inEffect.get(table) ?? []).filter(takesNoNegative);
+  if (!siblings.some((sibling) => sibling.listing === listing)) return [];
+  const scope = siblings.length > 1 ? ` in all ${siblings.length} filters` : '';
+  const title = `Take abs() of the remainder${scope} (if deployed, then copy the rows that were missed)`;
+  const rewrite = everywhere(formula, ({ expr }) => wrapping(expr, 'abs(', ')'));
+  return rewriteAll(topology, title, 'unsafe', siblings, rewrite);
+}

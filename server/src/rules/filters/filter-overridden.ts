@@ -1,0 +1,199 @@
+import { type Catalog, displayName } from '../../catalog/catalog';
+import { type Coverage, coverageBy } from '../../catalog/membership';
+import { latest, type Listing, type Site } from '../../catalog/model';
+import { filtersOf } from '../../replication/filters/compare';
+import { isBypassed, rowFilterOf } from '../../replication/filters/row-filter';
+import { groupBy, sendsOldRows } from '../../replication/published';
+import type { Link, Stream, Topology } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import { textOf } from '../../sql/source';
+import { buildFix } from '../fixes/change';
+import { changeListing } from '../fixes/listing';
+import type { Fix, Report, Rule } from '../rule';
+import { objectOf } from './object';
+
+export const filterOverridden: Rule = {
+  id: 'filter-overridden',
+  severity: 'warning',
+  summary: 'A row filter has no effect, so the rows that it should hold back are sent.',
+  page: {
+    problem: `The server accepts these filters and then sends every row:
+
+- The same publication also has the table's schema, through \`TABLES IN SCHEMA\`.
+- A subscription also names a publication that has the table without a filter, by name, schema or \`ALL TABLES\`. Its
+  filters are ORed. The initial copy ignores \`publish\`, so even a publication of \`truncate\` alone makes it copy every row.
+- The filter is on a partition whose ancestor is published with \`publish_via_partition_root\`. Only the ancestor's
+  filter counts then.
+
+A publication that the subscription does not name has no effect on it.`,
+    remedy: `List the schema's tables one by one, give the table the same filter in the other publication, or move the filter to
+the published ancestor. Rows that have already been sent stay on the subscriber.
+
+If every row is wanted, remove the filter: it still makes UPDATE and DELETE fail when it reads a column outside the
+replica identity.`,
+    example: {
+      bad: `CREATE SCHEMA hr;
+CREATE TABLE hr.staff (region text, id int, PRIMARY KEY (region, id));
+CREATE TABLE hr.teams (id int PRIMARY KEY);
+CREATE PUBLICATION eu FOR TABLES IN SCHEMA hr, TABLE hr.staff WHERE (region = 'eu');`,
+      good: `CREATE SCHEMA hr;
+CREATE TABLE hr.staff (region text, id int, PRIMARY KEY (region, id));
+CREATE TABLE hr.teams (id int PRIMARY KEY);
+CREATE PUBLICATION eu FOR TABLE hr.teams, hr.staff WHERE (region = 'eu');`,
+    },
+    manual: 'logical-replication-row-filter.html',
+  },
+
+  *check(topology) {
+    const overrides = [...withinPublications(topology), ...topology.streams.flatMap(withinSubscription)];
+    for (const group of groupBy(overrides, ({ listing }) => listing).values()) yield report(group, topology);
+  },
+};
+
+interface Override {
+  readonly listing: Listing;
+  /** Ends a sentence that begins "The filter has no effect". */
+  readonly reason: string;
+  readonly help: string;
+  /** What else brings it about. */
+  readonly causes: readonly { site: Site | undefined; message: string }[];
+  /** Where it takes a subscription: that, and how its other publication has the table. */
+  readonly through?: { link: Link; unfiltered: Coverage; isCopyOnly: boolean };
+}
+
+function* withinPublications({ catalogs }: Topology): Iterable<Override> {
+  for (const catalog of catalogs) {
+    for (const publication of catalog.publications.values()) {
+      for (const listing of publication.listings.values()) {
+        const { filter, table } = listing;
+        if (!filter || !isBypassed(listing)) continue;
+        const coverage = coverageBy(publication, table);
+        if (coverage && coverage.sentAs !== table) {
+          if (!repeats(coverage, listing, catalog)) yield underAncestor(listing, coverage);
+          continue;
+        }
+        const schema = quoteName(table.schema.name);
+        yield {
+          listing,
+          reason: `: the publication also has all of schema ${schema}, so every row is sent`,
+          help: "List the schema's other tables by name instead.",
+          causes: [
+            { site: publication.schemas.get(table.schema)?.site, message: `Schema ${schema} is published here.` },
+            { site: table.placed === table.created ? undefined : table.placed, message: 'The table is moved here.' },
+          ],
+        };
+      }
+    }
+  }
+}
+
+/** Whether the ancestor's filter is the partition's own over again. */
+function repeats(ancestor: Coverage, { filter, table }: Listing, catalog: Catalog): boolean {
+  const key = filter && rowFilterOf(filter, table, catalog).formula.key;
+  return filtersOf([ancestor], catalog)?.[0]?.formula.key === key;
+}
+
+function underAncestor(listing: Listing, { sentAs, publication, site }: Coverage): Override {
+  const root = displayName(sentAs);
+  return {
+    listing,
+    reason: `: publication ${quoteName(publication.name)} sends its rows as ${root}, and only a filter on ${root} counts`,
+    help: `Put the filter on ${root}.`,
+    causes: [
+      { site, message: `${root} is published here.` },
+      { site: publication.viaRoot.source?.site, message: 'Partitions are published through their root.' },
+    ],
+  };
+}
+
+function withinSubscription(stream: Stream): Override[] {
+  const { link, table, sources, leaves, publisher } = stream;
+  if (link.publications.length < 2) return [];
+  const { subscription } = link;
+  const name = quoteName(subscription.name);
+  const copies = subscription.options.copy_data?.value !== 'false';
+  return leaves.flatMap((coverage): Override | [] => {
+    const { listing, publication, filter, sentAs } = coverage;
+    if (!listing || !filter) return [];
+    const sharesAction = (other: Coverage): boolean =>
+      [...other.publication.publish.value].some(
+        (action) => action !== 'truncate' && publication.publish.value.has(action),
+      );
+    const named = (other: Coverage): Override['causes'] =>
+      subscription.publications
+        .filter((each) => each.name === publication.name || each.name === other.publication.name)
+        .map(({ site }) => ({ site, message: `Subscription ${name} names this publication.` }));
+    if (sentAs !== table) {
+      const ancestor = sources.find(
+        (source) => (copies || sharesAction(source)) && !repeats(source, listing, publisher),
+      );
+      if (!ancestor) return [];
+      const override = underAncestor(listing, ancestor);
+      return {
+        ...override,
+        reason: ` for subscription ${name}${override.reason}`,
+        causes: [...override.causes, ...named(ancestor)],
+      };
+    }
+    const open = sources.filter((source) => !source.filter);
+    const unfiltered = open.find(sharesAction) ?? (copies ? open[0] : undefined);
+    if (!unfiltered) return [];
+    const other = quoteName(unfiltered.publication.name);
+    const isCopyOnly = !sharesAction(unfiltered);
+    const scope = `${isCopyOnly ? 'on the initial copy of' : 'for'} subscription ${name}`;
+    return {
+      listing,
+      reason: ` ${scope}, which also gets every row through publication ${other}`,
+      help: `Give the table a filter in ${other} too, or take it out of there.`,
+      causes: [
+        { site: unfiltered.site, message: `Publication ${other} has the table without a filter.` },
+        ...named(unfiltered),
+      ],
+      through: { link, unfiltered, isCopyOnly },
+    };
+  });
+}
+
+function report(overrides: readonly [Override, ...Override[]], topology: Topology): Report {
+  const [{ listing, reason, help, causes }] = overrides;
+  const own = { site: listing.site, span: listing.item.filter?.span ?? listing.site.span, message: 'The filter.' };
+  const places = [own, ...causes.flatMap(({ site, message }) => (site ? { site, span: site.span, message } : []))];
+  const last = latest(own.site, ...places.map(({ site }) => site));
+  const at = places.find(({ site }) => site === last) ?? own;
+  const filter = `The filter on ${displayName(listing.table)} in publication ${quoteName(listing.publication.name)}`;
+  return {
+    at: at.span,
+    message: `${filter} has no effect${reason}.`,
+    help,
+    related: places.filter((place) => place !== at).map(({ span, message }) => ({ span, message })),
+    object: objectOf(listing),
+    fixes: () => [...copyFilter(overrides, topology), ...removeFilter(overrides, topology)],
+  };
+}
+
+function copyFilter(overrides: readonly [Override, ...Override[]], topology: Topology): Fix[] {
+  const [{ listing, through }] = overrides;
+  const { filter, site, publication } = listing;
+  const target = through?.unfiltered.listing;
+  if (!through || !target || target.filter || isBypassed(target) || !filter || site.step.statement.isDynamic) return [];
+  const stream = through.link.streams.find(({ table }) => table === listing.table);
+  const isOnlyCause =
+    stream?.sources.filter((source) => !source.filter).length === 1 &&
+    overrides.every((each) => each.through?.unfiltered.listing === target);
+  const affectsOthers = topology.readersOf(target.publication).some((link) => !link.publications.includes(publication));
+  // A filter that only ever met inserts may read columns outside the identity.
+  const mayBlock = sendsOldRows(through.unfiltered) && !sendsOldRows({ ...through.unfiltered, publication });
+  const isRenamed = [...filter.columns].some(([name, column]) => name !== column.name);
+  if (!isOnlyCause || affectsOthers || mayBlock || isRenamed) return [];
+  const title = `Use the same filter in ${quoteName(target.publication.name)}`;
+  return [buildFix(topology, title, 'unsafe', [changeListing(target, { filter: textOf(filter.expression.span) })])];
+}
+
+function removeFilter(overrides: readonly [Override, ...Override[]], topology: Topology): Fix[] {
+  const [{ listing }] = overrides;
+  const overridden = new Set(overrides.flatMap(({ through }) => (through && !through.isCopyOnly ? through.link : [])));
+  const isUseless =
+    isBypassed(listing) || topology.readersOf(listing.publication).every((link) => overridden.has(link));
+  const title = 'Remove the filter, and keep sending every row';
+  return isUseless ? [buildFix(topology, title, 'unsafe', [changeListing(listing, { filter: null })])] : [];
+}

@@ -1,0 +1,127 @@
+import { boundsOf, innermost } from '../../replication/filters/bounds';
+import { literalOf, textOfFormula } from '../../replication/filters/describe';
+import { conjunctsOf, type Formula, numberOf } from '../../replication/filters/formula';
+import { rangeOf } from '../../replication/filters/ranges';
+import type { RowFilter } from '../../replication/filters/row-filter';
+import { hullOf, TRUE } from '../../replication/filters/value-set';
+import { groupBy } from '../../replication/published';
+import { type Expr, type ExprOf, nodesOf } from '../../sql/expression';
+import { tokenize } from '../../sql/lexer';
+import { textOf } from '../../sql/source';
+import type { Edit } from '../rule';
+import { rewrapping } from './rewrite';
+
+/** Why no row passes a filter. */
+export interface Cause {
+  readonly at: Expr;
+  readonly reason: string;
+  readonly help?: string;
+  readonly repair?: { readonly title: string; readonly edits: readonly Edit[] };
+}
+
+/** For a filter that is known never to pass. */
+export function causeOf({ formula }: RowFilter): Cause {
+  const terms = conjunctsOf(formula);
+  const [culprit, ...others] = terms.filter((term) => !canHold([term]));
+  if (culprit) {
+    const cause = nullComparison(culprit, formula) ?? impossibleValue(culprit);
+    return others.length === 0 && canHold(terms.filter((term) => term !== culprit))
+      ? cause
+      : { ...cause, repair: undefined };
+  }
+  if (canHold(terms)) return { at: formula.expr, reason: 'a CHECK constraint rules out the rows that it asks for' };
+  const bySubject = groupBy(terms, (term) => innermost({ formula: term, values: TRUE }).formula.key);
+  const clashing = [...bySubject.values()].find((group) => !canHold(group));
+  if (!clashing) return { at: formula.expr, reason: 'its terms exclude each other' };
+  const isAlone = canHold(terms.filter((term) => !clashing.includes(term)));
+  const cause = contradiction(clashing, formula);
+  return isAlone ? cause : { ...cause, repair: undefined };
+}
+
+function canHold(terms: readonly Formula[]): boolean {
+  return boundsOf(terms.map((formula) => ({ formula, values: TRUE }))) !== undefined;
+}
+
+function isNull(expr: Expr): boolean {
+  return expr.kind === 'null' || (expr.kind === 'cast' && isNull(expr.operand));
+}
+
+function nullComparison({ expr, value }: Formula, root: Formula): Cause | undefined {
+  if (value !== null) return undefined;
+  for (const node of nodesOf(expr)) {
+    if (node.kind === 'in' && node.negated && node.list.some(isNull)) {
+      const reason = 'NOT IN with a NULL in its list is never true';
+      return { at: node, reason, help: 'Take NULL out of the list.', repair: withoutNullItem(node) };
+    }
+    if (node.kind !== 'operator' || !node.left || (node.name !== '=' && node.name !== '<>')) continue;
+    const operand = isNull(node.right) ? node.left : isNull(node.left) ? node.right : undefined;
+    if (!operand) continue;
+    const test = node.name === '=' ? 'IS NULL' : 'IS NOT NULL';
+    const isOnlyOne = nodesOf(root.expr).filter(({ kind }) => kind === 'null').length === 1;
+    const repair = isOnlyOne ? { title: `Use ${test}`, edits: rewrapping(node, operand, '', ` ${test}`) } : undefined;
+    return { at: node, reason: `${node.name} NULL is never true`, help: `Write ${test}.`, repair };
+  }
+  return { at: expr, reason: 'a comparison with NULL is never true', help: 'Test for NULL with IS NULL.' };
+}
+
+function withoutNullItem({ list, span }: ExprOf<'in'>): Cause['repair'] {
+  const at = list.findIndex(isNull);
+  const [before, item, after] = [list[at - 1], list[at], list[at + 1]];
+  const cut = before
+    ? { start: before.span.end, end: item?.span.end }
+    : { start: item?.span.start, end: after?.span.start };
+  const { start, end } = cut;
+  if (start === undefined || end === undefined || list.findLastIndex(isNull) !== at) return undefined;
+  const isPlain = /^[\s,]*null[\s,]*$/i.test(span.file.text.slice(start, end));
+  return isPlain
+    ? { title: 'Take NULL out of the list', edits: [{ span: { ...span, start, end }, text: '' }] }
+    : undefined;
+}
+
+function impossibleValue(term: Formula): Cause {
+  const at = term.expr;
+  const { formula: subject, values } = innermost({
+    formula: term.op === 'or' ? (term.args[0] ?? term) : term,
+    values: TRUE,
+  });
+  if (subject.type === 'bool' && !subject.column) return { at, reason: 'it is never true' };
+  const text = textOfFormula(subject);
+  if (values.intervals.length === 0) {
+    return { at, reason: values.hasNull ? `${text} is never NULL` : `${text} never has such a value` };
+  }
+  const mask = subject.op === '&' ? numberOf(subject.args[1]) : undefined;
+  if (mask !== undefined) return { at, reason: `${text} has no bits outside the mask ${mask}` };
+  const hull = hullOf(rangeOf(subject));
+  if (!hull || subject.type === 'numeric') return { at, reason: `${text} never has such a value` };
+  const reason = `${text} is always between ${literalOf(hull.min, subject.type)} and ${literalOf(hull.max, subject.type)}`;
+  return {
+    at,
+    reason,
+    help: subject.op === '%' ? 'Remainders count from 0, up to one less than the modulus.' : undefined,
+  };
+}
+
+function contradiction(terms: readonly [Formula, ...Formula[]], root: Formula): Cause {
+  const { expr } = terms[0];
+  if (expr.kind === 'between' && terms.every((term) => term.expr === expr)) {
+    const { low, high } = expr;
+    const edits = [
+      { span: low.span, text: textOf(high.span) },
+      { span: high.span, text: textOf(low.span) },
+    ];
+    return { at: expr, reason: 'BETWEEN needs its lower bound first', repair: { title: 'Swap the bounds', edits } };
+  }
+  const subject = textOfFormula(innermost({ formula: terms[0], values: TRUE }).formula);
+  const cause = { at: root.expr, reason: `no value of ${subject} meets all its AND terms`, help: 'Was OR meant?' };
+  if (root.expr.kind !== 'and' || root.expr.args.length !== terms.length || root.args.length !== terms.length)
+    return cause;
+  const { file } = root.expr.span;
+  const edits = root.expr.args.flatMap(({ span }, at, args) => {
+    const word = tokenize(file.text, span.end, args[at + 1]?.span.start ?? span.end).find(
+      ({ value }) => value === 'and',
+    );
+    const text = word && file.text[word.start] === 'a' ? 'or' : 'OR';
+    return word ? { span: { file, start: word.start, end: word.end }, text } : [];
+  });
+  return { ...cause, repair: { title: 'Change AND to OR', edits } };
+}

@@ -1,0 +1,133 @@
+import { castEdits, insertAfter, insertBefore, isAtomic } from '../../catalog/expressions/rewriting';
+import { COMPARISONS, type Formula, partsOf } from '../../replication/filters/formula';
+import type { ListedFilter } from '../../replication/filters/row-filter';
+import type { Topology } from '../../replication/topology';
+import type { Expr } from '../../sql/expression';
+import { tokenize } from '../../sql/lexer';
+import type { Span } from '../../sql/source';
+import { buildFix } from '../fixes/change';
+import { editFilter } from '../fixes/listing';
+import type { Edit, Fix } from '../rule';
+
+/** Edits within one filter. Undefined where the change cannot be made there. */
+export type Rewrite = (listed: ListedFilter) => readonly Edit[] | undefined;
+
+/** One fix that rewrites all these filters, or none if one of them cannot be rewritten. */
+export function rewriteAll(
+  topology: Topology,
+  title: string,
+  safety: Fix['safety'],
+  filters: readonly ListedFilter[],
+  rewrite: Rewrite,
+): Fix[] {
+  const changes = filters.flatMap((listed) => {
+    const edits = distinct(rewrite(listed) ?? []);
+    const { isDynamic } = listed.listing.site.step.statement;
+    return edits.length > 0 && (!isDynamic || edits.every(suitsString)) ? editFilter(listed.listing, edits) : [];
+  });
+  if (changes.length === 0 || changes.length < filters.length) return [];
+  const fix = buildFix(topology, title, safety, changes);
+  // Inheritance children, and the publications that a loop makes, share one text.
+  return [{ ...fix, edits: distinct(fix.edits) }];
+}
+
+/** Inside the string that EXECUTE runs, quotes and percent signs are doubled, so only a plain insertion is sure to fit. */
+function suitsString({ span, text }: Edit): boolean {
+  return span.start === span.end && !/['%]/.test(text);
+}
+
+function distinct(edits: readonly Edit[]): Edit[] {
+  return [...new Map(edits.map((edit) => [`${placeOf(edit.span)} ${edit.text}`, edit])).values()];
+}
+
+export function placeOf({ file, start, end }: Span): string {
+  return `${start} ${end} ${file.path}`;
+}
+
+/** Makes a change at each place where the filter has this very operation. */
+export function everywhere(
+  { key, op }: Formula,
+  change: (formula: Formula, root: Formula) => Edit[] | undefined,
+): Rewrite {
+  return ({ filter: { formula: root } }) => {
+    const places = partsOf([root]).filter((part) => part.key === key && part.op === op);
+    // A virtual column's expression is not written in the filter.
+    const edits = places.map((place) => (place.expr.kind === 'column' ? undefined : change(place, root)));
+    return edits.every((each) => each !== undefined) ? edits.flat() : undefined;
+  };
+}
+
+const ANY_NUMBER = [
+  ...COMPARISONS,
+  ...'+ - * % abs negate cast case coalesce nullif distinct greatest least is-null'.split(' '),
+];
+
+// What gives the same result when its operand has a wider type.
+const TAKES_WIDER = { bigint: new Set([...ANY_NUMBER, '/', '&', '|', '#', '~']), numeric: new Set(ANY_NUMBER) };
+
+export function widerType({ type }: Formula): 'bigint' | 'numeric' {
+  return type === 'int8' ? 'numeric' : 'bigint';
+}
+
+/** Whether the filter keeps its meaning if this part of it gets a wider type. */
+export function canWiden(part: Formula, root: Formula, type: keyof typeof TAKES_WIDER): boolean {
+  const affected = new Set([part]);
+  for (const outer of partsOf([root]).sort((a, b) => a.size - b.size)) {
+    if (!outer.args.some((arg) => affected.has(arg))) continue;
+    const isShifted = outer.op === '>>' && type === 'bigint' && outer.args[1]?.op === 'constant';
+    // The server only adds a cast that suits the narrower type.
+    const isImplicit = outer.op === 'cast' && outer.expr === outer.args[0]?.expr;
+    if (!isShifted && !TAKES_WIDER[type].has(outer.op)) return false;
+    if (outer.type !== 'bool' && (outer.op !== 'cast' || isImplicit)) affected.add(outer);
+  }
+  return true;
+}
+
+/** Casts an operation's operand so that its result has room. */
+export function widening(operation: Formula, root: Formula): Edit[] | undefined {
+  const operand = operation.args.find(({ op }) => op !== 'constant') ?? operation.args[0];
+  const type = widerType(operation);
+  const isOperator =
+    operation.expr.kind === 'operator' || (operation.expr.kind === 'call' && operation.expr.name === 'abs');
+  return operand && isOperator && canWiden(operation, root, type) ? castEdits(operand.expr, type) : undefined;
+}
+
+export function wrapping(expr: Expr, before: string, after: string): Edit[] {
+  return [insertBefore(expr, before), insertAfter(expr, after)];
+}
+
+/** Whether the expression stands alone in a pair of parentheses. */
+export function isParenthesized({ span: { file, start, end } }: Expr): boolean {
+  return file.text[start - 1] === '(' && file.text[end] === ')';
+}
+
+/** Replaces what `outer` has around `inner`, and keeps any comments in it. */
+export function rewrapping(outer: Expr, inner: Expr, before: string, after: string): Edit[] {
+  const [open, close] = isAtomic(inner) ? ['', ''] : ['(', ')'];
+  const head = { ...outer.span, end: inner.span.start };
+  const tail = { ...outer.span, start: inner.span.end };
+  return [
+    { span: head, text: `${before}${commentsIn(head)}${open}` },
+    { span: tail, text: `${close}${commentsIn(tail)}${after}` },
+  ];
+}
+
+/** The comments between a span's tokens, with the space around them. */
+export function commentsIn({ file: { text }, start, end }: Span): string {
+  const tokens = tokenize(text, start, end);
+  const gaps = [start, ...tokens.map((token) => token.end)].map((from, at) =>
+    text.slice(from, tokens[at]?.start ?? end),
+  );
+  return gaps
+    .filter((gap) => gap.trim() !== '')
+    .join('')
+    .replaceAll(/\r\n?/g, '\n');
+}
+
+/** Puts another operator in the place of a binary one. */
+export function operatorEdits(expr: Expr, symbol: string): Edit[] | undefined {
+  if (expr.kind !== 'operator' || !expr.left) return undefined;
+  const { file } = expr.span;
+  const token = tokenize(file.text, expr.left.span.end, expr.right.span.start).find(({ kind }) => kind === 'operator');
+  return token && [{ span: { file, start: token.start, end: token.end }, text: symbol }];
+}
