@@ -25,7 +25,7 @@ function licenceText(folder) {
     return file && readFileSync(join(folder, file), 'utf8');
   };
   // A few packages keep their licence as the last section of the README.
-  const text = read(/^licen[cs]e/i) ?? read(/^readme/i)?.split(/^#+ *licen[cs]e\s*$/im)[1];
+  const text = read(/^licen[cs]e/i) ?? read(/^readme/i)?.split(/^#* *licen[cs]e\b.*(?:\n[-=]+)?$/im)[1];
   if (!text) throw new Error(`${folder} is bundled, but its licence was not found.`);
   return text;
 }
