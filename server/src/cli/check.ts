@@ -72,7 +72,7 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
     const fixed = fixFiles(workspace, currentFindings, isSelected, new Map(input && [[STDIN, input]]));
     if (input) process.stdout.write(fixed.get(STDIN) ?? input);
     fixed.delete(STDIN);
-    failures.push(...writeFixed(fixed, workspace));
+    failures.push(...(await writeFixed(fixed, workspace)));
   }
   failures.push(...workspace.review().failures.filter(({ path }) => project.bearsOnSelection(path) || path === STDIN));
   const files = workspace

@@ -1,15 +1,4 @@
-import {
-  accessSync,
-  chmodSync,
-  chownSync,
-  constants,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { accessSync, constants, readFileSync } from 'node:fs';
 import { readText, reasonOf } from '../project/discover';
 import type { Failure, Finding } from '../review/finding';
 import { inTextOrder, safeEdits } from '../review/fix';
@@ -81,11 +70,14 @@ export function editBytes(bytes: Buffer, text: string, edits: readonly Edit[]): 
 }
 
 /** A file that cannot be written is reviewed again as it is on disk. */
-export function writeFixed(fixed: ReadonlyMap<string, Buffer>, workspace: Workspace): Failure[] {
+export async function writeFixed(fixed: ReadonlyMap<string, Buffer>, workspace: Workspace): Promise<Failure[]> {
+  const { default: writeFileAtomic } = await import('write-file-atomic');
   const failures: Failure[] = [];
   for (const [path, bytes] of fixed) {
     try {
-      replaceFile(realpathSync(path), bytes);
+      // A rename would replace even a read-only file.
+      accessSync(path, constants.W_OK);
+      await writeFileAtomic(path, bytes);
     } catch (error) {
       failures.push({ path, message: `its fixes could not be written: ${reasonOf(error)}` });
       workspace.setFile(path, readText(path));
@@ -93,20 +85,4 @@ export function writeFixed(fixed: ReadonlyMap<string, Buffer>, workspace: Worksp
   }
   if (fixed.size > failures.length) process.stderr.write(`Fixed ${plural(fixed.size - failures.length, 'file')}.\n`);
   return failures;
-}
-
-/** A reader sees the old bytes or the new, never a part. */
-function replaceFile(path: string, bytes: Buffer): void {
-  // A rename would replace even a read-only file.
-  accessSync(path, constants.W_OK);
-  const { mode, uid, gid } = statSync(path);
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(draft, bytes, { mode, flag: 'wx', flush: true });
-    chmodSync(draft, mode);
-    if (process.getuid?.() === 0) chownSync(draft, uid, gid);
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
 }
