@@ -80,7 +80,10 @@ async function measure(program: string, args: string[]): Promise<Cost> {
     const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'] });
     const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, 'close')]);
     if (status !== 0) throw new Error(`${program} ${args.join(' ')} ended with status ${status}:\n${stderr}`);
-    runs.push({ seconds: (performance.now() - start) / 1000, megabytes: Number(stderr.trim().split('\n').at(-1)) / 1024 });
+    runs.push({
+      seconds: (performance.now() - start) / 1000,
+      megabytes: Number(stderr.trim().split('\n').at(-1)) / 1024,
+    });
   }
   return {
     seconds: runs.map(({ seconds }) => seconds).sort((a, b) => a - b)[Math.floor(RUNS / 2)]!,

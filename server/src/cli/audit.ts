@@ -1,5 +1,23 @@
 import type { Command } from 'commander';
+import type { AuditOptions } from './audit-run';
+import { configFlag, formatFlag, maxWarningsFlag } from './flags';
+import { refuseUnknownOption } from './stray';
 
 export function addAuditCommand(program: Command): void {
-  program.command('audit');
+  program
+    .command('audit')
+    .description('run the rules on live databases, and compare those with the migrations')
+    .argument('[paths...]', 'migration folders or files, to report drift from them too')
+    .option('--publisher <url>', 'a URL or keyword string, as for psql')
+    .option('--subscriber <url>', 'likewise; give either side or both')
+    .addOption(configFlag())
+    .addOption(formatFlag())
+    .addOption(maxWarningsFlag())
+    .option('--write-migration', 'add a migration that records the drift')
+    .allowUnknownOption()
+    .action(async (paths: string[], options: AuditOptions, command: Command) => {
+      refuseUnknownOption(command);
+      const { audit } = await import('./audit-run');
+      await audit(paths, options);
+    });
 }

@@ -120,11 +120,14 @@ export function subscriptions(version: number): string {
 
 export const PICKED_UP = 'SELECT srsubid AS subscription, srrelid AS relation FROM pg_subscription_rel';
 
-/** Whether a relation in $1, a type in $2 or a function in $3 no longer has the name that it has in the snapshot. */
+/**
+ * Whether a relation in $1, a type in $2 or a function in $3 no longer has the name that it has in the snapshot.
+ * Only a row with an `xmax` can have changed, which spares asking about each column.
+ */
 export const IS_STALE = `
   SELECT EXISTS (
     SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
-    WHERE c.oid = ANY ($1) AND a.attnum > 0 AND NOT a.attisdropped
+    WHERE c.oid = ANY ($1) AND a.attnum > 0 AND NOT a.attisdropped AND (a.xmax <> 0 OR c.xmax <> 0 OR n.xmax <> 0)
       AND (pg_identify_object_as_address(c.tableoid, c.oid, a.attnum)).object_names
         IS DISTINCT FROM ARRAY[n.nspname, c.relname, a.attname]::text[]
   ) OR EXISTS (

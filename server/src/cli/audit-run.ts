@@ -1,0 +1,76 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { type AuditSettings, auditServers } from '../live/audit/audit';
+import { findDrift } from '../live/audit/drift';
+import { CONFIG_NAME } from '../project/config';
+import { readText, reasonOf } from '../project/discover';
+import { ancestry } from '../project/files';
+import type { NewMigration } from '../project/tools';
+import { quoteName } from '../sql/quote';
+import { openProject } from './open-project';
+import { printReport, type ReportOptions } from './report';
+import { displayPath, printable } from './report/reported';
+
+export interface AuditOptions extends ReportOptions {
+  publisher?: string;
+  subscriber?: string;
+  config?: string;
+  writeMigration?: boolean;
+}
+
+export async function audit(paths: readonly string[], options: AuditOptions): Promise<void> {
+  checkArguments(paths, options);
+  const project = await openProject(paths, { configPath: options.config });
+  const [publisher, subscriber] = [options.publisher, options.subscriber].map((text) =>
+    text === undefined ? undefined : { text },
+  );
+  const audited = await auditServers({ publisher, subscriber }, { config: readConfig(paths, options) });
+  const findings = [...audited.findings];
+  const failures = [...audited.failures];
+
+  if (paths.length > 0) {
+    const review = project.workspace.review();
+    const drift = findDrift(audited, review, (path) => project.isSelected(path));
+    findings.push(...drift.findings);
+    failures.push(...project.failures, ...review.failures.filter(({ path }) => project.bearsOnSelection(path)));
+    // What an unread file does would be recorded as drift.
+    if (options.writeMigration && failures.length === 0) write(drift.migrations(new Date()));
+  }
+  const subject = audited.databases.map(({ role, facts }) => `${role} ${quoteName(facts.database)}`).join(' and ');
+  printReport({ findings, failures, subject: printable(subject), isLive: true }, options);
+}
+
+function checkArguments(paths: readonly string[], { publisher, subscriber, writeMigration }: AuditOptions): void {
+  // The complaint about a missing file would repeat a password.
+  if (paths.some((path) => /:\/\/|=|@/.test(path) && !existsSync(path))) {
+    throw new Error(
+      'Put a connection string, in quotes, after --publisher or --subscriber. Other arguments are migrations.',
+    );
+  }
+  if (publisher === undefined && subscriber === undefined)
+    throw new Error('Give --publisher URL, --subscriber URL or both.');
+  if (publisher === '' || subscriber === '') throw new Error('A connection string is empty. Is its variable set?');
+  if (writeMigration && paths.length === 0) throw new Error('--write-migration needs the path of the migrations.');
+}
+
+function readConfig([first = '.']: readonly string[], { config }: AuditOptions): AuditSettings['config'] {
+  const path =
+    config ??
+    ancestry(resolve(first))
+      .map((folder) => join(folder, CONFIG_NAME))
+      .find(existsSync);
+  return path === undefined ? undefined : { path, text: readText(path) };
+}
+
+function write(migrations: readonly NewMigration[]): void {
+  if (migrations.length === 0) process.stderr.write('No drift, so no migration was written.\n');
+  for (const { path, text } of migrations) {
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text, { flag: 'wx' });
+    } catch (error) {
+      throw new Error(`${displayPath(path)}: ${reasonOf(error)}`, { cause: error });
+    }
+    process.stderr.write(`Wrote ${printable(displayPath(path))}\n`);
+  }
+}

@@ -1,0 +1,56 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { auditDatabases, type Database } from '../../server/src/live/audit/audit';
+import type { Finding } from '../../server/src/review/finding';
+import { reviewText } from '../../server/src/review/workspace';
+import { CASES } from '../support/cases';
+import { type Servers, Stage, startServers, statementsOf, stopServers } from '../support/stage';
+import { asMonitor, RUNS_ALL, VERSIONS } from './support';
+
+const SAMPLE = 40;
+
+/** Only a history, a connection string or a server shows these, and a catalog has no statement left to refuse. */
+const NOT_COMPARED = /^(?:slot-|publication-lost-table|password-in-connection|deploy-order|wal-retention-unbounded)/;
+
+const compared = (findings: readonly Finding[]) =>
+  findings.flatMap(({ rule, severity }) => (NOT_COMPARED.test(rule) ? [] : `${severity} ${rule}`)).sort();
+
+describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
+  const accepted = CASES.filter(({ outcome, versions }) => outcome !== 'rejected' && versions.includes(version));
+  const [sample = []] = fc.sample(fc.subarray(accepted, { minLength: SAMPLE, maxLength: SAMPLE }), 1);
+  let servers: Servers;
+
+  beforeAll(async () => {
+    servers = await startServers(version);
+    for (const cluster of Object.values(servers)) await cluster.query('CREATE ROLE monitor LOGIN IN ROLE pg_monitor');
+  });
+  afterAll(() => stopServers(servers));
+
+  test.each((RUNS_ALL ? accepted : sample).map(({ name, sql }) => [name, sql]))('%s', async (_, sql) => {
+    const expected = compared(reviewText(sql, { pgVersion: version }).findings);
+    const stage = new Stage(servers);
+    try {
+      await stage.apply(sql);
+      const databases: Database[] = [];
+      for (const node of new Set(statementsOf(sql).map((statement) => statement.node))) {
+        const { cluster, database } = await stage.node(node);
+        const role = cluster === servers.publishers ? 'publisher' : 'subscriber';
+        databases.push({ node, role, target: asMonitor(cluster, database) });
+      }
+      const audit = await auditDatabases(databases);
+      expect(audit.failures).toEqual([]);
+      expect(compared(audit.findings), audit.text).toEqual(expected);
+      for (const finding of audit.findings) expect(finding.object, finding.rule).toBeDefined();
+
+      if (databases.length > 1) return;
+      const { cluster, database } = await stage.node(databases[0]!.node);
+      const dump = await promisify(execFile)(join(cluster.bin, 'pg_dump'), ['--schema-only', cluster.url(database)]);
+      expect(compared(reviewText(dump.stdout).findings), dump.stdout).toEqual(expected);
+    } finally {
+      await stage.close();
+    }
+  });
+});
