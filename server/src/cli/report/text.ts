@@ -28,7 +28,7 @@ function formatFinding(finding: Finding, isLive: boolean): string {
   const [fix] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
   const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
   const lines = [
-    `${styleText('bold', printable((isLive && object) || placeOf(span)))}: ${styleText(['bold', COLOURS[severity]], severity)} ${styleText('dim', rule)}`,
+    `${styleText('bold', printable((isLive && object) || placeOf(span)))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
     `  ${printable(message)}`,
     ...frame(span, severity),
     ...related.slice(0, MAX_RELATED).map((other) => label('see', `${placeOf(other.span)}: ${other.message}`)),
