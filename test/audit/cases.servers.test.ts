@@ -15,6 +15,11 @@ const SAMPLE = 40;
 /** Only a history, a connection string or a server shows these, and a catalog has no statement left to refuse. */
 const NOT_COMPARED = /^(?:slot-|publication-lost-table|password-in-connection|deploy-order|wal-retention-unbounded)/;
 
+/** pg_dump writes nothing for such a table, so its dump has the default identity. */
+const LOST_IDENTITY_INDEX = `
+  SELECT FROM pg_class c WHERE relreplident = 'i' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisreplident)
+    AND EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)`;
+
 const compared = (findings: readonly Finding[]) =>
   findings.flatMap(({ rule, severity }) => (NOT_COMPARED.test(rule) ? [] : `${severity} ${rule}`)).sort();
 
@@ -47,8 +52,11 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
 
       if (databases.length > 1) return;
       const { cluster, database } = await stage.node(databases[0]!.node);
+      const [lostIndex] = await cluster.query(LOST_IDENTITY_INDEX, database);
       const dump = await promisify(execFile)(join(cluster.bin, 'pg_dump'), ['--schema-only', cluster.url(database)]);
-      expect(compared(reviewText(dump.stdout).findings), dump.stdout).toEqual(expected);
+      expect(compared(reviewText(dump.stdout).findings), dump.stdout).toEqual(
+        expected.filter((finding) => !lostIndex || finding !== 'error identity-missing'),
+      );
     } finally {
       await stage.close();
     }

@@ -25,10 +25,17 @@ export function describedAs(role: Role, server: Catalog, topologies: readonly To
   return [inFolders, related].find((group) => group.length > 0) ?? ranked.slice(0, 1);
 }
 
-function canBe(role: Role, catalog: Catalog, { links }: Topology): boolean {
+/** What the files show a node to be: a cascade's middle is both, and a node with tables alone is what its name says. */
+function rolesOf(catalog: Catalog, { links }: Topology): string[] {
+  const publishes = catalog.publications.values().length > 0;
   const subscribes = links.some(({ home, publisher }) => home === catalog && publisher !== catalog);
-  if (role === 'subscriber') return subscribes || catalog.node !== 'publisher';
-  return catalog.publications.values().length > 0 || !(subscribes || catalog.node === 'subscriber');
+  const shown = [...(publishes ? ['publisher'] : []), ...(subscribes ? ['subscriber'] : [])];
+  return shown.length > 0 ? shown : ['publisher', 'subscriber'].filter((role) => role === catalog.node);
+}
+
+function canBe(role: Role, catalog: Catalog, topology: Topology): boolean {
+  const roles = rolesOf(catalog, topology);
+  return roles.length === 0 || roles.includes(role);
 }
 
 function describe(catalog: Catalog, topology: Topology): Described {
@@ -42,10 +49,11 @@ function describe(catalog: Catalog, topology: Topology): Described {
 
 function byLikeness(candidates: readonly Described[], role: Role, server: Catalog): Described[] {
   const scored = candidates.map((described) => {
-    const { catalog, history } = described;
+    const { catalog, topology, history } = described;
     const score = [
       sharedNames(catalog, server),
       Number(catalog.node === role),
+      Number(rolesOf(catalog, topology).includes(role)),
       sharedTables(catalog, server),
       Number(history !== undefined),
     ];
