@@ -5,7 +5,7 @@ import type { Table } from '../catalog/model';
 import { filtersOf } from './filters/compare';
 import { type Gap, findGap } from './filters/gap';
 import { findOverlap, type Overlap } from './filters/overlap';
-import type { RowFilter } from './filters/row-filter';
+import type { ListedFilter, RowFilter } from './filters/row-filter';
 import { groupBy } from './published';
 import type { Link, Stream, Topology } from './topology';
 
@@ -57,13 +57,34 @@ export function splitsOf(topology: Topology): readonly Split[] {
 function routeOf({ subscription: { connection }, home, subscriber, publisher }: Link, topology: Topology): string {
   const { options } = topology.deployment.plan;
   const hosts = connection?.hosts.map((host) => options.nodeOfHost(host) ?? host);
-  return JSON.stringify([home.node, subscriber === home, publisher?.node, hosts, connection?.database]);
+  return JSON.stringify([
+    home.node,
+    subscriber === home,
+    publisher?.node,
+    hosts,
+    connection?.port,
+    connection?.database,
+  ]);
 }
 
 /** Whether the subscriber routes the rows that it gets under an ancestor's name into the partition's own table. */
 function routesInto(ancestor: Stream, { link, publisher, target }: Stream): boolean {
   if (target && ancestor.target) return lineageOf(target).includes(ancestor.target);
   return link.home === publisher;
+}
+
+export function streamsOf({ siblings }: Split): Stream[] {
+  return siblings.map(({ stream }) => stream);
+}
+
+/** The split's filters with the listings that hold them. */
+export function listedFiltersOf({ siblings, publisher: catalog }: Split): ListedFilter[] {
+  return siblings.flatMap(({ stream, filters }) =>
+    filters.flatMap((filter, at) => {
+      const listing = stream.sources[at]?.listing;
+      return listing ? { listing, catalog, filter } : [];
+    }),
+  );
 }
 
 export function insertSources({ sources }: Stream): readonly Coverage[] {
@@ -105,7 +126,7 @@ export function coverageOf(split: Split): {
   twice: string | undefined;
 } {
   const gap = gapOf(split);
-  const overlap = overlapOf(split.siblings.map(({ stream }) => stream));
+  const overlap = overlapOf(streamsOf(split));
   return {
     isComplete: gap === undefined ? undefined : gap === 'none',
     lost: typeof gap === 'object' ? gap.row : undefined,

@@ -33,7 +33,7 @@ const accepted = new Memo<void>();
 
 /** Throws `Refused` if the server would not take this as the table's row filter. */
 export function checkRowFilter(filter: StoredExpression, table: Table, catalog: Catalog): void {
-  const dependencies: unknown[] = [catalog.version, table.name, table.schema.name];
+  const dependencies: unknown[] = [catalog.version, table.name, ...catalog.collations.values()];
   addTypingDependencies(filter, dependencies);
   accepted.get(filter.expression, dependencies, () => {
     const nodes = nodesOf(filter.expression);
@@ -155,6 +155,9 @@ function adviceOn({ term, objection, around }: Offence, catalog: Catalog): Advic
 }
 
 function mutableAdvice({ kind, name = '', type = '', args }: Term): string {
+  // In `now() - interval '1 day'` the server trips over the minus, but now() is what has to go.
+  const source = args.find((arg) => arg.objection === 'mutable' && arg.args.length === 0);
+  if (source) return mutableAdvice(source);
   const types = args.map((arg) => (arg.type ? displayType(arg.type) : '...'));
   let what = /^\w/.test(name) ? `${name}(${types.join(', ')})` : types.toSpliced(-1, 0, name).join(' ');
   if (kind === 'cast') what = `The cast from ${types.join()} to ${displayType(type)}`;

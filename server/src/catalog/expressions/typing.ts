@@ -21,8 +21,16 @@ export function typeCondition(stored: StoredExpression, catalog: Catalog, guesse
 
 /** Adds all that the terms of an expression depend on, besides its text and the server's version. */
 export function addTypingDependencies({ columns }: StoredExpression, into: unknown[]): void {
-  for (const { name, type, generated } of columns.values()) {
-    into.push(name, type?.name, type?.schema, type?.isArray, type?.definition, generated?.expression.expression);
+  for (const { name, type, collation, generated } of columns.values()) {
+    into.push(
+      name,
+      collation,
+      type?.name,
+      type?.schema,
+      type?.isArray,
+      type?.definition,
+      generated?.expression.expression,
+    );
     if (generated?.storage === 'virtual') addTypingDependencies(generated.expression, into);
   }
 }
@@ -133,7 +141,8 @@ class Typer {
     if (!type) return { kind: 'column', name, type: this.guesses?.get(name), args: [], expr };
     const builtin = type.definition ? undefined : builtinNameOf(type);
     if (builtin === undefined) return this.#ofUserType(type, expr);
-    return this.#virtual(column, builtin, expr) ?? { kind: 'column', name, type: builtin, args: [], expr };
+    const objection = this.#objectionToCollation(column.collation);
+    return this.#virtual(column, builtin, expr) ?? { kind: 'column', name, type: builtin, args: [], expr, objection };
   }
 
   /** The server puts a virtual column's expression in its place. */
@@ -264,8 +273,16 @@ class Typer {
     if (isBuiltinCollation(name) && !isBuiltinCollation(name, this.#version)) {
       throw illTyped(expr, 'undefined_object', `collation "${name}" for encoding "UTF8" does not exist`);
     }
-    const isCreated = schema !== undefined && schema !== 'pg_catalog';
-    return { kind: 'collate', name, type, args: [arg], expr, objection: isCreated ? 'user-collation' : undefined };
+    const objection =
+      schema === undefined || schema === 'pg_catalog' ? this.#objectionToCollation(name) : 'user-collation';
+    return { kind: 'collate', name, type, args: [arg], expr, objection };
+  }
+
+  /** One that the files do not create may have come with the operating system, and then counts as built in. */
+  #objectionToCollation(name: string | undefined): Objection | undefined {
+    return name !== undefined && this.catalog.collations.get(name) && !isBuiltinCollation(name)
+      ? 'user-collation'
+      : undefined;
   }
 }
 

@@ -16,6 +16,7 @@ import {
   NOT_NULL,
   NOT_TRUE,
   NOTHING,
+  ONLY_NULL,
   TRUE,
   union,
   type ValueSet,
@@ -29,6 +30,8 @@ export type Gap = LostRows | 'none' | undefined;
 export interface LostRows {
   readonly row: string | undefined;
   readonly witness: Witness;
+  /** Whether rows on which the plan's subject is NULL are lost, whatever the witness is. */
+  readonly losesNull: boolean;
   /** Undefined unless the filters show that they are meant to cover the table. */
   readonly plan: Plan | undefined;
 }
@@ -64,8 +67,14 @@ export function findGap(groups: readonly (readonly RowFilter[])[]): Gap {
   let outcome = findRow([...claims, ...natural], checks);
   // A plain column is taken not to be negative, but half of all hashes are.
   if (isSigned && !isWitness(outcome)) outcome = findRow(claims, checks);
-  if (isWitness(outcome)) return { row: describeRow(outcome, subjectsOf(rests ?? formulas)), witness: outcome, plan };
-  return outcome === 'impossible' && (!plan || plan.isWhole) ? 'none' : undefined;
+  if (!isWitness(outcome)) return outcome === 'impossible' && (!plan || plan.isWhole) ? 'none' : undefined;
+  const losesNull = plan && isWitness(findRow([...claims, { formula: plan.subject, values: ONLY_NULL }], checks));
+  return {
+    row: describeRow(outcome, subjectsOf(rests ?? formulas)),
+    witness: outcome,
+    plan,
+    losesNull: losesNull ?? false,
+  };
 }
 
 /** The AND terms that all the filters have, and what is left of each. */

@@ -1,4 +1,5 @@
 import type { Rule } from '../rule';
+import { filterNotAllowed } from '../statements/filter-not-allowed';
 import { filterAbsOverflow } from './filter-abs-overflow';
 import { filterCanFail } from './filter-can-fail';
 import { filterNegativeRemainder } from './filter-negative-remainder';
@@ -6,6 +7,7 @@ import { filterNeverMatches } from './filter-never-matches';
 import { filterOverridden } from './filter-overridden';
 
 export const FILTER_RULES: readonly Rule[] = [
+  filterNotAllowed,
   filterAbsOverflow,
   filterCanFail,
   filterNegativeRemainder,

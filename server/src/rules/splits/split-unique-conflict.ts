@@ -1,0 +1,78 @@
+import { displayName } from '../../catalog/catalog';
+import { leavesOf } from '../../catalog/membership';
+import type { Index } from '../../catalog/model';
+import { keyColumnsOf, writeBlocksOf } from '../../catalog/write-check';
+import { columnNamesOf } from '../../replication/filters/formula';
+import { sendsOldRows } from '../../replication/published';
+import { receiverOf } from '../../replication/receivers';
+import { type Split, splitsOf, streamsOf } from '../../replication/splits';
+import { quoteName } from '../../sql/quote';
+import type { Rule } from '../rule';
+import { HALVES, splitExample } from './examples';
+import { listOf, located, placesOf } from './places';
+
+const HALVES_BY_SHOP = HALVES.map((filter) => filter.replace('id', 'shop'));
+
+export const splitUniqueConflict: Rule = {
+  id: 'split-unique-conflict',
+  severity: 'warning',
+  summary: 'The subscriptions of a split can apply changes to a unique key out of order.',
+  page: {
+    problem: `Each subscription of a split keeps its own changes in order, but not those of the others. Suppose one row gives up a
+unique value and a row in another bucket takes it. If the second subscription gets there first, it fails with a duplicate
+key until the first catches up. If two rows swap values in one transaction, each subscription waits for the other for good.
+
+The rule speaks when the split publishes UPDATE or DELETE and the subscriber has a unique index or an exclusion
+constraint whose key lacks a column that the filters read. A key with all those columns is safe: rows that could collide
+then share a subscription.`,
+    remedy: `Split by a column that is part of every unique key, or drop the index on the subscriber, where the publisher already
+enforces it. A plain index serves queries just as well.
+
+Ignore the rule if values of the key are never reused or moved between rows.`,
+    example: {
+      bad: splitExample('id bigint PRIMARY KEY, reference text UNIQUE', HALVES),
+      good: splitExample(
+        'shop bigint, id bigint, reference text, PRIMARY KEY (shop, id), UNIQUE (shop, reference)',
+        HALVES_BY_SHOP,
+      ),
+    },
+    manual: 'logical-replication-conflicts.html',
+  },
+
+  *check(topology) {
+    for (const split of topology.derive(splitsOf)) {
+      const streams = streamsOf(split);
+      const target = streams[0] && receiverOf(streams[0])?.target;
+      if (!target || !changesRows(split)) continue;
+      const read = [
+        ...new Set(split.siblings.flatMap(({ filters }) => filters.flatMap(({ formula }) => columnNamesOf(formula)))),
+      ];
+      const own = [...new Set([target, ...leavesOf(target)])].flatMap(({ indexes }) => indexes);
+      for (const index of own.filter((each) => isEnforced(each) && (each.table === target || !each.parent))) {
+        const keyed = new Set(keyColumnsOf(index).map(({ name }) => name));
+        const lacking = listOf(read.filter((name) => !keyed.has(name)).map(quoteName));
+        if (!lacking) continue;
+        const name = quoteName(index.name);
+        const place = { site: index.created, span: index.created.span, message: `The subscriber's key ${name}.` };
+        yield {
+          ...located([place, ...placesOf(streams)], split.table),
+          message:
+            `${displayName(split.table)} is split by ${lacking}, which the subscriber's key ${name} lacks. When a value moves ` +
+            'between rows of different subscriptions, one stalls on the key until the other catches up; a swap stalls both for good.',
+          help: `Split by a column of every unique key, or drop ${name} on the subscriber.`,
+        };
+      }
+    }
+  },
+};
+
+/** A deferrable constraint is checked by a trigger, which the apply worker does not fire. */
+function isEnforced({ unique, constraint, deferrable, isOpaque }: Index): boolean {
+  return (unique || constraint === 'exclusion') && !deferrable && !isOpaque;
+}
+
+/** Where the publisher refuses UPDATE and DELETE, that is the finding, and no value ever moves. */
+function changesRows(split: Split): boolean {
+  const coverages = streamsOf(split).flatMap(({ sources }) => sources.filter(sendsOldRows));
+  return coverages.length > 0 && coverages.every((each) => writeBlocksOf(each, split.publisher.version).length === 0);
+}
