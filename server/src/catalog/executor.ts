@@ -47,7 +47,9 @@ export class Executor {
 
   runOutermost(statement: Statement, isUncertain: boolean): void {
     const { session } = this;
-    if (!session.transaction.openedBy) session.restart(undefined);
+    const { openedBy } = session.transaction;
+    if (!openedBy && statement.command.kind === 'other') return;
+    if (!openedBy) session.restart(undefined);
     this.#run(statement, {
       outermost: statement,
       variables: new Map(),
@@ -58,11 +60,32 @@ export class Executor {
     });
   }
 
+  /** All that is left of a definition that nothing depends on is that it writes. */
+  skip(statement: Statement): void {
+    const { transaction } = this.session;
+    if (transaction.openedBy) transaction.firstWrite ??= this.#step(statement, statement, 0);
+  }
+
+  #step(statement: Statement, outermost: Statement, depth: number): Step {
+    const { catalog, transaction } = this.session;
+    const { history } = this.surroundings;
+    const within = depth > 0 ? 'routine' : transaction.openedBy;
+    return {
+      statement,
+      outermost,
+      node: catalog.node,
+      history,
+      order: this.surroundings.nextId(),
+      transaction: transaction.id,
+      within,
+    };
+  }
+
   #run(statement: Statement, frame: Frame): void {
     const { command } = statement;
     const { session } = this;
     const { catalog, transaction } = session;
-    const { history, log } = this.surroundings;
+    const { log } = this.surroundings;
     // Most statements are these, and only the first write of a transaction is worth a step.
     if (
       command.kind === 'other' &&
@@ -70,16 +93,7 @@ export class Executor {
     )
       return;
 
-    const within = frame.depth > 0 ? 'routine' : transaction.openedBy;
-    const step: Step = {
-      statement,
-      outermost: frame.outermost,
-      node: catalog.node,
-      history,
-      order: this.surroundings.nextId(),
-      transaction: transaction.id,
-      within,
-    };
+    const step = this.#step(statement, frame.outermost, frame.depth);
     const scope = new Scope(catalog, session, step, log);
     const { mark } = catalog.journal;
     if (command.kind !== 'other') log.steps.push(step);

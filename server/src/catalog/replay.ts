@@ -7,6 +7,8 @@ import { Catalog } from './catalog';
 import type { Deployment } from './deployment';
 import { Executor } from './executor';
 import { Journal, Registry } from './journal';
+import type { Reference } from './model';
+import { Relevance } from './relevance';
 import { type Log, TEMPORARY_SCHEMA } from './scope';
 import { Session } from './session';
 
@@ -19,17 +21,21 @@ interface Checkpoint {
   readonly nodes: number;
 }
 
+/** `findings` leaves out the definitions that no finding can depend on, and the references. */
+export type Extent = 'whole' | 'findings';
+
 /** Replays a plan's scripts, and after an edit only those from the edited one on. */
 export class Replay implements Deployment {
   readonly catalogs = new Map<string, Catalog>();
   readonly twins = new Map<string, Catalog>();
   readonly remarks: Log['remarks'] = [];
-  readonly references: Log['references'] = [];
+  readonly references: Reference[] = [];
   readonly steps: Log['steps'] = [];
   /** Whether the result depends on the plan's neighbours. */
   hasAskedNeighbours = false;
 
   readonly #log: Log;
+  readonly #relevance: Relevance;
   readonly #checkpoints: Checkpoint[] = [];
   readonly #journal = new Journal();
   /** By `node/database`, the node that psql's `\c` leads to. */
@@ -40,12 +46,14 @@ export class Replay implements Deployment {
 
   constructor(
     readonly plan: Plan,
+    extent: Extent,
     private lastId = 0,
   ) {
+    this.#relevance = new Relevance(extent === 'whole');
     const { remarks, references, steps } = this;
     this.#log = {
       remarks,
-      references,
+      references: extent === 'whole' ? references : undefined,
       steps,
       borrow: (name, scope) => {
         this.hasAskedNeighbours ||= plan.neighbours.length > 1;
@@ -59,16 +67,21 @@ export class Replay implements Deployment {
 
   /** Catches up with the plan's scripts. `fromStart` replays even those that have not changed. */
   update(fromStart: boolean): void {
-    const runs = this.plan.histories.flatMap((history) => history.scripts.map((script) => ({ history, script })));
-    const versions = versionsInDirectives(runs.map(({ script }) => script));
+    const { histories } = this.plan;
+    const scripts = ([] as Script[]).concat(...histories.map((history) => history.scripts));
+    const versions = versionsInDirectives(scripts);
     const isStale = fromStart || JSON.stringify([...versions]) !== JSON.stringify([...this.#versions]);
     this.#versions = versions;
-    const changed = isStale ? 0 : runs.findIndex(({ script }, at) => this.#checkpoints[at]?.script !== script);
-    if (changed < 0) return;
-    this.#rewindTo(changed);
-    for (const { history, script } of runs.slice(changed)) {
-      this.#checkpoint(script);
-      this.#runScript(script, history);
+    const edited = isStale ? 0 : scripts.findIndex((script, at) => this.#checkpoints[at]?.script !== script);
+    if (edited < 0) return;
+    const first = Math.min(edited, this.#relevance.update(scripts.slice(edited)));
+    this.#rewindTo(first);
+    let index = 0;
+    for (const history of histories) {
+      for (const script of history.scripts) {
+        if (index >= first) this.#runScript(script, history, index);
+        index++;
+      }
     }
   }
 
@@ -110,7 +123,8 @@ export class Replay implements Deployment {
     return catalog;
   }
 
-  #runScript(script: Script, history: History): void {
+  #runScript(script: Script, history: History, index: number): void {
+    this.#checkpoint(script);
     const start = history.otherNodes.get(script.file.path) ?? history.node;
     const executors = new Map<string, Executor>();
     // A file that spans databases is run by hand, whatever tool owns its folder.
@@ -143,6 +157,8 @@ export class Replay implements Deployment {
       } else if (entry.kind === 'directive') {
         if (entry.directive.kind === 'node') node = entry.directive.node;
         this.#follow(entry.directive, node);
+      } else if (this.#relevance.skips(entry.statement, index)) {
+        executor().skip(entry.statement);
       } else if (entry.statement.command.kind === 'connect') {
         const hasRun = executors.has(node);
         node = this.#connect(node, entry.statement.command.database, hasRun);
@@ -200,7 +216,7 @@ export class Replay implements Deployment {
         scripts: [script],
       };
       // Its steps count as earlier than any of the borrower's.
-      const replay = new Replay({ ...this.plan, histories: [history], neighbours: [] }, -(2 ** 30));
+      const replay = new Replay({ ...this.plan, histories: [history], neighbours: [] }, 'whole', -(2 ** 30));
       replay.update(true);
       neighbourCatalogs.set(script, (catalogs = [...replay.catalogs.values()]));
     }

@@ -12,7 +12,7 @@ export const TEMPORARY_SCHEMA = 'pg_temp';
 /** What a replay collects beside the catalogs. */
 export interface Log {
   readonly remarks: Remark[];
-  readonly references: Reference[];
+  readonly references: Reference[] | undefined;
   readonly steps: Step[];
   /** Copies in a table that a neighbouring script defines. */
   borrow(name: QualifiedName, scope: Scope): Table | undefined;
@@ -36,7 +36,10 @@ export class Scope {
   }
 
   refer(name: Name, target: CatalogObject): void {
-    this.log.references.push({ ...target, name, step: this.step });
+    // Spelt out, since a spread here is the slowest line of a replay.
+    const { kind, object } = target;
+    const table = kind === 'column' ? target.table : undefined;
+    this.log.references?.push({ kind, object, table, name, step: this.step } as Reference);
   }
 
   /** Whether what a site made must still be there, with no SQL since that could not be followed. */

@@ -1,14 +1,14 @@
-import { Replay } from '../catalog/replay';
 import { byName } from '../project/order';
 import type { Script } from '../project/plan';
 import { type GovernedPlan, Project } from '../project/project';
 import type { Settings } from '../project/settings';
-import { Topology } from '../replication/topology';
+import type { Topology } from '../replication/topology';
 import { RULE_INFO } from '../rules';
 import type { Report, RuleInfo } from '../rules/rule';
 import type { SourceFile } from '../sql/source';
 import type { Failure, Finding } from './finding';
-import { internalFailure, judge, toFindings, type Verdict } from './judge';
+import { toFindings } from './judge';
+import { PlanReviewer } from './plan-reviewer';
 
 export type { Settings };
 
@@ -28,18 +28,10 @@ export interface Review {
   toFindings(rule: RuleInfo, reports: Iterable<Report>): Finding[];
 }
 
-/** A plan's replay and what follows from it, each worked out when first needed. */
-interface PlanState {
-  readonly replay: Replay;
-  fromStart: boolean;
-  topology?: Topology;
-  verdict?: Verdict;
-}
-
 /** Texts and settings go in and findings come out. After an edit it does again only what the edit can change. */
 export class Workspace {
   readonly #project: Project;
-  readonly #states = new WeakMap<GovernedPlan, PlanState>();
+  readonly #reviewers = new WeakMap<GovernedPlan, PlanReviewer>();
   readonly #notText = new Set<string>();
   readonly #edited = new Set<string>();
   #review: Review | undefined;
@@ -94,8 +86,8 @@ export class Workspace {
   #reviewAnew(): Review {
     const project = this.#project;
     this.#forgetEdited();
-    const verdicts = project.plans.filter(mayHaveFindings).map((plan) => this.#verdictOf(plan));
-    const topologyOf = (plan: GovernedPlan): Topology => this.#topologyOf(plan);
+    const verdicts = project.plans.filter(mayHaveFindings).map((plan) => this.#reviewerOf(plan).verdict);
+    const topologyOf = (plan: GovernedPlan): Topology => this.#reviewerOf(plan).wholeTopology;
     const configFailures = project.configProblems;
     const notText = [...this.#notText]
       .filter((path) => !this.excludes(path))
@@ -122,40 +114,15 @@ export class Workspace {
       new Set(places.map((place) => place.script)),
     ];
     for (const plan of project.plans) {
-      const state = this.#states.get(plan);
-      if (!state) continue;
-      state.fromStart ||= state.replay.hasAskedNeighbours && plan.neighbours.some((script) => scripts.has(script));
-      if (state.fromStart || plans.has(plan)) state.topology = state.verdict = undefined;
+      this.#reviewers.get(plan)?.noteEdits(plans.has(plan), scripts);
     }
     this.#edited.clear();
   }
 
-  #stateOf(plan: GovernedPlan): PlanState {
-    let state = this.#states.get(plan);
-    if (!state) this.#states.set(plan, (state = { replay: new Replay(plan), fromStart: true }));
-    return state;
-  }
-
-  #topologyOf(plan: GovernedPlan): Topology {
-    const state = this.#stateOf(plan);
-    if (!state.topology) {
-      const { fromStart } = state;
-      // A replay that throws has stopped part-way.
-      state.fromStart = true;
-      state.replay.update(fromStart);
-      state.fromStart = false;
-      state.topology = new Topology(state.replay);
-    }
-    return state.topology;
-  }
-
-  #verdictOf(plan: GovernedPlan): Verdict {
-    const state = this.#stateOf(plan);
-    try {
-      return (state.verdict ??= judge(plan, this.#topologyOf(plan), this.#project));
-    } catch (error) {
-      return (state.verdict = { findings: [], failures: [internalFailure(plan, 'the replay', error)] });
-    }
+  #reviewerOf(plan: GovernedPlan): PlanReviewer {
+    let reviewer = this.#reviewers.get(plan);
+    if (!reviewer) this.#reviewers.set(plan, (reviewer = new PlanReviewer(plan, this.#project)));
+    return reviewer;
   }
 }
 

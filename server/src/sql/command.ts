@@ -1,5 +1,6 @@
 import type { Expr, TypeName } from './expression';
 import type { Span } from './source';
+import type { Subject } from './subject';
 
 /** An identifier, folded and unquoted as the server would. */
 export interface Name {
@@ -238,8 +239,11 @@ export type TransactionVerb = 'begin' | 'commit' | 'rollback' | 'savepoint' | 'r
 export interface Statement {
   /** From the first word up to and including the semicolon, if there is one. */
   readonly span: Span;
+  /** As the server gets it, which for dynamic SQL is not what the file shows. */
+  readonly text: string;
   /** Parsed on first use. */
   readonly command: Command;
+  readonly subject?: Subject;
   /** Text that EXECUTE built: its spans point into string literals, and a quote there is doubled. */
   readonly isDynamic: boolean;
 }

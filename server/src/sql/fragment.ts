@@ -13,6 +13,8 @@ export interface Piece {
 export class Fragment {
   readonly text: string;
   readonly #starts: number[] = [];
+  /** Set where the text stands in the file just as it is here, as nearly all does. */
+  readonly #verbatim: Span | undefined;
 
   /** Needs at least one piece. */
   constructor(private readonly pieces: readonly [Piece, ...Piece[]]) {
@@ -22,6 +24,8 @@ export class Fragment {
       text += piece.text;
     }
     this.text = text;
+    const { place, source } = pieces[0];
+    this.#verbatim = pieces.length === 1 && !source && place.end - place.start === text.length ? place : undefined;
   }
 
   static of(place: Span, text = textOf(place)): Fragment {
@@ -61,6 +65,8 @@ export class Fragment {
   }
 
   span(start: number, end: number): Span {
+    const place = this.#verbatim;
+    if (place) return { file: place.file, start: place.start + start, end: place.start + Math.max(start, end) };
     const first = this.#indexAt(start);
     const last = this.#indexAt(Math.max(start, end - 1));
     const { source } = this.#piece(first);
@@ -77,6 +83,7 @@ export class Fragment {
   }
 
   slice(start: number, end: number): Fragment {
+    if (this.#verbatim) return Fragment.of(this.span(start, end), this.text.slice(start, end));
     const cut = (index: number): Piece => {
       const { text, place, source } = this.#piece(index);
       const base = this.#starts[index] ?? 0;

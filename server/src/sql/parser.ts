@@ -6,11 +6,12 @@ import { PastLimit } from './limits';
 import { maskPlaceholders, type Variables } from './placeholders';
 import { type ParseError, parseTree } from './read/ast';
 import type { Parsers } from './read/block';
-import { OTHER_READ, readCommand, readSelectedValues } from './read/command';
+import { OTHER_READ, OTHER_WRITE, readCommand, readSelectedValues } from './read/command';
 import { Tokens } from './read/tokens';
-import { triage } from './read/triage';
+import { isPlainWrite, triage } from './read/triage';
 import { readUnreadable } from './read/unreadable';
 import { SourceFile, type Span } from './source';
+import { type Subject, subjectOf } from './subject';
 
 /** Await this once before any text is reviewed. */
 export function loadParser(): Promise<void> {
@@ -27,17 +28,32 @@ export interface Cut {
   readonly endedBy?: 'next-statement' | 'gexec';
 }
 
+/** Cheap to make, since a history has many and most are never looked into. */
 export class LazyStatement implements Statement {
   readonly span: Span;
-  readonly isDynamic: boolean;
   #command: Command | undefined;
+  #subject: Subject | undefined | null = null;
 
   constructor(
-    private readonly fragment: Fragment,
+    private readonly source: Fragment,
+    private readonly start: number,
+    private readonly end: number,
     private readonly cut: Cut,
   ) {
-    this.span = fragment.whole;
-    this.isDynamic = cut.isDynamic;
+    this.span = source.span(start, end);
+  }
+
+  get isDynamic(): boolean {
+    return this.cut.isDynamic;
+  }
+
+  get text(): string {
+    return this.source.text.slice(this.start, this.end);
+  }
+
+  get subject(): Subject | undefined {
+    if (this.#subject === null) this.#subject = subjectOf(this.text);
+    return this.#subject;
   }
 
   get command(): Command {
@@ -50,7 +66,9 @@ export class LazyStatement implements Statement {
   }
 
   #read(): Command {
-    const { fragment, cut } = this;
+    const { cut } = this;
+    if (isPlainWrite(this.text)) return OTHER_WRITE;
+    const fragment = this.source.slice(this.start, this.end);
     const obvious = cut.endedBy === 'gexec' ? undefined : triage(fragment, cut.isDynamic ? DYNAMIC_PARSERS : PARSERS);
     if (obvious) return obvious;
     const { tree, tokens, isTemplate } = parseTemplate(fragment, cut.variables);
@@ -111,7 +129,7 @@ export function parseExpression(text: string): Expr | undefined {
 }
 
 const parsersFor = (isDynamic: boolean): Parsers => ({
-  statement: (fragment) => new LazyStatement(fragment, { variables: NO_VARIABLES, isDynamic }),
+  statement: (fragment) => new LazyStatement(fragment, 0, fragment.text.length, { variables: NO_VARIABLES, isDynamic }),
   expression: readValue,
 });
 const PARSERS = parsersFor(false);

@@ -82,9 +82,12 @@ class Splitter {
   #statement(start: number): number {
     const { end, heads, quotedHead, comments } = this.#scan(start);
     const isSuspect = heads.length > 0 || quotedHead !== undefined;
-    const isBroken = isSuspect && !isWellFormed(this.fragment.slice(start, end), this.#cut.variables);
-    const resume = isBroken ? (quotedHead ?? end) : end;
-    const stops = isBroken ? [...heads.filter((head) => head < resume), resume] : [end];
+    if (!isSuspect || isWellFormed(this.fragment.slice(start, end), this.#cut.variables)) {
+      this.#addStatement(start, end, comments, false);
+      return this.#afterData(start, end);
+    }
+    const resume = quotedHead ?? end;
+    const stops = [...heads.filter((head) => head < resume), resume];
     let from = start;
     let nextComment = 0;
     for (const stop of stops) {
@@ -93,7 +96,7 @@ class Splitter {
       this.#addStatement(from, stop, comments.slice(firstComment, nextComment), stop < end);
       from = stop;
     }
-    return this.#afterData(start, resume);
+    return resume;
   }
 
   #addStatement(start: number, stop: number, comments: [number, number][], isCutShort: boolean): void {
@@ -108,28 +111,28 @@ class Splitter {
     }
     const isRun = text[end - 1] !== ';' && text.startsWith('\\gexec', stop);
     const cut: Cut = isRun || isCutShort ? { ...this.#cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.#cut;
-    const fragment = this.fragment.slice(start, end);
-    const statement = new LazyStatement(fragment, cut);
-    for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
-    this.#parts.push({ kind: 'statement', span: statement.span, text: fragment.text, statement });
-    for (const comment of comments.slice(inner)) this.#addComment(...comment);
+    const statement = new LazyStatement(this.fragment, start, end, cut);
+    if (inner > 0) for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
+    this.#parts.push({ kind: 'statement', span: statement.span, text: statement.text, statement });
+    if (inner < comments.length) for (const comment of comments.slice(inner)) this.#addComment(...comment);
   }
 
   #scan(start: number): Extent {
     const text = this.#text;
     const extent: Extent = { end: text.length, heads: [], quotedHead: undefined, comments: [] };
+    const endAt = (end: number): Extent => ((extent.end = end), extent);
     let bodyEnd = 0;
     for (let at = start, match; (INTERESTING.lastIndex = at), (match = INTERESTING.exec(text));) {
       const { index } = match;
       const char = text.charAt(index);
       at = INTERESTING.lastIndex;
       if (char === ';') {
-        if (index >= bodyEnd) return { ...extent, end: at };
+        if (index >= bodyEnd) return endAt(at);
       } else if (char === '\\') {
-        return { ...extent, end: index };
+        return endAt(index);
       } else if (char === '-' || char === '/') {
         at = this.#endOfComment(index) ?? at;
-        if (this.options.isBoundary?.(text.slice(index, at))) return { ...extent, end: index };
+        if (this.options.isBoundary?.(text.slice(index, at))) return endAt(index);
         extent.comments.push([index, at]);
       } else if (char === '\n' || char === '\r') {
         if (index >= bodyEnd && !this.#continuesAlter(extent.heads.at(-1) ?? start, at)) extent.heads.push(at);
@@ -184,7 +187,7 @@ class Splitter {
         kind: 'statement',
         span,
         text: this.#text.slice(start, end),
-        statement: { span, command, isDynamic: false },
+        statement: { span, text: this.#text.slice(start, end), command, isDynamic: false },
       });
     if (meta.name === 'if' || meta.name === 'endif')
       this.#parts.push({ kind: 'branch', span, opens: meta.name === 'if' });

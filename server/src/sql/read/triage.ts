@@ -67,6 +67,11 @@ const READS = new Set([
 // Enough for the longest head that is looked at: `MERGE INTO ONLY database.schema.table`.
 const HEAD_TOKENS = 8;
 
+/** The commonest statements that change no definition, told without so much as a token. */
+export function isPlainWrite(text: string): boolean {
+  return /^(?:grant|revoke|comment)\s/i.test(text) || (/^insert\s/i.test(text) && !isUpsert(text));
+}
+
 /** The command, where the first words tell it. Parsing costs most of a review, and most statements need none. */
 export function triage(fragment: Fragment, parsers: Parsers): Command | undefined {
   const { text } = fragment;
@@ -87,7 +92,7 @@ export function triage(fragment: Fragment, parsers: Parsers): Command | undefine
     case 'delete':
       return changeOfRows(head, [verb]);
     case 'insert':
-      return /\bdo\s+update\s+set\b/i.test(text.slice(-UPSERT_TAIL)) ? changeOfRows(head, ['update']) : OTHER_WRITE;
+      return isUpsert(text) ? changeOfRows(head, ['update']) : OTHER_WRITE;
     case 'merge':
       return changeOfRows(
         head,
@@ -110,7 +115,7 @@ export function triage(fragment: Fragment, parsers: Parsers): Command | undefine
 }
 
 // ON CONFLICT comes last, and the rows before it may be many and hold any text.
-const UPSERT_TAIL = 10_000;
+const isUpsert = (text: string): boolean => /\bdo\s+update\s+set\b/i.test(text.slice(-10_000));
 
 function changeOfRows(head: Tokens, actions: ('update' | 'delete')[]): Command {
   const only = head.skipWords(1, 'from', 'into');

@@ -1,0 +1,75 @@
+import type { Script } from '../project/plan';
+import type { Statement } from '../sql/command';
+import { textOf } from '../sql/source';
+
+// Text with one of these can reach a table whose name it does not spell out.
+const REACHES_ANY =
+  /\b(?:execute|format|concat|conname|indexname|constraint_name|all\s+tables|in\s+schema|alter\s+index)\b|\|\||u&|\$\{|\{\{|[^:]:['"a-z_]/i;
+
+/**
+ * Which definitions a finding can depend on. Most of a history defines tables and functions that no other kind of
+ * statement names, and parsing those is most of the work. The set only grows, which is harmless: skipping changes no finding.
+ */
+export class Relevance {
+  readonly #wanted = new Set<string>();
+  readonly #seen = new WeakSet<Script>();
+  /** By name, the routines that nothing has named yet. */
+  readonly #routines = new Map<string, Set<Statement>>();
+  /** By name, the first script in which a definition was skipped. */
+  readonly #skipped = new Map<string, number>();
+  #firstStale = Infinity;
+
+  constructor(private wantsEverything: boolean) {}
+
+  /** Takes in what the scripts name, and gives the first one that skipped a definition which is now wanted. */
+  update(scripts: readonly Script[]): number {
+    this.#firstStale = Infinity;
+    for (const script of scripts) {
+      if (this.wantsEverything) break;
+      if (!this.#seen.has(script)) this.#read(script);
+      this.#seen.add(script);
+    }
+    return this.#firstStale;
+  }
+
+  skips({ subject }: Statement, scriptIndex: number): boolean {
+    if (this.wantsEverything || !subject || this.#wanted.has(subject.name)) return false;
+    if (scriptIndex < (this.#skipped.get(subject.name) ?? Infinity)) this.#skipped.set(subject.name, scriptIndex);
+    return true;
+  }
+
+  #read({ entries, traits }: Script): void {
+    // Where both sides share a file, a repeated CREATE TABLE of any name says which side follows.
+    if (traits.createsSubscription && !traits.namesItsNodes && traits.createsPublication) return this.#wantEverything();
+    for (const entry of entries) {
+      if (entry.kind !== 'statement') continue;
+      const { statement } = entry;
+      const { subject } = statement;
+      if (subject?.kind === 'routine' && !this.#wanted.has(subject.name)) {
+        this.#routines.set(subject.name, (this.#routines.get(subject.name) ?? new Set()).add(statement));
+      } else if (subject?.kind !== 'table' && statement.command.kind !== 'other') this.#wantNamesIn(statement);
+    }
+  }
+
+  #wantNamesIn(first: Statement): void {
+    const queue = [first];
+    for (const { span, command } of queue) {
+      const text = textOf(span).toLowerCase();
+      const isData =
+        command.kind === 'change-rows' || (command.kind === 'create-table' && command.relationKind !== 'table');
+      if (command.kind === 'run-results' || (!isData && REACHES_ANY.test(text))) return this.#wantEverything();
+      for (const name of (isData ? command.table.name.toLowerCase() : text).match(/\w+/g) ?? []) {
+        if (this.#wanted.has(name)) continue;
+        this.#wanted.add(name);
+        this.#firstStale = Math.min(this.#firstStale, this.#skipped.get(name) ?? Infinity);
+        queue.push(...(this.#routines.get(name) ?? []));
+        this.#routines.delete(name);
+      }
+    }
+  }
+
+  #wantEverything(): void {
+    this.wantsEverything = true;
+    if (this.#skipped.size > 0) this.#firstStale = 0;
+  }
+}
