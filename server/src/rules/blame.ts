@@ -8,9 +8,12 @@ import type { Related } from './rule';
 /** A statement's part in a hazard. One without a site is not in the files, and is passed over. */
 export interface Cause {
   readonly site: Site | undefined;
+  /** A sentence without its full stop. */
   readonly message: string;
-  /** It only sets the scene, so it takes the blame only from causes in other files. */
+  /** It only sets the scene, so it takes the blame only from causes in earlier files. */
   readonly isBackdrop?: boolean;
+  /** Nothing says which of two histories runs last, so the blame stays in that of the first such cause. */
+  readonly isRoot?: boolean;
 }
 
 export interface Blame {
@@ -18,21 +21,25 @@ export interface Blame {
   readonly related: readonly Related[];
 }
 
+type Placed = Cause & { site: Site };
+
 /** Blames the cause that ran last, or of those in one statement the first given. The others become related places. */
-export function blame(known: Cause & { site: Site }, ...others: Cause[]): Blame {
-  const causes = [known, ...others].filter((cause): cause is Cause & { site: Site } => cause.site !== undefined);
-  const later = (a: typeof known, b: typeof known): typeof known => (b.site.step.order > a.site.step.order ? b : a);
-  const fault = causes.filter(({ isBackdrop }) => !isBackdrop).reduce(later);
-  const last = causes.filter(({ site }) => site.span.file !== fault.site.span.file).reduce(later, fault);
+export function blame(known: Placed, ...others: Cause[]): Blame {
+  const causes = [known, ...others].filter((cause): cause is Placed => cause.site !== undefined);
+  const root = causes.find(({ isRoot }) => isRoot) ?? known;
+  const rivals = causes.filter(({ site }) => site.step.history === root.site.step.history);
+  const later = (a: Placed, b: Placed): Placed => (b.site.step.order > a.site.step.order ? b : a);
+  const fault = rivals.filter((cause) => !cause.isBackdrop || cause === root).reduce(later);
+  const last = rivals.filter(({ site }) => site.span.file !== fault.site.span.file).reduce(later, fault);
   const seen = new Set([last.site.step]);
   const related = causes
     .filter(({ site }) => !seen.has(site.step) && seen.add(site.step))
     .sort((a, b) => a.site.step.order - b.site.step.order)
-    .map(({ site, message }) => ({ span: site.span, message }));
+    .map(({ site, message }) => ({ span: site.span, message: `${message}.` }));
   return { site: last.site, related };
 }
 
-export function publishedCause({ site, publication, sentAs }: Coverage): Cause & { site: Site } {
+export function publishedCause({ site, publication, sentAs }: Coverage): Placed {
   return { site, message: `Publication ${quoteName(publication.name)} has ${displayName(sentAs)} from here on` };
 }
 

@@ -12,6 +12,8 @@ export interface Change {
   readonly after: Site;
   /** A statement that fails without this change. `sql` goes above it, and a later migration would come too late. */
   readonly before?: Step;
+  /** The files are to have `sql` above `after`, not below it. */
+  readonly goesAbove?: boolean;
   /** Edits that do the same in the files, in place of an insertion. */
   readonly inPlace?: readonly Edit[];
   /** `sql` refreshes a subscription: it follows all earlier changes, outside any transaction. */
@@ -37,7 +39,14 @@ export function buildFixes(topology: Topology, remedies: readonly Remedy[], befo
 /** Where to add a statement: below what it needs, but not in a migration older than the one that has the finding. */
 export function anchorFor(finding: Site, ...needs: (Site | undefined)[]): Site {
   const need = latest(...needs);
-  return need && (need.span.file === finding.span.file || !runsBefore(need, finding)) ? need : finding;
+  if (!need) return finding;
+  const isOlder = need.span.file !== finding.span.file && runsBefore(need, finding);
+  return isOlder && need.step.node === finding.step.node ? finding : need;
+}
+
+/** `other` if the files have it run after `own`. Between histories there is no telling, so `own` stays. */
+export function laterIfOrdered(own: Site, other: Site): Site {
+  return runsBefore(own, other) ? other : own;
 }
 
 /** Gives the changes both forms. They are in the order in which a migration must run them. */
@@ -63,13 +72,13 @@ function editsOf(topology: Topology, changes: readonly Change[]): Edit[] | undef
   const insertions: Insertion[] = [];
   const ahead: { before: Step; sql: string }[] = [];
   const done: Site[] = [];
-  for (const { node, sql, after, before, inPlace, refresh } of changes) {
+  for (const { node, sql, after, before, goesAbove, inPlace, refresh } of changes) {
     if (inPlace) {
       edits.push(...inPlace);
       done.push(after);
       continue;
     }
-    const site = refresh ? done.reduce((last, each) => (runsBefore(last, each) ? each : last), after) : after;
+    const site = refresh ? done.reduce(laterIfOrdered, after) : after;
     if (refresh?.latest && !isStale(refresh.latest, [after, ...done])) continue;
     const place = sql === undefined ? undefined : placeAfter(topology, site, { node, sql }, refresh !== undefined);
     if (!place) return undefined;
@@ -77,7 +86,8 @@ function editsOf(topology: Topology, changes: readonly Change[]): Edit[] | undef
       const isInTime = place.step.order < before.order && place.below !== before.outermost;
       if (!isInTime && place.step !== before) return undefined;
       ahead.push({ before, sql: place.sql });
-    } else insertions.push(place);
+    } else if (goesAbove) ahead.push({ before: after.step, sql: place.sql });
+    else insertions.push(place);
     if (!refresh) done.push({ step: place.step, span: site.span });
   }
   if (ahead[0]) edits.push(insertAbove(ahead[0].before.outermost, ahead.map(({ sql }) => sql).join('\n')));

@@ -5,7 +5,8 @@ import { lossOfColumn } from '../../replication/past';
 import { type Receiver, receivers } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
-import { anchorFor, type Change } from './change';
+import type { Change } from './change';
+import { onSubscriber } from './subscriber';
 
 /** Whether a column of this type can be made on the subscriber, as far as its files show. */
 export function hasType(subscriber: Catalog, type: ColumnType | undefined): type is ColumnType {
@@ -34,7 +35,7 @@ export function acceptColumns(
     needs.push(own?.changed, lossOfColumn(topology, target, name));
   }
   const sql = `ALTER TABLE ${sqlName(target)} ${actions.join(', ')};`;
-  return actions.length === 0 ? [] : [{ node: subscriber.node, sql, after: anchorFor(site, ...needs) }];
+  return actions.length === 0 ? [] : [onSubscriber(receiver, sql, site, needs)];
 }
 
 /**
@@ -55,6 +56,7 @@ export function prepareSubscribers(
   const steps = [...described.values()].map((reader) => acceptColumns(topology, reader, columns, site));
   if (steps.includes(undefined)) return undefined;
   const changes = steps.flatMap((step) => step ?? []);
-  const unseen = readers.some(({ isAssumed }) => isAssumed) ? ' (subscribers need plain columns for them)' : '';
-  return { changes, note: changes.length > 0 ? ', and let the subscriber take them' : unseen };
+  const pronoun = columns.length === 1 ? 'it' : 'them';
+  const unseen = readers.some(({ isAssumed }) => isAssumed) ? ` (subscribers need ${pronoun} first)` : '';
+  return { changes, note: changes.length > 0 ? `, and let the subscriber take ${pronoun}` : unseen };
 }

@@ -9,6 +9,7 @@ import { textOf } from '../../sql/source';
 import { capitalized } from '../wording';
 import { anchorFor, type Change, type Remedy } from './change';
 import { lookupMends } from './lookup';
+import { whereOf } from './subscriber';
 import {
   addIdentityKey,
   addNumberedKey,
@@ -148,7 +149,7 @@ export function mendsFor(
     if (!mends) continue;
     const [best] = mends;
     if (!best) return undefined;
-    action ??= reader.isAssumed ? best.action : `${best.action} on ${reader.subscriber.node}`;
+    action ??= reader.isAssumed ? best.action : best.action + whereOf(reader);
     changes.push(...best.changes);
   }
   return { action, changes };

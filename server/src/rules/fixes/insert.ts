@@ -27,7 +27,11 @@ export function placeAfter(
   const names = new Set(tokenize(sql).map((token) => token.value));
   const rename = topology.derive(namings).findLast(({ step, to }) => step.node === node && names.has(to));
   const step = rename && rename.step.order > site.step.order ? rename.step : site.step;
-  const below = outsideTransaction ? endOfTransaction(step) : step.outermost;
+  const script = scriptOf(step);
+  // Without directives a file runs on one database, whatever a comment in it may say.
+  if (!script || (step.node !== node && !script.traits.namesItsNodes)) return undefined;
+  if (wouldBeWrapped(step, script) && (outsideTransaction || needsNoTransaction(step.outermost))) return undefined;
+  const below = outsideTransaction ? endOfTransaction(step, script) : step.outermost;
   return below && { node, sql, below, step };
 }
 
@@ -41,13 +45,25 @@ function namings({ deployment }: Topology): { step: Step; to: string }[] {
   });
 }
 
+function scriptOf({ history, outermost }: Step): Script | undefined {
+  return history.scripts.findLast(({ file }) => file === outermost.span.file);
+}
+
+/** Many tools run a lone statement as it is, and two or more in a transaction. */
+function wouldBeWrapped({ history }: Step, { entries }: Script): boolean {
+  return history.tool?.optOutAdvice !== undefined && entries.filter(({ kind }) => kind === 'statement').length === 1;
+}
+
+function needsNoTransaction({ command, span }: Statement): boolean {
+  return command.kind === 'subscription' || /\bconcurrently\b/i.test(textOf(span));
+}
+
 /** The step's own statement, or the COMMIT that ends its transaction block. */
-function endOfTransaction({ history, outermost }: Step): Statement | undefined {
-  const script: Script | undefined = history.scripts.find(({ file }) => file === outermost.span.file);
+function endOfTransaction({ outermost }: Step, { entries }: Script): Statement | undefined {
   let isWrapped = false;
   let isInBlock = false;
   let isPast = false;
-  for (const entry of script?.entries ?? []) {
+  for (const entry of entries) {
     if (entry.kind === 'section') isWrapped = entry.wrapped;
     if (entry.kind !== 'statement') continue;
     isInBlock = staysInBlock(entry.statement.command, isInBlock);

@@ -1,5 +1,5 @@
 import { sqlName } from '../../catalog/catalog';
-import type { Column, Listing, Publication, Site, Table } from '../../catalog/model';
+import { type Column, latest, type Listing, type Publication, type Site, type Table } from '../../catalog/model';
 import { nodesOf } from '../../sql/expression';
 import { tokenize } from '../../sql/lexer';
 import { parseExpression } from '../../sql/parser';
@@ -18,8 +18,9 @@ export interface ListingParts {
 /** Changes one table's filter or column list, and nothing else in its publication. */
 export function changeListing(listing: Listing, parts: ListingParts): Change {
   const { site } = listing;
+  const after = latest(site, ...(parts.columns ?? []).map(({ changed }) => changed));
   const inPlace = site.step.statement.isDynamic ? undefined : listingEdits(listing, parts);
-  return { node: site.step.node, sql: relistSql(listing, parts), after: site, inPlace };
+  return { node: site.step.node, sql: relistSql(listing, parts), after, inPlace };
 }
 
 /** Makes these edits within a listing's filter, keeping its comments and layout. */

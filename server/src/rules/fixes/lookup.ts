@@ -6,7 +6,8 @@ import { baseOf } from '../../replication/column-types';
 import { type Receiver, sentTest } from '../../replication/receivers';
 import { findLookupFault } from '../../replication/row-problems';
 import { quoteName } from '../../sql/quote';
-import { anchorFor, type Change } from './change';
+import type { Change } from './change';
+import { onSubscriber } from './subscriber';
 import {
   addIdentityKey,
   addIndex,
@@ -43,8 +44,7 @@ export function lookupMends(real: Receiver, site: Site, preview: Preview = (tabl
   return [existingKey, publishersKey, plainIndex, guessedKey, jsonAsJsonb].flatMap((approach) => {
     const chosen = faulty.flatMap((leaf) => approach(leaf, receiver, site).find(works) ?? []);
     if (!chosen[0] || chosen.length < faulty.length) return [];
-    const { node } = receiver.subscriber;
-    const changes = chosen.map(({ sql, needs }) => ({ node, sql, after: anchorFor(site, ...needs) }));
+    const changes = chosen.map(({ sql, needs }) => onSubscriber(receiver, sql, site, needs));
     return [{ action: chosen[0].action, changes }];
   });
 }

@@ -8,9 +8,8 @@ import { sendsOldRows } from '../../replication/published';
 import { columnsSent } from '../../replication/receivers';
 import type { Stream, Topology } from '../../replication/topology';
 import { quoteName, quoteQualified } from '../../sql/quote';
-import { anchorFor, type Remedy } from './change';
+import { laterIfOrdered, type Remedy } from './change';
 import { hasType } from './columns';
-import { insertAbove } from './insert';
 import { lookupMends } from './lookup';
 import { refreshAll } from './refresh';
 import { columnList, isAllNotNull, uniqueKeysOf } from './table-change';
@@ -30,7 +29,13 @@ export function missingTableRemedies(
     .flatMap(({ schema, name }) => link.home.table(schema, name) ?? [])
     .findLast(({ schema, name, kind }) => kind === 'table' && !stream.publisher.table(schema.name, name));
   if (former) {
-    const changes = [{ node, sql: renameSql(link.home, former, table), after: latest(site, former.created) }];
+    const changes = [
+      {
+        node,
+        sql: renameSql(link.home, former, table),
+        after: laterIfOrdered(former.created ?? link.subscription.named, site),
+      },
+    ];
     return [
       { title: `Rename ${displayName(former)} to ${displayName(table)} on ${node} too`, safety: 'unsafe', changes },
     ];
@@ -41,8 +46,7 @@ export function missingTableRemedies(
   const { refreshed, named } = link.subscription;
   // Unless the table is known to come later, the subscription fetches it, and so needs it to be there.
   const fetches = refreshed && !runsBefore(refreshed, site) && !link.home.isSnapshot ? refreshed : undefined;
-  const inPlace = fetches && [insertAbove(fetches.step.outermost, sql)];
-  const after = fetches ?? anchorFor(site, latest(named, removed, site));
+  const after = fetches ?? laterIfOrdered(latest(named, removed), site);
   const refreshes = refreshAll(
     streams.map((each) => each.link),
     after,
@@ -51,7 +55,7 @@ export function missingTableRemedies(
     {
       title: `Create ${displayName(table)} on ${node}`,
       safety: 'unsafe',
-      changes: [{ node, sql, after, inPlace }, ...refreshes],
+      changes: [{ node, sql, after, goesAbove: fetches !== undefined }, ...refreshes],
     },
   ];
 }

@@ -1,7 +1,7 @@
 import type { Site } from '../../catalog/model';
 import type { Link } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
-import type { Change } from './change';
+import { type Change, laterIfOrdered } from './change';
 
 /**
  * Refreshes the subscriptions once `after`, and the changes before these, have run. A disabled one cannot be
@@ -15,11 +15,10 @@ export function refreshAll(links: readonly Link[], after: Site, copyData = true)
       const copies = copyData && subscription.options.two_phase?.value !== 'true';
       const options = copies ? '' : ' WITH (copy_data = false)';
       const { named, refreshed } = subscription;
-      const isAfterBoth = named.step.history === after.step.history && named.step.order < after.step.order;
       return {
         node: home.node,
         sql: `ALTER SUBSCRIPTION ${quoteName(subscription.name)} REFRESH PUBLICATION${options};`,
-        after: isAfterBoth ? after : named,
+        after: laterIfOrdered(named, after),
         refresh: { latest: refreshed },
       };
     });

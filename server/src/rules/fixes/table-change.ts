@@ -1,5 +1,6 @@
 import { findColumn, sqlName } from '../../catalog/catalog';
 import { type Column, type Identity, type Index, latest, type Site, type Table } from '../../catalog/model';
+import { chooseName } from '../../catalog/naming';
 import { keyColumnsOf, primaryKeyOf } from '../../catalog/write-check';
 import { isBuiltin, lacksEquality } from '../../replication/column-types';
 import { quoteName } from '../../sql/quote';
@@ -96,15 +97,16 @@ function withIndex(table: Table, columns: readonly Column[], traits: Partial<Ind
   return [{ ...table, indexes: [...table.indexes, index] }, index];
 }
 
-/** A name that no relation in the schema has had, short enough for any suffix. */
-function freeIndexName(table: Table, columns: readonly Column[], suffix: string): string {
-  const letters = Array.from([table.name, ...columns.map((column) => column.name)].join('_'));
-  while (Buffer.byteLength(letters.join('')) > 56) letters.pop();
-  const { indexes, tables } = table.schema;
-  for (let number = 0; ; number++) {
-    const name = `${letters.join('')}_${suffix}${number || ''}`;
-    if (!indexes.slots.has(name) && !tables.slots.has(name)) return name;
-  }
+/** The name that the server would choose, unless some relation of the schema has had it. */
+function freeIndexName({ name, schema }: Table, columns: readonly Column[], label: string): string {
+  const hasBeenUsed = (candidate: string): boolean =>
+    schema.indexes.slots.has(candidate) || schema.tables.slots.has(candidate);
+  return chooseName(
+    name,
+    columns.map((column) => column.name),
+    label,
+    hasBeenUsed,
+  );
 }
 
 export function addIndex(table: Table, column: Column, site: Site): TableChange {

@@ -116,8 +116,8 @@ function writeReport(
     message: `This ${first.action.toUpperCase()} will fail, because at this point ${reason}.`,
     help,
     related: [
-      { span: coverage.site.span, message: `${displayName(first.table)} is published here` },
-      ...others.map(({ site }) => ({ span: site.span, message: 'This fails too' })),
+      { span: coverage.site.span, message: `${displayName(first.table)} is published here.` },
+      ...others.map(({ site }) => ({ span: site.span, message: 'This fails too.' })),
     ],
     object: tableObject(first.table),
     fixes,

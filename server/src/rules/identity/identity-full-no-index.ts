@@ -9,7 +9,7 @@ import { blame } from '../blame';
 import { buildFixes } from '../fixes/change';
 import type { Report, Rule } from '../rule';
 import { tableObject } from '../wording';
-import { problemsOf, rowRemedies, rowReport, tablesOf, whoOf } from './row-reports';
+import { lostIndexOf, problemsOf, rowRemedies, rowReport, tablesOf, whoOf } from './row-reports';
 
 export const identityFullNoIndex: Rule = {
   id: 'identity-full-no-index',
@@ -88,7 +88,7 @@ function* reportUnpublished(topology: Topology, catalog: Catalog): Iterable<Repo
     if (lookup.kind !== 'scan') continue;
     const { site, related } = blame(
       { site: set, message: 'REPLICA IDENTITY FULL is set here' },
-      { site: table.indexDropped?.site, message: 'An index is dropped here' },
+      { site: lostIndexOf(receiver, table)?.site, message: 'Its usable index is dropped here' },
     );
     yield {
       at: site.span,

@@ -41,7 +41,12 @@ CREATE SUBSCRIPTION depot CONNECTION 'host=publisher' PUBLICATION depot;`,
         `${whoOf(problem.receiver)} will silently skip every UPDATE and DELETE of ${tablesOf(problem)}: without a key ` +
         `it compares whole rows, and it fills ${named('column', columns)}, which the publisher does not send.`;
       const help = "Give the subscriber's table a primary key on columns that the publisher sends.";
-      yield* rowReport(topology, problem, { message, help }, columnCause(columns[0], 'is filled on the subscriber'));
+      yield* rowReport(
+        topology,
+        problem,
+        { message, help },
+        { ...columnCause(columns[0], 'is filled on the subscriber'), isRoot: true },
+      );
     }
   },
 };

@@ -1,9 +1,9 @@
 import { displayName } from '../../catalog/catalog';
-import type { Column, Site } from '../../catalog/model';
+import type { Column, Site, Table } from '../../catalog/model';
 import { renamedApart } from '../../replication/past';
 import { sendsOldRows } from '../../replication/published';
 import type { Receiver } from '../../replication/receivers';
-import { type LookupFault, type RowProblem, rowProblems } from '../../replication/row-problems';
+import { findLookupFault, type LookupFault, type RowProblem, rowProblems } from '../../replication/row-problems';
 import type { Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
 import {
@@ -11,6 +11,7 @@ import {
   blame,
   type Cause,
   createdCause,
+  identityCause,
   ON_SUBSCRIBER,
   publishedCause,
   subscribedCause,
@@ -18,6 +19,7 @@ import {
 import { buildFixes, type Remedy } from '../fixes/change';
 import { identityRemedies } from '../fixes/identity';
 import { lookupMends } from '../fixes/lookup';
+import { whereOf } from '../fixes/subscriber';
 import type { Report } from '../rule';
 import { capitalized, partsOf, subscriptionOf, tableObject } from '../wording';
 import { identityCauses } from './blocked';
@@ -68,14 +70,17 @@ export function rowReport(
   const coverage = receiver.leaves.find(sendsOldRows);
   if (!coverage) return [];
   const leaf = leaves.at(-1) ?? leaves[0];
-  const lost = leaf.indexDropped;
+  const lost = lostIndexOf(receiver, leaf);
+  // Under FULL the clause itself is what to look at, and the statements that publish and subscribe only set the scene.
+  const isFull = problem.fault.kind !== 'mismatch';
   const { site, related } = blame(
-    publishedCause(coverage),
+    { ...publishedCause(coverage), isBackdrop: isFull },
+    { site: lost?.site, message: `Index ${quoteName(lost?.index.name ?? '')} is dropped here`, isRoot: true },
     ...causes,
+    { ...identityCause(table), isRoot: isFull },
     ...identityCauses(table),
-    actionsCause(coverage),
-    { site: lost?.site, message: `Index ${quoteName(lost?.index.name ?? '')} is dropped here` },
-    createdCause(leaf, isAssumed ? '' : ON_SUBSCRIBER),
+    { ...actionsCause(coverage), isBackdrop: isFull },
+    { ...createdCause(leaf, isAssumed ? '' : ON_SUBSCRIBER), isBackdrop: isFull, isRoot: !isFull },
     subscribedCause(link, coverage),
   );
   const assumption = ` This assumes a subscriber with the same schema on PostgreSQL ${subscriber.version}.`;
@@ -95,12 +100,24 @@ export function rowReport(
   ];
 }
 
+/** The latest drop of an index, if the subscriber would find its rows with that one. */
+export function lostIndexOf(receiver: Receiver, leaf: Table): Table['indexDropped'] {
+  const lost = leaf.indexDropped;
+  if (!lost) return undefined;
+  const index = { ...lost.index, isDropped: false };
+  const identity = leaf.identity.index === lost.index ? { ...leaf.identity, index } : leaf.identity;
+  return findLookupFault(receiver, { ...leaf, identity, indexes: [...leaf.indexes, index] }) ? undefined : lost;
+}
+
 /** First on the subscriber, then by another identity on the publisher. */
 export function rowRemedies(topology: Topology, receiver: Receiver, site: Site): Remedy[] {
-  const { publisher, subscriber, table, target, leaves, isAssumed } = receiver;
-  const where = isAssumed ? ' (on subscribers too)' : ` on ${subscriber.node}`;
+  const { publisher, table, target, leaves, isAssumed } = receiver;
   const local = (lookupMends(receiver, site) ?? []).map(({ action, changes }): Remedy => {
-    return { title: `${capitalized(action)} for ${displayName(target)}${where}`, safety: 'unsafe', changes };
+    return {
+      title: `${capitalized(action)} for ${displayName(target)}${whereOf(receiver)}`,
+      safety: 'unsafe',
+      changes,
+    };
   });
   // A root's identity is what subscribers are told, and a partition's is what is written, so they must agree.
   const keyed = leaves.map((leaf) => leaf.table).filter(({ identity }) => identity.form !== 'full');

@@ -71,7 +71,7 @@ function reportOf({ publication, from, until, start, help, fixes }: Gap, { versi
     at: until.span,
     message: `Publication ${name} is created after ${start}. ${outcome}.`,
     help,
-    related: [{ span: from.span, message: 'From here on the slot has no such publication' }],
+    related: [{ span: from.span, message: 'From here on the slot has no such publication.' }],
     object: `publication ${name}`,
     fixes,
   };

@@ -43,7 +43,7 @@ DROP SUBSCRIPTION archive;`,
           at: site.span,
           message: `Slot ${quoteName(slot.name)} stays on the publisher with nobody to read it, and keeps WAL until the disk is full.`,
           help: `Run ${sql} on the publisher.`,
-          related: [{ span: slot.site.span, message: 'The subscription lets go of its slot here' }],
+          related: [{ span: slot.site.span, message: 'The subscription lets go of its slot here.' }],
           object: subscriptionObject(subscription),
           fixes: () => dropOnPublisher(topology, publisherOf(topology, subscription), sql, site),
         };

@@ -7,6 +7,7 @@ import { quoteName } from '../../sql/quote';
 import { blame, type Cause, createdCause, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
 import { buildFixes, type Remedy } from '../fixes/change';
 import { acceptColumns } from '../fixes/columns';
+import { onSubscriber, whereOf } from '../fixes/subscriber';
 import type { Rule } from '../rule';
 import { capitalized, named, subscriptionOf, tableObject } from '../wording';
 import { type Described, describedReceivers, firstMentions } from './described';
@@ -86,25 +87,23 @@ function columnCauses(topology: Topology, { table, target }: Described, column: 
       site: latest(column.created, renamesOf(topology, table, column).at(-1)?.site),
       message: `The publisher gets ${name} here`,
     },
-    { site: findColumn(target, column.name)?.changed, message: `The subscriber generates ${name} here` },
-    { site: lossOfColumn(topology, target, column.name), message: `The subscriber loses ${name} here` },
+    { site: findColumn(target, column.name)?.changed, message: `The subscriber generates ${name} here`, isRoot: true },
+    { site: lossOfColumn(topology, target, column.name), message: `The subscriber loses ${name} here`, isRoot: true },
   ];
 }
 
 function remedies(topology: Topology, receiver: Described, missing: readonly Column[], site: Site): Remedy[] {
-  const {
-    target,
-    subscriber: { node },
-  } = receiver;
+  const { target } = receiver;
   const renamed = target.partitionOf ? [] : [...renamedApart(topology, receiver)];
   const added = missing.filter((column) => !renamed.some(([sent]) => sent === column));
   const additions = acceptColumns(topology, receiver, added, site);
   if (!additions) return [];
-  const renames = renamed.map(([sent, own]) => ({
-    node,
-    sql: `ALTER TABLE ${sqlName(target)} RENAME COLUMN ${quoteName(own.name)} TO ${quoteName(sent.name)};`,
-    after: latest(site, own.changed),
-  }));
-  const title = `Give ${displayName(target)} ${named('column', missing)} on ${node}${renames.length > 0 ? ', by a rename' : ''}`;
+  const renames = renamed.map(([sent, own]) => {
+    const sql = `ALTER TABLE ${sqlName(target)} RENAME COLUMN ${quoteName(own.name)} TO ${quoteName(sent.name)};`;
+    // Later statements may still use the former name.
+    const lastUse = topology.deployment.references.findLast(({ object }) => object === own || object === target);
+    return onSubscriber(receiver, sql, site, [own.changed, lastUse && { step: lastUse.step, span: lastUse.name.span }]);
+  });
+  const title = `Give ${displayName(target)} ${named('column', missing)}${whereOf(receiver)}${renames.length > 0 ? ', by a rename' : ''}`;
   return [{ title, safety: 'unsafe', changes: [...renames, ...additions] }];
 }

@@ -59,8 +59,8 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
         const removed = mentionsOn(topology, link.home).removals.get(table.name)?.at(-1);
         const causes: Cause[] = [
           { site: eventsOf(topology, table, 'table-renamed').at(-1)?.site, message: 'The table gets this name here' },
-          { site: removed, message: 'The subscriber loses the table here' },
-          { site: target?.created, message: `The name is taken${ON_SUBSCRIBER} here` },
+          { site: removed, message: 'The subscriber loses the table here', isRoot: true },
+          { site: target?.created, message: `The name is taken${ON_SUBSCRIBER} here`, isRoot: true },
         ];
         const fault = blame(publishedCause(source), ...causes).site;
         const { site, related } = blame(publishedCause(source), ...causes, subscribedCause(link, source));

@@ -8,9 +8,10 @@ import type { Topology } from '../../replication/topology';
 import { type Expr, nodesOf } from '../../sql/expression';
 import { quoteName } from '../../sql/quote';
 import { blame, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
-import { anchorFor, buildFixes, type Remedy } from '../fixes/change';
+import { buildFixes, type Remedy } from '../fixes/change';
 import { hasType } from '../fixes/columns';
 import { setSubscriptionOption } from '../fixes/options';
+import { onSubscriber, whereOf } from '../fixes/subscriber';
 import type { Rule } from '../rule';
 import { capitalized, subscriptionOf, tableObject } from '../wording';
 import { type Described, describedReceivers, firstMentions } from './described';
@@ -63,7 +64,11 @@ CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
         const binary = kind === 'binary' ? link.subscription.options.binary?.source?.site : undefined;
         const { site, related } = blame(
           publishedCause(source),
-          { site: own.changed, message: `Column ${name} is defined${ON_SUBSCRIBER} here` },
+          {
+            site: own.changed,
+            message: `Column ${name} is defined${ON_SUBSCRIBER} here`,
+            isRoot: sent?.changed === sent?.created,
+          },
           { site: sent?.changed, message: `Column ${name} is defined on the publisher here` },
           { site: binary, message: 'The binary format is chosen here' },
           subscribedCause(link, source),
@@ -171,14 +176,14 @@ function wordsFor({ kind, own, sent }: Clash): { when: string; reason: string; h
   }
 }
 
-function remedies({ target, subscriber, link }: Described, { kind, own, sent }: Clash, site: Site): Remedy[] {
-  const { node } = subscriber;
+function remedies(receiver: Described, { kind, own, sent }: Clash, site: Site): Remedy[] {
+  const { target, subscriber, link } = receiver;
   const alter = (title: string, actions: string[]): Remedy => {
     const sql = `ALTER TABLE ${sqlName(target)} ${actions.map((a) => `ALTER COLUMN ${quoteName(own.name)} ${a}`).join(', ')};`;
     return {
-      title: `${title} on ${node}`,
+      title: title + whereOf(receiver),
       safety: 'unsafe',
-      changes: [{ node, sql, after: anchorFor(site, own.changed) }],
+      changes: [onSubscriber(receiver, sql, site, [own.changed])],
     };
   };
   const isInKey = target.indexes.some(

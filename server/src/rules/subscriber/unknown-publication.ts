@@ -2,9 +2,10 @@ import { distance } from 'fastest-levenshtein';
 import type { Catalog } from '../../catalog/catalog';
 import { latest, type Publication, runsBefore, type Site } from '../../catalog/model';
 import type { Link, Topology } from '../../replication/topology';
+import { hasPlaceholder } from '../../sql/placeholders';
 import { quoteName } from '../../sql/quote';
 import { blame } from '../blame';
-import { buildFixes, type Change, type Remedy } from '../fixes/change';
+import { buildFixes, type Change, laterIfOrdered, type Remedy } from '../fixes/change';
 import type { Rule } from '../rule';
 import { capitalized, subscriptionObject, subscriptionOf } from '../wording';
 
@@ -44,7 +45,7 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
       const { publisher, subscription } = link;
       if (!publisher) continue;
       for (const { name, site: taken } of subscription.publications) {
-        if (publisher.publications.get(name) ?? /[${%:]/.test(name)) continue;
+        if (publisher.publications.get(name) ?? hasPlaceholder(name)) continue;
         const isAbsent = publisher.lacksPublication(name);
         const gone = publisher.events.findLast((event) => event.kind === 'publication-gone' && event.name === name);
         const renamed =
@@ -54,7 +55,7 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
 
         const { site, related } = blame(
           { site: taken, message: 'The subscription names it here' },
-          { site: gone?.site, message: `The publication is ${renamed ? 'renamed' : 'dropped'} here` },
+          { site: gone?.site, message: `The publication is ${renamed ? 'renamed' : 'dropped'} here`, isRoot: true },
         );
         const outcome =
           publisher.version >= 18 ? 'will silently get nothing from' : 'will stall at the first change on';
@@ -89,7 +90,7 @@ function remedies(link: Link, name: string, taken: Site, meant: Publication | un
   const alter = (clause: string): Change => ({
     node: home.node,
     sql: `ALTER SUBSCRIPTION ${quoteName(subscription.name)} ${clause}${subscription.enabled === false ? ' WITH (refresh = false)' : ''};`,
-    after: latest(site, ...subscription.publications.map((each) => each.site)),
+    after: laterIfOrdered(latest(taken, ...subscription.publications.map((each) => each.site)), site),
     refresh: { latest: undefined },
   });
   if (!meant || others.includes(meant.name)) {
