@@ -1,0 +1,83 @@
+import { displayName, sqlName } from '../catalog/catalog';
+import type { Finding } from '../review/finding';
+import { safeEdits } from '../review/fix';
+import type { Review } from '../review/workspace';
+import type { Edit } from '../rules/rule';
+import { touches } from '../sql/source';
+import { cursorAt } from './cursor';
+import { publishedBy } from './flows';
+import { migrationFiles } from './migrations';
+import { mentionAt } from './objects';
+import type { CodeAction } from './results';
+import { suppressionEdit } from './suppression';
+
+/** What can be done about the findings, and with the table, between two offsets. */
+export function codeActions(review: Review, path: string, start: number, end: number, now: Date): CodeAction[] {
+  const inFile = findingsIn(review, path);
+  const here = inFile.filter(({ span }) => span.start <= end && start <= span.end);
+  const fixes = here.flatMap((finding) => fixActions(review, finding, now));
+  const isOneOfSeveral =
+    fixes.some(({ isPreferred }) => isPreferred) && inFile.some((each) => !here.includes(each) && hasSafeFix(each));
+  return [
+    ...fixes,
+    ...(isOneOfSeveral
+      ? [{ kind: 'fix-all', title: 'Apply every safe Replint fix for this file', edits: fixAll(review, path) } as const]
+      : []),
+    ...here.flatMap((finding) => suppressAction(review, finding) ?? []),
+    ...splitActions(review, path, start),
+  ];
+}
+
+/** The safe fixes of a file's findings. It runs on save, so it leaves out those that reach into other files. */
+export function fixAll(review: Review, path: string): Edit[] {
+  const local = findingsIn(review, path).map((finding) => ({
+    ...finding,
+    fixes: () => finding.fixes().filter(({ edits }) => edits.every(({ span }) => span.file.path === path)),
+  }));
+  return safeEdits(local);
+}
+
+type QuickFix = CodeAction & { kind: 'quickfix' };
+
+function findingsIn(review: Review, path: string): Finding[] {
+  return review.findings.filter(({ span }) => span.file.path === path);
+}
+
+function hasSafeFix(finding: Finding): boolean {
+  return safeEdits([finding]).length > 0;
+}
+
+function fixActions(review: Review, finding: Finding, now: Date): QuickFix[] {
+  const fixes = finding.fixes();
+  const [topology] = review.topologiesOf(finding.span.file.path);
+  const preferred = fixes.find(({ safety, edits }) => safety === 'safe' && edits.length > 0);
+  const action = { kind: 'quickfix', finding, isPreferred: false, edits: [], newFiles: [] } as const;
+  const inPlace = fixes
+    .filter(({ edits }) => edits.length > 0)
+    .map((fix) => ({ ...action, title: fix.title, isPreferred: fix === preferred, edits: fix.edits }));
+  const asMigrations = fixes.flatMap(({ title, migration }) => {
+    const newFiles = topology && migration ? migrationFiles(topology, `fix ${finding.rule}`, migration, now) : [];
+    return newFiles.length > 0 ? { ...action, title: `New migration: ${title}`, newFiles } : [];
+  });
+  return [...inPlace, ...asMigrations];
+}
+
+function suppressAction(review: Review, finding: Finding): QuickFix | undefined {
+  const edit = suppressionEdit(review, finding);
+  const title = `Suppress ${finding.rule} on this statement`;
+  return edit && { kind: 'quickfix', title, finding, isPreferred: false, edits: [edit], newFiles: [] };
+}
+
+/** On a published table's name, or anywhere in its part of a publication. */
+function splitActions(review: Review, path: string, offset: number): CodeAction[] {
+  const cursor = cursorAt(review, path, offset);
+  if (!cursor?.catalog) return [];
+  const { catalog, step } = cursor;
+  const command = step?.statement.command;
+  const item = command?.kind === 'publication' ? command.items.find(({ span }) => touches(span, offset)) : undefined;
+  const mention = mentionAt(item ? { ...cursor, offset: item.span.start } : cursor);
+  if (mention?.kind !== 'table' || mention.object.isDropped || publishedBy(mention.object, catalog).length === 0)
+    return [];
+  const title = `Split ${displayName(mention.object)} over several subscriptions…`;
+  return [{ kind: 'split', title, target: { table: sqlName(mention.object), path, from: catalog.node } }];
+}

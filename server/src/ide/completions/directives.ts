@@ -1,0 +1,35 @@
+import { NEWEST_VERSION, OLDEST_VERSION } from '../../project/directives';
+import { RULES } from '../../rules';
+import type { Cursor } from '../cursor';
+import type { Suggestion } from './suggestions';
+
+const DIRECTIVES: readonly Suggestion[] = [
+  { label: 'replint-ignore', kind: 'keyword', detail: 'Silence rules for the statement below' },
+  { label: 'replint-ignore-file', kind: 'keyword', detail: 'Silence rules in this file' },
+  { label: 'replint-node', kind: 'keyword', detail: 'Put the rest of the file on a database' },
+];
+
+/** `before` is the comment up to the word that is being typed. */
+export function directiveSuggestions(before: string, typed: string, { topology }: Cursor): Suggestion[] {
+  const body = before.replace(/^(?:--+|\/\*+)\s*/, '').toLowerCase();
+  if (body === '') return typed.length >= 3 ? DIRECTIVES.filter(({ label }) => label.startsWith(typed)) : [];
+  if (/^replint-ignore(?:-file)?:?\s+(?:\w[\w-]*[\s,]+)*$/.test(body)) {
+    const given = body.split(/[\s,]+/);
+    return RULES.filter(({ id }) => !given.includes(id)).map(({ id, summary }) => ({
+      label: id,
+      kind: 'rule',
+      detail: summary,
+    }));
+  }
+  if (/^replint-node\s+$/.test(body)) {
+    const nodes = new Set([...(topology?.catalogs.map(({ node }) => node) ?? []), 'publisher', 'subscriber']);
+    return [...nodes]
+      .filter((node) => node !== typed || ['publisher', 'subscriber'].includes(node))
+      .map((label) => ({ label, kind: 'node' }));
+  }
+  if (!/^replint-node\s+\S+\s+$/.test(body)) return [];
+  return Array.from({ length: NEWEST_VERSION - OLDEST_VERSION + 1 }, (_, age) => ({
+    label: String(NEWEST_VERSION - age),
+    kind: 'value',
+  }));
+}

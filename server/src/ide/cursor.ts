@@ -1,0 +1,121 @@
+import type { Catalog } from '../catalog/catalog';
+import type { Step } from '../catalog/model';
+import { NEWEST_VERSION } from '../project/directives';
+import type { Script } from '../project/plan';
+import { groupBy } from '../replication/published';
+import type { Topology } from '../replication/topology';
+import type { Review } from '../review/workspace';
+import type { Statement } from '../sql/command';
+import { dollarTagAt, endOfBlockComment, endOfLine, isSymbol, isWord, type Token, tokenize } from '../sql/lexer';
+import { LIMITS } from '../sql/limits';
+import { type SourceFile, type Span, touches } from '../sql/source';
+
+/** A place in a file. Its statement is read as tokens, so it need be neither whole nor accepted. */
+export interface Cursor {
+  readonly script: Script;
+  readonly file: SourceFile;
+  readonly offset: number;
+  /** Undefined, like `catalog`, for a file that is part of no review. */
+  readonly topology: Topology | undefined;
+  /** The final state of the node that the statement runs on. */
+  readonly catalog: Catalog | undefined;
+  readonly version: number;
+  /** The innermost statement that ran here. */
+  readonly step: Step | undefined;
+  /** Those of the innermost statement, without its semicolon. */
+  readonly tokens: readonly Token[];
+  /** The comment that the cursor is in. */
+  readonly comment: Span | undefined;
+}
+
+export function cursorAt(review: Review, path: string, offset: number): Cursor | undefined {
+  const script = review.scriptOf(path);
+  if (!script) return undefined;
+  const { file } = script;
+  const start = statementsOf(script).findLast(({ span }) => span.start <= offset)?.span ?? { start: 0, end: 0 };
+  const end = Math.max(start.end, offset);
+  if (end - start.start > LIMITS.statementCharacters) return undefined;
+
+  const [topology] = review.topologiesOf(path);
+  const steps =
+    topology
+      ?.derive(stepsByFile)
+      .get(file)
+      ?.filter(({ statement }) => touches(statement.span, offset)) ?? [];
+  const step = steps.find(({ statement, outermost }) => statement !== outermost) ?? steps.at(-1);
+  const node = step?.node ?? nodeAt(script, offset, topology);
+  const catalog = topology?.deployment.catalogs.get(node);
+  const version = catalog?.version ?? topology?.deployment.plan.options.versionOf(node) ?? NEWEST_VERSION;
+  return { script, file, offset, topology, catalog, version, step, ...readAround(file, start.start, end, offset) };
+}
+
+/** Those that go up and those that go down, as they stand in the file. */
+export function statementsOf({ entries, downStatements }: Script): Statement[] {
+  const up = entries.flatMap((entry) => (entry.kind === 'statement' ? entry.statement : []));
+  return [...up, ...downStatements].sort((a, b) => a.span.start - b.span.start);
+}
+
+/** Use through `topology.derive`. */
+export function stepsByFile({ deployment }: Topology): Map<SourceFile, Step[]> {
+  return groupBy(deployment.steps, ({ statement }) => statement.span.file);
+}
+
+function nodeAt(script: Script, offset: number, topology: Topology | undefined): string {
+  const directive = script.directives.findLast(({ kind, span }) => kind === 'node' && span.start < offset);
+  if (directive?.kind === 'node') return directive.node;
+  const history = topology?.deployment.plan.histories.find(({ scripts }) =>
+    scripts.some(({ file }) => file === script.file),
+  );
+  return history?.node ?? 'publisher';
+}
+
+function readAround(file: SourceFile, start: number, end: number, offset: number): Pick<Cursor, 'tokens' | 'comment'> {
+  const all = tokenize(file.text, start, end);
+  const previous = all.findLastIndex((token) => token.start < offset);
+  const token = all[previous];
+  const body = token && bodyOf(file.text, token, all[previous - 1]);
+  if (body && body.start <= offset && offset <= body.end) return readAround(file, body.start, body.end, offset);
+
+  const first = all.findLastIndex((each, at) => at <= previous && isSymbol(each, ';')) + 1;
+  const last = all.findIndex((each, at) => at > previous && isSymbol(each, ';'));
+  return {
+    tokens: all.slice(first, last < 0 ? undefined : last),
+    comment: commentAt(file, token?.end ?? start, offset),
+  };
+}
+
+/** The inside of a string that holds statements: the body of a DO block or function, or what EXECUTE runs. */
+function bodyOf(text: string, token: Token, before: Token | undefined): { start: number; end: number } | undefined {
+  if (token.kind !== 'string') return undefined;
+  const tag = dollarTagAt(text, token.start);
+  const isCode = /^\s*(?:create|alter|drop)\s/i.test(token.value) || (tag && isWord(before, 'do', 'as', 'plpgsql'));
+  if (!isCode) return undefined;
+  const start = tag ? token.start + tag.length : text.indexOf("'", token.start) + 1;
+  const closing = tag ?? "'";
+  return { start, end: text.endsWith(closing, token.end) ? Math.max(start, token.end - closing.length) : token.end };
+}
+
+/** Between `from` and the cursor there are only spaces and comments. */
+function commentAt(file: SourceFile, from: number, offset: number): Span | undefined {
+  const { text } = file;
+  for (let start = from; start < offset; start++) {
+    const isLine = text.startsWith('--', start);
+    if (!isLine && !text.startsWith('/*', start)) continue;
+    const closed = isLine ? endOfLine(text, start) : endOfBlockComment(text, start);
+    const end = closed < 0 ? text.length : closed;
+    if (offset < end || (offset === end && (isLine || closed < 0))) return { file, start, end };
+    start = end - 1;
+  }
+  return undefined;
+}
+
+/** The index of the word, name or literal under the cursor, or failing that just before it; -1 if there is none. */
+export function tokenIndexAt({ tokens, offset }: Cursor): number {
+  return tokens.findLastIndex(
+    ({ kind, start, end }) => start <= offset && offset <= end && kind !== 'punctuation' && kind !== 'operator',
+  );
+}
+
+export function spanOf({ file }: Cursor, first: Token, last: Token = first): Span {
+  return { file, start: first.start, end: last.end };
+}

@@ -1,0 +1,57 @@
+import { ACTIONS, type OptionSpec } from '../../catalog/options';
+import { findOption, type OptionList, REQUIRED } from '../option-lists';
+import { listed } from '../wording';
+import { type Card, code, needsVersion } from './markdown';
+import { type OptionTexts, PGOUTPUT_TEXTS, PUBLICATION_TEXTS, SUBSCRIPTION_TEXTS } from './option-texts';
+
+/** `value` is the one written, if any. */
+export function optionCard(
+  list: OptionList,
+  name: string,
+  value: string | undefined,
+  version: number,
+): Card | undefined {
+  const here = findOption(list, name);
+  // ALTER takes only some of CREATE's options, and takes one of them later than CREATE does.
+  const spec = list === 'options' ? findOption('create', name) : here;
+  const text = spec && textsOf(list)[name]?.(version);
+  if (!text) return undefined;
+  const valueSince = Object.entries(spec.values ?? {}).find(([known]) => known === value?.toLowerCase())?.[1];
+  const blocks = [
+    `**${code(name)}** · ${describeDefault(spec, version)} · since PostgreSQL ${spec.since}`,
+    here ? needsVersion(Math.max(here.since, valueSince ?? 0), version) : '**ALTER … SET does not take this option.**',
+    text.effect,
+    spec.type === 'actions' && value !== undefined && describeActions(value),
+    `**Watch out:** ${text.trap}`,
+    list === 'options' &&
+      ['two_phase', 'failover'].includes(name) &&
+      'It can be changed only while the subscription is disabled.',
+  ];
+  return { blocks, manual: manualOf(list, spec, version), guides: text.guide ? [text.guide] : [] };
+}
+
+function textsOf(list: OptionList): OptionTexts {
+  if (list === 'pgoutput') return PGOUTPUT_TEXTS;
+  return list === 'publication' ? PUBLICATION_TEXTS : SUBSCRIPTION_TEXTS;
+}
+
+function describeDefault(spec: OptionSpec, version: number): string {
+  const value = spec.defaultOn(version);
+  if (value === REQUIRED) return value;
+  return `default: ${spec.type === 'slot' ? value : code(value)}`;
+}
+
+function describeActions(value: string): string | false {
+  const given = value.toLowerCase().split(/\W+/);
+  const unsent = ACTIONS.filter((action) => !given.includes(action)).map((action) => action.toUpperCase());
+  return unsent.length > 0 && `Here ${listed(unsent)} ${unsent.length > 1 ? 'are' : 'is'} not sent.`;
+}
+
+function manualOf(list: OptionList, { name, since }: OptionSpec, version: number): string {
+  if (list === 'pgoutput') return 'protocol-logical-replication';
+  if (list !== 'publication' && list !== 'create' && list !== 'options') return 'sql-altersubscription';
+  const page = list === 'publication' ? 'sql-createpublication' : 'sql-createsubscription';
+  // Older manuals have no anchor for each option, or name it differently.
+  const hasAnchor = version >= Math.max(17, since);
+  return hasAnchor ? `${page}#${`${page}-params-with-${name.replaceAll('_', '-')}`.toUpperCase()}` : page;
+}

@@ -1,0 +1,144 @@
+import { type Catalog, displayName } from '../../catalog/catalog';
+import { type Coverage, coverageBy, leavesOf, sentColumns } from '../../catalog/membership';
+import type { Action, Table } from '../../catalog/model';
+import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/write-check';
+import { sendsOldRows } from '../../replication/published';
+import { receivers } from '../../replication/receivers';
+import type { Stream, Topology } from '../../replication/topology';
+import { destinations, linksOf, publishedBy, streamsFrom } from '../flows';
+import { actionsOf, columnNames, filterOnOneLine } from '../wording';
+import { describeLookups, describeOldRow } from './lookup';
+import { allNamed, bullets, type Card, code, named, SPLITTING } from './markdown';
+import { describeSplits } from './split';
+
+const MANUAL = 'logical-replication-publication';
+
+/** What a table sends after all migrations: in full through one publication, or in short through several. */
+export function tableCard(
+  table: Table,
+  catalog: Catalog,
+  topology: Topology,
+  within: string | undefined,
+): Card | undefined {
+  const coverages = publishedBy(table, catalog);
+  const title = `**Table** ${code(displayName(table))}`;
+  const splits = describeSplits(topology, (split) => split.table === table);
+  const own = coverages.find(({ publication }) => publication.name === within);
+  const only = own ?? (within === undefined && coverages.length === 1 ? coverages[0] : undefined);
+  const guides = splits.length > 0 ? [SPLITTING] : [];
+  if (only) {
+    const blocks = [
+      `${title} in ${named(only.publication)}, after all migrations`,
+      ...describeSending(only, table, catalog, topology),
+    ];
+    return { blocks: [...blocks, ...splits], manual: MANUAL, guides };
+  }
+  const sources = topology.streams.filter(({ target, table: source }) => target === table && source !== table);
+  if (within === undefined && coverages.length + sources.length === 0) return undefined;
+  const lookups = [table, ...sources.map((source) => source.table)]
+    .flatMap((each) => topology.derive(receivers).get(each) ?? [])
+    .filter(
+      (receiver) => (receiver.table === table || receiver.target === table) && receiver.sources.some(sendsOldRows),
+    );
+  const blocks = [
+    title,
+    within !== undefined && `After all migrations ${named({ name: within })} does not send it.`,
+    coverages.length > 0 &&
+      `Published by ${allNamed(coverages.map(({ publication }) => publication))}. ${describeReaders(streamsFrom(table, topology))}`,
+    sources.length > 0 && `Filled by ${allNamed(linksOf(sources).map(({ subscription }) => subscription))}.`,
+    (within !== undefined || coverages.length > 0) && `Its old row is ${describeOldRow(table)}.`,
+    describeLookups(lookups),
+  ];
+  return { blocks: [...blocks, ...splits], manual: MANUAL, guides };
+}
+
+function describeSending(first: Coverage, table: Table, catalog: Catalog, topology: Topology): (string | false)[] {
+  const { publication, sentAs, listing } = first;
+  const leaves = leavesOf(table).flatMap((leaf) => coverageBy(publication, leaf) ?? []);
+  const streams = streamsFrom(table, topology).filter(({ link }) => link.publications.includes(publication));
+  const block = leaves.flatMap((leaf) => writeBlocksOf(leaf, catalog.version))[0];
+  const readers = [...new Set([first, ...leaves].map((leaf) => leaf.sentAs))]
+    .flatMap((each) => topology.derive(receivers).get(each) ?? [])
+    .filter(({ sources }) => sources.some((source) => source.publication === publication));
+  const filter = listing && first.filter && (filterOnOneLine(listing) ?? '…');
+  const others = streams.flatMap(({ sources }) => sources).filter((source) => source.publication !== publication);
+  const isByPartition = table.isPartitioned && !publication.viaRoot.value;
+  return [
+    changesTable(first, streams, block !== undefined),
+    bullets([
+      `Columns: ${describeColumns(first)}.`,
+      filter === undefined
+        ? `Filter: none${listing?.filter ? ", since the publication has the table's schema too" : ''}.`
+        : `Filter: ${code(filter)}.`,
+      sendsOldRows(first) && !isByPartition && `Old row: ${describeOldRow(table)}.`,
+      isByPartition && 'Each partition travels under its own name, with its own identity.',
+      sentAs !== table && `It travels under the name ${code(displayName(sentAs))}.`,
+      describeReaders(streams),
+      others.length > 0 &&
+        `It also gets there through ${allNamed([...new Set(others.map((other) => other.publication))])}, and a row that any of them passes is sent.`,
+    ]),
+    sendsOldRows(first) &&
+      (block ? `**The publisher refuses those statements**: ${describeBlock(block)}.` : 'For an UPDATE or DELETE:'),
+    sendsOldRows(first) &&
+      !block &&
+      (describeLookups(readers) || "the files do not show the reader's table, or how it finds a row."),
+  ];
+}
+
+/** Holds no text of the user's, in which a `|` would end a cell. */
+function changesTable(coverage: Coverage, streams: readonly Stream[], isBlocked: boolean): string {
+  const { publication, filter, table } = coverage;
+  const actions = actionsOf(publication);
+  const isFull = effectiveIdentity(table).kind === 'full';
+  const row = (action: Action, when: string, carries: string): string => {
+    const fails = isBlocked && (action === 'update' || action === 'delete');
+    const cells = !actions.includes(action) ? 'no |' : fails ? '**fails** |' : `${filter ? when : 'yes'} | ${carries}`;
+    return `| ${action.toUpperCase()} | ${cells} |`;
+  };
+  const skipsCopy =
+    streams.length > 0 && streams.every(({ link }) => link.subscription.options.copy_data?.value === 'false');
+  const copiesAll = !filter || streams.some(({ link }) => link.subscriber.version < 15);
+  return [
+    '| Change | Sent | With |',
+    '| --- | --- | --- |',
+    row('insert', 'if the new row passes', 'the new row'),
+    row(
+      'update',
+      'if both rows pass; as INSERT or DELETE if one does',
+      `the new row, and the old one${isFull ? '' : ' if its key changed'}`,
+    ),
+    row('delete', 'if the old row passes', 'the old row'),
+    row('truncate', 'yes, whatever the filter', "the table's name"),
+    `| Initial copy | ${skipsCopy ? 'no (`copy_data = false`) |' : `yes | ${copiesAll ? 'every row' : 'the rows that pass'}`} |`,
+  ].join('\n');
+}
+
+function describeColumns(coverage: Coverage): string {
+  const { listing, sentAs } = coverage;
+  const sent = new Set(sentColumns(coverage));
+  const unsent = sentAs.columns.filter((column) => !sent.has(column));
+  if (listing?.columns) return `only ${code(columnNames(listing.columns))}`;
+  if (unsent.length > 0) return `all but the generated ${allNamed(unsent)}`;
+  return `all${sentAs.columnsKnown ? ` (${code(columnNames(sentAs.columns))})` : ''}, later ones too`;
+}
+
+function describeReaders(streams: readonly Stream[]): string {
+  return streams.length > 0
+    ? `Goes to ${destinations(linksOf(streams), code)}.`
+    : 'No subscription in the files reads it.';
+}
+
+function describeBlock(block: WriteBlock): string {
+  switch (block.kind) {
+    case 'no-identity':
+      return `${code(displayName(block.coverage.table))} has no replica identity`;
+    case 'filter-outside-identity':
+      return `the filter reads ${allNamed(block.columns)}, outside the replica identity`;
+    case 'list-lacks-identity':
+      return `the column list lacks ${allNamed(block.columns)} of the replica identity`;
+    case 'generated-unpublished':
+      return `the replica identity has the generated ${allNamed(block.columns)}, which is not sent`;
+    case 'list-under-full':
+      return 'REPLICA IDENTITY FULL allows no column list';
+  }
+}

@@ -1,0 +1,36 @@
+import { isAbsolute } from 'node:path';
+import type { Catalog } from '../catalog/catalog';
+import { coveragesOf, leavesOf } from '../catalog/membership';
+import type { Table } from '../catalog/model';
+import type { Review } from '../review/workspace';
+import type { Span } from '../sql/source';
+
+export interface LocateQuery {
+  readonly kind: 'table' | 'identity' | 'filter';
+  readonly schema: string;
+  readonly table: string;
+  /** For a filter: the publication that has it. */
+  readonly publication?: string;
+}
+
+/** The line in a file behind what a server shows: a CREATE TABLE, a REPLICA IDENTITY FULL or a row filter. */
+export function locate(review: Review, query: LocateQuery): Span | undefined {
+  const found = review.topologies
+    .flatMap(({ catalogs }) => catalogs)
+    .flatMap((catalog) => {
+      const table = catalog.table(query.schema, query.table);
+      const span = table && spanFor(query, table, catalog);
+      if (!span || !isAbsolute(span.file.path)) return [];
+      return { span, isPublished: [table, ...leavesOf(table)].some((each) => coveragesOf(each, catalog).length > 0) };
+    });
+  return (found.find(({ isPublished }) => isPublished) ?? found[0])?.span;
+}
+
+function spanFor({ kind, publication: name }: LocateQuery, table: Table, catalog: Catalog): Span | undefined {
+  if (kind === 'table') return table.created?.span;
+  if (kind === 'identity') return table.identity.form === 'full' ? table.identity.site?.span : undefined;
+  const filtered = coveragesOf(table, catalog).find(
+    ({ publication, filter }) => filter !== undefined && publication.name === (name ?? publication.name),
+  );
+  return filtered?.listing?.item.filter?.span;
+}

@@ -1,0 +1,37 @@
+import { newMigration } from '../project/new-migration';
+import type { History, Script } from '../project/plan';
+import type { NewMigration } from '../project/tools';
+import type { Topology } from '../replication/topology';
+import type { NodeSql } from '../rules/rule';
+import { SourceFile } from '../sql/source';
+
+/** A file for each step, in the folder of its node, or nothing if a step's node has none. */
+export function migrationFiles(
+  topology: Topology,
+  title: string,
+  steps: readonly NodeSql[],
+  now: Date,
+): NewMigration[] {
+  const files: NewMigration[] = [];
+  const grown = new Map<History, History>();
+  for (const { node, sql } of steps) {
+    const home = historyOf(node, topology);
+    if (!home) return [];
+    const history = grown.get(home) ?? home;
+    const created = newMigration(history, title, node === home.node ? sql : `-- replint-node ${node}\n${sql}`, now);
+    const [first] = created;
+    const last = history.scripts.at(-1);
+    if (!first || !last) return [];
+    files.push(...created);
+    // The next step's name must follow this one's.
+    const script: Script = { ...last, file: new SourceFile(first.path, first.text) };
+    grown.set(home, { ...history, scripts: [...history.scripts, script] });
+  }
+  return files;
+}
+
+/** The node's own folder, else the one whose files move to that node with a directive. */
+function historyOf(node: string, { deployment }: Topology): History | undefined {
+  const own = deployment.plan.histories.findLast((history) => history.node === node && history.folder !== undefined);
+  return own ?? deployment.steps.findLast((step) => step.node === node && step.history.folder !== undefined)?.history;
+}

@@ -1,0 +1,169 @@
+import { type Catalog, displayName } from '../../catalog/catalog';
+import { type Coverage, coveragesOf, leavesOf, lineageOf } from '../../catalog/membership';
+import type { Listing, Subscription } from '../../catalog/model';
+import type { Stream } from '../../replication/topology';
+import { quoteName } from '../../sql/quote';
+import { awaitsRefresh } from '../flows';
+import { listed } from '../wording';
+import { refuse } from './refusal';
+import type { Subject } from './table';
+
+/** What the user says about the subscriber's side. */
+export interface RouteRequest {
+  /** The subscription that carries the table today. The files need not show it. */
+  readonly subscription?: string;
+  /** That subscription's slot, where the files do not show it. */
+  readonly slot?: string;
+  /** The subscriber's node. */
+  readonly to?: string;
+}
+
+/** Where the table goes, and how it gets there today. */
+export interface Route {
+  readonly node: string;
+  /** Undefined where the files do not describe the subscriber. */
+  readonly subscriber: Catalog | undefined;
+  /** Where publications name the table today. The split sends the same rows, columns and actions. */
+  readonly listings: readonly Listing[];
+  /** Undefined for a table that is not replicated yet. */
+  readonly old: OldSubscription | undefined;
+}
+
+export interface OldSubscription {
+  readonly name: string;
+  readonly slot: string;
+  /** Undefined where the files do not show it. */
+  readonly subscription: Subscription | undefined;
+}
+
+export function findRoute(subject: Subject, request: RouteRequest): Route {
+  const streams = subject.streams.filter(
+    ({ link }) =>
+      link.subscription.name === (request.subscription ?? link.subscription.name) &&
+      link.home.node === (request.to ?? link.home.node),
+  );
+  const route = streams[0] ? routeOfStream(subject, streams[0], streams) : unseenRoute(subject, request);
+  if (route.old) refuseOtherReaders(subject, route.listings, streams[0]);
+  return route;
+}
+
+function routeOfStream(subject: Subject, stream: Stream, chosen: readonly Stream[]): Route {
+  const { table, publisher } = subject;
+  const { subscription, home, subscriber } = stream.link;
+  const [tableName, name] = [displayName(table), quoteName(subscription.name)];
+  const listings = listingsOf(subject, stream.leaves);
+  const siblings = subject.streams.filter(({ link }) => link.home === home);
+  if (siblings.length > 1) {
+    refuse(
+      `${tableName} already reaches its subscriber through ${subscriptionNames(siblings)}. Only a table with one subscription can be handed over.`,
+    );
+  }
+  if (chosen.length > 1) {
+    const nodes = [...new Set(chosen.map(({ link }) => quoteName(link.home.node)))];
+    refuse(`${tableName} goes to the nodes ${listed(nodes)}. Choose one with --to.`);
+  }
+  if (subscription.enabled === false || subscription.slot === null) {
+    refuse(`The subscription ${name} is disabled, so the hand-over would wait for it for ever. Enable it first.`);
+  }
+  if (awaitsRefresh(stream)) {
+    refuse(`${name} has not picked up ${tableName} yet. Run ALTER SUBSCRIPTION ${name} REFRESH PUBLICATION first.`);
+  }
+  const old = { name: subscription.name, slot: subscription.slot ?? subscription.name, subscription };
+  return { node: home === publisher ? spareNode(publisher) : home.node, subscriber, listings, old };
+}
+
+/** No subscription in the files is seen to receive the table. */
+function unseenRoute(subject: Subject, { subscription: name, slot, to }: RouteRequest): Route {
+  const { topology, publisher, table, streams } = subject;
+  const tableName = displayName(table);
+  const link = topology.links.find((each) => each.subscription.name === name && each.home !== publisher);
+  if (name !== undefined && link?.subscription.publicationsKnown) {
+    refuse(`The subscription ${quoteName(name)} does not receive ${tableName}.`);
+  }
+  if (to === publisher.node)
+    refuse(`The node ${quoteName(to)} publishes ${tableName}, so it cannot be the subscriber.`);
+  const subscriber =
+    to === undefined ? (link?.home ?? likelySubscriber(subject)) : topology.deployment.catalogs.get(to);
+  if (streams.some((stream) => stream.link.home === subscriber)) {
+    refuse(`${tableName} reaches that node through ${subscriptionNames(streams)}.`);
+  }
+
+  const holders = table.isPartitioned ? [table, ...leavesOf(table)] : [table];
+  const unread = holders
+    .flatMap((holder) => coveragesOf(holder, publisher))
+    .filter(({ publication }) => topology.readersOf(publication).length === 0)
+    .filter(({ publication }) => !topology.deployment.plan.options.hasExternalConsumer(publication.name));
+  const listings = listingsOf(subject, unread);
+  const route = { node: to ?? subscriber?.node ?? spareNode(publisher), subscriber, listings };
+  if (listings.length > 1) {
+    const names = listings.map(({ publication }) => quoteName(publication.name));
+    refuse(
+      `${tableName} is in ${listed(names)}, and the files do not show which of them its subscriber reads. Add the CREATE SUBSCRIPTION.`,
+    );
+  }
+  if (name === undefined) return { ...route, old: undefined };
+  if (listings.length === 0)
+    refuse(`The files show no publication through which ${quoteName(name)} gets ${tableName}.`);
+  const subscription = link?.subscription;
+  return { ...route, old: { name, slot: slot ?? subscription?.slot ?? name, subscription } };
+}
+
+function likelySubscriber({ topology, publisher, table }: Subject): Catalog | undefined {
+  const others = topology.catalogs.filter((catalog) => catalog !== publisher);
+  const holders = others.filter((catalog) => catalog.table(table.schema.name, table.name));
+  const candidates = holders.length > 0 ? holders : others;
+  if (candidates.length > 1) {
+    refuse(
+      `The subscriber could be any of ${listed(candidates.map(({ node }) => quoteName(node)))}. Choose one with --to.`,
+    );
+  }
+  return candidates[0];
+}
+
+function spareNode({ node }: Catalog): string {
+  return node === 'subscriber' ? 'replica' : 'subscriber';
+}
+
+/** A table can leave a publication in one step only if the publication names it, and it alone brings its rows. */
+function listingsOf({ table }: Subject, coverages: readonly Coverage[]): Listing[] {
+  const name = displayName(table);
+  const listings = coverages.map(({ publication, table: leaf, sentAs }) => {
+    const [by, listing] = [quoteName(publication.name), table.listings.get(publication)];
+    const relatives = lineageOf(leaf);
+    if (publication.allTables || relatives.some(({ schema }) => publication.schemas.get(schema))) {
+      const clause = publication.allTables ? 'FOR ALL TABLES' : 'TABLES IN SCHEMA';
+      refuse(
+        `${by} publishes ${name} through ${clause}, which cannot give up one table, so every row would arrive twice. List the tables by name first.`,
+      );
+    }
+    if (table.isPartitioned && !publication.viaRoot.value) {
+      refuse(
+        `${by} sends each partition of ${name} under its own name. Give the partitions a subscription each, or split one that it lists by name.`,
+      );
+    }
+    const through = relatives.find((member) => member !== table && member.listings.get(publication));
+    if (!listing || through) {
+      refuse(
+        `${by} publishes rows of ${name} through ${displayName(through ?? sentAs)}, so it cannot give them up alone.`,
+      );
+    }
+    return listing;
+  });
+  return [...new Set(listings)];
+}
+
+function refuseOtherReaders({ topology, table }: Subject, listings: readonly Listing[], own: Stream | undefined): void {
+  for (const { publication } of listings) {
+    const [other] = topology.readersOf(publication).filter((link) => link !== own?.link);
+    const isExternal = topology.deployment.plan.options.hasExternalConsumer(publication.name);
+    if (!other && !isExternal) continue;
+    const reader = other ? `The subscription ${quoteName(other.subscription.name)}` : 'An external consumer';
+    refuse(
+      `${reader} reads ${quoteName(publication.name)} too, and would lose ${displayName(table)} in the hand-over. Give it a publication of its own first.`,
+    );
+  }
+}
+
+function subscriptionNames(streams: readonly Stream[]): string {
+  return listed([...new Set(streams.map(({ link }) => quoteName(link.subscription.name)))]);
+}

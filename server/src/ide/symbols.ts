@@ -1,0 +1,113 @@
+import { type Catalog, displayName } from '../catalog/catalog';
+import type { Site } from '../catalog/model';
+import { effectiveIdentity } from '../catalog/write-check';
+import type { Review } from '../review/workspace';
+import type { Command, Name, QualifiedName, Statement } from '../sql/command';
+import { quoteName, quoteQualified } from '../sql/quote';
+import { encloses, type Span, textOf } from '../sql/source';
+import { statementsOf, stepsByFile } from './cursor';
+import type { ObjectKind, SqlSymbol } from './results';
+
+const MAX_WORKSPACE_SYMBOLS = 500;
+
+/** The statements of a file that create or change a table, an index, a publication or a subscription. */
+export function documentSymbols(review: Review, path: string): SqlSymbol[] {
+  const script = review.scriptOf(path);
+  if (!script) return [];
+  const inBlocks = review.topologiesOf(path)[0]?.derive(stepsByFile).get(script.file) ?? [];
+  const statements = new Set([...statementsOf(script), ...inBlocks.map(({ statement }) => statement)]);
+  return [...statements].sort((a, b) => a.span.start - b.span.start).flatMap((statement) => symbolOf(statement) ?? []);
+}
+
+function symbolOf({ command, span }: Statement): SqlSymbol | undefined {
+  const found = outlineOf(command);
+  if (!found) return undefined;
+  const children = found.children.filter((child) => encloses(span, child.span));
+  // A name that EXECUTE fills in may be written far from its statement.
+  return { ...found, span, nameSpan: encloses(span, found.nameSpan) ? found.nameSpan : span, children };
+}
+
+function outlineOf(command: Command): SqlSymbol | undefined {
+  switch (command.kind) {
+    case 'create-table': {
+      if (command.relationKind !== 'table') return undefined;
+      const columns = command.elements.flatMap((element) =>
+        element.kind === 'column' ? symbol('column', element, element.type ? textOf(element.type.span) : '') : [],
+      );
+      return symbol('table', command.table, 'create table', columns);
+    }
+    case 'create-index':
+      return command.name && symbol('index', command.name, `index on ${spelled(command.table)}`);
+    case 'alter-table': {
+      const isIdentity = command.actions.some(({ kind }) => kind === 'replica-identity');
+      return symbol('table', command.table, isIdentity ? 'replica identity' : 'alter table');
+    }
+    case 'publication': {
+      const tables = command.items.flatMap((item) => (item.kind === 'table' ? symbol('table', item.table, '') : []));
+      return symbol('publication', command.publication, `${verbOf(command)} publication`, tables);
+    }
+    case 'subscription': {
+      const publications = command.publications.map((name) => symbol('publication', name, ''));
+      return symbol('subscription', command.subscription, `${verbOf(command)} subscription`, publications);
+    }
+    default:
+      return undefined;
+  }
+}
+
+function verbOf({ verb }: { verb: string }): string {
+  return verb === 'create' ? verb : 'alter';
+}
+
+function spelled(name: Name | QualifiedName): string {
+  return quoteQualified('schema' in name ? name.schema : undefined, name.name);
+}
+
+function symbol(kind: ObjectKind, name: Name, detail: string, children: SqlSymbol[] = []): SqlSymbol {
+  return { name: spelled(name), kind, detail, span: name.span, nameSpan: name.span, children };
+}
+
+/** What exists after all migrations, under its last name. A name fits if it has the query's letters in order. */
+export function workspaceSymbols(review: Review, query: string): SqlSymbol[] {
+  const letters = query.toLowerCase().replace(/\s/g, '');
+  const fitting = review.topologies
+    .flatMap(({ catalogs }) => catalogs.flatMap((catalog) => symbolsIn(catalog, letters !== '')))
+    .filter(({ name }) => hasInOrder(name.toLowerCase(), letters));
+  // Scripts in one folder share tables.
+  const distinct = new Map(fitting.map((each) => [`${each.name} ${each.span.start} ${each.span.file.path}`, each]));
+  const rank = ({ name }: SqlSymbol): number => (name.toLowerCase().includes(letters) ? name.length : Infinity);
+  return [...distinct.values()].sort((a, b) => rank(a) - rank(b) || 0).slice(0, MAX_WORKSPACE_SYMBOLS);
+}
+
+function symbolsIn(catalog: Catalog, withColumns: boolean): SqlSymbol[] {
+  const { node, publications, subscriptions } = catalog;
+  const at = (site: Site | undefined, kind: ObjectKind, name: string, detail: string): SqlSymbol[] => {
+    const span: Span | undefined = site?.span;
+    return span ? [{ name, kind, detail, span, nameSpan: span, children: [] }] : [];
+  };
+  const tables = catalog.tables().filter(({ kind }) => kind === 'table');
+  return [
+    ...publications.values().flatMap(({ name, created }) => at(created, 'publication', quoteName(name), node)),
+    ...subscriptions.values().flatMap(({ name, created }) => at(created, 'subscription', quoteName(name), node)),
+    ...tables.flatMap((table) => {
+      const name = displayName(table);
+      const identity = effectiveIdentity(table);
+      const index = identity.kind === 'key' && table.identity.form === 'index' ? identity.index : undefined;
+      const columns = withColumns ? table.columns : [];
+      return [
+        ...at(table.created, 'table', name, node),
+        ...(index ? at(index.created, 'index', quoteName(index.name), `${name} on ${node}`) : []),
+        ...columns.flatMap((column) => at(column.created, 'column', quoteName(column.name), `${name} on ${node}`)),
+      ];
+    }),
+  ];
+}
+
+function hasInOrder(text: string, letters: string): boolean {
+  let at = 0;
+  for (const letter of letters) {
+    at = text.indexOf(letter, at) + 1;
+    if (at === 0) return false;
+  }
+  return true;
+}
