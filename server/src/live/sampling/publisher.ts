@@ -1,4 +1,4 @@
-import type { PublisherFacts, PublisherSample, ServerFacts } from '../samples';
+import { type PublisherFacts, type PublisherSample, type ServerFacts, SYNC_SLOT } from '../samples';
 import { readServerFacts } from './access';
 import { FilterReview } from './filters';
 import { Sampler, type Tally } from './sampler';
@@ -11,6 +11,14 @@ const LOOK = `SELECT coalesce(s.slot_name, '') AS key, ${WAIT_OF_ACTIVITY} AS wa
   FROM pg_stat_get_activity(NULL) a LEFT JOIN pg_get_replication_slots() s ON s.active_pid = a.pid
   WHERE s.slot_type = 'logical'
     OR (a.backend_type = 'client backend' AND a.wait_event IS NULL AND a.pid <> pg_backend_pid())`;
+
+// A sync slot is inactive while its table is copied. The walsender that copies is named after it, unless the
+// subscription sets its own application_name.
+const COPIER = `CASE WHEN s.slot_name ~ '${SYNC_SLOT.source}' THEN (
+  SELECT pid FROM pg_stat_replication r JOIN pg_stat_get_activity(NULL) c USING (pid)
+  WHERE r.state = 'startup' AND c.datid = s.datoid
+    AND (r.application_name = s.slot_name OR r.application_name !~ '${SYNC_SLOT.source}')
+  ORDER BY r.application_name = s.slot_name DESC, pid LIMIT 1) END`;
 
 function factsSql(version: number): string {
   const hasFilter =
@@ -25,7 +33,7 @@ function countersSql(facts: ServerFacts): string {
   const { version } = facts;
   const lost = `CASE WHEN s.wal_status = 'lost' THEN 'wal_removed' END`;
   const sender = jsonObject({
-    ...processFields('s.active_pid', facts),
+    ...processFields('served.pid', facts),
     state: 'w.state',
     sentLsn: offset('w.sent_lsn'),
   });
@@ -48,12 +56,13 @@ function countersSql(facts: ServerFacts): string {
     spillBytes: 't.spill_bytes',
     streamBytes: 't.stream_bytes',
     transactions: 't.total_txns',
-    sender: `CASE WHEN s.active_pid IS NOT NULL THEN ${sender} END`,
+    sender: `CASE WHEN served.pid IS NOT NULL THEN ${sender} END`,
   });
   const slots = `pg_replication_slots s
     LEFT JOIN LATERAL pg_stat_get_replication_slot(s.slot_name) t ON true
-    LEFT JOIN pg_stat_get_activity(NULL) a ON a.pid = s.active_pid
-    LEFT JOIN pg_stat_get_wal_senders() w ON w.pid = s.active_pid
+    CROSS JOIN LATERAL (SELECT coalesce(s.active_pid, ${COPIER}) AS pid OFFSET 0) served
+    LEFT JOIN pg_stat_get_activity(NULL) a ON a.pid = served.pid
+    LEFT JOIN pg_stat_get_wal_senders() w ON w.pid = served.pid
     WHERE s.slot_type = 'logical' AND NOT (s.temporary AND starts_with(s.slot_name, '${PROBE_SLOT_PREFIX}'))`;
   // The end of WAL is read last, so that no slot is ahead of it.
   return `${WITH_COPIES} SELECT ${jsonObject({

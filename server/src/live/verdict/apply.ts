@@ -7,8 +7,9 @@ import { isSameTable, type Judgement, type Stream, tablesOf } from './stream';
 
 /** Rows read for each changed row, from which scanning costs more than the change itself. */
 const COSTLY_SCAN_ROWS = 500;
-/** Below this share of the core that it asks for, a worker is short of CPU. */
-const STARVED_BELOW = 0.65;
+// The share of the core that the worker asks for and gets.
+const STARVED_BELOW = 0.4;
+const UNHINDERED_FROM = 0.8;
 
 /** Says why a busy apply worker is busy, unless it is in some unusual wait. */
 export function judgeApply(stream: Stream): Judgement | undefined {
@@ -19,7 +20,7 @@ export function judgeApply(stream: Stream): Judgement | undefined {
   const [counted] = tables.filter(isScannedForEachChange).sort((a, b) => b.rowsScanned - a.rowsScanned);
   if (counted) return seqScan(stream, counted, true);
   // Counters move only when a transaction ends, so within a long one the catalogs must speak.
-  const suspect = tables.find((activity) => mustBeScanned(stream, activity));
+  const suspect = tables.find(mustBeScanned);
   if (suspect && hasFullIdentity(stream, suspect)) return seqScan(stream, suspect, false);
   const [busiest] = tables.sort((a, b) => changesOf(b) - changesOf(a));
   return disk > running ? diskBound(stream, busiest) : cpuBound(stream, busiest, !!suspect && !stream.now.slot);
@@ -42,9 +43,9 @@ function isScannedForEachChange({
   return updatesAndDeletes > 0 && isInStep && rowsScanned >= COSTLY_SCAN_ROWS * (updatesAndDeletes + inserts / 10);
 }
 
-function mustBeScanned({ readings }: Stream, activity: TableActivity): boolean {
-  const isHeldNow = readings.at(-1)?.subscription?.tables.length === 0 || activity.lock === 'held';
-  return isHeldNow && !activity.isIndexed && changesOf(activity) === 0 && activity.rows >= COSTLY_SCAN_ROWS;
+function mustBeScanned(activity: TableActivity): boolean {
+  const { lock, isIndexed, rows } = activity;
+  return lock === 'held' && !isIndexed && changesOf(activity) === 0 && rows >= COSTLY_SCAN_ROWS;
 }
 
 function hasFullIdentity({ now }: Stream, activity: TableActivity): boolean {
@@ -95,7 +96,7 @@ function diskBound(stream: Stream, busiest: TableActivity | undefined): Judgemen
   return {
     verdict: 'apply-io',
     confidence: 'high',
-    alternatives: shareOf(applyWorker, 'running') > 0.35 ? ['apply-cpu'] : [],
+    alternatives: Math.max(shareOf(applyWorker, 'running'), applyWorker?.runQueue ?? 0) > 0.35 ? ['apply-cpu'] : [],
     summary: `The apply worker mostly waits for the subscriber's disk${commits ? ', to write WAL' : ''}.`,
     table: busiest?.table,
     evidence: [
@@ -130,7 +131,9 @@ function cpuBound(stream: Stream, busiest: TableActivity | undefined, mayScan: b
       : 'The apply worker is the limit: it is one process, and it is busy applying changes.',
     table: busiest?.table,
     evidence: [
-      isStarved && `It is starved: it gets a core for only ${formatShare(share)} of the time in which it could run.`,
+      share !== null &&
+        share < UNHINDERED_FROM &&
+        `It is ${isStarved ? 'starved' : 'partly starved'}: it gets a core for only ${formatShare(share)} of the time in which it could run.`,
       busiest &&
         changes > 0 &&
         `The busiest table is ${formatTable(busiest.table)}, with ${formatCount(changes / Math.max(1, stream.seconds), 'row')} a second.`,
@@ -143,7 +146,7 @@ function cpuBound(stream: Stream, busiest: TableActivity | undefined, mayScan: b
       {
         text: 'Make each row cheaper on the subscriber: drop indexes that it does not need, and look at expression indexes and replica triggers.',
       },
-      isAtFullCore && splitAdvice(busiest, share !== null),
+      isAtFullCore && splitAdvice(busiest, share !== null && share >= UNHINDERED_FROM),
       share === null && moreAccess(stream, 'subscriber'),
       connectOtherSide(stream, 'see how far behind it is'),
     ],
@@ -155,11 +158,11 @@ function cpuBound(stream: Stream, busiest: TableActivity | undefined, mayScan: b
   };
 }
 
-function splitAdvice(busiest: TableActivity | undefined, isCpuKnown: boolean): Advice {
+function splitAdvice(busiest: TableActivity | undefined, hasOwnCore: boolean): Advice {
   const table = busiest ? formatTable(busiest.table) : 'TABLE';
   return {
     text:
-      `${isCpuKnown ? 'Split' : 'If the subscriber has idle cores, split'} the work over several subscriptions, by table or, for one hot table, by row filters (replint split ${table} --ways 4). ` +
+      `${hasOwnCore ? 'Split' : 'If the subscriber has idle cores, split'} the work over several subscriptions, by table or, for one hot table, by row filters (replint split ${table} --ways 4). ` +
       'Each then decodes all WAL and commits its share of a transaction separately, and the backlog that exists now drains no faster.',
   };
 }

@@ -80,8 +80,8 @@ function notConfirming(stream: Stream, silentSeconds: number): Judgement {
     verdict: 'not-confirming',
     confidence: 'high',
     alternatives: [
-      ...ifPostgres(stream, ['apply-blocked', 'apply-seq-scan']),
-      ...(isOverdue ? [] : (['healthy'] as const)),
+      ...ifPostgres(stream, ['apply-blocked', 'apply-seq-scan', 'apply-cpu']),
+      ...(isOverdue ? [] : (['consumer-slow', 'healthy'] as const)),
     ],
     summary: 'The consumer is connected and has been sent everything, but confirms nothing, so WAL piles up.',
     evidence: [

@@ -29,7 +29,6 @@ function copySlots({ slot, syncSlots }: Reading): Reading['syncSlots'] {
   return slot && isSyncSlot(slot.name) ? [slot] : syncSlots;
 }
 
-/** A sync slot stays inactive while its table is copied, and only its walsender's COPY shows the work. */
 function copiers(reading: Reading): number[] {
   if (!reading.subscription) return copySlots(reading).flatMap(({ sender }) => sender?.pid ?? []);
   return reading.subscription.workers.filter(({ role }) => role === 'sync').map(({ pid }) => pid);

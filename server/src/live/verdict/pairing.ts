@@ -1,4 +1,4 @@
-import type { Sample, Slot, Subscription } from '../samples';
+import { type Sample, type Slot, type Subscription, SYNC_SLOT } from '../samples';
 import { applyProfile, shareOf } from './profile';
 import { confirmedLsn, type Reading, receivedLsn, steps, walLsn } from './readings';
 
@@ -9,8 +9,6 @@ export interface Pair {
   readonly subscription: number | undefined;
   readonly syncSlots: (slot: Slot) => boolean;
 }
-
-const SYNC_SLOT = /^pg_(\d+)_sync_\d+_\d+$/;
 
 export function isSyncSlot(name: string): boolean {
   return SYNC_SLOT.test(name);

@@ -1,13 +1,13 @@
 import { quoteName } from '../../sql/quote';
 import { formatDuration } from '../figures-text';
-import type { Slot, Subscription } from '../samples';
+import type { Subscription } from '../samples';
 import { copyFails } from './copy';
-import { judgeError, riskyFilterEvidence, riskyFiltersOf } from './errors';
-import { isSyncSlot } from './pairing';
-import { applyProfile, senderProfile, shareOf, shareOfEvent } from './profile';
+import { judgeError } from './errors';
+import { applyProfile, shareOf, shareOfEvent } from './profile';
 import { confirmedLsn, growth, lagOf, latest, leaderOf, type Reading, steps } from './readings';
 import { alterSubscription, connectOtherSide, COPY_AGAIN, dropSlot, NO_RESOURCES } from './remedies';
 import { type Judgement, type Stream, tablesOf } from './stream';
+import { hasRetried, isRead, judgeUnreadSlot } from './unread-slot';
 
 const INVALIDATIONS: Readonly<Partial<Record<string, { cause: string; setting: string }>>> = {
   wal_removed: { cause: 'the publisher removed WAL that it still needed', setting: 'raise max_slot_wal_keep_size' },
@@ -123,20 +123,6 @@ function hasStandingError(readings: readonly Reading[]): boolean {
   return !hasMovedOn;
 }
 
-/** A failing worker lives for milliseconds, so the slot's counters are more likely to show it than a look is. */
-function hasRetried(readings: readonly Reading[]): boolean {
-  const unread = readings.slice(readings.findLastIndex((_, index) => isRead(readings.slice(index, index + 2))) + 1);
-  return (
-    growth(unread, ({ slot }) => slot?.transactions) > 0 ||
-    growth(unread, ({ slot }) => slot?.inactiveSince) > 0 ||
-    shareOf(senderProfile(unread.slice(1)), 'absent') % 1 > 0
-  );
-}
-
-function isRead([before, after]: readonly Reading[]): boolean {
-  return !!before?.slot?.sender && before.slot.sender.pid === after?.slot?.sender?.pid;
-}
-
 function hasSeenRetryDue({ seconds, now }: Stream): boolean {
   return seconds >= (now.subscriber?.facts.retrySeconds ?? 0) + 0.5;
 }
@@ -192,54 +178,5 @@ function cannotConnect(stream: Stream, subscription: Subscription, connecting: n
       NO_RESOURCES,
       !!missing && 'Only creating the slot again: it runs, and silently lacks every change in between.',
     ],
-  };
-}
-
-function judgeUnreadSlot(stream: Stream, slot: Slot): Judgement | undefined {
-  const { readings, now, seconds } = stream;
-  if (slot.isFailoverCopy) {
-    const summary = "This is a standby's copy of a failover slot. Nothing reads it until the standby is promoted.";
-    return {
-      verdict: 'healthy',
-      confidence: 'medium',
-      summary,
-      advice: [{ text: 'Diagnose the stream on the primary.' }],
-    };
-  }
-  if (isRead(readings.slice(-2)) || shareOf(senderProfile(latest(readings)), 'absent') < 0.5) return undefined;
-  const wasRead = steps(readings).some(isRead);
-  // A consumer that polls with SQL functions holds the slot only for moments.
-  if (!wasRead && steps(readings).filter((step) => growth(step, confirmedLsn) > 0).length > 1) return undefined;
-  if (isSyncSlot(slot.name) && growth(readings, (reading) => reading.slot?.restartLsn) > 0)
-    return copyFails(stream, false);
-  if (hasRetried(readings) && !isSyncSlot(slot.name)) return judgeError(stream);
-  const filters = riskyFiltersOf(stream);
-  const idleSeconds =
-    slot.inactiveSince && now.publisher ? (now.publisher.clock - slot.inactiveSince) / 1000 : undefined;
-  const suspects = idleSeconds === undefined ? (['walsender-error', 'apply-error'] as const) : [];
-  return {
-    verdict: 'slot-inactive',
-    confidence: idleSeconds === undefined && filters.length > 0 ? 'low' : 'high',
-    alternatives: isSyncSlot(slot.name)
-      ? ['sync-error']
-      : slot.plugin === 'pgoutput'
-        ? [...suspects, 'cannot-connect', 'apply-blocked']
-        : [],
-    summary: 'Nothing is reading this slot, and the publisher keeps WAL for it.',
-    evidence: [
-      idleSeconds === undefined
-        ? `No consumer stayed connected in ${formatDuration(seconds)}.`
-        : `It has been inactive for ${formatDuration(idleSeconds)}.`,
-      isSyncSlot(slot.name) && "Its name is that of a slot made for a table's initial copy.",
-      ...filters.map(riskyFilterEvidence),
-      stream.probe?.outcome === 'failed' &&
-        `A consumer of the filtered publications would fail: ${stream.probe.message ?? ''}.`,
-    ],
-    advice: [
-      { text: 'Start its consumer, or read its log to see why it stays away.' },
-      connectOtherSide(stream, 'see whether it is disabled, failing or blocked'),
-      { text: 'If the consumer is gone for good, drop the slot before its WAL fills the disk.', ...dropSlot(slot) },
-    ],
-    willNotHelp: [NO_RESOURCES, 'CHECKPOINT or a lower max_wal_size: the slot holds the WAL regardless.'],
   };
 }

@@ -1,0 +1,82 @@
+import { formatDuration } from '../figures-text';
+import type { Slot } from '../samples';
+import { copyFails } from './copy';
+import { judgeError, riskyFilterEvidence, riskyFiltersOf } from './errors';
+import { isSyncSlot } from './pairing';
+import { senderProfile, shareOf } from './profile';
+import { confirmedLsn, growth, lagOf, latest, type Reading, steps, walLsn } from './readings';
+import { connectOtherSide, dropSlot, NO_RESOURCES } from './remedies';
+import type { Judgement, Stream } from './stream';
+
+/** Judges, from the publisher alone, a slot that has no lasting consumer. */
+export function judgeUnreadSlot(stream: Stream, slot: Slot): Judgement | undefined {
+  const { readings, now, seconds } = stream;
+  if (slot.isFailoverCopy) {
+    const summary = "This is a standby's copy of a failover slot. Nothing reads it until the standby is promoted.";
+    return {
+      verdict: 'healthy',
+      confidence: 'medium',
+      summary,
+      advice: [{ text: 'Diagnose the stream on the primary.' }],
+    };
+  }
+  const senders = new Set(readings.flatMap((reading) => reading.slot?.sender?.pid ?? []));
+  const isStuck = !isSyncSlot(slot.name) && lagOf(now) !== 0;
+  // Over a large transaction, each failing attempt lasts long enough to be seen.
+  if (senders.size > 1 && isStuck && growth(readings, confirmedLsn) === 0) return judgeError(stream);
+  if (isRead(readings.slice(-2)) || isPolled(readings)) return undefined;
+  if (slot.sender && shareOf(senderProfile(latest(readings)), 'absent') < 0.5) return undefined;
+  if (isSyncSlot(slot.name) && growth(readings, (reading) => reading.slot?.restartLsn) > 0)
+    return copyFails(stream, false);
+  if (hasRetried(readings) && !isSyncSlot(slot.name)) return isStuck ? judgeError(stream) : undefined;
+  const filters = riskyFiltersOf(stream);
+  const idleSeconds =
+    slot.inactiveSince && now.publisher ? (now.publisher.clock - slot.inactiveSince) / 1000 : undefined;
+  const suspects = idleSeconds === undefined ? (['walsender-error', 'apply-error'] as const) : [];
+  return {
+    verdict: 'slot-inactive',
+    confidence: idleSeconds === undefined && filters.length > 0 ? 'low' : 'high',
+    alternatives: isSyncSlot(slot.name)
+      ? ['sync-error']
+      : slot.plugin === 'pgoutput'
+        ? [...suspects, 'cannot-connect', 'apply-blocked']
+        : [],
+    summary: 'Nothing is reading this slot, and the publisher keeps WAL for it.',
+    evidence: [
+      idleSeconds === undefined
+        ? `No consumer stayed connected in ${formatDuration(seconds)}.`
+        : `It has been inactive for ${formatDuration(idleSeconds)}.`,
+      isSyncSlot(slot.name) && "Its name is that of a slot made for a table's initial copy.",
+      ...filters.map(riskyFilterEvidence),
+      stream.probe?.outcome === 'failed' &&
+        `A consumer of the filtered publications would fail: ${stream.probe.message ?? ''}.`,
+    ],
+    advice: [
+      { text: 'Start its consumer, or read its log to see why it stays away.' },
+      connectOtherSide(stream, 'see whether it is disabled, failing or blocked'),
+      { text: 'If the consumer is gone for good, drop the slot before its WAL fills the disk.', ...dropSlot(slot) },
+    ],
+    willNotHelp: [NO_RESOURCES, 'CHECKPOINT or a lower max_wal_size: the slot holds the WAL regardless.'],
+  };
+}
+
+/** A failing consumer stays for milliseconds, so the slot's counters are more likely to show it than a look is. */
+export function hasRetried(readings: readonly Reading[]): boolean {
+  const lastRead = steps(readings).findLastIndex(isRead);
+  const unread = lastRead < 0 ? readings : readings.slice(lastRead + 2);
+  return (
+    growth(unread, ({ slot }) => slot?.transactions) > 0 ||
+    growth(unread, ({ slot }) => slot?.inactiveSince) > 0 ||
+    unread.slice(1).some(({ slot }) => Object.keys(slot?.waits ?? {}).length > 0)
+  );
+}
+
+/** A consumer that polls with SQL functions also holds the slot only for moments, but it gets somewhere. */
+function isPolled(readings: readonly Reading[]): boolean {
+  const visits = steps(readings).filter((step) => !step[0].slot?.sender && growth(step, confirmedLsn) > 0);
+  return visits.length >= 3 || visits.some(([before, after]) => (confirmedLsn(after) ?? 0) >= (walLsn(before) ?? 0));
+}
+
+export function isRead([before, after]: readonly Reading[]): boolean {
+  return !!before?.slot?.sender && before.slot.sender.pid === after?.slot?.sender?.pid;
+}
