@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SIDES, type Side } from '../server/src/live/diagnosis';
 import { Monitor } from '../server/src/live/monitor';
 import { Lab } from '../test/live/lab';
+import { testVersion } from '../test/support/postgres-binaries';
 
 export const MAX_SAMPLER_SHARE = 0.05;
 
@@ -14,7 +15,7 @@ export interface SamplerCost extends Record<Side, number> {
 
 /** The share of one core that Replint's backend uses on each server, read from Linux's scheduler, as a superuser. */
 export async function measureSamplerCost(slots = 20, seconds = 10): Promise<SamplerCost> {
-  const lab = await Lab.start();
+  const lab = await Lab.start({ settings: testVersion() >= 18 ? { max_active_replication_origins: slots } : {} });
   let streams = 0;
   const monitor = new Monitor(lab.targets(), {
     onTick: (tick) =>

@@ -29,7 +29,9 @@ beforeAll(async () => {
   const openssl = (args: string) =>
     execFileSync(findOnPath('openssl') ?? join(cluster.bin, 'openssl'), args.split(' '), { cwd: home, stdio: 'pipe' });
   const certify = (name: string, subject: string, more = '') =>
-    openssl(`req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=${subject} -keyout ${name}.key -out ${name}.crt${more}`);
+    openssl(
+      `req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=${subject} -keyout ${name}.key -out ${name}.crt${more}`,
+    );
   certify('ca', 'authority');
   certify('stranger', 'stranger');
   certify('server', 'localhost', ' -CA ca.crt -CAkey ca.key');

@@ -29,7 +29,8 @@ describe.each(SCENES)('on real servers', (scene) => {
 describe('look-alikes', () => {
   afterEach(() => lab.reset());
   const watch = (seconds = 4) => record(lab.targets(), { seconds });
-  const until = (what: string, cluster: Cluster, sql: string) => waitUntil(what, async () => (await cluster.query(sql)).length);
+  const until = (what: string, cluster: Cluster, sql: string) =>
+    waitUntil(what, async () => (await cluster.query(sql)).length);
   const rows = (count: number) => `SELECT n, repeat('x', 1000) FROM generate_series(1, ${count}) n`;
 
   test('a scan inside one long transaction is found through the catalogs, in a partition', async () => {
@@ -102,7 +103,11 @@ describe('look-alikes', () => {
     const { repair } = (await watch(1)).samples[0]!.publisher!.facts.riskyFilters[0]!;
     await lab.publisher.query(repair!);
     const options = lab.subscriber.version >= 15 ? 'disable_on_error = true' : '';
-    await lab.stream('risky', { filter: 'abs(hashint8(id)) % 1 = 0', onSubscriber: 'ALTER TABLE risky DROP note', options });
+    await lab.stream('risky', {
+      filter: 'abs(hashint8(id)) % 1 = 0',
+      onSubscriber: 'ALTER TABLE risky DROP note',
+      options,
+    });
     await lab.publisher.query(`INSERT INTO risky ${rows(1)}`);
     await waitUntil('risky fails', () => lab.subscriber.log().includes('"public.risky" is missing'));
 
@@ -116,6 +121,9 @@ describe('look-alikes', () => {
     expect(await lab.publisher.query('SELECT FROM pg_replication_slots')).toHaveLength(2);
     expect((await lab.slot('fixed'))!.confirmed_flush_lsn).toBe(before!.confirmed_flush_lsn);
     const refused = await addProbes(recording, lab.targets('monitor').publisher);
-    expect(refused.probes[0]).toMatchObject({ outcome: 'inconclusive', message: expect.stringContaining('REPLICATION') });
+    expect(refused.probes[0]).toMatchObject({
+      outcome: 'inconclusive',
+      message: expect.stringContaining('REPLICATION'),
+    });
   });
 });

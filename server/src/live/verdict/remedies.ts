@@ -49,7 +49,7 @@ export function endBlocker(blockers: readonly Blocker[], side: Side): Advice {
 }
 
 export const COPY_AGAIN =
-  'drop the subscription, empty its tables on the subscriber and create it again, so that every row is copied afresh';
+  'drop the subscription and any other that fills the same tables, empty those tables on the subscriber and create the subscriptions again, so that every row is copied afresh';
 
 export const NO_BANDWIDTH = 'More bandwidth: the link is not what limits this stream.';
 export const NO_MORE_SUBSCRIPTIONS =

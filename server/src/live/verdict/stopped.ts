@@ -163,7 +163,7 @@ function cannotConnect(stream: Stream, subscription: Subscription, connecting: n
             text: `Check that this is its publisher. If the slot was dropped, or lost in a failover, the changes since then are gone: set slot_name = NONE, ${COPY_AGAIN}.`,
           }
         : {
-            text: "The subscriber's log has the reason. Check the host and password in the subscription's connection, pg_hba.conf, max_wal_senders on the publisher and max_worker_processes on the subscriber.",
+            text: "The subscriber's log has the reason. Check the host and password in the subscription's connection, pg_hba.conf, max_wal_senders on the publisher, and on the subscriber max_worker_processes and max_active_replication_origins (before 18, max_replication_slots).",
           },
       isOutOfWorkers && {
         text: 'Raise max_logical_replication_workers and max_worker_processes, and restart the subscriber.',
