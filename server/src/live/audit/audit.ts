@@ -11,8 +11,8 @@ import type { Target } from '../connection/target';
 import { nameOf, type PulledServer, writeDocument } from './document';
 import { subscriptionsReading } from './pairing';
 import { withSession } from './pull';
-import { readSchema } from './pull/read';
-import type { PulledSchema } from './pull/schema';
+import { readSnapshot } from './pull/read';
+import type { Snapshot } from './pull/snapshot';
 import { type IdentifiedFacts, readServerFacts } from './server-facts';
 
 /** The path of the audit's document in the spans of its findings. */
@@ -104,14 +104,14 @@ function workspaceFor({ config, rules }: AuditSettings): Workspace {
 }
 
 interface ReadDatabase extends Database {
-  readonly schema: PulledSchema;
+  readonly snapshot: Snapshot;
   readonly facts: IdentifiedFacts;
 }
 
 function read(database: Database): Promise<ReadDatabase> {
   return withSession(database.target, async (session) => ({
     ...database,
-    schema: await readSchema(session),
+    snapshot: await readSnapshot(session),
     facts: await readServerFacts(session),
   }));
 }
@@ -124,15 +124,15 @@ function pair(databases: readonly ReadDatabase[]): PulledServer[] {
     databases.filter((to) => to !== from).map((to) => ({ from, to, names: subscriptionsReading(to, from) })),
   );
   return databases.map((database) => {
-    const { node, role, schema, facts } = database;
+    const { node, role, snapshot, facts } = database;
     const publisherOf = (name: string): string | null =>
       links.find(({ to, names }) => to === database && names.has(name))?.from.node ?? null;
     return {
       node,
       role,
-      schema,
+      snapshot,
       facts,
-      publishers: new Map(schema.rows.subscriptions.map(({ name }) => [name, publisherOf(name)])),
+      publishers: new Map(snapshot.subscriptions.map(({ name }) => [name, publisherOf(name)])),
       readers: links
         .filter(({ from }) => from === database)
         .flatMap(({ to, names }) =>

@@ -2,12 +2,11 @@ import { type AuditedServer, ownSlots, type Subject } from '../../rules/server/s
 import { formatBytes } from '../../rules/server/bytes';
 import { isLost } from '../../rules/server/slot-inactive';
 import { quoteName } from '../../sql/quote';
-import type { Publishers } from './pull/replication';
-import type { PulledSchema } from './pull/schema';
-import { schemaScript } from './pull/script';
+import type { Snapshot } from './pull/snapshot';
+import { type Publishers, withSubscriptions } from './pull/subscriptions';
 
 export interface PulledServer extends AuditedServer {
-  readonly schema: PulledSchema;
+  readonly snapshot: Snapshot;
   readonly publishers: Publishers;
 }
 
@@ -22,7 +21,7 @@ export function writeDocument(servers: readonly PulledServer[]): Document {
   const ranges = new Map<string, { start: number; end: number }>();
   let text = '';
   for (const server of servers) {
-    const { node, facts, schema, publishers } = server;
+    const { node, facts, snapshot, publishers } = server;
     text += `${text && '\n'}-- replint-node ${node} ${facts.version}\n-- replint-snapshot\n`;
     text += `-- Database ${quoteName(facts.database)}, with empty stand-ins for functions and views.\n`;
     for (const [name, state] of [...settingsOf(server), ...slotsOf(server)]) {
@@ -30,7 +29,7 @@ export function writeDocument(servers: readonly PulledServer[]): Document {
       text += `-- ${name}${state}\n`;
       ranges.set(`${node} ${name}`, { start, end: start + name.length + state.length });
     }
-    text += `\n${schemaScript(schema, publishers)}`;
+    text += `\n${withSubscriptions(snapshot, publishers)}`;
   }
   return { text, rangeOf: (node, subject) => ranges.get(`${node} ${nameOf(subject)}`) ?? { start: 0, end: 0 } };
 }

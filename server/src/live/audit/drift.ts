@@ -1,4 +1,3 @@
-import { sqlName } from '../../catalog/catalog';
 import type { NewMigration } from '../../project/tools';
 import { newMigration } from '../../project/new-migration';
 import { groupBy } from '../../replication/published';
@@ -7,13 +6,12 @@ import type { Review } from '../../review/workspace';
 import type { Report } from '../../rules/rule';
 import { schemaDrift } from '../../rules/server/schema-drift';
 import { sqlFix } from '../../rules/server/server-rule';
-import type { Audit, AuditedDatabase } from './audit';
+import type { Audit } from './audit';
 import { describedAs } from './drift/described';
-import type { Deployed, Described, Difference } from './drift/difference';
+import type { Described, Difference } from './drift/difference';
 import { identityDrift } from './drift/identities';
 import { scriptOf } from './drift/migration';
 import { publicationDrift } from './drift/publications';
-import type { Relation } from './pull/schema';
 
 export interface Drift {
   /** Each stands in a migration that the server contradicts, else in the audit's document. */
@@ -30,7 +28,7 @@ export function findDrift(audit: Audit, review: Review, isSelected: (path: strin
   const compared = audit.databases.flatMap((database) => {
     const [best, ...others] = describedAs(database.role, database.catalog, topologies);
     if (!best) return [];
-    const server = deployed(database);
+    const server = { name: `the ${database.role}`, catalog: database.catalog };
     return [[...publicationDrift([best, ...others], server), ...identityDrift([best, ...others], server)]];
   });
   if (compared.length === 0) {
@@ -52,11 +50,6 @@ export function findDrift(audit: Audit, review: Review, isSelected: (path: strin
     findings: reported.map(({ finding }) => finding),
     migrations: (now) => [...byDatabase].flatMap(([described, differences]) => record(described, differences, now)),
   };
-}
-
-function deployed({ role, catalog, schema }: AuditedDatabase): Deployed {
-  const relations = new Map([...schema.relations.values()].map((relation) => [relation.sqlName, relation]));
-  return { name: `the ${role}`, catalog, relationOf: (table) => relations.get(sqlName(table)) as Relation };
 }
 
 function reportOf({ described, object, message, inFiles, onServer, steps }: Difference): Report[] {

@@ -1,10 +1,8 @@
 import type { ServerFacts } from '../../rules/server/server-rule';
-import { pickedUpTables } from './pull/replication';
-import type { SubscriptionRow } from './pull/rows';
-import type { PulledSchema } from './pull/schema';
+import type { PulledSubscription, Snapshot } from './pull/snapshot';
 
 interface Database {
-  readonly schema: PulledSchema;
+  readonly snapshot: Snapshot;
   readonly facts: ServerFacts;
 }
 
@@ -13,21 +11,20 @@ interface Database {
  * hold passwords, so slots decide. Publication names alone cannot: each shard of a sharded database has the same ones.
  */
 export function subscriptionsReading(subscriber: Database, publisher: Database): Set<string> {
-  const { subscriptions } = subscriber.schema.rows;
-  const published = new Set(publisher.schema.rows.publications.map(({ name }) => name));
-  const sharesPublication = ({ publications }: SubscriptionRow): boolean =>
+  const { subscriptions } = subscriber.snapshot;
+  const published = new Set(publisher.snapshot.publications);
+  const sharesPublication = ({ publications }: PulledSubscription): boolean =>
     publications.some((name) => published.has(name));
-  const pickedUp = pickedUpTables(subscriber.schema);
-  const tables = new Set(publisher.schema.rows.relations.map(({ schema, name }) => JSON.stringify([schema, name])));
-  const tablesFit = ({ oid }: SubscriptionRow): boolean =>
-    pickedUp.get(oid)?.some((table) => tables.has(JSON.stringify(table))) ?? true;
+  const existing = new Set(publisher.snapshot.tables.map((table) => JSON.stringify(table)));
+  const tablesFit = ({ tables }: PulledSubscription): boolean =>
+    tables.length === 0 || tables.some((table) => existing.has(JSON.stringify(table)));
   const positions = new Map(subscriber.facts.subscriptions.map(({ name, position }) => [name, position]));
-  const slots = new Map(publisher.facts.slots.map((slot) => [slot.name, slot]));
+  const slots = new Set(publisher.facts.slots.map(({ name }) => name));
 
   // A slot has one reader. Two subscriptions can name the same slot only if one of them reads another server.
   const withSlot = publisher.facts.slots.flatMap(({ name, database, position }) => {
     if (database !== publisher.facts.database) return [];
-    const distance = (subscription: SubscriptionRow): number =>
+    const distance = (subscription: PulledSubscription): number =>
       Math.abs((positions.get(subscription.name) ?? 0) - (position ?? 0));
     return subscriptions
       .filter((each) => each.slot === name && (sharesPublication(each) || tablesFit(each)))

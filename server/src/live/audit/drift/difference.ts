@@ -1,9 +1,8 @@
 import type { Catalog } from '../../../catalog/catalog';
-import type { Table } from '../../../catalog/model';
+import type { Column, Table } from '../../../catalog/model';
 import type { History } from '../../../project/plan';
 import type { Topology } from '../../../replication/topology';
 import type { Span } from '../../../sql/source';
-import type { Relation } from '../pull/schema';
 import type { Step } from './migration';
 
 /** A database as the migrations leave it. */
@@ -19,7 +18,6 @@ export interface Deployed {
   /** `the publisher` or `the subscriber`. */
   readonly name: string;
   readonly catalog: Catalog;
-  readonly relationOf: (table: Table) => Relation;
 }
 
 export interface Difference {
@@ -38,10 +36,7 @@ export function counterpart(table: Table, catalog: Catalog): Table | undefined {
   return catalog.table(table.schema.name, table.name);
 }
 
-export function namesOf(columns: readonly ({ name: string } | undefined)[]): string[] {
-  return columns.map((column) => column?.name ?? '');
-}
-
-export function sameMembers(first: Iterable<string>, second: Iterable<string>): boolean {
-  return JSON.stringify([...first].sort()) === JSON.stringify([...second].sort());
+/** In any order. */
+export function sameNames(first: readonly Column[], second: readonly Column[]): boolean {
+  return first.length === second.length && first.every(({ name }) => second.some((other) => other.name === name));
 }

@@ -1,12 +1,13 @@
 import { displayName, sqlName } from '../../../catalog/catalog';
 import type { Listing, Publication } from '../../../catalog/model';
 import { sameFilter } from '../../../replication/filters/compare';
+import { columnList } from '../../../rules/fixes/table-change';
 import { hasPlaceholder } from '../../../sql/placeholders';
 import { quoteName } from '../../../sql/quote';
 import { type Span, textOf } from '../../../sql/source';
-import { counterpart, type Deployed, type Described, type Difference, namesOf, sameMembers } from './difference';
+import { counterpart, type Deployed, type Described, type Difference, sameNames } from './difference';
 import { type Step, tolerating } from './migration';
-import { prerequisites } from './prerequisites';
+import { prerequisites, schemaPrerequisite } from './prerequisites';
 
 const NO_SUCH_TABLE = ['undefined_table', 'invalid_schema_name'];
 
@@ -41,7 +42,7 @@ export function* memberDrift(
         message: `In publication ${name}, ${displayName(listing.table)} has ${text(deployed) ?? `no ${part}`} on ${server.name}, but ${text(listing) ?? `no ${part}`} in the migrations.`,
         inFiles: span(listing) ?? inFiles,
         onServer: span(deployed) ?? deployed.site.span,
-        steps: [removeTable(listing), ...addTable(deployed, described, server)],
+        steps: [removeTable(listing), ...addTable(deployed, described)],
       };
     }
   }
@@ -54,12 +55,12 @@ export function* memberDrift(
       message,
       inFiles: undefined,
       onServer: deployed.site.span,
-      steps: addTable(deployed, described, server),
+      steps: addTable(deployed, described),
     };
   }
 
-  const actualSchemas = new Set(namesOf(actual.schemas.values().map(({ schema }) => schema)));
-  const schemas = new Set(namesOf(publication.schemas.values().map(({ schema }) => schema)));
+  const actualSchemas = new Set(actual.schemas.values().map(({ schema }) => schema.name));
+  const schemas = new Set(publication.schemas.values().map(({ schema }) => schema.name));
   for (const { schema, site } of publication.schemas.values()) {
     if (actualSchemas.has(schema.name) || hasPlaceholder(schema.name)) continue;
     const drop = `ALTER PUBLICATION ${name} DROP TABLES IN SCHEMA ${quoteName(schema.name)};`;
@@ -127,33 +128,32 @@ function changedParts(listing: Listing, deployed: Listing, server: Deployed): Pa
     listing.filter && deployed.filter
       ? sameFilter(listing.filter, deployed.filter, deployed.table, server.catalog) === false
       : listing.filter !== deployed.filter;
-  const listsDiffer = !sameMembers(namesOf(listing.columns ?? []), namesOf(deployed.columns ?? []));
+  const listsDiffer = !sameNames(listing.columns ?? [], deployed.columns ?? []);
   return [...(filtersDiffer ? [FILTER] : []), ...(listsDiffer ? [COLUMN_LIST] : [])];
 }
 
 function columnsOf({ columns = [] }: Listing): string {
-  return `(${namesOf(columns).map(quoteName).join(', ')})`;
+  return `(${columnList(columns)})`;
 }
 
-export function addMembers(actual: Publication, described: Described, server: Deployed): Step[] {
+export function addMembers(actual: Publication, described: Described): Step[] {
   return [
     ...actual.schemas.values().flatMap(({ schema }) => addSchema(actual, schema.name, described)),
-    ...actual.listings.values().flatMap((listing) => addTable(listing, described, server)),
+    ...actual.listings.values().flatMap((listing) => addTable(listing, described)),
   ];
 }
 
 function addSchema({ name }: Publication, schema: string, { catalog }: Described): Step[] {
   const add = `ALTER PUBLICATION ${quoteName(name)} ADD TABLES IN SCHEMA ${quoteName(schema)};`;
-  const create: Step = { phase: 'table', sql: `CREATE SCHEMA IF NOT EXISTS ${quoteName(schema)};` };
-  return [...(catalog.schemas.get(schema) ? [] : [create]), { phase: 'add', sql: tolerating(add, 'duplicate_object') }];
+  return [...schemaPrerequisite(schema, catalog), { phase: 'add', sql: tolerating(add, 'duplicate_object') }];
 }
 
-function addTable(deployed: Listing, { catalog }: Described, server: Deployed): Step[] {
+function addTable(deployed: Listing, { catalog }: Described): Step[] {
   const { publication, table, filter, columns = [], item } = deployed;
   const name = quoteName(publication.name);
   const list = columns.length > 0 ? ` ${columnsOf(deployed)}` : '';
   const add = `ALTER PUBLICATION ${name} ADD TABLE ONLY ${sqlName(table)}${list}${item.filter ? ` ${textOf(item.filter.span)}` : ''};`;
-  const steps = prerequisites(table, [...namesOf(columns), ...(filter?.columns.keys() ?? [])], catalog, server);
+  const steps = prerequisites(table, [...columns, ...(filter?.columns.values() ?? [])], catalog);
   if (table.isPartitioned && (filter ?? list) && catalog.publications.get(publication.name)?.viaRoot.value === false) {
     steps.push({ phase: 'options', sql: `ALTER PUBLICATION ${name} SET (publish_via_partition_root = true);` });
   }

@@ -1,32 +1,41 @@
 import { type Catalog, findColumn, sqlName } from '../../../catalog/catalog';
-import type { Table } from '../../../catalog/model';
+import type { Column, Index, Table } from '../../../catalog/model';
+import { keyColumnsOf } from '../../../catalog/write-check';
+import { typeSql } from '../../../replication/column-types';
+import { columnList } from '../../../rules/fixes/table-change';
 import { quoteName } from '../../../sql/quote';
-import type { ColumnRow } from '../pull/rows';
-import { keyOf } from '../pull/tables';
-import { tidy } from '../pull/tidy';
-import { counterpart, type Deployed } from './difference';
+import { counterpart } from './difference';
 import type { Step } from './migration';
 
 /** Makes the server's table, or these columns of it, where the migrations are known to lack them. */
-export function prerequisites(table: Table, columns: Iterable<string>, files: Catalog, server: Deployed): Step[] {
-  const relation = server.relationOf(table);
-  const define = ({ name, typeSql }: ColumnRow): string => `${quoteName(name)} ${tidy(typeSql)}`;
-  if (files.lacksTable(table.schema.name, table.name)) {
+export function prerequisites(actual: Table, columns: readonly Column[], files: Catalog): Step[] {
+  if (files.lacksTable(actual.schema.name, actual.name)) {
     const elements = [
-      ...relation.columns.map((column) => define(column) + (column.notNull ? ' NOT NULL' : '')),
-      ...relation.indexes.filter(({ constraint }) => constraint === 'p').map((key) => keyOf(relation, key)),
+      ...actual.columns.map((column) => defineColumn(column) + (column.notNull ? ' NOT NULL' : '')),
+      ...actual.indexes.filter(({ constraint }) => constraint === 'primary').map(definePrimaryKey),
     ];
-    const schema = files.schemas.get(table.schema.name)
-      ? ''
-      : `CREATE SCHEMA IF NOT EXISTS ${quoteName(table.schema.name)};\n`;
-    return [{ phase: 'table', sql: `${schema}CREATE TABLE IF NOT EXISTS ${sqlName(table)} (${elements.join(', ')});` }];
+    const sql = `CREATE TABLE IF NOT EXISTS ${sqlName(actual)} (${elements.join(', ')});`;
+    return [...schemaPrerequisite(actual.schema.name, files), { phase: 'table', sql }];
   }
-  const known = counterpart(table, files);
-  const wanted = new Set(columns);
-  return relation.columns
-    .filter(({ name }) => wanted.has(name) && known?.columnsKnown && !findColumn(known, name))
+  const known = counterpart(actual, files);
+  return columns
+    .filter(({ name }) => known?.columnsKnown && !findColumn(known, name))
     .map((column) => ({
       phase: 'table',
-      sql: `ALTER TABLE ${sqlName(table)} ADD COLUMN IF NOT EXISTS ${define(column)};`,
+      sql: `ALTER TABLE ${sqlName(actual)} ADD COLUMN IF NOT EXISTS ${defineColumn(column)};`,
     }));
+}
+
+export function schemaPrerequisite(name: string, files: Catalog): Step[] {
+  if (name === 'public' || files.schemas.get(name)) return [];
+  return [{ phase: 'table', sql: `CREATE SCHEMA IF NOT EXISTS ${quoteName(name)};` }];
+}
+
+function defineColumn({ name, type }: Column): string {
+  return type ? `${quoteName(name)} ${typeSql(type)}` : quoteName(name);
+}
+
+export function definePrimaryKey(key: Index): string {
+  const columns = columnList(keyColumnsOf(key)) + (key.method === 'gist' ? ' WITHOUT OVERLAPS' : '');
+  return `CONSTRAINT ${quoteName(key.name)} PRIMARY KEY (${columns})${key.deferrable ? ' DEFERRABLE' : ''}`;
 }

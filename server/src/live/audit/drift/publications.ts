@@ -60,7 +60,7 @@ function onlyOnServer(actual: Publication, described: Described, server: Deploye
     onServer: actual.named.span,
     steps: [
       { phase: 'publication', sql: when(`NOT EXISTS (${lookUp(actual)})`, create(actual)) },
-      ...addMembers(actual, described, server),
+      ...addMembers(actual, described),
     ],
   };
 }
@@ -83,7 +83,7 @@ function* compare(
       inFiles: (publication.allTables ?? publication.named).span,
       steps: [
         { phase: 'publication', sql: when(isOutdated, `DROP PUBLICATION ${name};`, create(actual)) },
-        ...addMembers(actual, described, server),
+        ...addMembers(actual, described),
       ],
     };
     return;

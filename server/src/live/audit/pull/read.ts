@@ -4,6 +4,7 @@ import { relationKey } from './dependencies';
 import * as QUERIES from './queries';
 import type { CatalogRows, Key } from './rows';
 import { isPlainNextval, PulledSchema, valueKey } from './schema';
+import { type Snapshot, snapshotOf } from './snapshot';
 import { SUPPORTS } from './support-query';
 
 /** The settings decide how the server spells constants and names. */
@@ -19,13 +20,13 @@ const LOCK_NOT_AVAILABLE = '55P03';
 const VANISHED = ['XX000', '42P01', '42703', '42704'];
 
 /** Reads one database from one snapshot, in a fixed number of queries. Starts again if DDL gets in between. */
-export async function readSchema(session: Session): Promise<PulledSchema> {
+export async function readSnapshot(session: Session): Promise<Snapshot> {
   let reason = '';
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     await session.query(BEGIN);
     try {
       const schema = new PulledSchema(await readRows(session));
-      if (!(await isStale(schema, session))) return schema;
+      if (!(await isStale(schema, session))) return snapshotOf(schema);
     } catch (error) {
       if (!(error instanceof pg.DatabaseError)) throw error;
       if (!VANISHED.includes(error.code ?? '')) throw explain(error, session);

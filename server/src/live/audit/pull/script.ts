@@ -1,22 +1,13 @@
 import { groupBy } from '../../../replication/published';
 import { quoteName } from '../../../sql/quote';
 import { type Definition, inDependencyOrder } from './dependencies';
-import { definePublications, defineSubscriptions, type Publishers } from './replication';
+import { definePublications } from './publications';
 import { isTable, type PulledSchema, type Relation } from './schema';
 import { defineTable, dropBorrowedNotNulls, FOREIGN_SERVER, joinParents } from './tables';
 import { tidy } from './tidy';
 
-/** The file that `replint pull` writes. It names no node, so that replint.json can place it. */
-export function pulledFile(schema: PulledSchema): string {
-  return `-- replint-snapshot
--- replint-server-version ${schema.rows.version}
--- What replication depends on, and no more: functions and views are empty stand-ins.
-
-${schemaScript(schema)}`;
-}
-
 /** SQL that makes the schema in an empty database. Equal schemas give equal text. */
-export function schemaScript(schema: PulledSchema, publishers?: Publishers): string {
+export function schemaScript(schema: PulledSchema): string {
   const relations = [...schema.relations.values()];
   const tables = relations.filter(isTable);
   const tableKeys = new Set(tables.map(({ key }) => key));
@@ -45,7 +36,6 @@ export function schemaScript(schema: PulledSchema, publishers?: Publishers): str
       .join('\n'),
     tables.flatMap((table) => dropBorrowedNotNulls(table, schema)).join('\n'),
     ...definePublications(schema),
-    ...defineSubscriptions(schema, publishers),
   ];
   return paragraphs.flatMap((paragraph) => (paragraph ? `${paragraph}\n` : [])).join('\n');
 }

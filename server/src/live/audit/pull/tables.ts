@@ -43,13 +43,9 @@ export function defineTable(table: Relation, schema: PulledSchema): Definition[]
   return definitions;
 }
 
-export function identityIndexOf(table: Relation): IndexRow | undefined {
-  return table.identity === 'i' ? table.indexes.find(({ isIdentity }) => isIdentity) : undefined;
-}
-
 /** A chosen index that was dropped leaves the table without an identity, as NOTHING does. */
-export function identityOf(table: Relation): string {
-  const index = identityIndexOf(table);
+function identityOf(table: Relation): string {
+  const index = table.identity === 'i' && table.indexes.find(({ isIdentity }) => isIdentity);
   const form = { d: 'DEFAULT', f: 'FULL', n: 'NOTHING', i: 'NOTHING' }[table.identity];
   return `REPLICA IDENTITY ${index ? `USING INDEX ${quoteName(index.name)}` : form}`;
 }
@@ -135,7 +131,7 @@ function addConstraint(table: Relation, name: string, definition: string): strin
 }
 
 /** What follows the name of a primary key, unique or exclusion constraint. */
-export function keyOf(table: Relation, index: IndexRow): string {
+function keyOf(table: Relation, index: IndexRow): string {
   if (index.definitionSql !== null) return tidy(index.definitionSql);
   return words(
     index.constraint === 'p' ? 'PRIMARY KEY' : 'UNIQUE',
@@ -146,7 +142,7 @@ export function keyOf(table: Relation, index: IndexRow): string {
   );
 }
 
-export function createIndex(table: Relation, index: IndexRow, mayExist: boolean): string {
+function createIndex(table: Relation, index: IndexRow, mayExist: boolean): string {
   const head = words('CREATE', index.isUnique && 'UNIQUE', 'INDEX', mayExist && 'IF NOT EXISTS');
   if (index.definitionSql !== null && index.constraint === null) {
     const rest = tidy(index.definitionSql).replace(

@@ -1,13 +1,9 @@
 import { groupBy } from '../../../replication/published';
-import { appendTo } from '../../../replication/topology';
 import { isSymbol, tokenize } from '../../../sql/lexer';
 import { quoteLiteral, quoteName } from '../../../sql/quote';
-import type { ListingRow, PublicationRow, SubscriptionRow } from './rows';
+import type { ListingRow, PublicationRow } from './rows';
 import { columnList, type PulledSchema, type Relation } from './schema';
 import { tidy } from './tidy';
-
-/** By subscription, the node that it reads, or null for a server that is not in the document. */
-export type Publishers = ReadonlyMap<string, string | null>;
 
 /** One paragraph for each publication, with a statement for each member. */
 export function definePublications(schema: PulledSchema): string[] {
@@ -26,7 +22,7 @@ export function definePublications(schema: PulledSchema): string[] {
   });
 }
 
-export function createPublication({ name, allTables, actions, viaRoot, generatedColumns }: PublicationRow): string {
+function createPublication({ name, allTables, actions, viaRoot, generatedColumns }: PublicationRow): string {
   const options = [
     actions.length < 4 && `publish = ${quoteLiteral(actions.join(', '))}`,
     viaRoot && 'publish_via_partition_root = true',
@@ -50,46 +46,4 @@ function parenthesized(expression: string): string {
     return depth > 0 || (token.start > 0 && token.end === expression.length);
   });
   return isEnclosed ? expression : `(${expression})`;
-}
-
-/** One paragraph for each subscription: a statement that contacts nobody, and a directive with its state. */
-export function defineSubscriptions(schema: PulledSchema, publishers?: Publishers): string[] {
-  const tables = pickedUpTables(schema);
-  return schema.rows.subscriptions.map((subscription) => {
-    const { oid, name, enabled, publications } = subscription;
-    const state = { name, enabled, publisher: publishers?.get(name), tables: tables.get(oid) ?? [] };
-    return [
-      `CREATE SUBSCRIPTION ${quoteName(name)} CONNECTION '' PUBLICATION ${publications.map(quoteName).join(', ')}`,
-      `  WITH (${optionsOf(subscription).join(', ')});`,
-      `-- replint-subscription ${oneLineJson(state)}`,
-    ].join('\n');
-  });
-}
-
-/** By subscription oid. */
-export function pickedUpTables(schema: PulledSchema): Map<number, [schema: string, table: string][]> {
-  const rows = groupBy(schema.rows.pickedUp, ({ relation }) => relation);
-  const tables = new Map<number, [string, string][]>();
-  for (const table of schema.relations.values()) {
-    for (const { subscription } of rows.get(table.oid) ?? [])
-      appendTo(tables, subscription, [table.schema, table.name]);
-  }
-  return tables;
-}
-
-function optionsOf({ name, slot, options }: SubscriptionRow): string[] {
-  return [
-    'connect = false',
-    ...(slot === name ? [] : [`slot_name = ${slot === null ? 'NONE' : quoteLiteral(slot)}`]),
-    ...Object.entries(options).map(
-      ([option, value]) => `${option} = ${typeof value === 'string' ? quoteLiteral(value) : String(value)}`,
-    ),
-  ];
-}
-
-function oneLineJson(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /[\p{Cc}\u2028\u2029]/gu,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }
