@@ -1,17 +1,34 @@
-import type { ExtensionContext } from 'vscode';
-import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
+import { commands, type ExtensionContext, languages, type TextDocument, window, workspace } from 'vscode';
+import { readFile } from 'node:fs/promises';
+import { LanguageServer, SQL_DOCUMENTS } from './language-server';
 import { activateLive } from './live';
+import { openSql } from './open';
+import { splitTable, type TableToSplit } from './split';
+import { activateTree } from './tree';
 
 export function activate(context: ExtensionContext): void {
-  const client = new LanguageClient(
-    'replint',
-    'Replint',
-    { module: context.asAbsolutePath('dist/server.js'), transport: TransportKind.stdio },
-    { documentSelector: ['sql', 'postgres', 'pgsql'] },
+  const output = window.createOutputChannel('Replint', { log: true });
+  const server = new LanguageServer(context.asAbsolutePath('dist/server.js'), output);
+  const startForSql = (document: TextDocument): void => {
+    // The client shows its own failure to start.
+    if (languages.match(SQL_DOCUMENTS, document)) server.start().catch(() => undefined);
+  };
+
+  context.subscriptions.push(
+    server,
+    output,
+    workspace.onDidOpenTextDocument(startForSql),
+    commands.registerCommand('replint.splitTable', (table?: TableToSplit) => splitTable(server, table)),
+    commands.registerCommand('replint.fixAll', () =>
+      commands.executeCommand('editor.action.codeAction', { kind: 'source.fixAll.replint', apply: 'first' }),
+    ),
+    commands.registerCommand('replint.openExample', async () =>
+      openSql(await readFile(context.asAbsolutePath('media/walkthrough/example.sql'), 'utf8')),
+    ),
+    commands.registerCommand('replint.showOutput', () => output.show()),
+    commands.registerCommand('replint.restartServer', () => server.restart()),
   );
-  context.subscriptions.push(client);
-  activateLive(context, async () => {
-    await client.start();
-    return client;
-  });
+  activateTree(context, server);
+  activateLive(context, () => server.start());
+  workspace.textDocuments.forEach(startForSql);
 }

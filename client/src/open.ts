@@ -14,6 +14,11 @@ export async function showLocations(found: readonly ProtocolLocation[]): Promise
   const [first] = locations;
   const editor = window.activeTextEditor;
   if (locations.length > 1 && editor) {
-    await commands.executeCommand('editor.action.showReferences', editor.document.uri, editor.selection.active, locations);
+    await commands.executeCommand(
+      'editor.action.showReferences',
+      editor.document.uri,
+      editor.selection.active,
+      locations,
+    );
   } else if (first) await window.showTextDocument(first.uri, { selection: first.range });
 }

@@ -1,10 +1,5 @@
 // What Replint adds to LSP. The server and the VS Code client both import this, so it holds no code of either.
-import {
-  type Location,
-  NotificationType0,
-  RequestType,
-  RequestType0,
-} from 'vscode-languageserver-protocol';
+import { type Location, NotificationType0, RequestType, RequestType0 } from 'vscode-languageserver-protocol';
 import type { SplitTarget, TreeItem } from '../ide/results';
 import type { NodeSql } from '../rules/rule';
 

@@ -1,0 +1,17 @@
+import { type ServerCapabilities, TextDocumentSyncKind } from 'vscode-languageserver/node';
+import { ACTION_KINDS } from './actions';
+import { COMMANDS } from './protocol';
+
+export const CAPABILITIES: ServerCapabilities = {
+  textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
+  hoverProvider: true,
+  completionProvider: { triggerCharacters: [' ', '(', ',', '=', "'", '.', '-'] },
+  definitionProvider: true,
+  referencesProvider: true,
+  documentSymbolProvider: { label: 'Replint' },
+  workspaceSymbolProvider: true,
+  codeLensProvider: {},
+  codeActionProvider: { codeActionKinds: ACTION_KINDS },
+  executeCommandProvider: { commands: Object.values(COMMANDS) },
+  workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
+};

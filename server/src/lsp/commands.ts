@@ -1,0 +1,52 @@
+// The commands as far as LSP alone can carry them out. The VS Code client has its own input box, editor and peek view.
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ErrorCodes, type Location, ResponseError } from 'vscode-languageserver/node';
+import { START_OF_FILE } from './addresses';
+import { COMMANDS, type SplitSubject } from './protocol';
+import type { Session } from './session';
+import { split } from './split';
+
+const USUAL_WAYS = [2, 4, 8, 16];
+
+export function serveCommands(session: Session): void {
+  session.connection.onExecuteCommand(({ command, arguments: given }) => {
+    const argument: unknown = given?.[0];
+    switch (command) {
+      case COMMANDS.planSplit:
+        return askAndSplit(session, argument as SplitSubject);
+      case COMMANDS.openSql:
+        return openSql(session, argument as string);
+      case COMMANDS.showLocations:
+        return show(session, (argument as Location[])[0]);
+      default:
+        throw new ResponseError(ErrorCodes.InvalidParams, `Replint has no command ${command}.`);
+    }
+  });
+}
+
+async function askAndSplit(session: Session, subject: SplitSubject): Promise<void> {
+  const { window } = session.connection;
+  const choices = USUAL_WAYS.map((ways) => ({ title: String(ways) }));
+  const choice = await window.showInformationMessage(`Split ${subject.table} over how many subscriptions?`, ...choices);
+  if (!choice) return;
+  const result = split(session, subject, Number(choice.title));
+  if ('refusal' in result) window.showWarningMessage(result.refusal);
+  else await openSql(session, result.sql);
+}
+
+/** LSP has no way to open an untitled buffer, and a file in the project would join its history. */
+async function openSql(session: Session, sql: string): Promise<void> {
+  const path = join(mkdtempSync(join(tmpdir(), 'replint-')), 'script.sql');
+  writeFileSync(path, sql);
+  await show(session, { uri: session.addresses.uriOf(path), range: START_OF_FILE });
+}
+
+async function show({ connection, client, addresses }: Session, location: Location | undefined): Promise<void> {
+  if (!location) return;
+  const { uri, range } = location;
+  if (client.window?.showDocument?.support)
+    await connection.window.showDocument({ uri, selection: range, takeFocus: true });
+  else connection.window.showInformationMessage(`See ${addresses.pathOf(uri)}:${range.start.line + 1}`);
+}

@@ -1,0 +1,200 @@
+import {
+  type ClientCapabilities,
+  CodeLensRefreshRequest,
+  type Connection,
+  DidChangeConfigurationNotification,
+  DidChangeWatchedFilesNotification,
+  DidChangeWorkspaceFoldersNotification,
+  type InitializeParams,
+  MessageType,
+  ShowMessageNotification,
+  TextDocuments,
+} from 'vscode-languageserver/node';
+import { TextDocument } from 'vscode-languageserver-textdocument';
+import { tree } from '../ide/tree';
+import { type Review, Workspace } from '../review/workspace';
+import { serveActions } from './actions';
+import { Addresses } from './addresses';
+import { serveCommands } from './commands';
+import { serveCompletion } from './completion';
+import { DiagnosticPublisher } from './diagnostics';
+import { SplitRequest, TreeChangedNotification, TreeRequest } from './protocol';
+import { serveReading } from './reading';
+import type { Session } from './session';
+import { type EditorSettings, readSettings } from './settings';
+import { Sources } from './sources';
+import { split } from './split';
+import { treeNodeOf } from './tree';
+import { FolderWatcher } from './watcher';
+
+const LENS_REFRESH_MS = 500;
+
+/** Hears of every change, and keeps the client's diagnostics, tree and lenses up to date. */
+export class Server implements Session {
+  readonly client: ClientCapabilities;
+  readonly addresses = new Addresses();
+  settings: EditorSettings = {};
+
+  readonly #workspace = new Workspace();
+  readonly #sources = new Sources(this.#workspace);
+  readonly #publisher: DiagnosticPublisher;
+  readonly #watcher: FolderWatcher;
+  /** The versions of the documents that were edited since diagnostics were last published, by path. */
+  readonly #edited = new Map<string, number>();
+  readonly #shownFaults = new Set<string>();
+  #published: Review | undefined;
+  #publishTimer: NodeJS.Timeout | undefined;
+  #lensTimer: NodeJS.Timeout | undefined;
+  #clientHoldsTree = false;
+  /** Counts the client's reports of new settings, so that a late answer does not undo one. */
+  #settingsNews = 0;
+
+  constructor(
+    readonly connection: Connection,
+    private readonly params: InitializeParams,
+  ) {
+    this.client = params.capabilities;
+    this.#publisher = new DiagnosticPublisher(connection, this.addresses);
+    this.#watcher = new FolderWatcher(
+      (path) => this.#changedOnDisk(path),
+      ({ message }) => connection.console.warn(`Cannot watch for changes: ${message}`),
+    );
+  }
+
+  listen(): void {
+    this.#followDocuments();
+    this.#followDisk();
+    this.#followSettings();
+    this.connection.onInitialized(() => this.#register());
+    serveReading(this);
+    serveCompletion(this);
+    serveActions(this);
+    serveCommands(this);
+    this.connection.onRequest(SplitRequest, ({ ways, ...subject }) => split(this, subject, ways));
+    this.connection.onRequest(TreeRequest, () => {
+      this.#clientHoldsTree = true;
+      return tree(this.review()).map((item) => treeNodeOf(item, this.addresses));
+    });
+  }
+
+  review(): Review {
+    const hasListedFiles = this.#sources.update();
+    if (hasListedFiles) this.#watcher.watchOnly(this.#sources.foldersToWatch(this.#clientWatchesRoots()));
+    return this.#workspace.review();
+  }
+
+  #followDocuments(): void {
+    const documents = new TextDocuments(TextDocument);
+    documents.onDidChangeContent(({ document }) => {
+      const path = this.addresses.adopt(document.uri);
+      this.#sources.edit(path, document);
+      this.#edited.set(path, document.version);
+      this.#publishSoon();
+    });
+    documents.onDidSave(({ document }) => this.#changedOnDisk(this.addresses.pathOf(document.uri)));
+    documents.onDidClose(({ document }) => {
+      this.#sources.close(this.addresses.pathOf(document.uri));
+      this.#publishSoon();
+    });
+    documents.listen(this.connection);
+  }
+
+  #followDisk(): void {
+    const { connection, addresses, params } = this;
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- Some clients send nothing else.
+    const folders = params.workspaceFolders ?? (params.rootUri ? [{ uri: params.rootUri }] : []);
+    for (const { uri } of folders) this.#sources.addRoot(addresses.pathOf(uri));
+    connection.onNotification(DidChangeWorkspaceFoldersNotification.type, ({ event: { added, removed } }) => {
+      for (const { uri } of removed) this.#sources.removeRoot(addresses.pathOf(uri));
+      for (const { uri } of added) this.#sources.addRoot(addresses.pathOf(uri));
+      this.#publishSoon();
+    });
+    connection.onDidChangeWatchedFiles(({ changes }) => {
+      for (const { uri } of changes) this.#changedOnDisk(addresses.pathOf(uri));
+    });
+  }
+
+  #followSettings(): void {
+    this.#configure(undefined);
+    this.connection.onDidChangeConfiguration(({ settings }: { settings: unknown }) => {
+      this.#settingsNews++;
+      if (settings && Object.keys(settings).length > 0) this.#configure(settings);
+      else this.#askForSettings();
+    });
+  }
+
+  #register(): void {
+    const { client } = this.connection;
+    if (this.#clientWatchesRoots()) {
+      // A narrower pattern would miss a folder that is renamed or deleted.
+      client.register(DidChangeWatchedFilesNotification.type, { watchers: [{ globPattern: '**/*' }] }).catch(this.#log);
+    }
+    if (this.client.workspace?.didChangeConfiguration?.dynamicRegistration) {
+      client.register(DidChangeConfigurationNotification.type, { section: 'replint' }).catch(this.#log);
+    }
+    this.#askForSettings();
+    this.#publishSoon();
+  }
+
+  #clientWatchesRoots(): boolean {
+    // Helix accepts a watcher, but reports only the files that it writes itself.
+    if (this.params.clientInfo?.name === 'helix') return false;
+    return this.client.workspace?.didChangeWatchedFiles?.dynamicRegistration ?? false;
+  }
+
+  #askForSettings(): void {
+    if (!this.client.workspace?.configuration) return;
+    const asked = this.#settingsNews;
+    this.connection.workspace.getConfiguration('replint').then((settings) => {
+      if (asked === this.#settingsNews) this.#configure(settings);
+    }, this.#log);
+  }
+
+  #configure(latest: unknown): void {
+    const { settings, faults } = readSettings(this.params.initializationOptions, latest);
+    for (const message of faults.filter((fault) => !this.#shownFaults.has(fault))) {
+      this.#shownFaults.add(message);
+      void this.connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Warning, message });
+    }
+    if (JSON.stringify(settings) === JSON.stringify(this.settings)) return;
+    this.settings = settings;
+    this.#workspace.configure(settings);
+    if (this.#published) this.#publishSoon();
+  }
+
+  #changedOnDisk(path: string): void {
+    if (this.#sources.changedOnDisk(path)) this.#publishSoon();
+  }
+
+  /** Waits only for the messages that have arrived already, so that a burst of edits costs one review. */
+  #publishSoon(): void {
+    clearTimeout(this.#publishTimer);
+    this.#publishTimer = setTimeout(() => {
+      try {
+        this.#publish();
+      } catch (error) {
+        this.#log(error);
+      }
+    });
+  }
+
+  #publish(): void {
+    const review = this.review();
+    this.#publisher.publish(review.findings, [...this.#sources.failures(), ...review.failures], this.#edited);
+    this.#edited.clear();
+    if (review === this.#published) return;
+    this.#published = review;
+
+    if (this.#clientHoldsTree) void this.connection.sendNotification(TreeChangedNotification);
+    this.#clientHoldsTree = false;
+    if (!this.client.workspace?.codeLens?.refreshSupport) return;
+    clearTimeout(this.#lensTimer);
+    this.#lensTimer = setTimeout(() => {
+      this.connection.sendRequest(CodeLensRefreshRequest.type).catch(this.#log);
+    }, LENS_REFRESH_MS);
+  }
+
+  readonly #log = (error: unknown): void => {
+    this.connection.console.error(error instanceof Error ? (error.stack ?? error.message) : String(error));
+  };
+}

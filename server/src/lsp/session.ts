@@ -1,0 +1,26 @@
+import type { ClientCapabilities, Connection, Position } from 'vscode-languageserver/node';
+import type { Review } from '../review/workspace';
+import type { Addresses } from './addresses';
+import type { EditorSettings } from './settings';
+
+/** What the handler of a request may use. */
+export interface Session {
+  readonly connection: Connection;
+  readonly client: ClientCapabilities;
+  readonly addresses: Addresses;
+  readonly settings: EditorSettings;
+  /** Of everything that the client has sent so far. */
+  review(): Review;
+}
+
+export interface Cursor {
+  review: Review;
+  path: string;
+  offset: number;
+}
+
+export function cursorAt(session: Session, uri: string, position: Position): Cursor {
+  const review = session.review();
+  const path = session.addresses.pathOf(uri);
+  return { review, path, offset: review.scriptOf(path)?.file.offsetAt(position) ?? 0 };
+}

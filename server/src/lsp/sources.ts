@@ -1,0 +1,149 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { CONFIG_NAME } from '../project/config';
+import { type Found, isIgnored, readText } from '../project/discover';
+import { ancestry, isProjectFile } from '../project/files';
+import { isInside } from '../project/patterns';
+import type { Failure } from '../review/finding';
+import { findNeeded } from '../review/load';
+import type { Workspace } from '../review/workspace';
+
+interface OpenText {
+  getText(): string;
+}
+
+/** Gives a workspace the editor's text of each open file, and the disk's text of the rest. */
+export class Sources {
+  readonly #roots = new Set<string>();
+  readonly #buffers = new Map<string, OpenText>();
+  /** Open files that went from the disk, as at a change of branch. They count again once edited or back. */
+  readonly #vanished = new Set<string>();
+  /** Paths whose text the workspace has yet to get. */
+  readonly #stale = new Set<string>();
+  readonly #unreadable = new Map<string, Failure>();
+  /** Folders that appeared since the start. Their files may come later. */
+  readonly #newFolders = new Set<string>();
+  #listed = new Set<string>();
+  #listedFolders = new Set<string>();
+  #listingFailures: Failure[] = [];
+  /** Whether a file is open that no root accounts for. */
+  #hasStrays = false;
+  #needsListing = true;
+
+  constructor(private readonly workspace: Workspace) {}
+
+  addRoot(root: string): void {
+    if (isAbsolute(root)) this.#roots.add(root);
+    this.#needsListing = true;
+  }
+
+  removeRoot(root: string): void {
+    this.#roots.delete(root);
+    this.#needsListing = true;
+  }
+
+  edit(path: string, buffer: OpenText): void {
+    if (!this.#buffers.has(path) && isAbsolute(path) && !this.#listed.has(path)) this.#needsListing = true;
+    this.#buffers.set(path, buffer);
+    this.#vanished.delete(path);
+    this.#stale.add(path);
+  }
+
+  close(path: string): void {
+    this.#buffers.delete(path);
+    this.#vanished.delete(path);
+    this.#stale.add(path);
+    if (this.#hasStrays) this.#needsListing = true;
+  }
+
+  /** Takes a file or a folder that was created, changed or deleted, and says whether that matters. */
+  changedOnDisk(path: string): boolean {
+    if (this.#listed.has(path)) {
+      this.#stale.add(path);
+      // replint.json may name further files.
+      if (!existsSync(path) || basename(path) === CONFIG_NAME) this.#needsListing = true;
+      return true;
+    }
+    if (this.#listedFolders.has(path)) {
+      for (const file of this.#listed) if (isInside(path, file)) this.#stale.add(file);
+    } else if (isFolder(path)) {
+      if (!this.#mayBeListed(join(path, 'any.sql'))) return false;
+      this.#newFolders.add(path);
+    } else if (!(isProjectFile(path) || basename(path) === '.gitignore') || !this.#mayBeListed(path)) return false;
+    return (this.#needsListing = true);
+  }
+
+  /** Brings the workspace up to date, and says whether the files had to be listed again. */
+  update(): boolean {
+    const lists = this.#needsListing;
+    if (lists) this.#list();
+    for (const path of this.#stale) this.#load(path);
+    this.#stale.clear();
+    return lists;
+  }
+
+  failures(): Failure[] {
+    return [...this.#listingFailures, ...this.#unreadable.values()].filter(
+      ({ path }) => !this.workspace.excludes(path),
+    );
+  }
+
+  foldersToWatch(clientWatchesRoots: boolean): Set<string> {
+    const folders = [...this.#roots, ...this.#listedFolders, ...this.#newFolders];
+    return new Set(folders.filter((folder) => !(clientWatchesRoots && this.#rootOf(folder)) && isFolder(folder)));
+  }
+
+  #list(): void {
+    this.#needsListing = false;
+    const inRoots = needsOf([...this.#roots].filter(isFolder));
+    const listed = new Set(inRoots.paths);
+    const strays = [...this.#buffers.keys()].filter((path) => isAbsolute(path) && !listed.has(path));
+    for (const path of needsOf(strays).paths.filter(existsSync)) listed.add(path);
+    this.#hasStrays = strays.length > 0;
+
+    for (const path of [...listed, ...this.#listed]) {
+      if (listed.has(path) === this.#listed.has(path)) continue;
+      this.#stale.add(path);
+      if (this.#buffers.has(path) && !existsSync(path)) this.#vanished.add(path);
+      else this.#vanished.delete(path);
+    }
+    this.#listed = listed;
+    this.#listingFailures = inRoots.failures.filter(({ path }) => this.#rootOf(path));
+    this.#listedFolders = new Set([...new Set([...listed].map(dirname))].flatMap((folder) => this.#upToRoot(folder)));
+  }
+
+  #load(path: string): void {
+    const buffer = this.#vanished.has(path) ? undefined : this.#buffers.get(path);
+    this.#unreadable.delete(path);
+    let text = buffer?.getText();
+    try {
+      if (this.#listed.has(path)) text ??= readText(path);
+    } catch (error) {
+      this.#unreadable.set(path, { path, message: (error as Error).message });
+    }
+    if (text === undefined) this.workspace.deleteFile(path);
+    else this.workspace.setFile(path, text);
+  }
+
+  #mayBeListed(path: string): boolean {
+    const root = this.#rootOf(path);
+    return root === undefined || this.#listedFolders.has(dirname(path)) || !isIgnored(path, root);
+  }
+
+  #rootOf(path: string): string | undefined {
+    return [...this.#roots].find((root) => isInside(root, path));
+  }
+
+  #upToRoot(folder: string): string[] {
+    return ancestry(folder).filter((each) => each === folder || this.#rootOf(each));
+  }
+}
+
+/** Given no paths, `findNeeded` would look in the working directory. */
+function needsOf(paths: string[]): Found {
+  return paths.length === 0 ? { paths: [], failures: [] } : findNeeded(paths);
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}

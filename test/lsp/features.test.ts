@@ -1,0 +1,188 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import type {
+  CodeLens,
+  CompletionItem,
+  DocumentSymbol,
+  Location,
+  MarkupContent,
+  Range,
+  ShowDocumentParams,
+  SymbolInformation,
+  TextDocumentEdit,
+} from 'vscode-languageserver-protocol';
+import { LocateRequest, SplitRequest, TreeRequest, type TreeNode } from '../../server/src/lsp/protocol';
+import { Client } from './client';
+import { ABS, BLOCKED, FIRST, KEYED, KEYLESS, PUBLISH, SECOND, SPLIT } from './sql';
+
+const CLEAN = { [FIRST]: KEYED, [SECOND]: PUBLISH };
+const AUDIT = 'replint-audit:/production.sql';
+const plain = () => ({ capabilities: {} });
+
+test('a hover is Markdown about the text that was typed just before', async () => {
+  const client = await Client.start(CLEAN);
+  client.open(SECOND);
+  client.replace(SECOND, ';', ' WHERE (id > 0);');
+  const { contents, range } = await client.at<{ contents: MarkupContent; range: Range }>('hover', SECOND, 'WHERE');
+  expect(contents).toEqual({ kind: 'markdown', value: expect.stringContaining('UPDATE') });
+  expect(range.start).toEqual(client.rangeOf(SECOND, 'WHERE').start);
+  expect(await client.at('hover', 'db/001_tables.sql', 'numeric')).toBeNull();
+});
+
+test('completion replaces the half-typed word, best first', async () => {
+  const client = await Client.start(CLEAN);
+  client.open(SECOND, 'CREATE PUBLICATION p FOR TABLE ord');
+  const items = await client.at<CompletionItem[]>('completion', SECOND, 'ord', 'end');
+  expect(items[0]).toMatchObject({
+    label: 'orders',
+    textEdit: { range: client.rangeOf(SECOND, 'ord'), newText: 'orders' },
+  });
+  expect(items.map(({ sortText }) => sortText)).toEqual(items.map(({ sortText }) => sortText).sort());
+});
+
+test('snippets become plain text for a client without them', async () => {
+  const snippetsFor = async (client: Client) => {
+    client.open('untitled:a', 'pub');
+    const items = await client.at<CompletionItem[]>('completion', 'untitled:a', 'pub', 'end');
+    return items
+      .filter(({ kind }) => kind === 15)
+      .map(({ textEdit }) => textEdit?.newText)
+      .join('\n');
+  };
+  expect(await snippetsFor(await Client.start({}))).toContain('${1');
+  const text = await snippetsFor(await Client.start({}, plain));
+  expect(text).toMatch(/CREATE PUBLICATION \w+/);
+  expect(text).not.toMatch(/\$[{\d]/);
+});
+
+test('definition, references, symbols and lenses reach across files', async () => {
+  const client = await Client.start(CLEAN);
+  const created = { uri: client.uri(FIRST), range: client.rangeOf(FIRST, 'orders') };
+  const listed = { uri: client.uri(SECOND), range: client.rangeOf(SECOND, 'orders') };
+  expect(await client.at<Location[]>('definition', SECOND, 'orders')).toEqual([created]);
+  expect(await client.at<Location[]>('references', FIRST, 'orders')).toEqual([created, listed]);
+  expect(await client.at<DocumentSymbol[]>('documentSymbol', FIRST, '')).toMatchObject([
+    { selectionRange: created.range },
+  ]);
+  const symbols = await client.connection.sendRequest<SymbolInformation[]>('workspace/symbol', { query: 'feed' });
+  expect(symbols).toMatchObject([{ name: 'feed', location: { uri: client.uri(SECOND) } }]);
+  const [{ command }] = await client.at<CodeLens[]>('codeLens', FIRST, '');
+  expect(command?.title).toContain('feed');
+  await client.connection.sendRequest('workspace/executeCommand', command);
+  expect(client.paramsOf('window/showDocument')).toMatchObject([{ uri: client.uri(SECOND) }]);
+
+  client.notify('workspace/didChangeConfiguration', { settings: { codeLens: false } });
+  expect(await client.at('codeLens', FIRST, '')).toEqual([]);
+});
+
+test('a client without nested symbols gets flat ones', async () => {
+  const client = await Client.start(CLEAN, plain);
+  expect(await client.at('documentSymbol', SECOND, '')).toMatchObject([{ location: { uri: client.uri(SECOND) } }]);
+});
+
+test('the preferred fix is the cast, as a plain edit that clears the finding', async () => {
+  const client = await Client.start({ [FIRST]: KEYED, [SECOND]: ABS }, plain);
+  client.open(SECOND);
+  const actions = await client.actions(SECOND, 'abs', ['quickfix']);
+  const preferred = actions.filter(({ isPreferred }) => isPreferred);
+  expect(preferred).toMatchObject([{ diagnostics: await client.diagnostics(SECOND) }]);
+  expect(actions.filter(({ edit }) => !edit?.changes)).toEqual([]);
+  client.edit(SECOND, preferred[0].edit!.changes![client.uri(SECOND)]);
+  expect(client.text(SECOND)).toBe(ABS.replace('(id))', '(id)::bigint)'));
+  expect(await client.rules(SECOND)).toEqual([]);
+});
+
+test('a finding can be silenced on its statement', async () => {
+  const client = await Client.start(BLOCKED);
+  client.open(SECOND);
+  const actions = await client.actions(SECOND, 'orders');
+  const edits = actions.map(({ edit }) => edit?.changes?.[client.uri(SECOND)]);
+  client.edit(
+    SECOND,
+    edits.find((each) => each?.[0].newText.includes('replint-ignore '))!,
+  );
+  expect(await client.rules(SECOND)).toEqual([]);
+});
+
+test('fix-all answers to the kinds that run on save, and to no others', async () => {
+  const client = await Client.start({ [FIRST]: KEYED, [SECOND]: SPLIT });
+  client.open(SECOND);
+  expect(await client.actions(SECOND, '', ['source.fixAll.eslint'])).toEqual([]);
+  const actions = await client.actions(SECOND, '', ['source.fixAll']);
+  expect(actions).toMatchObject([{ kind: 'source.fixAll.replint' }]);
+  client.edit(SECOND, actions[0].edit!.changes![client.uri(SECOND)]);
+  expect(client.text(SECOND)).toBe(SPLIT.replaceAll('(id))', '(id)::bigint)'));
+});
+
+test('a fix as a new migration creates the next file, which clears the finding', async () => {
+  const client = await Client.start({ [FIRST]: KEYED, [SECOND]: ABS });
+  const action = (await client.actions(SECOND, 'abs')).find(({ edit }) => edit?.documentChanges);
+  const [create, fill] = action!.edit!.documentChanges!;
+  expect(create).toEqual({ kind: 'create', uri: expect.stringMatching(/\/db\/003_\w+\.sql$/) });
+  const { textDocument, edits } = fill as TextDocumentEdit;
+  client.open(textDocument.uri, '');
+  client.edit(textDocument.uri, edits);
+  expect([await client.rules(SECOND), await client.rules(textDocument.uri)]).toEqual([[], []]);
+});
+
+test('a pulled catalog is a script of its own, whose fixes open as SQL', async () => {
+  const client = await Client.start(CLEAN);
+  client.open(AUDIT, `-- replint-snapshot\n${KEYED}${ABS}`);
+  expect(await client.rules(AUDIT)).toEqual(['filter-abs-overflow']);
+  expect(await client.at('hover', AUDIT, 'WHERE')).not.toBeNull();
+  const actions = await client.actions(AUDIT, 'abs', ['quickfix', 'source.fixAll']);
+  expect(actions.filter(({ edit }) => edit)).toEqual([]);
+  await client.connection.sendRequest('workspace/executeCommand', actions[0].command);
+  expect(takeScript(client)).toMatch(/^-- replint-node publisher\nALTER PUBLICATION sample .*::bigint/s);
+});
+
+test('the split refactoring asks for the ways and opens the script', async () => {
+  const client = await Client.start(CLEAN);
+  const [{ command }] = await client.actions(SECOND, 'orders', ['refactor']);
+  client.answers['window/showMessageRequest'] = { title: '8' };
+  await client.connection.sendRequest('workspace/executeCommand', command);
+  expect(takeScript(client).match(/^CREATE PUBLICATION/gm)).toHaveLength(8);
+});
+
+test('replint/split plans on the document that it is given, or refuses with a reason', async () => {
+  const client = await Client.start(BLOCKED);
+  client.open(AUDIT, `-- replint-snapshot\n${KEYED}${PUBLISH}`);
+  const split = (uri: string) => client.connection.sendRequest(SplitRequest, { table: 'public.orders', ways: 2, uri });
+  expect(await split(AUDIT)).toEqual({ sql: expect.stringContaining('CREATE SUBSCRIPTION') });
+  expect(await split(client.uri(FIRST))).toEqual({ refusal: expect.stringContaining('orders') });
+});
+
+test('replint/locate finds the statement behind a verdict', async () => {
+  const client = await Client.start({ [FIRST]: `${KEYLESS}ALTER TABLE orders REPLICA IDENTITY FULL;`, [SECOND]: ABS });
+  const locate = (kind: 'identity' | 'filter', table = 'orders') =>
+    client.connection.sendRequest(LocateRequest, { kind, schema: 'public', table });
+  expect(await locate('identity')).toMatchObject({ uri: client.uri(FIRST), range: { start: { line: 1 } } });
+  expect(await locate('filter')).toMatchObject({ uri: client.uri(SECOND) });
+  expect(await locate('filter', 'other')).toBeNull();
+});
+
+test('the tree has locations, and is called stale once for each time that it is read', async () => {
+  const client = await Client.start(BLOCKED);
+  client.open(FIRST);
+  await client.settle();
+  const flatten = (nodes: TreeNode[]): TreeNode[] => nodes.flatMap((node) => [node, ...flatten(node.children)]);
+  const nodes = flatten(await client.connection.sendRequest(TreeRequest));
+  expect(nodes.find(({ kind }) => kind === 'publication')).toMatchObject({
+    label: 'feed',
+    severity: 'error',
+    location: { uri: client.uri(SECOND) },
+  });
+  for (const column of ['total', 'numeric']) {
+    client.replace(FIRST, column, 'text');
+    await client.settle();
+  }
+  expect(client.paramsOf('replint/treeChanged')).toHaveLength(1);
+});
+
+/** The text of the file that the server asked to show. */
+function takeScript(client: Client): string {
+  const [{ uri }] = client.paramsOf('window/showDocument') as ShowDocumentParams[];
+  const text = readFileSync(new URL(uri), 'utf8');
+  rmSync(new URL('.', uri), { recursive: true });
+  return text;
+}

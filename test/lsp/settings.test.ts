@@ -1,0 +1,47 @@
+import { expect, test } from 'vitest';
+import { Client } from './client';
+import { ABS, BLOCKED, FIRST, KEYED, KEYLESS, SECOND } from './sql';
+
+const FILTERED = { [FIRST]: KEYED, [SECOND]: ABS };
+
+test.each([{ pgVersion: 14 }, { replint: { pgVersion: 14 } }])('initializationOptions may be %j', async (options) => {
+  const client = await Client.start(FILTERED, () => ({ capabilities: {}, initializationOptions: options }));
+  expect(await client.rules(SECOND)).toEqual(['unsupported-in-version']);
+  expect(client.received).toEqual([]);
+});
+
+test('settings that the client pushes apply at once, and can be taken back', async () => {
+  const client = await Client.start({ [FIRST]: KEYLESS });
+  client.notify('workspace/didChangeConfiguration', { settings: { replint: { assumePublished: ['public.*'] } } });
+  expect(await client.rules(FIRST)).toEqual(['identity-missing']);
+  client.notify('workspace/didChangeConfiguration', { settings: { replint: { pgVersion: null } } });
+  expect(await client.rules(FIRST)).toEqual([]);
+});
+
+test('the server asks for settings that the client only announces', async () => {
+  const client = await Client.start(BLOCKED);
+  await client.settle();
+  client.answers['workspace/configuration'] = [{ rules: { 'identity-missing': 'info' } }];
+  client.notify('workspace/didChangeConfiguration', { settings: null });
+  await expect.poll(() => client.diagnostics(SECOND), { timeout: 20_000 }).toMatchObject([{ severity: 3 }]);
+});
+
+test('a bad setting is named once, and costs only itself', async () => {
+  const settings = { pgVersion: 14, rules: { 'identity-mising': 'off' } };
+  const client = await Client.start(FILTERED, () => ({ initializationOptions: settings }));
+  client.notify('workspace/didChangeConfiguration', { settings });
+  expect(await client.rules(SECOND)).toEqual(['unsupported-in-version']);
+  expect(client.paramsOf('window/showMessage')).toEqual([
+    { type: 2, message: expect.stringMatching(/replint\.rules.*identity-mising.*identity-missing/) },
+  ]);
+});
+
+test('a bad replint.json is an error on that file until it is mended', async () => {
+  const client = await Client.start({ ...BLOCKED, 'replint.json': '{ "pgVerson": 17 }' });
+  expect(await client.diagnostics('replint.json')).toMatchObject([
+    { severity: 1, message: expect.stringContaining('pgVerson') },
+  ]);
+  client.write('replint.json', '{ "pgVersion": 17 }');
+  client.report('changed', 'replint.json');
+  expect(await client.diagnostics('replint.json')).toEqual([]);
+});
