@@ -4,7 +4,7 @@ import { newMigration } from '../../server/src/project/new-migration';
 import type { Finding } from '../../server/src/review/finding';
 import { type Review, reviewFiles, type Settings } from '../../server/src/review/workspace';
 import type { NodeSql } from '../../server/src/rules/rule';
-import { edited, type Files, withMigration } from './fixed-text';
+import { edited, type Files, migrationScript } from './fixed-text';
 
 function parses(sql: string): boolean {
   try {
@@ -24,7 +24,7 @@ function migrated(files: Files, review: Review, finding: Finding, steps: readonl
     const history = histories.find(({ node, folder }) => node === step.node && folder !== undefined);
     const created = history ? newMigration(history, `fix ${index}`, step.sql, new Date(2100, 0, 1 + index)) : [];
     for (const file of created) result[file.path] = file.text;
-    if (created.length === 0) result[path] = withMigration(result[path]!, [step]);
+    if (created.length === 0) result[path] = `${result[path]}\n;\n${migrationScript([step])}`;
   });
   return result;
 }

@@ -11,6 +11,7 @@ export function edited(files: Files, edits: readonly Edit[]): Files {
   return Object.fromEntries(Object.entries(files).map(([path, text]) => [path, applyEdits(text, editsIn(path))]));
 }
 
-export function withMigration(sql: string, steps: readonly NodeSql[]): string {
-  return [`${sql}\n;`, ...steps.map((step) => `-- replint-node ${step.node}\n${step.sql}`), ''].join('\n');
+/** A fix's migration as one script with node directives. */
+export function migrationScript(steps: readonly NodeSql[]): string {
+  return steps.map(({ node, sql }) => `-- replint-node ${node}\n${sql}\n`).join('');
 }

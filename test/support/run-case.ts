@@ -44,8 +44,8 @@ export async function runCase(
     for (const script of migration === undefined ? [testCase.sql] : [testCase.sql, migration]) {
       const refusal = await errorOf(stage.apply(script));
       if (refusal) return { outcome: 'rejected', detail: refusal };
-      await stage.settle();
       stage.forgetLog();
+ await stage.settle();
     }
     return await observe(stage, testCase);
   } finally {

@@ -1,6 +1,6 @@
 import { findColumn, sqlName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
-import type { Column, Site, Table } from '../../catalog/model';
+import type { Column, ColumnType, Site, Table } from '../../catalog/model';
 import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../../catalog/write-check';
 import { baseOf } from '../../replication/column-types';
 import { type Receiver, sentTest } from '../../replication/receivers';
@@ -74,23 +74,25 @@ function keyOn(leaf: Table, key: readonly Column[], { isAssumed }: Receiver, sit
   return isAssumed ? [] : [addIdentityKey(leaf, columns, site)];
 }
 
+const MOST_INDEX_COLUMNS = 3;
+
+/** The lookup uses every column of the index, so where none looks like a key, several narrow it down together. */
 const plainIndex: Approach = (leaf, receiver, site) => {
   const isSent = sentTest(receiver);
-  const [column] = leaf.columns
-    .filter((each) => isIndexable(each) && isSent(each.name))
-    .sort((a, b) => selectivityOf(b, receiver.table) - selectivityOf(a, receiver.table));
-  return column ? [addIndex(leaf, column, site)] : [];
+  const usable = leaf.columns.filter((each) => isIndexable(each) && isSent(each.name));
+  const uniqueKeys = uniqueKeysOf(receiver.table).map(keyColumnsOf);
+  const [key] = [...uniqueKeys, [likelyKeyOf(receiver.table) ?? []].flat()]
+    .map((columns) => columns.flatMap(({ name }) => usable.filter((own) => own.name === name)))
+    .filter((columns) => columns.length > 0);
+  const small = usable.filter(({ type }) => !isBulkyOrCoarse(baseOf(type)));
+  const telling = small.filter(({ name, type, notNull }) => notNull === true || name.endsWith('_id') || /^(uuid|timestamp)/.test(type?.name ?? ''));
+  const columns = key ?? (telling.length > 0 ? telling.slice(0, MOST_INDEX_COLUMNS) : [...small, ...usable].slice(0, 1));
+  return columns.length > 0 ? [addIndex(leaf, columns, site)] : [];
 };
 
-/** A guess at how few rows share a value. */
-function selectivityOf({ name, type }: Column, published: Table): number {
-  const base = baseOf(type);
-  if (uniqueKeysOf(published).some((index) => index.keys[0]?.column?.name === name)) return 4;
-  if (likelyKeyOf(published)?.name === name) return 3;
-  if (/^(uuid|timestamp)/.test(base?.name ?? '') || /_id$/.test(name)) return 2;
-  // A btree refuses values above a third of a page.
-  const isPoor = ['bool', 'jsonb', 'bytea', 'tsvector'].includes(base?.name ?? '') || base?.isArray;
-  return isPoor || base?.definition ? 0 : 1;
+/** A btree refuses values above a third of a page, and gains little from a type of few values. */
+function isBulkyOrCoarse(type: ColumnType | undefined): boolean {
+  return !type || type.isArray || type.definition !== undefined || ['bool', 'jsonb', 'bytea', 'tsvector'].includes(type.name);
 }
 
 const jsonAsJsonb: Approach = (leaf, receiver, site) => {

@@ -109,13 +109,13 @@ function freeIndexName({ name, schema }: Table, columns: readonly Column[], labe
   );
 }
 
-export function addIndex(table: Table, column: Column, site: Site): TableChange {
-  const name = freeIndexName(table, [column], 'idx');
+export function addIndex(table: Table, columns: readonly Column[], site: Site): TableChange {
+  const name = freeIndexName(table, columns, 'idx');
   return {
-    action: `add an index on (${columnList([column])})`,
-    sql: `CREATE INDEX ${quoteName(name)} ON ${sqlName(table)} (${columnList([column])});`,
-    result: withIndex(table, [column], { name }, site)[0],
-    needs: needsOf(table, [column]),
+    action: `add an index on (${columnList(columns)})`,
+    sql: `CREATE INDEX ${quoteName(name)} ON ${sqlName(table)} (${columnList(columns)});`,
+    result: withIndex(table, columns, { name }, site)[0],
+    needs: needsOf(table, columns),
   };
 }
 
