@@ -1,0 +1,9 @@
+import type { PanelRequest } from '../src/live/messages';
+
+declare function acquireVsCodeApi(): { postMessage(message: PanelRequest): void };
+
+const host = acquireVsCodeApi();
+
+export function send(request: PanelRequest): void {
+  host.postMessage(request);
+}

@@ -1,0 +1,82 @@
+import type { JSX } from 'preact';
+import type { ProcessProfile, Side } from '../../server/src/live/diagnosis';
+import { formatShare } from '../../server/src/live/figures-text';
+import { Section } from './controls';
+
+const VISIBLE_SHARE = 0.005;
+const PLAIN_NAMES: Partial<Record<string, string>> = {
+  running: 'running',
+  idle: 'idle',
+  send: 'sending',
+  spill: 'spilling',
+  disk: 'disk',
+  absent: 'no process',
+  hidden: 'hidden from this role',
+};
+
+interface Props {
+  title: string;
+  side: Side;
+  profile: ProcessProfile | null;
+}
+
+export function Process({ title, side, profile }: Props): JSX.Element {
+  if (!profile) {
+    return (
+      <Section title={title}>
+        <p class="muted">Seeing it takes a connection to the {side}.</p>
+      </Section>
+    );
+  }
+  const { pid, cpu, runQueue } = profile;
+  const waits = profile.waits.filter(({ share }) => share >= VISIBLE_SHARE);
+  const cpuParts = [
+    { kind: 'running', share: cpu ?? 0, name: 'on a core' },
+    { kind: 'queued', share: runQueue ?? 0, name: 'waiting for a core' },
+  ];
+  const waitParts = waits.map(({ kind, share, event }) => ({
+    kind,
+    share,
+    name: PLAIN_NAMES[kind] ?? '',
+    event: event.includes(':') ? event : undefined,
+  }));
+  return (
+    <Section title={title} actions={pid !== null && <span class="muted">pid {pid}</span>}>
+      <dl class="shares">
+        <dt>CPU</dt>
+        <dd>{cpu === null ? <span class="muted">not measured</span> : <Shares parts={cpuParts} />}</dd>
+        <dt>Waits</dt>
+        <dd>
+          <Shares parts={waitParts} />
+        </dd>
+      </dl>
+    </Section>
+  );
+}
+
+interface Part {
+  kind: string;
+  share: number;
+  name: string;
+  event?: string;
+}
+
+function Shares({ parts }: { parts: readonly Part[] }): JSX.Element {
+  return (
+    <>
+      <div class="bar" aria-hidden="true">
+        {parts.map(({ kind, share, event }) => (
+          <span key={event ?? kind} class={`share-${kind}`} style={{ width: `${share * 100}%` }} />
+        ))}
+      </div>
+      <ul class="legend">
+        {parts.map(({ kind, share, name, event }) => (
+          <li key={event ?? kind}>
+            <span class={`swatch share-${kind}`} />
+            <b>{formatShare(share)}</b> {name} {event && <span class="muted">{event}</span>}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}

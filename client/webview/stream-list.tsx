@@ -1,0 +1,64 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { VERDICTS } from '../../server/src/live/diagnosis';
+import { formatBytes } from '../../server/src/live/figures-text';
+import type { StreamRow } from '../src/live/messages';
+import { send } from './host';
+import { Icon } from './icon';
+
+const STEPS: Partial<Record<string, number>> = { ArrowUp: -1, ArrowDown: 1, Home: -Infinity, End: Infinity };
+
+// Focus stays on the list itself, because a row that moves in the order would lose it.
+export function StreamList({ streams, chosen }: { streams: readonly StreamRow[]; chosen: string }): JSX.Element {
+  const list = useRef<HTMLUListElement>(null);
+  // Keys may be pressed faster than the host answers.
+  const wanted = useRef(chosen);
+  useLayoutEffect(() => {
+    wanted.current = chosen;
+    if (document.activeElement !== list.current) return;
+    list.current?.querySelector('[aria-selected="true"]')?.scrollIntoView({ block: 'nearest' });
+  }, [chosen]);
+
+  const choose = (key: string): void => {
+    wanted.current = key;
+    send({ type: 'choose', key });
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const step = STEPS[event.key];
+    if (step === undefined) return;
+    event.preventDefault();
+    const index = streams.findIndex(({ key }) => key === wanted.current) + step;
+    const next = streams[Math.max(0, Math.min(streams.length - 1, index))];
+    if (next) choose(next.key);
+  };
+
+  return (
+    <nav>
+      <h3 id="streams-title">Streams, worst first</h3>
+      <ul
+        ref={list}
+        class="streams"
+        role="listbox"
+        tabIndex={0}
+        aria-labelledby="streams-title"
+        aria-activedescendant={rowId(chosen)}
+        onKeyDown={onKeyDown}
+      >
+        {streams.map(({ key, slot, subscription, verdict, severity, lagBytes }) => (
+          <li key={key} id={rowId(key)} role="option" aria-selected={key === chosen} onClick={() => choose(key)}>
+            <Icon name={severity} />
+            <span class="name" title={subscription ?? slot ?? ''}>
+              {subscription ?? slot}
+            </span>
+            <span class="lag">{lagBytes !== null && formatBytes(lagBytes)}</span>
+            <span class="state">{VERDICTS[verdict].title}</span>
+          </li>
+        ))}
+      </ul>
+    </nav>
+  );
+}
+
+function rowId(key: string): string {
+  return `stream-${encodeURIComponent(key)}`;
+}

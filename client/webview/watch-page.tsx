@@ -1,0 +1,33 @@
+import type { JSX } from 'preact';
+import type { Watching } from '../src/live/messages';
+import { Findings } from './findings';
+import { Header } from './header';
+import { Notices } from './notices';
+import { StreamDetail } from './stream-detail';
+import { StreamList } from './stream-list';
+
+export function WatchPage(state: Watching): JSX.Element {
+  const { streams, chosen, audit, time, mode, servers } = state;
+  const isAnswering = servers.some(({ problem }) => problem === null);
+  return (
+    <>
+      <Header {...state} />
+      <Notices {...state} />
+      {chosen ? (
+        <div class="columns">
+          <aside>
+            <StreamList streams={streams} chosen={chosen.diagnosis.key} />
+            {audit && <Findings audit={audit} />}
+          </aside>
+          <StreamDetail {...chosen} marker={mode === 'recording' ? time : undefined} />
+        </div>
+      ) : (
+        <main class="empty">
+          {time === undefined && mode === 'live' && <p role="status">Taking the first samples…</p>}
+          {isAnswering && <p>No logical replication stream was found.</p>}
+          {isAnswering && audit && <Findings audit={audit} />}
+        </main>
+      )}
+    </>
+  );
+}
