@@ -1,7 +1,43 @@
-import type { ExtensionContext } from 'vscode';
+import { commands, EventEmitter, type ExtensionContext, window } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
+import type { LiveCommands } from './commands';
+import { connectionsView } from './connections-view';
+import { reportErrors } from './report-errors';
+import { type SavedConnection, SavedConnections } from './saved-connections';
+import { StatusItem } from './status-item';
 
-/** Registers everything that touches a running server. Nothing connects until the user asks. */
+const COMMANDS = [
+  'openPanel',
+  'addConnection',
+  'watchConnection',
+  'auditConnection',
+  'showDrift',
+  'testConnection',
+  'editConnection',
+  'removeConnection',
+  'openRecording',
+  'openExampleRecording',
+] as const;
+
+/** Registers everything that touches a running server. The code behind it loads with the first command. */
 export function activateLive(context: ExtensionContext, startClient: () => Promise<LanguageClient>): void {
-  void [context, startClient];
+  const changed = new EventEmitter<undefined>();
+  const saved = new SavedConnections(context.globalState, context.secrets, () => changed.fire(undefined));
+  const status = new StatusItem();
+  let loading: Promise<LiveCommands> | undefined;
+  const load = (): Promise<LiveCommands> =>
+    (loading ??= import('./commands').then(
+      ({ LiveCommands }) => new LiveCommands({ context, saved, status, startClient }),
+    ));
+
+  context.subscriptions.push(
+    changed,
+    status,
+    window.registerTreeDataProvider('replint.connections', connectionsView(saved, changed.event)),
+    ...COMMANDS.map((name) =>
+      commands.registerCommand(`replint.${name}`, (row?: SavedConnection) =>
+        reportErrors(async () => (await load())[name](row)),
+      ),
+    ),
+  );
 }

@@ -1,0 +1,94 @@
+import {
+  CodeAction,
+  CodeActionKind,
+  Disposable,
+  EventEmitter,
+  languages,
+  type Range,
+  type TextDocument,
+  Uri,
+  workspace,
+} from 'vscode';
+import type { Audit } from '../../../server/src/live/audit/audit';
+import { AUDIT_SCHEME, COMMANDS, scriptOf } from '../../../server/src/lsp/protocol';
+import { diagnosticOf, rangeOf } from './diagnostics';
+import type { SavedConnection } from './saved-connections';
+
+const REFRESH_MILLISECONDS = 2000;
+
+/** Pulled catalogs as read-only documents. The language server reviews their SQL; this adds what only a server shows. */
+export class AuditDocuments {
+  readonly #audits = new Map<string, Audit>();
+  readonly #changed = new EventEmitter<Uri>();
+  readonly #squiggles = languages.createDiagnosticCollection('replint-audit');
+  readonly #registrations: Disposable;
+
+  constructor(private readonly extension: Uri) {
+    this.#registrations = Disposable.from(
+      this.#changed,
+      this.#squiggles,
+      workspace.registerTextDocumentContentProvider(AUDIT_SCHEME, {
+        onDidChange: this.#changed.event,
+        provideTextDocumentContent: (uri) => this.#audits.get(uri.toString())?.text,
+      }),
+      languages.registerCodeActionsProvider(
+        { scheme: AUDIT_SCHEME },
+        { provideCodeActions: (document, range) => this.#fixesAt(document, range) },
+      ),
+      workspace.onDidOpenTextDocument(({ uri }) => this.#underline(uri)),
+      workspace.onDidCloseTextDocument(({ uri }) => this.#squiggles.delete(uri)),
+    );
+  }
+
+  /** Resolves once a document that is already open has the new text. */
+  async publish({ name }: SavedConnection, audit: Audit): Promise<Uri> {
+    const uri = Uri.from({ scheme: AUDIT_SCHEME, path: `/${name.replace(/[\\/]/g, '\u2215')}.sql` });
+    this.#audits.set(uri.toString(), audit);
+    const open = workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+    if (!open) return uri;
+    if (open.getText() !== audit.text) await this.#refresh(open);
+    this.#underline(uri);
+    return uri;
+  }
+
+  dispose(): void {
+    this.#registrations.dispose();
+  }
+
+  #refresh(open: TextDocument): Promise<void> {
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        clearTimeout(timer);
+        listener.dispose();
+        resolve();
+      };
+      // No event comes for a document that closes meanwhile, or that differs in line ends alone.
+      const timer = setTimeout(finish, REFRESH_MILLISECONDS);
+      const listener = workspace.onDidChangeTextDocument(({ document }) => {
+        if (document === open) finish();
+      });
+      this.#changed.fire(open.uri);
+    });
+  }
+
+  #underline(uri: Uri): void {
+    const findings = this.#audits.get(uri.toString())?.serverFindings;
+    if (findings)
+      this.#squiggles.set(
+        uri,
+        findings.map((finding) => diagnosticOf(finding, this.extension)),
+      );
+  }
+
+  #fixesAt({ uri }: TextDocument, range: Range): CodeAction[] {
+    const findings = this.#audits.get(uri.toString())?.serverFindings ?? [];
+    return findings
+      .filter(({ span }) => rangeOf(span).intersection(range))
+      .flatMap((finding) => finding.fixes())
+      .flatMap(({ title, migration }) => {
+        if (!migration) return [];
+        const command = { title, command: COMMANDS.openSql, arguments: [scriptOf(migration)] };
+        return Object.assign(new CodeAction(`${title} (open as SQL)`, CodeActionKind.QuickFix), { command });
+      });
+  }
+}
