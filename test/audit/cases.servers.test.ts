@@ -7,7 +7,7 @@ import { auditDatabases, type Database } from '../../server/src/live/audit/audit
 import type { Finding } from '../../server/src/review/finding';
 import { reviewText } from '../../server/src/review/workspace';
 import { CASES } from '../support/cases';
-import { type Servers, Stage, startServers, statementsOf, stopServers } from '../support/stage';
+import { type Servers, Stage, type StageNode, startServers, statementsOf, stopServers } from '../support/stage';
 import { asMonitor, RUNS_ALL, VERSIONS } from './support';
 
 const SAMPLE = 40;
@@ -22,6 +22,14 @@ const LOST_IDENTITY_INDEX = `
 
 const compared = (findings: readonly Finding[]) =>
   findings.flatMap(({ rule, severity }) => (NOT_COMPARED.test(rule) ? [] : `${severity} ${rule}`)).sort();
+
+async function expectInDump({ cluster, database }: StageNode, expected: string[]) {
+  const [lostIndex] = await cluster.query(LOST_IDENTITY_INDEX, database);
+  const dump = await promisify(execFile)(join(cluster.bin, 'pg_dump'), ['--schema-only', cluster.url(database)]);
+  expect(compared(reviewText(dump.stdout).findings), dump.stdout).toEqual(
+    expected.filter((finding) => !lostIndex || finding !== 'error identity-missing'),
+  );
+}
 
 describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
   const accepted = CASES.filter(({ outcome, versions }) => outcome !== 'rejected' && versions.includes(version));
@@ -50,13 +58,14 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
       expect(compared(audit.findings), audit.text).toEqual(expected);
       for (const finding of audit.findings) expect(finding.object, finding.rule).toBeDefined();
 
-      if (databases.length > 1) return;
-      const { cluster, database } = await stage.node(databases[0]!.node);
-      const [lostIndex] = await cluster.query(LOST_IDENTITY_INDEX, database);
-      const dump = await promisify(execFile)(join(cluster.bin, 'pg_dump'), ['--schema-only', cluster.url(database)]);
-      expect(compared(reviewText(dump.stdout).findings), dump.stdout).toEqual(
-        expected.filter((finding) => !lostIndex || finding !== 'error identity-missing'),
-      );
+      if (databases.length === 1) await expectInDump(await stage.node(databases[0]!.node), expected);
+
+      const [problem] = audit.findings.filter((finding) => finding.severity !== 'info' && compared([finding]).length > 0);
+      const steps = problem?.fixes().find(({ migration }) => migration)?.migration;
+      if (!steps) return;
+      await stage.settle();
+      await stage.apply(steps.map((step) => `-- replint-node ${step.node}\n${step.sql}`).join('\n'));
+      expect((await auditDatabases(databases)).findings.map(({ message }) => message)).not.toContain(problem!.message);
     } finally {
       await stage.close();
     }

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { pull } from '../../server/src/live/audit/pull';
+import { reviewText } from '../../server/src/review/workspace';
 import { type Cluster, waitUntil } from '../support/postgres';
-import { richSchema } from './rich-schema';
+import { ODD_NAMES, richSchema } from './rich-schema';
 import { asMonitor, databaseWith, startMonitored, VERSIONS } from './support';
 
 describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
@@ -42,6 +43,18 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
        WHERE subdbid = (SELECT oid FROM pg_database WHERE datname = current_database()) ORDER BY subname`,
     ];
     for (const sql of facts) expect(await cluster.query(sql, copy)).toEqual(await cluster.query(sql, rich));
+  });
+
+  test('the review follows all of it, and refuses none', async () => {
+    const { findings, failures, topologies } = reviewText(text);
+    expect([...failures, ...findings.filter(({ rule }) => /^(invalid|syntax|unsupported|filter-not)/.test(rule))]).toEqual([]);
+    const catalog = topologies[0]!.catalogs[0]!;
+    expect(catalog).toMatchObject({ version, isSnapshot: true, unfollowed: undefined });
+    for (const name of ODD_NAMES) {
+      expect(catalog.table(name, name)?.identity.index?.keys).toMatchObject([{ column: { name } }]);
+      expect(catalog.publications.get(name)?.listings.values()).toHaveLength(1);
+      expect(catalog.subscriptions.get(name)).toMatchObject({ enabled: false, pickedUp: [] });
+    }
   });
 
   test('it holds no secret, no control character and nothing that the tables do not need', () => {

@@ -27,11 +27,15 @@ export function* publicationDrift(
   }
 }
 
+/** Supabase makes and fills this one for its Broadcast feature. */
+const SUPABASE_INTERNAL = 'supabase_realtime_messages_publication';
+
 /** A platform's own publication, such as `supabase_realtime`, is no drift until it has a table. */
 function mayMake({ catalog, topology }: Described, actual: Publication): boolean {
   if (catalog.lacksPublication(actual.name)) return false;
   const isEmpty = !actual.allTables && actual.listings.values().length + actual.schemas.values().length === 0;
   return (
+    actual.name === SUPABASE_INTERNAL ||
     catalog.unfollowed !== undefined ||
     catalog.publications.values().some(({ name }) => hasPlaceholder(name)) ||
     (isEmpty && topology.deployment.plan.options.hasExternalConsumer(actual.name))

@@ -7,12 +7,15 @@ import { isPlainNextval, PulledSchema, valueKey } from './schema';
 import { type Snapshot, snapshotOf } from './snapshot';
 import { SUPPORTS } from './support-query';
 
-/** The settings decide how the server spells constants and names. */
+/**
+ * Most of the settings decide how the server spells constants and names. Nested loops are off because, just after
+ * many tables were made, the planner still takes the catalogs to be small.
+ */
 const BEGIN = `
   BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
   SET LOCAL standard_conforming_strings = on; SET LOCAL quote_all_identifiers = off; SET LOCAL bytea_output = hex;
   SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = UTC;
-  SET LOCAL extra_float_digits = 3; SET LOCAL lock_timeout = '5s'`;
+  SET LOCAL extra_float_digits = 3; SET LOCAL lock_timeout = '5s'; SET LOCAL enable_nestloop = off`;
 
 const ATTEMPTS = 5;
 const LOCK_NOT_AVAILABLE = '55P03';
