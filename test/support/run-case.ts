@@ -45,7 +45,7 @@ export async function runCase(
       const refusal = await errorOf(stage.apply(script));
       if (refusal) return { outcome: 'rejected', detail: refusal };
       stage.forgetLog();
- await stage.settle();
+      await stage.settle();
     }
     return await observe(stage, testCase);
   } finally {
@@ -67,7 +67,10 @@ async function observe(stage: Stage, { probes, same }: Pick<Case, 'probes' | 'sa
   for (const line of same) {
     const [first, second = first] = line.split('<=>');
     const rowsOf = async (node: string, text: string) =>
-      (await (await stage.node(node)).session.query({ text, rowMode: 'array' })).rows;
+      (await stage.node(node)).session.query({ text, rowMode: 'array' }).then(
+        ({ rows }) => rows,
+        (error) => `${node}: ${error.message}`,
+      );
     const rows = [await rowsOf('publisher', first!), await rowsOf('subscriber', second!)];
     if (!isDeepStrictEqual(rows[0], rows[1]))
       return { outcome: 'diverged', detail: JSON.stringify(rows).slice(0, 200) };

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { groupBy } from '../../server/src/replication/published';
 import { reviewFiles } from '../../server/src/review/workspace';
 import { type Case, CASES } from './cases';
 import { edited, migrationScript, SCRIPT } from './fixed-text';
@@ -14,26 +15,47 @@ interface Trial {
   outcome: string;
 }
 
-/** Fixes that the servers accept and that cannot satisfy the case's own probes, by case and words of the title. */
-const OTHER_OUTCOMES: { of: string; title: string; outcome: string }[] = [];
+/** Fixes that work, and that a case's own `same` line cannot show to work. Their outcome is `diverged`. */
+const UNPROVABLE = [
+  // The case compares with what the filter was meant to do.
+  { of: /^filters\//, title: /keep sending every row/ },
+  // The initial copy has already brought the row that the filter holds back.
+  { of: /truncate-publication-widens-copy/, title: /as a migration/ },
+  // The case checks that the slot is still there.
+  { of: /slot-detached-and-forgotten/, title: /Drop the slot/ },
+  // The case reads the subscriber's table under its old name.
+  { of: /table-renamed-on-publisher-only/, title: /Rename/ },
+];
 
-function trialsOf(testCase: Case, pgVersion: number): Trial[] {
-  const { name, sql, outcome } = testCase;
+const distinct = <Item>(items: Item[], keyOf: (item: Item) => string) => [
+  ...new Map(items.map((item) => [keyOf(item), item])).values(),
+];
+
+function trialsOf({ name, sql, outcome }: Case, pgVersion: number): Trial[] {
   const files = { [SCRIPT]: sql };
-  const { findings } = reviewFiles(files, { pgVersion });
-  const trials = new Map<string, Trial>();
-  for (const finding of findings) {
-    for (const { title, edits, migration } of finding.fixes()) {
-      const other = OTHER_OUTCOMES.find((each) => each.of === name && title.includes(each.title));
-      const fixed = { outcome: other?.outcome ?? 'ok' };
-      const text = edited(files, edits)[SCRIPT]!;
-      if (edits.length > 0) trials.set(text, { ...fixed, label: `"${title}" as an edit`, sql: text });
-      if (!migration || outcome === 'rejected') continue;
-      const script = migrationScript(migration);
-      trials.set(script, { ...fixed, label: `"${title}" as a migration`, sql, migration: script });
-    }
-  }
-  return [{ label: 'as written', sql, outcome }, ...trials.values()];
+  const offered = reviewFiles(files, { pgVersion }).findings.flatMap((finding) => finding.fixes());
+  // Sibling filters share a fault, and the stream recovers only when all have had the same fix.
+  const fixed = [...groupBy(offered, ({ title }) => title)].flatMap(([title, fixes]) => {
+    const edits = distinct(
+      fixes.flatMap((fix) => fix.edits),
+      ({ span, text }) => `${span.start} ${text}`,
+    );
+    const scripts = fixes.flatMap(({ migration }) =>
+      migration && outcome !== 'rejected' ? [migrationScript(migration)] : [],
+    );
+    return [
+      ...(edits.length > 0 ? [{ label: `"${title}" as an edit`, sql: edited(files, edits)[SCRIPT]! }] : []),
+      ...(scripts.length > 0
+        ? [{ label: `"${title}" as a migration`, sql, migration: [...new Set(scripts)].join('') }]
+        : []),
+    ];
+  });
+  const outcomeOf = (label: string) =>
+    UNPROVABLE.some(({ of, title }) => of.test(name) && title.test(label)) ? 'diverged' : 'ok';
+  return [
+    { label: 'as written', sql, outcome },
+    ...fixed.map((trial) => ({ ...trial, outcome: outcomeOf(trial.label) })),
+  ];
 }
 
 /** Runs a case, and each form of each of its fixes. Gives how many runs that took, and those that went otherwise. */

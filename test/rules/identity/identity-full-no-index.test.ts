@@ -42,40 +42,74 @@ ${SUBSCRIBE}`;
   if (since < NEVER) accepts(index, source, { versions: versions.filter((version) => version >= since) });
 }
 
-reports("by the subscriber's version", `${TABLE}
+reports(
+  "by the subscriber's version",
+  `${TABLE}
 ALTER TABLE t REPLICA IDENTITY FULL;
 --            ^^^^^^^^^^^^^^^^^^^^^ will scan
 ${PUBLISH}
 ${ON_SUBSCRIBER} 15
-${TABLE} CREATE INDEX ON t (a); ${SUBSCRIBE}`);
-reports('an assumed subscriber, and says so', `${TABLE}
+${TABLE} CREATE INDEX ON t (a); ${SUBSCRIBE}`,
+);
+reports(
+  'an assumed subscriber, and says so',
+  `${TABLE}
 ALTER TABLE t REPLICA IDENTITY FULL;
 --            ^^^^^^^^^^^^^^^^^^^^^ assumes a subscriber with the same schema on PostgreSQL 18
-${PUBLISH}`);
-reports('the later migration that publishes the table', migrations(TABLE + FULL, `
+${PUBLISH}`,
+);
+reports(
+  'the later migration that publishes the table',
+  migrations(
+    TABLE + FULL,
+    `
 CREATE PUBLICATION p FOR TABLE t;
---                             ^ will scan`));
-reports('the drop of the last usable index', twoFolders([TABLE + FULL + PUBLISH], [`${TABLE} CREATE INDEX i ON t (a); ${SUBSCRIBE}`, `
+--                             ^ will scan`,
+  ),
+);
+reports(
+  'the drop of the last usable index',
+  twoFolders(
+    [TABLE + FULL + PUBLISH],
+    [
+      `${TABLE} CREATE INDEX i ON t (a); ${SUBSCRIBE}`,
+      `
 DROP INDEX i;
---         ^ will scan`]));
-reports('once for several subscriptions', `${TABLE}
+--         ^ will scan`,
+    ],
+  ),
+);
+reports(
+  'once for several subscriptions',
+  `${TABLE}
 ALTER TABLE t REPLICA IDENTITY FULL;
 --            ^^^^^^^^^^^^^^^^^^^^^ will scan
 CREATE PUBLICATION p FOR TABLE t WHERE (a = 1); CREATE PUBLICATION q FOR TABLE t WHERE (a = 2);
 ${ON_SUBSCRIBER}
-${TABLE} ${SUBSCRIBE} CREATE SUBSCRIPTION s2 CONNECTION 'host=publisher' PUBLICATION q;`);
-reports('the second table of a script that holds both sides', `${TABLE} CREATE INDEX ON t (a);
+${TABLE} ${SUBSCRIBE} CREATE SUBSCRIPTION s2 CONNECTION 'host=publisher' PUBLICATION q;`,
+);
+reports(
+  'the second table of a script that holds both sides',
+  `${TABLE} CREATE INDEX ON t (a);
 ALTER TABLE t REPLICA IDENTITY FULL;
 --            ^^^^^^^^^^^^^^^^^^^^^ Subscription s will scan
 ${PUBLISH}
 ${TABLE}
-${SUBSCRIBE}`);
-reports('a note without a publication', `${TABLE}
+${SUBSCRIBE}`,
+);
+reports(
+  'a note without a publication',
+  `${TABLE}
 ALTER TABLE t REPLICA IDENTITY FULL;
---            ^^^^^^^^^^^^^^^^^^^^^ If t is published`, { severity: 'info' });
+--            ^^^^^^^^^^^^^^^^^^^^^ If t is published`,
+  { severity: 'info' },
+);
 
 accepts('a consumer known by its name', `${TABLE} ${FULL} ALTER PUBLICATION supabase_realtime ADD TABLE t;`);
-accepts('a consumer listed in replint.json', { ...migrations(TABLE + FULL + PUBLISH), '/project/replint.json': '{ "externalConsumers": ["p"] }' });
+accepts('a consumer listed in replint.json', {
+  ...migrations(TABLE + FULL + PUBLISH),
+  '/project/replint.json': '{ "externalConsumers": ["p"] }',
+});
 accepts('inserts alone', `${TABLE} ${FULL} CREATE PUBLICATION p FOR TABLE t WITH (publish = 'insert');`);
 accepts('a table whose indexes are unknown', FULL + PUBLISH);
 accepts('a subscriber whose table is not shown', `${TABLE} ${FULL} ${PUBLISH}\n${ON_SUBSCRIBER}\n${SUBSCRIBE}`);
@@ -83,8 +117,18 @@ accepts('FULL with a primary key', `CREATE TABLE t (a int PRIMARY KEY); ${FULL} 
 accepts('FULL on a node that only subscribes', `${ON_SUBSCRIBER}\n${TABLE} ${FULL} ${SUBSCRIBE}`);
 accepts('a table that has the worse finding', `CREATE TABLE t (a json); ${FULL} ${PUBLISH}`);
 
-fixes('with an index on the columns that tell rows apart', `CREATE TABLE t (ok boolean NOT NULL, device_id int, at timestamptz, v int);\n${FULL}\n${PUBLISH}`,
-`CREATE TABLE t (ok boolean NOT NULL, device_id int, at timestamptz, v int);\n${FULL}
-CREATE INDEX t_device_id_at_idx ON public.t (device_id, at);\n${PUBLISH}`);
-fixes("with the publisher's key first", twoFolders([`CREATE TABLE t (a int PRIMARY KEY); ${FULL} ${PUBLISH}`], [`CREATE TABLE t (a int);\n${SUBSCRIBE}`]),
-twoFolders([`CREATE TABLE t (a int PRIMARY KEY); ${FULL} ${PUBLISH}`], [`CREATE TABLE t (a int);\nALTER TABLE public.t ADD PRIMARY KEY (a);\n${SUBSCRIBE}`]), ALL_VERSIONS);
+fixes(
+  'with an index on the columns that tell rows apart',
+  `CREATE TABLE t (ok boolean NOT NULL, device_id int, at timestamptz, v int);\n${FULL}\n${PUBLISH}`,
+  `CREATE TABLE t (ok boolean NOT NULL, device_id int, at timestamptz, v int);\n${FULL}
+CREATE INDEX t_device_id_at_idx ON public.t (device_id, at);\n${PUBLISH}`,
+);
+fixes(
+  "with the publisher's key first",
+  twoFolders([`CREATE TABLE t (a int PRIMARY KEY); ${FULL} ${PUBLISH}`], [`CREATE TABLE t (a int);\n${SUBSCRIBE}`]),
+  twoFolders(
+    [`CREATE TABLE t (a int PRIMARY KEY); ${FULL} ${PUBLISH}`],
+    [`CREATE TABLE t (a int);\nALTER TABLE public.t ADD PRIMARY KEY (a);\n${SUBSCRIBE}`],
+  ),
+  ALL_VERSIONS,
+);

@@ -9,115 +9,221 @@ const PARTITIONED = `CREATE TABLE t (a int NOT NULL) PARTITION BY LIST (a);
 CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
 CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);`;
 
-reports('a keyless table', `${KEYLESS}
+reports(
+  'a keyless table',
+  `${KEYLESS}
 CREATE PUBLICATION p FOR TABLE t;
---                             ^ Every UPDATE and DELETE will fail`, ALL_VERSIONS);
-reports('only the published action', `${KEYLESS}
+--                             ^ Every UPDATE and DELETE will fail`,
+  ALL_VERSIONS,
+);
+reports(
+  'only the published action',
+  `${KEYLESS}
 CREATE PUBLICATION p FOR TABLE t WITH (publish = 'delete');
---                             ^ Every DELETE will fail`);
-reports('a publication made elsewhere', `${KEYLESS}
+--                             ^ Every DELETE will fail`,
+);
+reports(
+  'a publication made elsewhere',
+  `${KEYLESS}
 ALTER PUBLICATION supabase_realtime ADD TABLE t;
---                                            ^ in publication supabase_realtime`);
-reports('once for two publications', `${KEYLESS}
+--                                            ^ in publication supabase_realtime`,
+);
+reports(
+  'once for two publications',
+  `${KEYLESS}
 ${PUBLISH}
 CREATE PUBLICATION q FOR TABLE t;
---                             ^ in publication q`);
-reports('a later table under ALL TABLES', `CREATE PUBLICATION p FOR ALL TABLES;
+--                             ^ in publication q`,
+);
+reports(
+  'a later table under ALL TABLES',
+  `CREATE PUBLICATION p FOR ALL TABLES;
 CREATE TABLE t (a int);
---           ^ t has no replica identity`);
-reports('NOTHING beside a primary key', `CREATE TABLE t (a int PRIMARY KEY);
+--           ^ t has no replica identity`,
+);
+reports(
+  'NOTHING beside a primary key',
+  `CREATE TABLE t (a int PRIMARY KEY);
 ${PUBLISH}
 ALTER TABLE t REPLICA IDENTITY NOTHING;
---            ^^^^^^^^^^^^^^^^^^^^^^^^ no replica identity`);
-reports('the drop of the key', `CREATE TABLE t (a int PRIMARY KEY);
+--            ^^^^^^^^^^^^^^^^^^^^^^^^ no replica identity`,
+);
+reports(
+  'the drop of the key',
+  `CREATE TABLE t (a int PRIMARY KEY);
 ${PUBLISH}
 ALTER TABLE t DROP CONSTRAINT t_pkey;
---            ^^^^^^^^^^^^^^^^^^^^^^ no replica identity`);
-reports('not a later drop of some other index', `${KEYLESS}
+--            ^^^^^^^^^^^^^^^^^^^^^^ no replica identity`,
+);
+reports(
+  'not a later drop of some other index',
+  `${KEYLESS}
 CREATE INDEX i ON t (b);
 CREATE PUBLICATION p FOR TABLE t;
 --                             ^ no replica identity
-DROP INDEX i;`);
-reports('the option that starts to publish updates', `${KEYLESS}
+DROP INDEX i;`,
+);
+reports(
+  'the option that starts to publish updates',
+  `${KEYLESS}
 CREATE PUBLICATION p FOR TABLE t WITH (publish = 'insert');
 ALTER PUBLICATION p SET (publish = 'update');
---                       ^^^^^^^^^^^^^^^^^^ Every UPDATE will`);
-reports('all partitions at once', `${PARTITIONED}
+--                       ^^^^^^^^^^^^^^^^^^ Every UPDATE will`,
+);
+reports(
+  'all partitions at once',
+  `${PARTITIONED}
 ALTER TABLE t REPLICA IDENTITY FULL;
 CREATE PUBLICATION p FOR TABLE t WITH (publish_via_partition_root);
---                             ^ partitions t1 and t2 of t have no`, ALL_VERSIONS);
-reports('a table with a filter too', `${KEYLESS}
+--                             ^ partitions t1 and t2 of t have no`,
+  ALL_VERSIONS,
+);
+reports(
+  'a table with a filter too',
+  `${KEYLESS}
 CREATE PUBLICATION p FOR TABLE t WHERE (a > 0);
---                             ^ no replica identity`);
-reports("a migration's own write, and not the same mistake again", `${KEYLESS}
+--                             ^ no replica identity`,
+);
+reports(
+  "a migration's own write, and not the same mistake again",
+  `${KEYLESS}
 ${PUBLISH}
 UPDATE t SET b = 'x';
 --     ^ This UPDATE will fail
-DELETE FROM t;`, ALL_VERSIONS);
-reports('a write before the key that mends it', `${KEYLESS}
+DELETE FROM t;`,
+  ALL_VERSIONS,
+);
+reports(
+  'a write before the key that mends it',
+  `${KEYLESS}
 ${PUBLISH}
 DELETE FROM t WHERE a < 0;
 --          ^ This DELETE will fail
-ALTER TABLE t ADD PRIMARY KEY (a);`);
-reports('a table in assumePublished', `
+ALTER TABLE t ADD PRIMARY KEY (a);`,
+);
+reports(
+  'a table in assumePublished',
+  `
 CREATE TABLE t (a int);
 --           ^ according to assumePublished
 CREATE TABLE keyed (a int PRIMARY KEY);
 CREATE UNLOGGED TABLE scratch (a int);
 CREATE SCHEMA other;
-CREATE TABLE other.t (a int);`, { assumePublished: ['public.*'] });
-reports('once when it is both assumed and seen to be published', `${KEYLESS}
+CREATE TABLE other.t (a int);`,
+  { assumePublished: ['public.*'] },
+);
+reports(
+  'once when it is both assumed and seen to be published',
+  `${KEYLESS}
 CREATE PUBLICATION p FOR TABLE t;
---                             ^ in publication p`, { assumePublished: ['public.*'] });
+--                             ^ in publication p`,
+  { assumePublished: ['public.*'] },
+);
 
 accepts('a table that the files never create', PUBLISH);
 accepts('an unknown table that gets a column', `ALTER TABLE t ADD COLUMN c int; ${PUBLISH}`);
-accepts('inserts and truncates alone', `${KEYLESS} CREATE PUBLICATION p FOR TABLE t WITH (publish = 'insert, truncate');`);
+accepts(
+  'inserts and truncates alone',
+  `${KEYLESS} CREATE PUBLICATION p FOR TABLE t WITH (publish = 'insert, truncate');`,
+);
 accepts('a key in a later migration', migrations(KEYLESS + PUBLISH, 'ALTER TABLE t ADD PRIMARY KEY (a);'));
-accepts('a write before the table is published', `${KEYLESS} DELETE FROM t; ${PUBLISH} ALTER TABLE t ADD PRIMARY KEY (a);`);
-accepts('ONLY, which leaves keyless children out', `CREATE TABLE t (a int PRIMARY KEY); CREATE TABLE c () INHERITS (t);
-CREATE PUBLICATION p FOR TABLE ONLY t;`);
+accepts(
+  'a write before the table is published',
+  `${KEYLESS} DELETE FROM t; ${PUBLISH} ALTER TABLE t ADD PRIMARY KEY (a);`,
+);
+accepts(
+  'ONLY, which leaves keyless children out',
+  `CREATE TABLE t (a int PRIMARY KEY); CREATE TABLE c () INHERITS (t);
+CREATE PUBLICATION p FOR TABLE ONLY t;`,
+);
 accepts('a partitioned table that has no partitions yet', `CREATE TABLE t (a int) PARTITION BY LIST (a); ${PUBLISH}`);
-accepts('assumePublished on a node that only subscribes', `${ON_SUBSCRIBER}\n${KEYLESS}\n${SUBSCRIBE}`, { assumePublished: ['public.*'] });
+accepts('assumePublished on a node that only subscribes', `${ON_SUBSCRIBER}\n${KEYLESS}\n${SUBSCRIBE}`, {
+  assumePublished: ['public.*'],
+});
 
-fixes('with an existing unique index, before FULL', `CREATE TABLE t (a int NOT NULL UNIQUE); -- the codes
-ALTER PUBLICATION dbz_publication ADD TABLE t;`, `CREATE TABLE t (a int NOT NULL UNIQUE); -- the codes
+fixes(
+  'with an existing unique index, before FULL',
+  `CREATE TABLE t (a int NOT NULL UNIQUE); -- the codes
+ALTER PUBLICATION dbz_publication ADD TABLE t;`,
+  `CREATE TABLE t (a int NOT NULL UNIQUE); -- the codes
 ALTER TABLE public.t REPLICA IDENTITY USING INDEX t_a_key;
-ALTER PUBLICATION dbz_publication ADD TABLE t;`, { safety: 'safe' });
-fixes('with FULL and the index that a subscriber then needs', `${KEYLESS}\n${PUBLISH}`, `${KEYLESS}
+ALTER PUBLICATION dbz_publication ADD TABLE t;`,
+  { safety: 'safe' },
+);
+fixes(
+  'with FULL and the index that a subscriber then needs',
+  `${KEYLESS}\n${PUBLISH}`,
+  `${KEYLESS}
 CREATE INDEX t_a_idx ON public.t (a);
 ALTER TABLE public.t REPLICA IDENTITY FULL;
-${PUBLISH}`, { safety: 'unsafe' });
-fixes('with a new column where 15 can use no index', `${KEYLESS}\n${PUBLISH}`, `${KEYLESS}
+${PUBLISH}`,
+  { safety: 'unsafe' },
+);
+fixes(
+  'with a new column where 15 can use no index',
+  `${KEYLESS}\n${PUBLISH}`,
+  `${KEYLESS}
 ALTER TABLE public.t ADD COLUMN id bigint GENERATED BY DEFAULT AS IDENTITY;
 ALTER TABLE public.t ADD PRIMARY KEY (id);
-${PUBLISH}`, { versions: [14, 15] });
-fixes('NOTHING where it is written', `CREATE TABLE t (a int PRIMARY KEY); ${PUBLISH} ALTER TABLE t REPLICA IDENTITY NOTHING;`,
-`CREATE TABLE t (a int PRIMARY KEY); ${PUBLISH} ALTER TABLE t REPLICA IDENTITY DEFAULT;`);
-fixes("in the finding's migration, not an older one", migrations('CREATE TABLE t (id serial);', 'CREATE PUBLICATION p FOR TABLE t'),
-migrations('CREATE TABLE t (id serial);', `${PUBLISH}\nALTER TABLE public.t ADD PRIMARY KEY (id);`));
-fixes('below a DO block and a later rename', `DO $$ BEGIN CREATE TABLE old (id int); END $$;
+${PUBLISH}`,
+  { versions: [14, 15] },
+);
+fixes(
+  'NOTHING where it is written',
+  `CREATE TABLE t (a int PRIMARY KEY); ${PUBLISH} ALTER TABLE t REPLICA IDENTITY NOTHING;`,
+  `CREATE TABLE t (a int PRIMARY KEY); ${PUBLISH} ALTER TABLE t REPLICA IDENTITY DEFAULT;`,
+);
+fixes(
+  "in the finding's migration, not an older one",
+  migrations('CREATE TABLE t (id serial);', 'CREATE PUBLICATION p FOR TABLE t'),
+  migrations('CREATE TABLE t (id serial);', `${PUBLISH}\nALTER TABLE public.t ADD PRIMARY KEY (id);`),
+);
+fixes(
+  'below a DO block and a later rename',
+  `DO $$ BEGIN CREATE TABLE old (id int); END $$;
 CREATE PUBLICATION p FOR TABLE old;
-ALTER TABLE old RENAME TO "New";`, `DO $$ BEGIN CREATE TABLE old (id int); END $$;
+ALTER TABLE old RENAME TO "New";`,
+  `DO $$ BEGIN CREATE TABLE old (id int); END $$;
 CREATE PUBLICATION p FOR TABLE old;
 ALTER TABLE old RENAME TO "New";
-ALTER TABLE public."New" ADD PRIMARY KEY (id);`);
-fixes('on the subscriber too', `CREATE TABLE t (a int NOT NULL UNIQUE);
+ALTER TABLE public."New" ADD PRIMARY KEY (id);`,
+);
+fixes(
+  'on the subscriber too',
+  `CREATE TABLE t (a int NOT NULL UNIQUE);
 ${PUBLISH}
 ${ON_SUBSCRIBER}
 CREATE TABLE t (a int);
-${SUBSCRIBE}`, `CREATE TABLE t (a int NOT NULL UNIQUE);
+${SUBSCRIBE}`,
+  `CREATE TABLE t (a int NOT NULL UNIQUE);
 ALTER TABLE public.t REPLICA IDENTITY USING INDEX t_a_key;
 ${PUBLISH}
 ${ON_SUBSCRIBER}
 CREATE TABLE t (a int);
 ALTER TABLE public.t ADD PRIMARY KEY (a);
-${SUBSCRIBE}`, { safety: 'unsafe', migration: ['subscriber: ALTER TABLE public.t ADD PRIMARY KEY (a);', 'publisher: ALTER TABLE public.t REPLICA IDENTITY USING INDEX t_a_key;'] });
-fixes('by publishing inserts alone', `${KEYLESS} ${PUBLISH}`, `${KEYLESS} CREATE PUBLICATION p FOR TABLE t WITH (publish = 'insert, truncate');`, { title: 'Stop publishing' });
-fixes('a clean-up that comes before the key', `${KEYLESS} ${PUBLISH}
+${SUBSCRIBE}`,
+  {
+    safety: 'unsafe',
+    migration: [
+      'subscriber: ALTER TABLE public.t ADD PRIMARY KEY (a);',
+      'publisher: ALTER TABLE public.t REPLICA IDENTITY USING INDEX t_a_key;',
+    ],
+  },
+);
+fixes(
+  'by publishing inserts alone',
+  `${KEYLESS} ${PUBLISH}`,
+  `${KEYLESS} CREATE PUBLICATION p FOR TABLE t WITH (publish = 'insert, truncate');`,
+  { title: 'Stop publishing' },
+);
+fixes(
+  'a clean-up that comes before the key',
+  `${KEYLESS} ${PUBLISH}
 DELETE FROM t WHERE a < 0;
-ALTER TABLE t ADD PRIMARY KEY (a);`, `${KEYLESS} ${PUBLISH}
+ALTER TABLE t ADD PRIMARY KEY (a);`,
+  `${KEYLESS} ${PUBLISH}
 ALTER TABLE t REPLICA IDENTITY FULL;
 DELETE FROM t WHERE a < 0;
 ALTER TABLE t REPLICA IDENTITY DEFAULT;
-ALTER TABLE t ADD PRIMARY KEY (a);`);
+ALTER TABLE t ADD PRIMARY KEY (a);`,
+);

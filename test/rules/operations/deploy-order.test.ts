@@ -8,31 +8,52 @@ CREATE TABLE t (id int PRIMARY KEY, a varchar(5), m mood); CREATE TABLE u (id in
 const PUBLISHED = `${TABLES} CREATE PUBLICATION p FOR TABLE t;`;
 const ADD = 'ALTER TABLE t ADD COLUMN b int;';
 
-reports('each kind of change', migrations(PUBLISHED, `
+reports(
+  'each kind of change',
+  migrations(
+    PUBLISHED,
+    `
 ALTER TABLE t ADD COLUMN b int;
---                       ^ subscribers first: this adds column b
+--            ^^^^^^^^^^^^^^^^ subscribers first: this adds column b
 ALTER TABLE t ALTER id TYPE bigint;
---                  ^^ subscribers first: this widens column id
+--            ^^^^^^^^^^^^^^^^^^^^ subscribers first: this widens column id
 ALTER TYPE mood ADD VALUE 'bad';
 --         ^^^^ subscribers first: this adds 'bad'
 ALTER PUBLICATION p ADD TABLE u;
 --                            ^ subscribers first: this adds u
 ALTER TABLE t DROP COLUMN a;
---                        ^ the publisher first
+--            ^^^^^^^^^^^^^ the publisher first
 ALTER TABLE t RENAME m TO feeling;
---                        ^^^^^^^ both sides at once`));
-reports('a renamed table', migrations(PUBLISHED, `
+--                        ^^^^^^^ both sides at once`,
+  ),
+);
+reports(
+  'a renamed table',
+  migrations(
+    PUBLISHED,
+    `
 ALTER TABLE t RENAME TO v;
---                      ^ both sides at once`));
-reports('once for all partitions', migrations(`CREATE TABLE r (id int PRIMARY KEY) PARTITION BY LIST (id);
-CREATE TABLE r1 PARTITION OF r FOR VALUES IN (1); CREATE TABLE r2 PARTITION OF r DEFAULT; CREATE PUBLICATION p FOR TABLE r;`, `
+--                      ^ both sides at once`,
+  ),
+);
+reports(
+  'once for all partitions',
+  migrations(
+    `CREATE TABLE r (id int PRIMARY KEY) PARTITION BY LIST (id);
+CREATE TABLE r1 PARTITION OF r FOR VALUES IN (1); CREATE TABLE r2 PARTITION OF r DEFAULT; CREATE PUBLICATION p FOR TABLE r;`,
+    `
 ALTER TABLE r ADD COLUMN b int;
---                       ^ adds column b`));
+--            ^^^^^^^^^^^^^^^^ adds column b`,
+  ),
+);
 
 accepts('an older migration', migrations(PUBLISHED, ADD, 'CREATE INDEX ON t (a);'));
 accepts('a publication that is new itself', migrations(TABLES, `CREATE PUBLICATION p FOR TABLE t; ${ADD}`));
 accepts('what is not published', migrations(PUBLISHED, "ALTER TABLE u ADD b int; ALTER TYPE unused ADD VALUE 'bad';"));
 accepts('a column outside the list', migrations(`${TABLES} CREATE PUBLICATION p FOR TABLE t (id);`, ADD));
 accepts('a narrower type', migrations(PUBLISHED, 'ALTER TABLE t ALTER a TYPE varchar(2);'));
-accepts('a consumer that is not PostgreSQL', migrations(`${TABLES} CREATE PUBLICATION dbz_publication FOR TABLE t;`, ADD));
+accepts(
+  'a consumer that is not PostgreSQL',
+  migrations(`${TABLES} CREATE PUBLICATION dbz_publication FOR TABLE t;`, ADD),
+);
 accepts('a subscriber that has long had the column', twoFolders([PUBLISHED, ADD], [TABLES + ADD, SUBSCRIBE]));

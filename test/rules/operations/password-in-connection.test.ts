@@ -4,11 +4,21 @@ import { ruleTester } from '../../support/rule-tester';
 const { reports, accepts, fixes } = ruleTester(passwordInConnection);
 const connecting = (text: string) => `CREATE SUBSCRIPTION s CONNECTION '${text}' PUBLICATION p;`;
 
-reports('ALTER ... CONNECTION', `
+reports(
+  'ALTER ... CONNECTION',
+  `
 ALTER SUBSCRIPTION s CONNECTION 'host=db password=hunter2';
---                              ^^^^^^^^^^^^^^^^^^^^^^^^^^ has a password in it`);
+--                              ^^^^^^^^^^^^^^^^^^^^^^^^^^ has a password in it`,
+);
 
-for (const text of ["password=''''", 'passfile=/run/secret', 'password=${secret}', 'password={{ secret }}', 'password=<secret>', 'postgres://me@db/app']) {
+for (const text of [
+  "password=''''",
+  'passfile=/run/secret',
+  'password=${secret}',
+  'password={{ secret }}',
+  'password=<secret>',
+  'postgres://me@db/app',
+]) {
   accepts(text, connecting(text));
 }
 

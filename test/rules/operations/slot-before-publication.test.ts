@@ -9,21 +9,37 @@ const READ = `${PUBLISH}\n${ON_SUBSCRIBER}\n${SUBSCRIBE}\n${ON_PUBLISHER}`;
 const onSlot = (publication: string) => `${ON_SUBSCRIBER}
 CREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION ${publication} WITH (create_slot = false, slot_name = feed);`;
 
-for (const [versions, outcome] of [[[14, 17], 'stalls the slot'], [[18], 'silently lost']] as const) {
-  reports(`the first publication: ${outcome}`, `${SLOT}
+for (const [versions, outcome] of [
+  [[14, 17], 'stalls the slot'],
+  [[18], 'silently lost'],
+] as const) {
+  reports(
+    `the first publication: ${outcome}`,
+    `${SLOT}
 CREATE PUBLICATION p FOR TABLE t;
---                 ^ ${outcome}`, { versions: [...versions] });
+--                 ^ ${outcome}`,
+    { versions: [...versions] },
+  );
 }
-reports("a later one that the slot's subscription is created with", `${PUBLISH} ${SLOT}
+reports(
+  "a later one that the slot's subscription is created with",
+  `${PUBLISH} ${SLOT}
 CREATE PUBLICATION q FOR TABLE t;
 --                 ^ after slot feed
-${onSlot('q')}`);
-reports('a subscription that comes first', `${ON_SUBSCRIBER}\n${SUBSCRIBE}\n${ON_PUBLISHER}
+${onSlot('q')}`,
+);
+reports(
+  'a subscription that comes first',
+  `${ON_SUBSCRIBER}\n${SUBSCRIBE}\n${ON_PUBLISHER}
 CREATE PUBLICATION p FOR TABLE t;
---                 ^ after subscription s`);
-reports('a drop and a creation in two transactions', `${READ}\nDROP PUBLICATION p;
+--                 ^ after subscription s`,
+);
+reports(
+  'a drop and a creation in two transactions',
+  `${READ}\nDROP PUBLICATION p;
 CREATE PUBLICATION p FOR TABLE t;
---                 ^ dropped in another transaction`);
+--                 ^ dropped in another transaction`,
+);
 
 accepts('another plugin', `SELECT pg_create_logical_replication_slot('feed', 'wal2json'); ${PUBLISH}`);
 accepts('a second publication', `${PUBLISH} ${SLOT} CREATE PUBLICATION q FOR TABLE t;`);
@@ -35,4 +51,9 @@ accepts('ADD PUBLICATION', `${READ}\nCREATE PUBLICATION q;\n${ON_SUBSCRIBER}\nAL
 accepts('folders with no order between them', twoFolders([PUBLISH, `DROP PUBLICATION p; ${PUBLISH}`], [SUBSCRIBE]));
 
 fixes('the order', `${SLOT}\n${PUBLISH}\n`, `${PUBLISH}\n${SLOT}\n`);
-fixes('with one transaction', `${READ}\nDROP PUBLICATION p;\n${PUBLISH}`, `${READ}\nBEGIN;\nDROP PUBLICATION p;\n${PUBLISH}\nCOMMIT;`, { safety: 'safe' });
+fixes(
+  'with one transaction',
+  `${READ}\nDROP PUBLICATION p;\n${PUBLISH}`,
+  `${READ}\nBEGIN;\nDROP PUBLICATION p;\n${PUBLISH}\nCOMMIT;`,
+  { safety: 'safe' },
+);

@@ -16,15 +16,33 @@ const NO_TRUNCATE = "WITH (publish = 'insert, update, delete')";
 
 reports('a pair', node('a') + node('b') + reads('b', 'a') + aReads('b', 'comes back as a duplicate'), ALL_VERSIONS);
 reports('none on one side only', node('a') + node('b') + reads('b', 'a', NONE) + aReads('b', 'Nodes a and b send t'));
-reports('a ring with one none', node('a') + node('b') + node('c') + reads('b', 'a') + reads('c', 'b', NONE) + aReads('c', 'a, b and c'));
-reports('TRUNCATE past disjoint filters', node('a', 'WHERE (id < 0)') + node('b', 'WHERE (id >= 0)') + reads('b', 'a') + aReads('b', 'each TRUNCATE'));
-reports('filters that share a row', node('a', `WHERE (id <= 0) ${NO_TRUNCATE}`) + node('b', `WHERE (id >= 0) ${NO_TRUNCATE}`) + reads('b', 'a') + aReads('b', 'duplicate'));
+reports(
+  'a ring with one none',
+  node('a') + node('b') + node('c') + reads('b', 'a') + reads('c', 'b', NONE) + aReads('c', 'a, b and c'),
+);
+reports(
+  'TRUNCATE past disjoint filters',
+  node('a', 'WHERE (id < 0)') + node('b', 'WHERE (id >= 0)') + reads('b', 'a') + aReads('b', 'each TRUNCATE'),
+);
+reports(
+  'filters that share a row',
+  node('a', `WHERE (id <= 0) ${NO_TRUNCATE}`) +
+    node('b', `WHERE (id >= 0) ${NO_TRUNCATE}`) +
+    reads('b', 'a') +
+    aReads('b', 'duplicate'),
+);
 
-accepts('a ring with two', node('a') + node('b') + node('c') + reads('b', 'a', NONE) + reads('c', 'b', NONE) + reads('a', 'c'));
+accepts(
+  'a ring with two',
+  node('a') + node('b') + node('c') + reads('b', 'a', NONE) + reads('c', 'b', NONE) + reads('a', 'c'),
+);
 accepts('a cascade', node('a') + node('b') + node('c') + reads('b', 'a') + reads('c', 'b'));
 accepts('different tables', node('a') + node('b', '', 'u') + reads('b', 'a') + reads('a', 'b'));
 accepts('a way back that is disabled', node('a') + node('b') + reads('b', 'a') + reads('a', 'b', 'enabled = false'));
 accepts('a subscription beside its own publication', node('a') + reads('a', 'a'));
 
-fixes('both sides', node('a') + node('b') + reads('b', 'a') + reads('a', 'b', 'copy_data = false'),
-node('a') + node('b') + reads('b', 'a', NONE) + reads('a', 'b', `copy_data = false, ${NONE}`));
+fixes(
+  'both sides',
+  node('a') + node('b') + reads('b', 'a') + reads('a', 'b', 'copy_data = false'),
+  node('a') + node('b') + reads('b', 'a', NONE) + reads('a', 'b', `copy_data = false, ${NONE}`),
+);

@@ -2,12 +2,21 @@ import { sequenceNotReplicated } from '../../../server/src/rules/subscriber/sequ
 import { ruleTester } from '../../support/rule-tester';
 import { ON_SUBSCRIBER, SUBSCRIBE } from '../snippets';
 
-const { reports, accepts } = ruleTester(sequenceNotReplicated, `CREATE TABLE t (id serial PRIMARY KEY); CREATE TABLE u (id int PRIMARY KEY GENERATED ALWAYS AS IDENTITY);
-CREATE PUBLICATION p FOR TABLE t, u;`);
+const { reports, accepts } = ruleTester(
+  sequenceNotReplicated,
+  `CREATE TABLE t (id serial PRIMARY KEY); CREATE TABLE u (id int PRIMARY KEY GENERATED ALWAYS AS IDENTITY);
+CREATE PUBLICATION p FOR TABLE t, u;`,
+);
 
-reports('once for a subscription', `${ON_SUBSCRIBER}
+reports(
+  'once for a subscription',
+  `${ON_SUBSCRIBER}
 CREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION p;
---                  ^ t.id and u.id`);
+--                  ^ t.id and u.id`,
+);
 
 accepts('no subscription', '');
-accepts('a subscriber without the sequences', `${ON_SUBSCRIBER}\nCREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int PRIMARY KEY); ${SUBSCRIBE}`);
+accepts(
+  'a subscriber without the sequences',
+  `${ON_SUBSCRIBER}\nCREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int PRIMARY KEY); ${SUBSCRIBE}`,
+);

@@ -8,24 +8,46 @@ const SUBSCRIBER = `${ON_SUBSCRIBER}\n${TABLE}\n${SUBSCRIBE}`;
 const BOTH = `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${SUBSCRIBER}`;
 const STORED = 'ALTER TABLE t ADD COLUMN g int GENERATED ALWAYS AS (id) STORED;';
 
-reports('a new column', `${BOTH}\n${ON_PUBLISHER}
+reports(
+  'a new column',
+  `${BOTH}\n${ON_PUBLISHER}
 ALTER TABLE t ADD COLUMN b int, ADD COLUMN c numeric(8, 2)[];
---                       ^ sends columns b and c, which the subscriber lacks`, ALL_VERSIONS);
-reports('a drop on the subscriber', `${BOTH}
+--                       ^ sends columns b and c, which the subscriber lacks`,
+  ALL_VERSIONS,
+);
+reports(
+  'a drop on the subscriber',
+  `${BOTH}
 ALTER TABLE t DROP COLUMN a;
---                        ^ column a`);
-reports('a name in another case', `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}
+--            ^^^^^^^^^^^^^ column a`,
+);
+reports(
+  'a name in another case',
+  `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}
 CREATE TABLE t (id int PRIMARY KEY, "A" text); ${SUBSCRIBE}
---           ^ column a`);
-reports('a column that the subscriber generates', `${TABLE} ${STORED}
+--           ^ column a`,
+);
+reports(
+  'a column that the subscriber generates',
+  `${TABLE} ${STORED}
 CREATE PUBLICATION p FOR TABLE t WITH (publish_generated_columns = stored);\n${SUBSCRIBER}
 ALTER TABLE t ADD COLUMN g int GENERATED ALWAYS AS (id) STORED;
---                       ^ which the subscriber generates`);
+--                       ^ which the subscriber generates`,
+);
 
-accepts('a column outside the list', `${TABLE} CREATE PUBLICATION p FOR TABLE t (id, a); ALTER TABLE t ADD b int;\n${SUBSCRIBER}`);
+accepts(
+  'a column outside the list',
+  `${TABLE} CREATE PUBLICATION p FOR TABLE t (id, a); ALTER TABLE t ADD b int;\n${SUBSCRIBER}`,
+);
 accepts('a generated column that is not sent', `${BOTH}\n${ON_PUBLISHER}\n${STORED}`, ALL_VERSIONS);
-accepts('a table whose columns are unknown', `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\nALTER TABLE t ADD b int; ${SUBSCRIBE}`);
+accepts(
+  'a table whose columns are unknown',
+  `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\nALTER TABLE t ADD b int; ${SUBSCRIBE}`,
+);
 
-fixes('a rename with the same rename', `${BOTH}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`,
-`${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\n${TABLE}
-ALTER TABLE public.t RENAME COLUMN a TO b;\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`);
+fixes(
+  'a rename with the same rename',
+  `${BOTH}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`,
+  `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\n${TABLE}
+ALTER TABLE public.t RENAME COLUMN a TO b;\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`,
+);

@@ -17,20 +17,38 @@ for (const [sent, own, words] of [
   ['text', 'char(2)', 'does not fit'],
   ['bigint CHECK (c > 0)', 'int', 'does not fit'],
 ]) {
-  reports(`${sent} into ${own}`, `${publisherWith(`c ${sent}`)}
+  reports(
+    `${sent} into ${own}`,
+    `${publisherWith(`c ${sent}`)}
 CREATE TABLE t (id int PRIMARY KEY, c ${own}); ${SUBSCRIBE}
---                                  ^ ${words}`);
+--                                  ^ ${words}`,
+  );
 }
-reports('a NOT NULL column outside the list', `${publisherWith('c int NOT NULL', '(id)')}
+reports(
+  'a NOT NULL column outside the list',
+  `${publisherWith('c int NOT NULL', '(id)')}
 CREATE TABLE t (id int PRIMARY KEY, c int NOT NULL); ${SUBSCRIBE}
---                                  ^ is not sent`);
-reports('a wider type under binary', `${both('int', 'bigint')}
+--                                  ^ is not sent`,
+);
+reports(
+  'a wider type under binary',
+  `${both('int', 'bigint')}
 ALTER SUBSCRIPTION s SET (binary = true);
---                        ^^^^^^^^^^^^^ needs equal types`, ALL_VERSIONS);
-reports('the migration that widens the publisher', twoFolders(
-['CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION p FOR TABLE t;', `
+--                        ^^^^^^^^^^^^^ needs equal types`,
+  ALL_VERSIONS,
+);
+reports(
+  'the migration that widens the publisher',
+  twoFolders(
+    [
+      'CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION p FOR TABLE t;',
+      `
 ALTER TABLE t ALTER id TYPE bigint;
---                  ^^ does not fit`], [`CREATE TABLE t (id int PRIMARY KEY); ${SUBSCRIBE}`]));
+--                  ^^ does not fit`,
+    ],
+    [`CREATE TABLE t (id int PRIMARY KEY); ${SUBSCRIBE}`],
+  ),
+);
 
 for (const [sent, own] of [
   ['int NOT NULL', 'bigint NOT NULL'],
@@ -44,12 +62,26 @@ for (const [sent, own] of [
 ] as const) {
   accepts(`${sent} into ${own}`, both(sent, own));
 }
-for (const own of ['int NOT NULL DEFAULT 0', 'serial', 'int GENERATED ALWAYS AS IDENTITY', 'int NOT NULL GENERATED ALWAYS AS (1) STORED']) {
+for (const own of [
+  'int NOT NULL DEFAULT 0',
+  'serial',
+  'int GENERATED ALWAYS AS IDENTITY',
+  'int NOT NULL GENERATED ALWAYS AS (1) STORED',
+]) {
   accepts(`an own column ${own}`, both('int', `int, own ${own}`));
 }
 accepts('text and varchar under binary', both('varchar(5)', 'text', BINARY));
 accepts('aliases under binary', both('bigserial', 'int8', BINARY));
-accepts('a filter that keeps NULL back', `${publisherWith('c int', "WHERE (c = 1) WITH (publish = 'insert')")}
-CREATE TABLE t (id int PRIMARY KEY, c int NOT NULL); ${SUBSCRIBE}`);
-accepts("a publisher's table from elsewhere", `CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\nCREATE TABLE t (c int NOT NULL); ${SUBSCRIBE}`);
-accepts('a column renamed on one side', `${both('int NOT NULL', 'int NOT NULL')}\n${ON_PUBLISHER}\nALTER TABLE t RENAME c TO d;`);
+accepts(
+  'a filter that keeps NULL back',
+  `${publisherWith('c int', "WHERE (c = 1) WITH (publish = 'insert')")}
+CREATE TABLE t (id int PRIMARY KEY, c int NOT NULL); ${SUBSCRIBE}`,
+);
+accepts(
+  "a publisher's table from elsewhere",
+  `CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\nCREATE TABLE t (c int NOT NULL); ${SUBSCRIBE}`,
+);
+accepts(
+  'a column renamed on one side',
+  `${both('int NOT NULL', 'int NOT NULL')}\n${ON_PUBLISHER}\nALTER TABLE t RENAME c TO d;`,
+);

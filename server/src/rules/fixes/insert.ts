@@ -30,6 +30,8 @@ export function placeAfter(
   const script = scriptOf(step);
   // Without directives a file runs on one database, whatever a comment in it may say.
   if (!script || (step.node !== node && !script.traits.namesItsNodes)) return undefined;
+  // A snapshot says in directives what its subscriptions have picked up.
+  if (outsideTransaction && script.directives.some(({ kind }) => kind === 'snapshot')) return undefined;
   if (wouldBeWrapped(step, script) && (outsideTransaction || needsNoTransaction(step.outermost))) return undefined;
   const below = outsideTransaction ? endOfTransaction(step, script) : step.outermost;
   return below && { node, sql, below, step };

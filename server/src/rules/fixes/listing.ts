@@ -38,6 +38,14 @@ export function addListing(publication: Publication, table: Table, after: Site, 
   return { node: after.step.node, sql, after };
 }
 
+export function dropListing({ publication, table }: Listing, after: Site): Change {
+  return {
+    node: after.step.node,
+    sql: `ALTER PUBLICATION ${quoteName(publication.name)} DROP TABLE ${tableSql(table)};`,
+    after,
+  };
+}
+
 function relistSql(listing: Listing, parts: ListingParts): string | undefined {
   const { publication, table } = listing;
   const item = itemSql(listing, parts);

@@ -85,14 +85,19 @@ const plainIndex: Approach = (leaf, receiver, site) => {
     .map((columns) => columns.flatMap(({ name }) => usable.filter((own) => own.name === name)))
     .filter((columns) => columns.length > 0);
   const small = usable.filter(({ type }) => !isBulkyOrCoarse(baseOf(type)));
-  const telling = small.filter(({ name, type, notNull }) => notNull === true || name.endsWith('_id') || /^(uuid|timestamp)/.test(type?.name ?? ''));
-  const columns = key ?? (telling.length > 0 ? telling.slice(0, MOST_INDEX_COLUMNS) : [...small, ...usable].slice(0, 1));
+  const telling = small.filter(
+    ({ name, type, notNull }) => notNull === true || name.endsWith('_id') || /^(uuid|timestamp)/.test(type?.name ?? ''),
+  );
+  const columns =
+    key ?? (telling.length > 0 ? telling.slice(0, MOST_INDEX_COLUMNS) : [...small, ...usable].slice(0, 1));
   return columns.length > 0 ? [addIndex(leaf, columns, site)] : [];
 };
 
 /** A btree refuses values above a third of a page, and gains little from a type of few values. */
 function isBulkyOrCoarse(type: ColumnType | undefined): boolean {
-  return !type || type.isArray || type.definition !== undefined || ['bool', 'jsonb', 'bytea', 'tsvector'].includes(type.name);
+  return (
+    !type || type.isArray || type.definition !== undefined || ['bool', 'jsonb', 'bytea', 'tsvector'].includes(type.name)
+  );
 }
 
 const jsonAsJsonb: Approach = (leaf, receiver, site) => {

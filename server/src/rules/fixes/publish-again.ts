@@ -2,6 +2,7 @@ import { type Catalog, displayName, findColumn } from '../../catalog/catalog';
 import { type Coverage, leavesOf } from '../../catalog/membership';
 import { latest, type Listing, type Site, type Table } from '../../catalog/model';
 import { writeBlocksOf } from '../../catalog/write-check';
+import { eventsOf } from '../../replication/past';
 import { groupBy, sendsOldRows } from '../../replication/published';
 import { assumedReceiver, columnsSent, type Receiver, receiverOf } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
@@ -9,7 +10,7 @@ import { quoteName } from '../../sql/quote';
 import type { Change, Remedy } from './change';
 import { acceptColumns } from './columns';
 import { identityRemedies, mendsFor } from './identity';
-import { addListing } from './listing';
+import { addListing, dropListing } from './listing';
 import { refreshAll } from './refresh';
 
 /** Lists `table` as `lost` listed its forerunner, with the identity, columns and refresh that this then takes. */
@@ -23,7 +24,17 @@ export function publishAgain(topology: Topology, catalog: Catalog, lost: Listing
     return { publication, table: leaf, sentAs, listing: own, filter: own?.filter, site, since: site };
   });
   const readers = readersOf(topology, catalog, coverages);
-  const after = latest(site, ...table.columns.map(({ changed }) => changed), table.identity.site, publication.named);
+  // A refresh fails while the publication has a retired table that the subscriber lacks.
+  const retired = eventsOf(topology, lost.table, 'listing-lost').at(-1);
+  const isStillListed =
+    lost.table !== table && !lost.table.isDropped && lost.table.listings.get(publication) !== undefined;
+  const after = latest(
+    site,
+    ...table.columns.map(({ changed }) => changed),
+    table.identity.site,
+    publication.named,
+    retired?.site,
+  );
   const blocked = coverages.filter((each) => sendsOldRows(each) && writeBlocksOf(each, catalog.version).length > 0);
   const identity =
     blocked.length > 0
@@ -47,11 +58,13 @@ export function publishAgain(topology: Topology, catalog: Catalog, lost: Listing
   const first: Change[] = [...columns.flatMap((changes) => changes ?? []), ...identity.changes];
   const title = [
     `Add ${displayName(table)} to ${quoteName(publication.name)} again`,
+    isStillListed ? ` in place of ${displayName(lost.table)}` : '',
     lost.filter && !listing.filter ? ' without its filter' : '',
     first.length > 0 ? ', with the key, index or columns that it needs' : '',
     links.length === 0 && readers.length > 0 ? ' (then refresh its subscriptions)' : '',
   ].join('');
   const changes = [...first, addListing(publication, table, after, listing), ...refreshAll(links, after)];
+  if (isStillListed) changes.unshift(dropListing(lost, after));
   return [{ title, safety: 'unsafe', changes }];
 }
 

@@ -68,13 +68,12 @@ CREATE PUBLICATION app FOR TABLE preferences;`,
 function* reportAssumed(topology: Topology, catalog: Catalog): Iterable<Report> {
   const onlySubscribes = catalog.publications.values().length === 0 && catalog.subscriptions.values().length > 0;
   if (onlySubscribes) return;
-  const { options } = topology.deployment.plan;
   const published = topology.derive(publishedTables);
   const keyless = catalog
     .tables()
     .filter((table) => isPublishable(table) && !table.isPartitioned && effectiveIdentity(table).kind === 'none')
     .filter((table) => !published.get(table)?.coverages.some(sendsOldRows))
-    .filter((table) => lineageOf(table).some(({ schema, name }) => options.isAssumedPublished(schema.name, name)));
+    .filter((table) => isAssumedPublished(topology, table));
   for (const [root, tables] of groupBy(keyless, rootOf)) {
     const table = tables.at(-1) ?? tables[0];
     const [first, ...others] = identityCauses(table).flatMap(({ site, message }) => (site ? [{ site, message }] : []));
@@ -90,6 +89,10 @@ function* reportAssumed(topology: Topology, catalog: Catalog): Iterable<Report> 
       fixes: () => buildFixes(topology, identityRemedies(topology, catalog, tables, site)),
     };
   }
+}
+
+function isAssumedPublished({ deployment }: Topology, table: Table): boolean {
+  return lineageOf(table).some(({ schema, name }) => deployment.plan.options.isAssumedPublished(schema.name, name));
 }
 
 function isOrAre(tables: readonly Table[]): string {
@@ -119,7 +122,9 @@ function insertsOnly(topology: Topology, { catalog, root, blocks }: Blocked): Re
     publication.membersKnown &&
     !catalog.broadPublications.get(publication) &&
     blocks.every(({ coverage }) => coverage.publication === publication) &&
-    topology.coverages(publication, catalog).every(({ table }) => rootOf(table) === root);
+    topology
+      .coverages(publication, catalog)
+      .every(({ table }) => rootOf(table) === root && !isAssumedPublished(topology, table));
   const kept = [...publication.publish.value].filter((action) => action === 'insert' || action === 'truncate');
   if (!isAlone || kept.length === 0) return [];
   const title = `Stop publishing UPDATE and DELETE in ${quoteName(publication.name)}`;

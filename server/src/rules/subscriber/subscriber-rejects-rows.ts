@@ -1,8 +1,9 @@
 import { displayName, sqlName } from '../../catalog/catalog';
 import type { Column, ColumnType, Site, StoredExpression } from '../../catalog/model';
-import { keyColumnsOf } from '../../catalog/write-check';
+import { keyColumnsOf, writeBlocksOf } from '../../catalog/write-check';
 import { differInBinary, fillsItself, isNarrower, isNullable, typeSql } from '../../replication/column-types';
 import { renamedApart } from '../../replication/past';
+import { sendsOldRows } from '../../replication/published';
 import { columnsSent, sentTest } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
 import { type Expr, nodesOf } from '../../sql/expression';
@@ -100,7 +101,7 @@ function clashesOf(topology: Topology, receiver: Described): Clash[] {
   const kindOf = (own: Column, sent: Column | undefined): Clash['kind'] | undefined => {
     if (!sent) {
       const staysNull = own.notNull && isSent(own.name) === false && fillsItself(own) === false;
-      return staysNull && ![...renamedApart(topology, receiver).values()].includes(own) ? 'unsent' : undefined;
+      return staysNull && !isOtherMistake(topology, receiver, own) ? 'unsent' : undefined;
     }
     if (isBinary && differInBinary(own.type, sent.type)) return 'binary';
     if (isNarrower(own.type, sent.type) && !mayBeBounded(receiver, sent)) return 'narrower';
@@ -111,6 +112,13 @@ function clashesOf(topology: Topology, receiver: Described): Clash[] {
     const kind = own.generated ? undefined : kindOf(own, sent);
     return kind ? [{ kind, own, sent }] : [];
   });
+}
+
+/** A column is also unsent after a rename on one side, or when a list leaves out the key. Other rules report those. */
+function isOtherMistake(topology: Topology, receiver: Described, own: Column): boolean {
+  const blocks = receiver.leaves.filter(sendsOldRows).flatMap((leaf) => writeBlocksOf(leaf, receiver.publisher.version));
+  const keyColumns = blocks.flatMap((block) => (block.kind === 'list-lacks-identity' || block.kind === 'generated-unpublished' ? block.columns : []));
+  return [...renamedApart(topology, receiver).values(), ...keyColumns].some(({ name }) => name === own.name);
 }
 
 /** Whether a CHECK on the publisher, or else every filter, has a node that passes the test. */
