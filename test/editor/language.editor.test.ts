@@ -64,7 +64,7 @@ test('a hover explains the filter', async () => {
 
 test('the quick fix widens the hash', async () => {
   await editor.goTo(1, SPLIT.indexOf('abs') + 2);
-  await editor.quickFix('bigint');
+  await editor.quickFix(/^Cast.*bigint/);
   await eventually(() => editor.visibleText()).toContain('(abs(hashint8(id)::bigint) % 2 = 0)');
   await editor.command('Replint: Apply All Safe Fixes');
   await eventually(() => onDisk(SECOND)).toBe(SPLIT.replaceAll('(id))', '(id)::bigint)'));
@@ -90,13 +90,14 @@ test('the tree shows the publications, and jumps to their SQL', async () => {
   await editor.command('Replint: Focus on Replication View');
   await editor.page.getByRole('treeitem', { name: /^orders_1/ }).click();
   await editor.activeTab('002_publish.sql').waitFor();
-  await editor.page.getByRole('treeitem', { name: /^orders\b/ }).waitFor();
+  await editor.page.getByRole('treeitem', { name: /^feed/ }).locator('.monaco-tl-twistie').click();
+  await editor.page.getByRole('treeitem', { name: /^events/ }).waitFor();
 });
 
 test('a fix can be a new migration', async () => {
   await editor.openFile(EVENTS);
   await editor.goTo(1, 36);
-  await editor.quickFix(/new migration/);
+  await editor.quickFix('New migration');
   await editor.activeTab(/004_/).waitFor();
   const created = readdirSync(join(editor.folder, 'db')).find((name) => name.startsWith('004_'));
   await eventually(() => onDisk(`db/${created}`)).toMatch(/ALTER TABLE (public\.)?events /);
