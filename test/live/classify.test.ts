@@ -10,14 +10,14 @@ import { takesOf } from './stored';
 const MB = 1024 * 1024;
 
 /** A state's recording with that one stream, changed by `alter` sample by sample. */
-function altered(state: State, alter = (_parts, _index: number) => {}, version = 18): Recording {
+function altered(state: State, alter?: (parts, index: number) => void, version = 18): Recording {
   const recording = takesOf(state, version).postgres;
   const name = `${nameOf(state)}_sub`;
   for (const [index, { publisher, subscriber }] of recording.samples.entries()) {
     publisher.slots = publisher.slots.filter((slot) => slot.name === name);
     subscriber.subscriptions = subscriber.subscriptions.filter((subscription) => subscription.name === name);
     const [[slot], [subscription]] = [publisher.slots, subscriber.subscriptions];
-    alter({ publisher, subscriber, slot, subscription, worker: subscription?.workers[0] }, index);
+    alter?.({ publisher, subscriber, slot, subscription, worker: subscription?.workers[0] }, index);
   }
   return recording;
 }

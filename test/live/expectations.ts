@@ -109,9 +109,10 @@ const DETAILS: Partial<Record<State, (stream: Diagnosis) => void>> = {
     expect(figures.walRate).toBeGreaterThan(0);
     expect(advice).toEqual([]);
   },
-  'apply-cpu': ({ advice, summary, table }) => {
+  'apply-cpu': ({ advice, summary, table, splitHelps }) => {
+    expect(splitHelps).toBe(!summary.includes('starved'));
     expect(table).toEqual({ schema: 'public', name: 'apply_cpu' });
-    expect(words(advice).includes('replint split public.apply_cpu')).toBe(!summary.includes('starved'));
+    expect(words(advice).includes('replint split public.apply_cpu')).toBe(splitHelps);
   },
   'apply-seq-scan': ({ table, advice }) => {
     expect(table).toEqual({ schema: 'public', name: 'apply_seq_scan' });
@@ -143,5 +144,6 @@ const DETAILS: Partial<Record<State, (stream: Diagnosis) => void>> = {
     expect(figures.copies).toMatchObject([
       { table: { name: 'initial_sync' }, state: 'copying', rows: expect.any(Number), totalRows: 8000 },
     ]),
+  'not-confirming': ({ figures }) => expect(figures).toMatchObject({ trend: 'falling behind', drainRate: 0 }),
   'cannot-connect': ({ summary }) => expect(summary).toContain('cannot_connect_sub, is missing'),
 };

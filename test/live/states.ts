@@ -73,7 +73,9 @@ export const STATES: Record<State, (lab: Lab, name: string) => Promise<void>> = 
     });
     await lab.walsender(name);
     const update = `UPDATE ${name} SET note = md5(note) WHERE id > 99990`;
-    await lab.keepWriting(name, `DO $$ BEGIN FOR i IN 1..20 LOOP ${update}; COMMIT; END LOOP; END $$`, 100);
+    const updates = (count: number) => `DO $$ BEGIN FOR i IN 1..${count} LOOP ${update}; COMMIT; END LOOP; END $$`;
+    await lab.publisher.query(updates(1000));
+    await lab.keepWriting(name, updates(20), 100);
   },
 
   async 'apply-io'(lab, name) {

@@ -1,16 +1,15 @@
-import { accessSync, constants, readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { styleText } from 'node:util';
-import writeFileAtomic from 'write-file-atomic';
 import type { Diagnosis, Tick } from '../live/diagnosis';
 import { addProbes, record } from '../live/record';
 import { MAX_RECORDING_SECONDS, readRecording, type Recording, writeRecording } from '../live/recording';
 import { jsonReport } from '../live/report/json';
 import { markdownReport } from '../live/report/markdown';
 import { textReport } from '../live/report/text';
-import { printable } from '../live/report/wording';
 import { SideError } from '../live/sampling/link';
 import { conclude } from '../live/tracker';
+import { printable } from '../sql/printable';
 import { EXIT } from './exit';
 
 export interface DiagnoseOptions {
@@ -34,7 +33,7 @@ export async function diagnose(options: DiagnoseOptions): Promise<void> {
       process.stderr.write(`replint: ${printable(sql ? `${text} ${sql}` : text)}\n`);
     }
   }
-  if (options.record !== undefined) await writeFileAtomic(options.record, writeRecording(recording));
+  if (options.record !== undefined) writeFileSync(options.record, writeRecording(recording));
   const down = tick.servers.find(({ problem }) => problem !== null);
   if (down) throw new Error(printable(`${down.side}: ${down.problem ?? ''}`));
   process.exitCode = tick.streams.some(isUnhealthy) ? EXIT.problems : EXIT.clean;

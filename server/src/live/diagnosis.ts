@@ -122,6 +122,8 @@ export interface Diagnosis {
   readonly evidence: readonly string[];
   readonly advice: readonly Advice[];
   readonly willNotHelp: readonly string[];
+  /** Whether the advice is to split the work over subscriptions. */
+  readonly splitHelps: boolean;
   readonly figures: Figures;
   readonly walsender: ProcessProfile | null;
   readonly applyWorker: ProcessProfile | null;

@@ -1,15 +1,9 @@
 // Numbers as people read them. The webview imports this file, so it must not import Node.
+import { formatBytes } from '../rules/server/bytes';
 import { quoteQualified } from '../sql/quote';
 import type { Blocker, CopyProgress, Figures, TableName } from './diagnosis';
 
-const BYTE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
-
-/** In steps of 1024, as pg_size_pretty() has it. */
-export function formatBytes(bytes: number): string {
-  let [size, unit] = [bytes, 0];
-  for (; Math.abs(size) >= 1023.5 && unit < BYTE_UNITS.length - 1; unit++) size /= 1024;
-  return `${size.toFixed(unit > 0 && Math.abs(size) < 9.95 ? 1 : 0)} ${BYTE_UNITS[unit] ?? ''}`;
-}
+export { formatBytes };
 
 export function formatRate(bytesPerSecond: number): string {
   return `${formatBytes(bytesPerSecond)}/s`;

@@ -111,6 +111,8 @@ const worker = v.object({
 /** The counts are those since the previous sample. */
 const tableActivity = v.object({
   table,
+  /** The subscribed table, if this is one of its partitions. */
+  partitionOf: v.optional(table),
   seqScans: number,
   rowsScanned: number,
   inserts: number,

@@ -96,6 +96,7 @@ function outOfSight({ key, slot, subscription }: Diagnosis, down: readonly Serve
     evidence: down.flatMap(({ problem }) => problem ?? []),
     advice: [],
     willNotHelp: [],
+    splitHelps: false,
     figures: NO_FIGURES,
     walsender: null,
     applyWorker: null,

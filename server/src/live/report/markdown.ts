@@ -1,6 +1,7 @@
+import { printable } from '../../sql/printable';
 import { type Advice, type Diagnosis, type Tick, VERDICTS } from '../diagnosis';
 import { describeFigures } from '../figures-text';
-import { describeCertainty, describeServer, nameOf, newNotices, printable } from './wording';
+import { describeCertainty, describeServer, nameOf, newNotices } from './wording';
 
 export function markdownReport(tick: Tick): string {
   const blocks = [

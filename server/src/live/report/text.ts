@@ -1,6 +1,7 @@
+import { printable } from '../../sql/printable';
 import type { Advice, Diagnosis, Severity, Tick } from '../diagnosis';
 import { describeFigures, formatCount } from '../figures-text';
-import { describeCertainty, describeServer, nameOf, newNotices, printable } from './wording';
+import { describeCertainty, describeServer, nameOf, newNotices } from './wording';
 
 export type Style = 'bold' | 'red' | 'yellow' | 'cyan' | 'green';
 
@@ -13,8 +14,10 @@ export interface Terminal {
 const COLOURS: Readonly<Record<Severity, Style>> = { error: 'red', warning: 'yellow', info: 'cyan', ok: 'green' };
 
 export function textReport(tick: Tick, terminal: Terminal): string {
-  const notices = newNotices(tick).flatMap((notice) => adviceLines(notice, terminal));
   const healthy = tick.streams.filter(({ verdict }) => verdict === 'healthy').length;
+  const notices = newNotices(tick)
+    .filter(({ id }) => id !== 'cannot-see-cpu' || healthy < tick.streams.length)
+    .flatMap((notice) => adviceLines(notice, terminal));
   const blocks = [
     tick.servers.flatMap((server) => wrap(describeServer(server), '', terminal)),
     ...tick.streams.map((stream) => streamLines(stream, terminal)),

@@ -20,11 +20,3 @@ export function describeCertainty({ confidence, alternatives }: Diagnosis): stri
 export function newNotices({ notices, streams }: Tick): Notice[] {
   return notices.filter(({ text }) => !streams.some(({ advice }) => advice.some((given) => given.text === text)));
 }
-
-/** Text from a server must not start a line, move a terminal's cursor or reverse what follows. */
-export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}

@@ -1,7 +1,9 @@
 import { USABLE_SINCE } from '../../replication/row-lookup';
 import { quoteLiteral } from '../../sql/quote';
 import type { Session } from '../connection/session';
+import type { TableName } from '../diagnosis';
 import type { TableActivity } from '../samples';
+import { tableName } from './sql';
 
 const TABLES_KEPT = 5;
 /** With more tables than this, whole seconds pass between reads, so that the cost stays level. */
@@ -12,6 +14,7 @@ interface Row extends Pick<TableActivity, 'isIndexed' | 'hasFullIdentity' | 'loc
   readonly oid: number;
   readonly schema: string;
   readonly name: string;
+  readonly partitionOf: TableName | null;
   readonly seqScans: number;
   readonly rowsScanned: number;
   readonly inserts: number;
@@ -34,8 +37,8 @@ function usableIndex(version: number): string {
 // lock manager, so it is read only while a worker is inside a transaction.
 function tablesSql(version: number): string {
   return `WITH RECURSIVE subscribed AS (
-      SELECT srsubid, srrelid AS relid FROM pg_subscription_rel
-      UNION SELECT s.srsubid, h.inhrelid FROM subscribed s JOIN pg_inherits h ON h.inhparent = s.relid
+      SELECT srsubid, srrelid AS root, srrelid AS relid FROM pg_subscription_rel
+      UNION SELECT s.srsubid, s.root, h.inhrelid FROM subscribed s JOIN pg_inherits h ON h.inhparent = s.relid
     ), workers AS MATERIALIZED (
       SELECT w.subid, w.pid FROM pg_stat_get_subscription(NULL) w JOIN pg_stat_get_activity(NULL) a USING (pid)
       WHERE w.relid IS NULL AND a.wait_event_type IS DISTINCT FROM 'Activity' AND a.backend_type IS NOT NULL
@@ -44,6 +47,7 @@ function tablesSql(version: number): string {
       FROM (SELECT * FROM pg_locks WHERE EXISTS (SELECT FROM workers)) l JOIN workers w USING (pid) GROUP BY 1, 2
     )
     SELECT s.srsubid AS subscription, c.oid, n.nspname AS schema, c.relname AS name,
+      CASE WHEN s.root <> c.oid THEN ${tableName('s.root')} END AS "partitionOf",
       pg_stat_get_numscans(c.oid)::float8 AS "seqScans",
       pg_stat_get_tuples_returned(c.oid)::float8 AS "rowsScanned",
       pg_stat_get_tuples_inserted(c.oid)::float8 AS inserts,
@@ -90,6 +94,7 @@ function activityOf(row: Row, before: Row): TableActivity {
     Math.max(0, row[counter] - before[counter]);
   return {
     table: { schema: row.schema, name: row.name },
+    partitionOf: row.partitionOf ?? undefined,
     seqScans: growth('seqScans'),
     rowsScanned: growth('rowsScanned'),
     inserts: growth('inserts'),

@@ -2,6 +2,7 @@ import type { Advice } from '../diagnosis';
 import { formatCount, formatShare, formatTable } from '../figures-text';
 import type { TableActivity } from '../samples';
 import { busyShare, coreShare, shareOf, shareOfEvent } from './profile';
+import { catalogOf } from './readings';
 import { alterSubscription, connectOtherSide, moreAccess, NO_BANDWIDTH } from './remedies';
 import { isSameTable, type Judgement, type Stream, tablesOf } from './stream';
 
@@ -49,8 +50,8 @@ function mustBeScanned(activity: TableActivity): boolean {
 }
 
 function hasFullIdentity({ now }: Stream, activity: TableActivity): boolean {
-  const catalog = now.slot?.database === now.publisher?.facts.database ? now.publisher?.facts : undefined;
-  return catalog?.fullIdentityTables.some((table) => isSameTable(table, activity.table)) ?? activity.hasFullIdentity;
+  const published = activity.partitionOf ?? activity.table;
+  return catalogOf(now)?.fullIdentityTables.some((table) => isSameTable(table, published)) ?? activity.hasFullIdentity;
 }
 
 function seqScan(stream: Stream, activity: TableActivity, isCounted: boolean): Judgement {
@@ -124,6 +125,7 @@ function cpuBound(stream: Stream, busiest: TableActivity | undefined, mayScan: b
   const changes = busiest ? changesOf(busiest) : 0;
   return {
     verdict: 'apply-cpu',
+    splitHelps: isAtFullCore,
     confidence: share === null || !now.slot || busyShare(applyWorker) < 0.75 ? 'medium' : 'high',
     alternatives: mayScan ? ['apply-seq-scan'] : shareOf(applyWorker, 'disk') > 0.35 ? ['apply-io'] : [],
     summary: isStarved

@@ -13,6 +13,8 @@ import type { Judgement, Stream } from './stream';
 
 /** Shares of wait events mean little before this many seconds. */
 const WARM_UP_SECONDS = 3;
+/** By then a failing worker has usually tried again. */
+const GUESS_SECONDS = 6;
 
 export interface Classified {
   readonly diagnosis: Diagnosis;
@@ -36,8 +38,12 @@ export function classify(samples: readonly Sample[], windowSeconds: number, prob
       applyWorker: applyProfile(readings),
       probe: probes.find(({ slot }) => slot === pair.slot),
     };
-    const isWarmingUp = readings.length <= Math.min(WARM_UP_SECONDS, windowSeconds);
-    const judgement = judgeLost(stream) ?? (isWarmingUp ? WARMING_UP : judge(stream));
+    const age = readings.length - 1;
+    const found = judgeLost(stream) ?? (age < Math.min(WARM_UP_SECONDS, windowSeconds) ? undefined : judge(stream));
+    // A guess can wait for the next few samples, which may well settle it.
+    const isEarlyGuess = found?.confidence === 'low' && age < Math.min(GUESS_SECONDS, windowSeconds);
+    const judgement = !found || isEarlyGuess ? WARMING_UP : found;
+    const isWarmingUp = judgement === WARMING_UP;
     return [{ diagnosis: diagnose(pair.key, stream, judgement), point: pointOf(readings.slice(-2), now), isWarmingUp }];
   });
 }
@@ -72,6 +78,7 @@ function diagnose(key: string, stream: Stream, judgement: Judgement): Diagnosis 
     ]),
     advice: present(judgement.advice),
     willNotHelp: present(judgement.willNotHelp),
+    splitHelps: judgement.splitHelps ?? false,
     figures: figuresOf(readings, now, verdict === 'healthy'),
     walsender,
     applyWorker,

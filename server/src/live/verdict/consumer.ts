@@ -3,7 +3,7 @@ import type { Verdict } from '../diagnosis';
 import { formatBytes, formatDuration, formatShare } from '../figures-text';
 import { LAG_TOLERANCE } from './figures';
 import { shareOf } from './profile';
-import { confirmedLsn, growth, lagOf, type Reading, secondsOf, sentLsn, steps, walLsn } from './readings';
+import { confirmedLsn, growth, isFresh, lagOf, type Reading, secondsOf, sentLsn, steps, walLsn } from './readings';
 import { connectOtherSide, moreAccess } from './remedies';
 import type { Judgement, Stream } from './stream';
 
@@ -11,27 +11,33 @@ import type { Judgement, Stream } from './stream';
 const BATCH_SECONDS = 65;
 const PILE_BYTES = 1024 * 1024;
 
-/** Gives nothing for a consumer that keeps up and merely confirms now and then. */
-export function judgeConsumer(stream: Stream): Judgement | undefined {
+export function judgeConsumer(stream: Stream): Judgement {
   const { readings, now, walsender } = stream;
   if (shareOf(walsender, 'send') >= 0.4) return slow(stream);
-  const confirmations = steps(readings).filter(confirms);
-  if (confirmations.length > 0) {
-    // Socket buffers can hide a slow consumer for megabytes, but its confirmations fall further and further back.
-    const lags = confirmations.map(([, after]) => lagOf(after) ?? 0);
-    const isLosing = lags.length >= 3 && growth(readings, confirmedLsn) < 0.7 * growth(readings, walLsn);
-    const isOverdue = confirmations.every(
-      ([, after]) => (confirmedLsn(after) ?? 0) < (walLsn(readings[0] ?? now) ?? 0),
-    );
-    return isLosing || (isOverdue && Math.min(...lags) > PILE_BYTES) ? slow(stream) : undefined;
-  }
-  const history = stream.history();
-  const lastConfirmation = steps(history).findLastIndex(confirms);
-  const silentSeconds = secondsOf(history.slice(lastConfirmation + 1));
-  if (lastConfirmation >= 0 && silentSeconds < BATCH_SECONDS) return undefined;
+  const confirmedAt = steps(readings).findLastIndex(confirms) + 1;
+  if (confirmedAt > 0 && trails(readings.slice(0, confirmedAt + 1))) return slow(stream);
+  const silences = silencesIn(stream.history());
+  const silentSeconds = silences.pop() ?? 0;
+  // The first silence began before the history did, so alone it tells nothing of the consumer's habit.
+  const usual = silences.length === 1 ? BATCH_SECONDS : Math.min(BATCH_SECONDS, 2 * Math.max(0, ...silences));
+  if (silentSeconds < usual || confirmedAt > Math.max(0, readings.length - 5)) return inBatches(silences.length > 1);
   const lag = lagOf(now) ?? 0;
   const pilesUp = lag > PILE_BYTES || (lag > 2 * LAG_TOLERANCE && growth(readings, walLsn) > LAG_TOLERANCE);
-  return pilesUp ? notConfirming(stream, silentSeconds) : undefined;
+  return pilesUp ? notConfirming(stream, silentSeconds) : inBatches(false);
+}
+
+/** Socket buffers can hide a slow consumer for megabytes, but what it confirms, in the last reading, is old. */
+function trails(readings: readonly Reading[]): boolean {
+  const [first, last] = [readings[0], readings.at(-1)];
+  if (!first || !last || isFresh(readings, readings.length - 1, confirmedLsn, 2 * LAG_TOLERANCE)) return false;
+  const isLosing = growth(readings, confirmedLsn) < 0.7 * growth(readings, walLsn);
+  return isLosing || (confirmedLsn(last) ?? 0) + PILE_BYTES < (walLsn(first) ?? 0);
+}
+
+/** The seconds before, between and after the confirmations. */
+function silencesIn(history: readonly Reading[]): number[] {
+  const ends = [0, ...steps(history).flatMap((step, index) => (confirms(step) ? [index + 1] : [])), history.length - 1];
+  return steps(ends).map(([from, to]) => secondsOf(history.slice(from, to + 1)));
 }
 
 function confirms(step: [Reading, Reading]): boolean {
@@ -40,6 +46,16 @@ function confirms(step: [Reading, Reading]): boolean {
 
 function ifPostgres({ now }: Stream, verdicts: Verdict[]): Verdict[] {
   return now.slot?.plugin === 'pgoutput' ? verdicts : [];
+}
+
+function inBatches(isHabit: boolean): Judgement {
+  return {
+    verdict: 'healthy',
+    confidence: 'medium',
+    alternatives: isHabit ? [] : ['consumer-slow', 'not-confirming'],
+    summary: 'The walsender keeps up, and the consumer confirms now and then, so the lag rises and falls.',
+    advice: [!isHabit && { text: 'To see that it confirms regularly, sample for longer (--duration 130).' }],
+  };
 }
 
 function slow(stream: Stream): Judgement {

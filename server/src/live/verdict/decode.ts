@@ -1,7 +1,7 @@
 import type { ProcessProfile } from '../diagnosis';
 import { formatRate, formatShare } from '../figures-text';
 import { coreShare, shareOf } from './profile';
-import { rate, sum } from './readings';
+import { hasRowFilter, rate, sum } from './readings';
 import { alterSubscription, moreAccess, NO_BANDWIDTH, NO_MORE_SUBSCRIPTIONS } from './remedies';
 import type { Judgement, Stream } from './stream';
 
@@ -99,9 +99,6 @@ function cpuBound(stream: Stream, share: number | null, spillRate: number): Judg
   const clients =
     sum(readings.map((r) => r.publisher?.runningClients ?? 0)) / sum(readings.map((r) => r.publisher?.looks ?? 0));
   const streamRate = rate(readings, ({ slot }) => slot?.streamBytes) ?? 0;
-  const hasFilter = now.publisher?.facts.publications.some(
-    ({ name, hasFilter }) => hasFilter && (now.subscription?.publications.includes(name) ?? true),
-  );
   const mayBeStarved = share === null || share < UNHINDERED_FROM;
   return {
     verdict: 'decode-cpu',
@@ -116,7 +113,7 @@ function cpuBound(stream: Stream, share: number | null, spillRate: number): Judg
       streamRate > 0 && `It streams ${formatRate(streamRate)} of large, still open transactions.`,
     ],
     advice: [
-      hasFilter && { text: 'Make the row filters cheap: they run in the walsender, for every changed row.' },
+      hasRowFilter(now) && { text: 'Make the row filters cheap: they run in the walsender, for every changed row.' },
       {
         text: 'Write less WAL in this database: unpublished tables are decoded too, so move scratch data to unlogged tables or another database.',
       },

@@ -2,8 +2,8 @@
 import { quoteName } from '../../sql/quote';
 import type { Advice, Confidence } from '../diagnosis';
 import { formatCount, formatDuration, formatTable } from '../figures-text';
-import type { PublisherFacts, RiskyFilter } from '../samples';
-import { growth, type Reading } from './readings';
+import type { RiskyFilter } from '../samples';
+import { catalogOf, growth, hasRowFilter, mayRead } from './readings';
 import { alterSubscription, connectOtherSide, COPY_AGAIN, NO_RESOURCES } from './remedies';
 import { type Judgement, type Stream, tablesOf } from './stream';
 
@@ -16,18 +16,8 @@ interface Blame {
   readonly reason?: string;
 }
 
-/** Publications are per database, so those of the connected one say nothing about another's slot. */
-function catalogOf({ publisher, slot }: Reading): PublisherFacts | undefined {
-  return slot?.plugin === 'pgoutput' && slot.database === publisher?.facts.database ? publisher.facts : undefined;
-}
-
-/** Without the subscriber there is no telling which publications a slot reads, so any may be meant. */
-function reads({ subscription }: Reading, publication: string): boolean {
-  return subscription?.publications.includes(publication) ?? true;
-}
-
 export function riskyFiltersOf({ now }: Stream): RiskyFilter[] {
-  return catalogOf(now)?.riskyFilters.filter(({ publication }) => reads(now, publication)) ?? [];
+  return catalogOf(now)?.riskyFilters.filter(({ publication }) => mayRead(now, publication)) ?? [];
 }
 
 export function riskyFilterEvidence({ publication, table, rule, message }: RiskyFilter): string {
@@ -63,7 +53,7 @@ function blame(stream: Stream): Blame {
     return { side: 'walsender', confidence: 'high', reason: `Publication ${quoteName(missing)} does not exist.` };
   }
   const catalog = catalogOf(now);
-  const hasFilter = catalog?.publications.some(({ name, hasFilter }) => hasFilter && reads(now, name));
+  const hasFilter = hasRowFilter(now);
   const decodes = growth(readings, ({ slot }) => slot?.transactions) > 0;
   const failing = tablesOf(stream).find(({ failedInserts }) => failedInserts > 0);
   const isRisky = riskyFiltersOf(stream).length > 0;

@@ -42,15 +42,19 @@ export function pointOf(readings: readonly Reading[], now: Reading): Point {
 }
 
 /**
- * A busy subscriber may confirm nothing for many seconds, so this follows what it has taken in, else what was sent.
- * A new walsender or worker goes over old ground first, which is no progress.
+ * A busy subscriber may confirm nothing for many seconds, so this follows what it has taken in, else what a walsender
+ * with a backlog has sent. A new walsender or worker goes over old ground first, which is no progress.
  */
 function drainRate(readings: readonly Reading[]): number | null {
   const seconds = secondsOf(readings);
   if (seconds === 0) return null;
+  const backlogged = readings.filter(
+    (reading) => (sentLsn(reading) ?? Infinity) + LAG_TOLERANCE < (walLsn(reading) ?? 0),
+  );
+  const gauges = [receivedLsn, ...(backlogged.length * 2 > readings.length ? [sentLsn] : []), confirmedLsn];
   const drained = steps(readings).map(([before, after]) => {
     const confirmed = confirmedLsn(before) ?? 0;
-    const gauge = [receivedLsn, sentLsn, confirmedLsn].find((candidate) => candidate(before) && candidate(after));
+    const gauge = gauges.find((candidate) => candidate(before) && candidate(after));
     return gauge && Math.max(0, (gauge(after) ?? 0) - Math.max(gauge(before) ?? 0, confirmed));
   });
   const known = drained.filter((bytes) => bytes !== undefined);
@@ -97,8 +101,4 @@ export function blockersOf(processes: readonly (Process | null | undefined)[]): 
   return [...blockers.values()].filter(({ pid }) => !processes.some((process) => process?.pid === pid));
 }
 
-export const NO_FIGURES: Figures = figuresOf(
-  [],
-  { time: 0, publisher: undefined, slot: undefined, syncSlots: [], subscriber: undefined, subscription: undefined },
-  false,
-);
+export const NO_FIGURES: Figures = figuresOf([], { time: 0, syncSlots: [] }, false);

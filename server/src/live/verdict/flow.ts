@@ -32,23 +32,24 @@ export function judgeFlow(stream: Stream): Judgement {
   if (isHidden(walsender)) return blind(stream);
   if (decoding >= 0.5) return judgeDecode(stream);
   if (shareOf(walsender, 'lock', 'other') >= 0.5) return undecided(stream);
-  if (!seesApply)
-    return judgeConsumer(stream) ?? healthy(stream, 'It confirms in batches, so the lag rises and falls.');
+  if (!seesApply) return judgeConsumer(stream);
   const inFlight = (sentLsn(now) ?? 0) - (receivedLsn(now) ?? Infinity);
   // Socket buffers take megabytes before the walsender has to wait.
   return sending >= 0.5 || (inFlight > LAG_TOLERANCE && applying < 0.3) ? network(stream) : undecided(stream);
 }
 
 function isKeepingUp({ readings, walsender, applyWorker }: Stream): boolean {
-  if (Math.max(busyShare(walsender), busyShare(applyWorker)) < SATURATED) {
-    return keepsUp(readings, position, { seconds: 2, bytes: LAG_TOLERANCE });
+  const isStrained =
+    Math.max(busyShare(walsender), busyShare(applyWorker)) >= SATURATED || shareOf(walsender, 'spill') >= 0.4;
+  if (!isStrained) {
+    return keepsUp(readings, position, LAG_TOLERANCE);
   }
   // One huge transaction is sent and applied with the slot only a commit record behind, so allow nothing here.
   const isLagSmall = latest(readings).every((reading) => (lagOf(reading) ?? 0) < MEGABYTE);
-  return isLagSmall && keepsUp(readings, position, { seconds: 1, bytes: 0 });
+  return isLagSmall && keepsUp(readings, confirmedLsn, 0);
 }
 
-function healthy(stream: Stream, doubt?: string): Judgement {
+function healthy(stream: Stream): Judgement {
   const { now, walsender, applyWorker } = stream;
   const busiest = Math.max(busyShare(walsender), busyShare(applyWorker));
   // Only the subscriber knows which filters a slot uses, or whose copy a sync slot serves.
@@ -59,10 +60,10 @@ function healthy(stream: Stream, doubt?: string): Judgement {
     now.publisher?.slots.some(({ name, database }) => isSyncSlot(name) && database === now.slot?.database);
   return {
     verdict: 'healthy',
-    confidence: doubt || isHidden(walsender) || isHidden(applyWorker) ? 'medium' : 'high',
-    alternatives: mayBeCopying ? ['initial-sync'] : [],
+    confidence: isHidden(walsender) || isHidden(applyWorker) ? 'medium' : 'high',
+    alternatives: mayBeCopying ? ['initial-sync', 'sync-error'] : [],
     summary: `The stream keeps up with the publisher${busiest >= SATURATED ? ', with little room to spare' : ''}.`,
-    evidence: [doubt ?? 'New WAL is passed on within two seconds.', ...filters.map(riskyFilterEvidence)],
+    evidence: ['New WAL is passed on within two seconds.', ...filters.map(riskyFilterEvidence)],
     advice: filters.map((filter) => repairFilter(filter, 'Do it now: once a row has failed, it is too late.')),
   };
 }
@@ -112,7 +113,7 @@ function judgeSubscriberAlone(stream: Stream): Judgement {
 
 function blind(stream: Stream): Judgement {
   const { now, readings, walsender, applyWorker } = stream;
-  const lags = !!now.slot && !keepsUp(readings, position, { seconds: 2, bytes: LAG_TOLERANCE });
+  const lags = !!now.slot && !keepsUp(readings, position, LAG_TOLERANCE);
   return {
     verdict: 'unknown',
     confidence: 'low',

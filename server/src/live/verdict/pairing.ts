@@ -82,12 +82,20 @@ function readsAnotherPublisher(readings: readonly Reading[]): boolean {
 /** The latest samples in which all parts of the stream exist. */
 export function readingsOf(samples: readonly Sample[], pair: Pair): Reading[] {
   const readings: Reading[] = [];
-  for (const { time, publisher, subscriber } of samples.toReversed()) {
+  for (const { time, publisher, subscriber, problems } of samples.toReversed()) {
     const slot = publisher?.slots.find(({ name }) => name === pair.slot);
     const subscription = subscriber?.subscriptions.find(({ oid }) => oid === pair.subscription);
     if (slot?.name !== pair.slot || subscription?.oid !== pair.subscription) break;
     const syncSlots = publisher?.slots.filter(pair.syncSlots) ?? [];
-    readings.push({ time, publisher, slot, syncSlots, subscriber, subscription });
+    readings.push({
+      time,
+      publisher,
+      publisherProblem: problems?.publisher,
+      slot,
+      syncSlots,
+      subscriber,
+      subscription,
+    });
   }
   return readings.reverse();
 }

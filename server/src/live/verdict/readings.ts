@@ -1,14 +1,16 @@
-import type { PublisherSample, Slot, SubscriberSample, Subscription, Worker } from '../samples';
+import type { PublisherFacts, PublisherSample, Slot, SubscriberSample, Subscription, Worker } from '../samples';
 
 /** One sample, narrowed to one stream. */
 export interface Reading {
   readonly time: number;
-  readonly publisher: PublisherSample | undefined;
-  readonly slot: Slot | undefined;
+  readonly publisher?: PublisherSample;
+  /** Why the publisher, though watched, gave no sample. */
+  readonly publisherProblem?: string;
+  readonly slot?: Slot;
   /** The slots through which its tables are first copied. */
   readonly syncSlots: readonly Slot[];
-  readonly subscriber: SubscriberSample | undefined;
-  readonly subscription: Subscription | undefined;
+  readonly subscriber?: SubscriberSample;
+  readonly subscription?: Subscription;
 }
 
 export type Gauge = (reading: Reading) => number | null | undefined;
@@ -47,6 +49,20 @@ export function leaderOf({ subscription }: Reading): Worker | undefined {
   return subscription?.workers.find(({ role }) => role === 'leader');
 }
 
+/** Catalogs are per database, so those of the connected one say nothing about another's slot. */
+export function catalogOf({ publisher, slot }: Reading): PublisherFacts | undefined {
+  return slot?.plugin === 'pgoutput' && slot.database === publisher?.facts.database ? publisher.facts : undefined;
+}
+
+/** Without the subscriber there is no telling which publications a slot reads, so any may be meant. */
+export function mayRead({ subscription }: Reading, publication: string): boolean {
+  return subscription?.publications.includes(publication) ?? true;
+}
+
+export function hasRowFilter(reading: Reading): boolean | undefined {
+  return catalogOf(reading)?.publications.some(({ name, hasFilter }) => hasFilter && mayRead(reading, name));
+}
+
 export const walLsn: Gauge = ({ publisher, slot }) => slot && publisher?.walLsn;
 export const confirmedLsn: Gauge = ({ slot }) => slot?.confirmedLsn;
 export const sentLsn: Gauge = ({ slot }) => slot?.sender?.sentLsn;
@@ -57,16 +73,14 @@ export function lagOf({ publisher, slot }: Reading): number | null {
   return Math.max(0, publisher.walLsn - slot.confirmedLsn) + (publisher.unreplayedBytes ?? 0);
 }
 
-/** Whether, in at least half of the last few samples, a position had reached the WAL of a little earlier. */
-export function keepsUp(
-  readings: readonly Reading[],
-  position: Gauge,
-  slack: { seconds: number; bytes: number },
-): boolean {
-  const back = Math.min(slack.seconds, readings.length - 1);
-  const checks = readings
-    .slice(back)
-    .map((reading, index) => (position(reading) ?? 0) + slack.bytes >= (walLsn(readings[index] ?? reading) ?? 0))
-    .slice(-4);
-  return checks.filter(Boolean).length * 2 >= checks.length;
+/** Whether a position had reached, within `slackBytes`, the end of WAL of two samples before the one at `index`. */
+export function isFresh(readings: readonly Reading[], index: number, position: Gauge, slackBytes: number): boolean {
+  const [earlier, reading] = [readings[Math.max(0, index - 2)], readings[index]];
+  return !!earlier && !!reading && (position(reading) ?? 0) + slackBytes >= (walLsn(earlier) ?? 0);
+}
+
+/** Whether the position was fresh in at least half of the last few samples. */
+export function keepsUp(readings: readonly Reading[], position: Gauge, slackBytes: number): boolean {
+  const checked = [...readings.keys()].slice(Math.min(2, readings.length - 1)).slice(-4);
+  return checked.filter((index) => isFresh(readings, index, position, slackBytes)).length * 2 >= checked.length;
 }

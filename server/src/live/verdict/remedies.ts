@@ -25,7 +25,7 @@ export function connectOtherSide({ now }: Stream, toLearn: string): Advice | und
     const text = `If the consumer is PostgreSQL, connect Replint to that subscriber too (--subscriber) to ${toLearn}.`;
     return now.slot?.plugin === 'pgoutput' ? { text } : undefined;
   }
-  return now.slot
+  return now.slot || now.publisherProblem
     ? undefined
     : { text: `Connect Replint to this subscription's publisher too (--publisher) to ${toLearn}.` };
 }

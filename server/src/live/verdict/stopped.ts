@@ -85,7 +85,9 @@ function judgeEnabled(stream: Stream, subscription: Subscription): Judgement | u
   const recent = applyProfile(latest(readings));
   const connecting = shareOfEvent(recent, /:libpqwalreceiver/i);
   const isWorking = shareOf(recent, 'absent') + connecting < 0.5 || (!!leaderOf(now) && isSettled(readings));
-  if (slotIsMissing(stream, subscription) && !isWorking) return cannotConnect(stream, subscription, connecting);
+  // Losing the publisher counts as an apply error too.
+  if ((now.publisherProblem ?? slotIsMissing(stream, subscription)) && !isWorking)
+    return cannotConnect(stream, subscription, connecting);
   if (hasStandingError(readings)) return judgeError(stream);
   if (isWorking) return undefined;
   // Without a counter (14), or before the next retry is due, other traces of failed attempts must do.
@@ -137,7 +139,7 @@ function cannotConnect(stream: Stream, subscription: Subscription, connecting: n
   const missing = slotIsMissing(stream, subscription);
   const isUncounted = subscription.applyErrors === null;
   const isBrief = !hasSeenRetryDue(stream);
-  const mayBeError = !missing && connecting < 0.5 && (isUncounted || isBrief);
+  const mayBeError = !missing && !now.publisherProblem && connecting < 0.5 && (isUncounted || isBrief);
   const maxWorkers = now.subscriber?.facts.maxWorkers ?? Infinity;
   const isOutOfWorkers = !leaderOf(now) && (now.subscriber?.workerCount ?? 0) >= maxWorkers;
   const rival = !leaderOf(now) && isRead(stream.readings.slice(-2)) && now.slot?.sender;
@@ -145,14 +147,13 @@ function cannotConnect(stream: Stream, subscription: Subscription, connecting: n
     verdict: 'cannot-connect',
     confidence: mayBeError ? (now.slot && !isBrief ? 'medium' : 'low') : 'high',
     alternatives: [
-      ...(now.publisher ? [] : (['slot-lost'] as const)),
+      ...(now.publisher || now.publisherProblem ? [] : (['slot-lost'] as const)),
       ...(mayBeError ? (['apply-error', 'walsender-error'] as const) : []),
     ],
     summary: `The subscription is enabled, but its worker cannot start streaming.${missing ? ` ${missing}` : ''}`,
     evidence: [
-      isUncounted
-        ? 'No worker lasts. PostgreSQL 14 does not count errors.'
-        : `No worker lasts, and no apply error was counted in ${formatDuration(seconds)}.`,
+      `No worker lasted in ${formatDuration(seconds)}, and ${isUncounted ? 'PostgreSQL 14 does not count errors' : 'its attempts count as no apply error'}.`,
+      now.publisherProblem && `Replint cannot reach the publisher either. ${now.publisherProblem}`,
       connecting >= 0.5 && 'The worker is waiting for the publisher to answer.',
       isOutOfWorkers && `All ${maxWorkers} of max_logical_replication_workers are in use.`,
       !!rival && `Another consumer, served by pid ${rival.pid}, is reading the slot.`,

@@ -25,6 +25,7 @@ export interface Judgement {
   readonly evidence?: readonly (string | false | undefined)[];
   readonly advice?: readonly (Advice | false | undefined)[];
   readonly willNotHelp?: readonly (string | false)[];
+  readonly splitHelps?: boolean;
   readonly table?: TableName;
   readonly publication?: string;
   /** These two replace the verdict's usual ones. */
