@@ -1,0 +1,36 @@
+import { reviewText } from '../server/src/review/workspace';
+import { loadParser } from '../server/src/sql/parser';
+import { migration } from './history';
+
+const times = (count: number, part: (at: number) => string, separator = '\n') => Array.from({ length: count }, (_, at) => part(at)).join(separator);
+const bothSides = (schema: string, publication: string) =>
+  `${schema}\n${publication}\n-- replint-node subscriber\n${schema}\nCREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION p;`;
+
+const SHAPES: Record<string, (size: number) => string> = {
+  "one table's partitions": (size) =>
+    bothSides(
+      `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY LIST (id);\n${times(size, (at) => `CREATE TABLE t_${at} PARTITION OF t FOR VALUES IN (${at});`)}`,
+      'CREATE PUBLICATION p FOR TABLE t;',
+    ),
+  "one publication's tables": (size) =>
+    bothSides(
+      times(size, (at) => `CREATE TABLE t_${at} (id int PRIMARY KEY);`),
+      `CREATE PUBLICATION p;\n${times(size, (at) => `ALTER PUBLICATION p ADD TABLE t_${at};`)}`,
+    ),
+  "one filter's terms": (size) =>
+    bothSides('CREATE TABLE t (id int PRIMARY KEY);', `CREATE PUBLICATION p FOR TABLE t WHERE (${times(size, (at) => `id = ${2 * at}`, ' OR ')});`),
+  "one file's length": (size) => times(size / 10, (at) => migration(at + 1)),
+};
+
+/** For each way to grow, how many times as long 20,000 take as 2,000. */
+export async function measureGrowth(): Promise<Record<string, number>> {
+  await loadParser();
+  const time = (sql: string): number => {
+    const start = performance.now();
+    const [failure] = reviewText(sql).failures;
+    if (failure) throw new Error(failure.message);
+    return performance.now() - start;
+  };
+  const best = (sql: string): number => Math.min(time(sql), time(sql), time(sql));
+  return Object.fromEntries(Object.entries(SHAPES).map(([name, shape]) => [name, best(shape(20_000)) / best(shape(2_000))]));
+}
