@@ -128,6 +128,7 @@ export function blurEverything(scope: Scope): void {
 function forgetAbsences(scope: Scope): void {
   const { catalog, journal } = scope;
   journal.set(catalog, 'unfollowed', siteOf(scope));
+  journal.set(catalog, 'unfollowedRemoval', siteOf(scope));
   journal.forgetRemovals(catalog.schemas);
   journal.forgetRemovals(catalog.publications);
   journal.forgetRemovals(catalog.subscriptions);

@@ -21,6 +21,8 @@ export class Catalog {
   isSnapshot = false;
   /** The latest SQL that could not be followed and may have made tables or publications. */
   unfollowed: Site | undefined;
+  /** The latest SQL that could not be followed and may have dropped or renamed something. */
+  unfollowedRemoval: Site | undefined;
   /** An event trigger may give each new table a key or an identity. */
   hasTableTrigger = false;
   /** Schemas that earlier files, a role or the database put on the search path. */

@@ -104,7 +104,8 @@ export class Executor {
         return void log.remarks.push({ kind: 'past-limit', site: scope.site(statement.span), problem: error.message });
       if (!(error instanceof Refused)) throw error;
       // PL/pgSQL checks the syntax of its own statements before any handler is in force.
-      if (catches(frame.catches, error) && (error.of !== 'syntax' || statement.isDynamic)) throw error;
+      const isCatchable = error.of !== 'syntax' || statement.isDynamic;
+      if (isCatchable && !isKeptAway(error.condition, frame) && catches(frame.catches, error)) throw error;
       catalog.journal.undoTo(mark);
       this.#refuse(scope, error, frame);
     }
@@ -112,7 +113,7 @@ export class Executor {
 
   #refuse(scope: Scope, { of, condition, span, message, more }: Refused, frame: Frame): void {
     const { statement } = scope.step;
-    if (!frame.isUncertain || !GUARDED.includes(condition)) {
+    if (!isKeptAway(condition, frame)) {
       scope.log.remarks.push({ kind: 'refusal', of, site: scope.site(span), statement, error: message, ...more });
     }
     const { command } = statement;
@@ -214,6 +215,11 @@ export class Executor {
   #interpreter(scope: Scope): Interpreter {
     return new Interpreter(scope, (statement, frame) => this.#run(statement, frame));
   }
+}
+
+/** Whether a guard that cannot be followed is taken to keep the statement from running into this error. */
+function isKeptAway(condition: string, { isUncertain }: Frame): boolean {
+  return isUncertain && GUARDED.includes(condition);
 }
 
 /** Code in another language changes the schema only if it names a command that does. */

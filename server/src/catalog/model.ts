@@ -91,6 +91,8 @@ export interface Column {
   collation?: string;
   filler: ColumnFiller | 'unknown';
   generated: { storage: 'stored' | 'virtual'; expression: StoredExpression } | undefined;
+  /** It is there only because a parent table has it, and goes with the parent's. */
+  isInherited?: boolean;
   /** Undefined for a column that the files use and never create. */
   readonly created: Site | undefined;
   /** Its creation, or the latest change to its name, type, default or nullability. */

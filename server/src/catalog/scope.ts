@@ -44,8 +44,8 @@ export class Scope {
 
   /** Whether what a site made must still be there, with no SQL since that could not be followed. */
   stillHolds(site: Site | undefined): boolean {
-    const { unfollowed } = this.catalog;
-    return site !== undefined && (!unfollowed || unfollowed.step.order < site.step.order);
+    const { unfollowedRemoval: removal } = this.catalog;
+    return site !== undefined && (!removal || removal.step.order < site.step.order);
   }
 
   /** The schema of this name, which is taken to exist. */

@@ -266,4 +266,4 @@ export type BlockStep =
   | { kind: 'assign'; variable: string; value: Expr | undefined }
   | { kind: 'execute'; text: Expr | undefined; span: Span }
   /** RETURN, EXIT, CONTINUE, and a RAISE that throws. */
-  | { kind: 'leave'; what: 'routine' | 'loop' | 'iteration' };
+  | { kind: 'leave'; what: 'routine' | 'loop' | 'iteration'; throws?: boolean };

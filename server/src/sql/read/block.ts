@@ -74,7 +74,7 @@ class BlockReader {
       return [{ kind: 'assign', variable: tokens.name(first).name, value }];
     }
     if (tokens.isWord(first, 'raise'))
-      return tokens.isWord(first + 1, ...QUIET_LEVELS) ? [] : [{ kind: 'leave', what: 'routine' }];
+      return tokens.isWord(first + 1, ...QUIET_LEVELS) ? [] : [{ kind: 'leave', what: 'routine', throws: true }];
     if (tokens.isWord(first, 'return'))
       return tokens.isWord(first + 1, 'next', 'query') ? [] : [{ kind: 'leave', what: 'routine' }];
     if (tokens.isWord(first, 'exit', 'continue')) {
