@@ -4,6 +4,7 @@ import { forgetPublication } from './commands/publication';
 import type { Publication, Site, Subscription, Table } from './model';
 import type { Scope } from './scope';
 import { familyOf, UNKNOWN_IDENTITY } from './tables';
+import { primaryKeyOf } from './write-check';
 
 const FILLER = new Set([
   'or',
@@ -34,7 +35,10 @@ export function blur(scope: Scope, words: readonly string[]): void {
 
   if (verb === 'create' && ['table', 'view', 'schema', 'publication', 'subscription'].includes(object))
     return forgetAbsences(scope);
-  if (has('rename') || (object === 'table' && has('schema'))) forgetAbsences(scope);
+  const renames = has('rename') && !has('column', 'constraint') && object !== 'index';
+  const removesTables =
+    verb === 'drop' ? object === 'table' || object === 'schema' : object === 'table' && has('schema');
+  if (renames || removesTables) forgetNames(scope);
   if (object === 'publication') {
     for (const publication of named(scope.catalog.publications.values(), rest.slice(0, 1)))
       blurPublication(scope, publication, verb, rest);
@@ -72,7 +76,8 @@ function blurAltered({ journal }: Scope, tables: readonly Table[], has: (...keyw
     has('column', 'type', 'null', 'default') || (has('add', 'drop') && !has('constraint', 'primary'));
   for (const table of tables) {
     if (has('identity') && has('replica')) journal.set(table, 'identity', UNKNOWN_IDENTITY);
-    else if (addsKey && !has('references')) journal.set(table, 'indexesKnown', false);
+    else if ((addsKey && !has('references')) || (has('drop') && has('constraint') && primaryKeyOf(table)))
+      journal.set(table, 'indexesKnown', false);
     if (!changesColumns || has('replica')) continue;
     journal.set(table, 'columnsKnown', false);
     if (has('add')) continue;
@@ -101,8 +106,7 @@ function blurPublication(
   if (action === 'owner') return;
   const setsOptions = action === 'set' && !rest.includes('table') && !rest.includes('tables');
   if (verb === 'drop' || action === 'rename' || setsOptions) {
-    forgetPublication(scope, publication);
-    return forgetAbsences(scope);
+    return forgetPublication(scope, publication);
   }
   scope.journal.set(publication, 'membersKnown', false);
   if (action !== 'add') for (const listing of publication.listings.values()) unlist(scope, listing);
@@ -119,10 +123,16 @@ function blurSubscription(scope: Scope, subscription: Subscription, verb: string
 
 export function blurEverything(scope: Scope): void {
   const { catalog } = scope;
-  forgetAbsences(scope);
+  forgetNames(scope);
   blurTables(scope, catalog.tables());
   for (const publication of catalog.publications.values()) scope.journal.set(publication, 'membersKnown', false);
   for (const subscription of catalog.subscriptions.values()) blurSubscription(scope, subscription, 'alter');
+}
+
+/** Any name may now be taken, or free. */
+function forgetNames(scope: Scope): void {
+  forgetAbsences(scope);
+  scope.journal.set(scope.catalog, 'unfollowedRemoval', siteOf(scope));
 }
 
 function forgetAbsences(scope: Scope): void {

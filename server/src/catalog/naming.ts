@@ -17,6 +17,8 @@ export function chooseName(
 
 /** The longer of the two names gives way until the whole fits. */
 function fit(table: string, columns: string, label: string): string {
+  const whole = columns === '' ? `${table}_${label}` : `${table}_${columns}_${label}`;
+  if (truncateName(whole, MAX_NAME_BYTES) === whole) return whole;
   const room = MAX_NAME_BYTES - label.length - (columns === '' ? 1 : 2);
   let [tableBytes, columnBytes] = [Buffer.byteLength(table), Buffer.byteLength(columns)];
   while (tableBytes + columnBytes > room) {

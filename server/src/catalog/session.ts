@@ -2,21 +2,30 @@ import type { SessionCommand } from '../sql/command';
 import type { Catalog } from './catalog';
 import type { Step } from './model';
 
+type Path = readonly string[] | undefined;
+
+interface Savepoint {
+  readonly name: string | undefined;
+  readonly mark: number;
+  readonly path: Path;
+  readonly localPath: Path;
+}
+
 interface Transaction {
   readonly id: number;
   readonly openedBy: 'begin' | 'tool' | undefined;
   /** The first is its start. */
-  readonly savepoints: { name: string | undefined; mark: number; path: Session['path'] }[];
+  readonly savepoints: Savepoint[];
   /** The first step that took a transaction id. A rollback to a savepoint does not give that back. */
   firstWrite: Step | undefined;
-  localPath: readonly string[] | undefined;
+  localPath: Path;
 }
 
 const DEFAULT_PATH = ['public'];
 
 /** One file's connection to one database: its transaction and its search path. */
 export class Session {
-  path: readonly string[] | undefined;
+  path: Path;
   transaction: Transaction;
   /** After a repeated CREATE TABLE, the file is describing the subscriber. */
   isOnTwin = false;
@@ -47,35 +56,39 @@ export class Session {
     if (verb === 'begin') {
       if (!openedBy) this.restart('begin');
     } else if (verb === 'savepoint') {
-      savepoints.push({ name: savepoint, mark: this.catalog.journal.mark, path: this.path });
+      savepoints.push(this.save(savepoint));
     } else if (verb === 'release' || verb === 'rollback-to') {
       if (named <= 0) return;
-      if (verb === 'rollback-to') this.#undoTo(named);
+      if (verb === 'rollback-to') this.rollBackTo(savepoints[named]);
       savepoints.length = verb === 'release' ? named : named + 1;
     } else {
-      if (verb === 'rollback') this.#undoTo(0);
+      if (verb === 'rollback') this.rollBackTo(savepoints[0]);
       this.restart(chain ? 'begin' : undefined);
     }
+  }
+
+  save(name?: string): Savepoint {
+    return { name, mark: this.catalog.journal.mark, path: this.path, localPath: this.transaction.localPath };
+  }
+
+  rollBackTo(savepoint: Savepoint | undefined): void {
+    if (!savepoint) return;
+    this.catalog.journal.undoTo(savepoint.mark);
+    [this.path, this.transaction.localPath] = [savepoint.path, savepoint.localPath];
   }
 
   setPath({ path: written, scope }: SessionCommand & { kind: 'search-path' }): void {
     const { catalog } = this;
     const path = written?.filter((name) => name !== '' && !['$user', 'pg_catalog', 'pg_temp'].includes(name));
-    if (scope === 'session') [this.path, this.transaction.localPath] = [path, undefined];
-    if (scope === 'transaction') this.transaction.localPath = path;
+    if (scope === 'session') [this.path, this.transaction.localPath] = [path ?? DEFAULT_PATH, undefined];
+    if (scope === 'transaction') this.transaction.localPath = path ?? DEFAULT_PATH;
     const hints = path?.filter((name) => !catalog.pathHints.includes(name)) ?? [];
     if (scope !== 'transaction' && hints.length > 0)
       catalog.journal.set(catalog, 'pathHints', [...catalog.pathHints, ...hints]);
   }
 
   #open(openedBy: Transaction['openedBy']): Transaction {
-    const start = { name: undefined, mark: this.catalog.journal.mark, path: this.path };
+    const start = { name: undefined, mark: this.catalog.journal.mark, path: this.path, localPath: undefined };
     return { id: this.nextId(), openedBy, savepoints: [start], firstWrite: undefined, localPath: undefined };
-  }
-
-  #undoTo(savepoint: number): void {
-    const { mark = this.catalog.journal.mark, path } = this.transaction.savepoints[savepoint] ?? {};
-    this.catalog.journal.undoTo(mark);
-    this.path = path;
   }
 }

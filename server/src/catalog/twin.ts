@@ -25,7 +25,7 @@ export function catalogsFor(command: Command, scope: Scope, twin: Catalog | unde
         ? command.targets[0]
         : undefined;
   const table = name && scope.find(name, ({ tables }) => tables);
-  if (command.kind === 'create-table' && table?.created) {
+  if (command.kind === 'create-table' && table?.created && table.schema === scope.homeOf(command.table)) {
     session.isOnTwin = isPublishing;
     return [twin];
   }

@@ -1,9 +1,10 @@
 import { basename, dirname } from 'node:path';
+import { isDownFile } from './down-files';
 import type { Files, SqlFile } from './files';
 import { byNumber } from './order';
 import { pathWithin } from './patterns';
 import type { Placement } from './script';
-import { DOWN_FILE, type Folder, type Tool, TOOLS, UNKNOWN_TOOL, VERSION_PREFIX } from './tools';
+import { type Folder, type Tool, TOOLS, UNKNOWN_TOOL, VERSION_PREFIX } from './tools';
 
 export type Member = SqlFile & Placement;
 
@@ -70,7 +71,7 @@ function sortFolder(path: string, sqlFiles: SqlFile[], files: Files): Sorted {
   const [migrations, scripts, downFiles]: [Member[], Member[], Member[]] = [[], [], []];
   for (const { file, traits, name } of named) {
     const runs = tool && (tool.runs?.test(name) ?? (VERSION_PREFIX.test(name) || traits.markedBy !== undefined));
-    const group = DOWN_FILE.test(name) ? downFiles : runs ? migrations : scripts;
+    const group = isDownFile(name, folder) ? downFiles : runs ? migrations : scripts;
     group.push({ file, traits, name, folder, tool: runs ? tool : undefined });
   }
   scripts.sort((first, second) => byNumber(first.name, second.name));

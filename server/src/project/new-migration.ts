@@ -2,13 +2,16 @@ import { dirname, join } from 'node:path';
 import { Fragment } from '../sql/fragment';
 import { SourceFile } from '../sql/source';
 import { split } from '../sql/split';
+import { byNumber } from './order';
 import { isInside, pathWithin } from './patterns';
 import type { History } from './plan';
 import type { NewMigration } from './tools';
 
 // What stands before the version, the version, what parts it from the title, and what follows the title.
 const NAME =
-  /^((?:.*\/)??[A-Za-z]*[_-]?)(\d{4}-\d\d-\d\d-\d{6}|\d+)(?:[._]\d+)*(__|[_\-. ]|(?=\/))?.*?(\/(?:migration|up)\.sql|(?:\.up)?\.\w*sql)$/i;
+  /^((?:.*\/)?[A-Za-z]*[_-]?)(\d{4}-\d\d-\d\d-\d{6}|\d+)(?:[._]\d+)*(__|[_\-. ]|(?=\/))?.*?(\/(?:migration|up)\.sql|(?:\.up)?\.\w*sql)$/i;
+const ENDING = /\/(?:migration|up)\.sql$|(?:\.tx)?(?:\.up)?\.\w+$/i;
+const REPEATABLE = /(?:^|\/)R__/;
 
 /** The files of a migration that runs after all others, named and marked as the history's tool does. */
 export function newMigration(
@@ -19,9 +22,11 @@ export function newMigration(
 ): NewMigration[] {
   if (folder === undefined) return [];
   const own = scripts.map(({ file }) => file).filter(({ path }) => isInside(folder, path));
-  const names = own.map(({ path }) => NAME.exec(pathWithin(folder, path))).filter((name) => name !== null);
+  const names = own.map(({ path }) => pathWithin(folder, path)).filter((name) => !REPEATABLE.test(name));
+  const order = tool?.order ?? byNumber;
+  names.sort(order);
   const [, lead = '', version = String(own.length), separator = '_', ending = '.sql'] =
-    names.findLast(([name]) => !/(?:^|\/)R__/.test(name)) ?? [];
+    NAME.exec(names.findLast((name) => NAME.test(name)) ?? '') ?? [];
   const slug =
     title
       .toLowerCase()
@@ -29,10 +34,14 @@ export function newMigration(
       ?.join('_')
       .slice(0, 60) ?? 'replication';
   const id = `${nextVersion(version, now)}${separator === '.' ? '_' : separator}${slug}`;
-  const path = join(folder, lead + id + ending);
+  const last = names.at(-1);
+  const numbered = lead + id + ending;
+  // By name, `10_` comes before `9_`, and any number before `init.sql`.
+  const runsLast = last === undefined || order(last, numbered) < 0;
+  const path = join(folder, runsLast ? numbered : last.replace(ENDING, `_${slug}$&`));
 
   const alone = needsNoTransaction(sql);
-  const body = `${sql.trimEnd()}\n`;
+  const body = `${tool?.registration ? `-- ${tool.registration}\n` : ''}${sql.trimEnd()}\n`;
   const files = [{ path, text: tool?.template?.(body, { alone, id }) ?? body }];
   if (alone && tool?.optOutFile) files.push(tool.optOutFile(path));
   // Diesel refuses a migration that has no way down.
@@ -63,6 +72,6 @@ function needsNoTransaction(sql: string): boolean {
   return split(Fragment.of({ file, start: 0, end: file.text.length })).some(
     (part) =>
       part.kind === 'statement' &&
-      /^(?:\w+\s+subscription\b|begin\b|create\s+(?:unique\s+)?index\s+concurrently)/i.test(part.text),
+      /^(?:\w+\s+subscription\b|begin\b|create\s+(?:unique\s+)?index\s+concurrently)/i.test(part.statement.text),
   );
 }

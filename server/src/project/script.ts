@@ -3,9 +3,10 @@ import { Fragment } from '../sql/fragment';
 import type { SourceFile } from '../sql/source';
 import { split } from '../sql/split';
 import { type Directive, readDirective } from './directives';
+import { isDownFile } from './down-files';
 import type { Script, ScriptEntry, Section } from './plan';
 import { roleIn } from './roles';
-import { DOWN_FILE, type Folder, type Tool, TOOLS } from './tools';
+import { type Folder, type Tool, TOOLS } from './tools';
 import type { Traits } from './traits';
 
 /** Where a file stands, which decides how it runs. */
@@ -24,8 +25,8 @@ interface Contents {
   sections: { section: Section; heading: string; statements: number }[];
 }
 
-// Cutting depends on the file and its tool alone. Keeping the result keeps its statements parsed.
-const contentsCache = new WeakMap<SourceFile, { tool: Tool | undefined; contents: Contents }>();
+// Cutting depends on the file, its tool and its direction alone. Keeping the result keeps its statements parsed.
+const contentsCache = new WeakMap<SourceFile, { tool: Tool | undefined; isDown: boolean; contents: Contents }>();
 
 /** The file is cut into statements on first use, since most files are never looked into. */
 export function scriptOf(file: SourceFile, traits: Traits, placement: Placement): Script {
@@ -33,9 +34,10 @@ export function scriptOf(file: SourceFile, traits: Traits, placement: Placement)
   let contents: Contents | undefined;
   const read = (): Contents => {
     if (contents) return contents;
+    const isDown = isDownFile(placement.name, placement.folder);
     const cached = contentsCache.get(file);
-    contents = cached && cached.tool === tool ? cached.contents : cut(file, tool, DOWN_FILE.test(placement.name));
-    contentsCache.set(file, { tool, contents });
+    contents = cached && cached.tool === tool && cached.isDown === isDown ? cached.contents : cut(file, tool, isDown);
+    contentsCache.set(file, { tool, isDown, contents });
     for (const { section, heading, statements } of contents.sections) {
       const wrapping = tool?.wraps({ ...placement, text: file.text, heading });
       section.wrapped = wrapping === 'always' || (wrapping === 'several' && statements > 1);
@@ -57,10 +59,10 @@ export function scriptOf(file: SourceFile, traits: Traits, placement: Placement)
   };
 }
 
-function cut(file: SourceFile, tool: Tool | undefined, isDownFile: boolean): Contents {
+function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Contents {
   const contents: Contents = { entries: [], downStatements: [], directives: [], sections: [] };
   const { entries, sections } = contents;
-  let runs = !isDownFile;
+  let runs = !isDown;
   const startSection = (heading: string): void => {
     const section = sectionAfter(heading);
     entries.push(section);
@@ -79,7 +81,7 @@ function cut(file: SourceFile, tool: Tool | undefined, isDownFile: boolean): Con
     } else if (part.kind === 'branch') entries.push(part);
     else if (tool?.down?.test(part.text)) runs = false;
     else if (tool?.up?.test(part.text)) {
-      runs = !isDownFile && isForPostgres(part.text);
+      runs = !isDown && isForPostgres(part.text);
       startSection(part.text);
     } else if (current && tool?.name === 'Liquibase' && /^--\s*precondition/i.test(part.text)) {
       current.section.isConditional = true;

@@ -20,8 +20,12 @@ export interface Tool {
   readonly wraps: (part: Part) => Wrapping;
   /** How to run a file outside a transaction, as a sentence; undefined where the tool has no way. */
   readonly optOutAdvice: string | undefined;
+  /** Those that the platform creates before any migration runs. */
+  readonly publications?: readonly string[];
   /** A new migration's text. `alone` asks for no transaction. */
   readonly template?: (sql: string, options: { alone: boolean; id: string }) => string;
+  /** What else has to happen before the tool runs a new file, as a sentence. */
+  readonly registration?: string;
   /** Files that the new migration needs beside it to run outside a transaction. */
   readonly optOutFile?: (path: string) => NewMigration;
 }
@@ -75,8 +79,6 @@ export const MARKER_GLOBS = [
 ];
 
 export const VERSION_PREFIX = /^(?:(?:v|m|version|migration|patch|step)[_-]?)?\d+(?![a-z]{2})/i;
-/** Files that undo a migration, in any tool. */
-export const DOWN_FILE = /(?:^|[._/-])(?:down|rollback|undo)\.\w*sql$|^U\d[\d._]*__/i;
 
 const OWN_FILE = 'Put it in a migration file of its own: a lone statement runs outside a transaction.';
 const FLYWAY_OPT_OUT = /^\s*(?:flyway\.)?executeInTransaction\s*=\s*false/im;
@@ -126,17 +128,6 @@ export const TOOLS: readonly Tool[] = [
     template: (sql, { alone }) => `-- +migrate Up${alone ? ' notransaction' : ''}\n${sql}\n-- +migrate Down\n`,
   },
   {
-    name: 'node-pg-migrate',
-    mark: /^--[\s-]*up migration\s*$/im,
-    order: byNumber,
-    up: /^--[\s-]*up migration/i,
-    down: /^--[\s-]*down migration/i,
-    // People write these two comments for other tools too.
-    wraps: () => 'never',
-    optOutAdvice: undefined,
-    template: (sql) => `-- Up Migration\n${sql}\n-- Down Migration\n`,
-  },
-  {
     name: 'Liquibase',
     mark: /^--\s*liquibase\s+formatted\s+sql/im,
     order: byNumber,
@@ -144,6 +135,7 @@ export const TOOLS: readonly Tool[] = [
     up: /^--\s*changeset\b/i,
     wraps: ({ heading }) => unless(/runInTransaction:\s*"?false/i, heading),
     optOutAdvice: 'Give it a changeset of its own with runInTransaction:false.',
+    registration: 'Include this file in the changelog, unless an includeAll covers its folder.',
     template: (sql, { alone, id }) =>
       `--liquibase formatted sql\n\n--changeset replint:${id}${alone ? ' runInTransaction:false' : ''}${sql.includes('$$') ? ' splitStatements:false' : ''}\n${sql}`,
   },
@@ -164,6 +156,8 @@ export const TOOLS: readonly Tool[] = [
     order: byNumber,
     index: (folder) => folder.read('meta/_journal.json'),
     separator: /^--> statement-breakpoint/,
+    registration:
+      'Drizzle runs only what its journal lists. Move this SQL to a file made by "drizzle-kit generate --custom".',
     wraps: () => 'always',
     optOutAdvice: undefined,
     template: (sql) => sql.replace(/;\n(?=[A-Z])/g, ';--> statement-breakpoint\n'),
@@ -185,6 +179,7 @@ export const TOOLS: readonly Tool[] = [
     order: byName,
     wraps: ({ text }) => unless(/^--\s*atlas:txmode\s+none/im, text),
     optOutAdvice: 'Start the file with "-- atlas:txmode none" and an empty line.',
+    registration: 'Run "atlas migrate hash", so that atlas.sum lists this file.',
     template: headedBy('-- atlas:txmode none\n'),
   },
   {
@@ -193,6 +188,7 @@ export const TOOLS: readonly Tool[] = [
     order: byName,
     wraps: () => 'several',
     optOutAdvice: OWN_FILE,
+    publications: ['supabase_realtime'],
   },
   {
     name: 'Flyway',
@@ -242,6 +238,17 @@ export const TOOLS: readonly Tool[] = [
     order: byNumber,
     wraps: () => 'several',
     optOutAdvice: OWN_FILE,
+  },
+  {
+    name: 'node-pg-migrate',
+    mark: /^--[ \t-]*up migration\s*$/im,
+    order: byNumber,
+    up: /^--[ \t-]*up migration/i,
+    down: /^--[ \t-]*down migration/i,
+    // People write these two comments for other tools too.
+    wraps: () => 'never',
+    optOutAdvice: undefined,
+    template: (sql) => `-- Up Migration\n${sql}\n-- Down Migration\n`,
   },
   {
     name: 'container init',

@@ -24,6 +24,8 @@ const ANY_MARK = new RegExp(TOOLS.flatMap(({ mark }) => mark?.source ?? []).join
 const REPLICATION = /pub[a-z]{0,4}cat|publi[a-z]{0,4}on|sub[a-z]{0,5}pti|subsc|replic|replint-/i;
 const OTHER_DIALECT =
   /\bauto_?increment\b|\bengine\s*=|^pragma\s|\bwithout\s+rowid\b|\btable\s+(?:if\s+not\s+exists\s+)?[`[]/im;
+// "Create subscription plans" is a common comment.
+const CREATE_SUBSCRIPTION = /\bcreate\s+subscription\s+(?:"[^"]*"|\{\{.*?\}\}|\S+)\s+(?:--.*\n\s*)*connection\b/i;
 const DUMP_HEADER = /^-- (?:Dumped from database version|replint-server-version) (\d+)/m;
 
 export function traitsOf(text: string): Traits {
@@ -34,7 +36,7 @@ export function traitsOf(text: string): Traits {
     mayConcernReplication,
     createsTable: /\bcreate\s+table\b/i.test(text),
     createsPublication: mayConcernReplication && /\bcreate\s+publication\b/i.test(text),
-    createsSubscription: mayConcernReplication && /\bcreate\s+subscription\b/i.test(text),
+    createsSubscription: mayConcernReplication && CREATE_SUBSCRIPTION.test(text),
     namesItsNodes: mayConcernReplication && /--\s*replint-node\b/i.test(text),
     isOtherDialect: OTHER_DIALECT.test(text),
     dumpedFrom: readVersion(DUMP_HEADER.exec(text.slice(0, 2000))?.[1] ?? ''),

@@ -45,49 +45,79 @@ export function existsInCatalog(
   return asksMore && answer ? undefined : answer;
 }
 
+const isPresent = (found: unknown, isAbsent: boolean): boolean | undefined =>
+  found ? true : isAbsent ? false : undefined;
+
 function exists(scope: Scope, from: readonly string[], subject: Subject): boolean | undefined {
   const { catalog } = scope;
-  const table =
-    subject.table === undefined
-      ? undefined
-      : scope.find({ schema: subject.schema, name: subject.table }, ({ tables }) => tables);
-  const isPresent = (found: unknown, isAbsent: boolean): boolean | undefined =>
-    found ? true : isAbsent ? false : undefined;
-  if (subject.publication !== undefined) {
-    const publication = catalog.publications.get(subject.publication);
-    if (!publication || (from.length === 1 && from[0] === 'pg_publication'))
-      return isPresent(publication, catalog.lacksPublication(subject.publication));
-    if (!table || !from.includes('pg_publication_tables')) return table?.listings.get(publication) ? true : undefined;
-    const isSentAs = (leaf: Table): boolean => coverageBy(publication, leaf)?.sentAs === table;
-    return isPresent(leavesOf(table).some(isSentAs), publication.membersKnown);
-  }
-  if (subject.subscription !== undefined)
+  const { publication, subscription, slot, schema, table: name, column, key } = subject;
+  if (publication !== undefined) return isPublished(scope, from, publication, subject);
+  if (subscription !== undefined)
+    return isPresent(catalog.subscriptions.get(subscription), catalog.subscriptions.wasRemoved(subscription));
+  if (slot !== undefined) return hasSlot(catalog, slot);
+  if (key !== undefined)
     return isPresent(
-      catalog.subscriptions.get(subject.subscription),
-      catalog.subscriptions.wasRemoved(subject.subscription),
-    );
-  if (subject.slot !== undefined) return hasSlot(catalog, subject.slot);
-  if (subject.key !== undefined)
-    return isPresent(
-      scope.find({ schema: subject.schema, name: subject.key }, ({ indexes }) => indexes),
+      scope.find({ schema, name: key }, ({ indexes }) => indexes),
       false,
     );
-  if (subject.column !== undefined) return table && isPresent(findColumn(table, subject.column), table.columnsKnown);
-  if (
-    subject.table === undefined ||
-    !from.every((name) => ['pg_tables', 'tables', 'pg_class', 'pg_namespace'].includes(name))
-  )
-    return undefined;
-  return isPresent(table?.created, !table && catalog.lacksTable(subject.schema ?? 'public', subject.table));
+  if (name === undefined) return undefined;
+  const table = tableIn(scope, subject);
+  if (column !== undefined)
+    return table ? isPresent(findColumn(table, column), table.columnsKnown) : relationExists(scope, schema, name);
+  if (!from.every((view) => ['pg_tables', 'tables', 'pg_class', 'pg_namespace'].includes(view))) return undefined;
+  const isTableOnly = from.includes('pg_tables') && table?.kind !== 'table';
+  return table ? isPresent(table.created && !isTableOnly, isTableOnly) : relationExists(scope, schema, name);
+}
+
+/** A catalog lists the tables of every schema, not only those on the search path. */
+function tableIn(scope: Scope, { schema, table: name }: Subject): Table | undefined {
+  if (name === undefined) return undefined;
+  const found = scope.find({ schema, name }, ({ tables }) => tables);
+  if (found || schema !== undefined) return found;
+  return scope.catalog.schemas
+    .values()
+    .find(({ tables }) => tables.get(name))
+    ?.tables.get(name);
+}
+
+function isPublished(scope: Scope, from: readonly string[], name: string, subject: Subject): boolean | undefined {
+  const { catalog } = scope;
+  const publication = catalog.publications.get(name);
+  if (catalog.lacksPublication(name)) return false;
+  if (from.every((view) => view === 'pg_publication'))
+    return isPresent(publication ?? scope.step.history.tool?.publications?.includes(name), false);
+  const table = tableIn(scope, subject);
+  if (!table)
+    return subject.table === undefined ? undefined : relationExists(scope, subject.schema, subject.table) && undefined;
+  if (!publication) return undefined;
+  const isSentAs = (leaf: Table): boolean => coverageBy(publication, leaf)?.sentAs === table;
+  if (from.includes('pg_publication_tables'))
+    return isPresent(
+      (publication.viaRoot.value && isSentAs(table)) || leavesOf(table).some(isSentAs),
+      publication.membersKnown,
+    );
+  return from.includes('pg_publication_rel')
+    ? isPresent(table.listings.get(publication), publication.membersKnown)
+    : undefined;
+}
+
+function relationExists(scope: Scope, schema: string | undefined, name: string): boolean | undefined {
+  if (scope.find({ schema, name }, ({ indexes }) => indexes)) return true;
+  const table = scope.find({ schema, name }, ({ tables }) => tables);
+  const homes = schema === undefined ? scope.session.searchPath : [schema];
+  return isPresent(
+    table?.created,
+    homes.every((home) => scope.catalog.lacksTable(home, name)),
+  );
 }
 
 /** The answer to `to_regclass(text) IS NOT NULL`. */
-export function relationExists(scope: Scope, text: string): boolean | undefined {
+export function regclassExists(scope: Scope, text: string): boolean | undefined {
   const [table, schema] = tokenize(text)
     .filter(isName)
     .map(({ value }) => value)
     .reverse();
-  return exists(scope, [], { schema, table });
+  return table === undefined ? undefined : relationExists(scope, schema, table);
 }
 
 const ENVIRONMENT =

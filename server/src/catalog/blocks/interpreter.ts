@@ -35,6 +35,9 @@ const SQLSTATES = new Map([
   ['42710', 'duplicate_object'],
   ['42704', 'undefined_object'],
   ['42P01', 'undefined_table'],
+  ['3F000', 'invalid_schema_name'],
+  ['42601', 'syntax_error'],
+  ['22023', 'invalid_parameter_value'],
   ['42703', 'undefined_column'],
   ['55000', 'object_not_in_prerequisite_state'],
   ['25001', 'active_sql_transaction'],
@@ -45,6 +48,11 @@ export const MAX_STEPS = 20_000;
 /** `maybe` means that an arm which may have run leaves, so that what follows may not run. */
 type Exit = 'routine' | 'loop' | 'iteration' | 'maybe' | undefined;
 
+function endsInError(steps: readonly BlockStep[]): boolean {
+  const last = steps.at(-1);
+  return last?.kind === 'leave' && last.throws === true;
+}
+
 /** Runs PL/pgSQL as far as the files decide it. Where they do not, every arm that may run does. */
 export class Interpreter {
   constructor(
@@ -54,17 +62,19 @@ export class Interpreter {
   ) {}
 
   block({ steps, handlers }: Block, frame: Frame): Exit {
-    const { journal } = this.scope;
-    const { mark } = journal;
+    const { session } = this.scope;
+    const start = session.save();
+    // A handler that ends in RAISE only rewords the error.
+    const catching = handlers.filter((handler) => !endsInError(handler.steps));
     try {
       return this.#steps(steps, {
         ...frame,
-        catches: [...frame.catches, ...handlers.flatMap(({ conditions }) => conditions)],
+        catches: [...frame.catches, ...catching.flatMap(({ conditions }) => conditions)],
       });
     } catch (error) {
-      const handler = error instanceof Refused && handlers.find(({ conditions }) => catches(conditions, error));
+      const handler = error instanceof Refused && catching.find(({ conditions }) => catches(conditions, error));
       if (!handler) throw error;
-      journal.undoTo(mark);
+      session.rollBackTo(start);
       return this.#steps(handler.steps, frame);
     }
   }
@@ -74,7 +84,7 @@ export class Interpreter {
     if (!(text instanceof Fragment)) return blur(this.scope, []);
     for (const part of split(text, { isDynamic: true })) {
       if (part.kind !== 'statement') continue;
-      const words = tokenize(part.text)
+      const words = tokenize(part.statement.text)
         .filter(isName)
         .map(({ value }) => value);
       if (words.some((word) => word.includes(HOLE))) blur(this.scope, words);
@@ -128,7 +138,8 @@ export class Interpreter {
     let mayLeave = false;
     for (const { condition, steps } of arms) {
       const holds = condition === true || new Evaluator(this.scope, frame.variables).value(condition);
-      if (holds === false) continue;
+      // Had that arm run, the migration would have ended there.
+      if (holds === false || (holds !== true && endsInError(steps))) continue;
       if (holds === true && isDecided) return this.#steps(steps, frame);
       // Production is taken to pass a guard on the environment.
       const isPassed = isDecided && condition !== true && condition !== undefined && isAboutEnvironment(condition);

@@ -4,7 +4,7 @@ import { hasPlaceholder, HOLE } from '../../sql/placeholders';
 import { quoteLiteral, quoteName } from '../../sql/quote';
 import type { Span } from '../../sql/source';
 import type { Scope } from '../scope';
-import { existsInCatalog, relationExists } from './guards';
+import { existsInCatalog, regclassExists } from './guards';
 
 /** Numbers are text too. Text may have holes for unknown parts; undefined is a value that is wholly unknown. */
 export type Value = Fragment | boolean | readonly Value[] | undefined;
@@ -39,7 +39,8 @@ export class Evaluator {
         if (expr.type === 'boolean') return expr.value === 'true';
         return expr.type === 'string' ? Fragment.ofLiteral(expr.span, expr.value) : Fragment.of(expr.span, expr.value);
       case 'column':
-        return expr.qualifier.length === 0 ? this.variables.get(expr.name) : undefined;
+        // A record that has a value came from a query of one column.
+        return this.variables.get(expr.qualifier[0] ?? expr.name);
       case 'array':
         return expr.args.map((element) => this.value(element));
       case 'cast':
@@ -66,7 +67,7 @@ export class Evaluator {
           test === 'null' && operand.kind === 'call' && operand.name === 'to_regclass'
             ? knownText(this.value(operand.args[0]))
             : undefined;
-        const exists = name === undefined ? undefined : relationExists(this.scope, name);
+        const exists = name === undefined ? undefined : regclassExists(this.scope, name);
         return negated ? exists : negate(exists);
       }
       case 'subquery':

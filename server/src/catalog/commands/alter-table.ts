@@ -1,11 +1,23 @@
 import type { SchemaCommand, TableAction } from '../../sql/command';
 import { Refused } from '../events';
-import type { Column, Table } from '../model';
+import type { Table } from '../model';
 import type { Scope } from '../scope';
-import { addColumn, changeColumn, dropColumn, setExpression, setNotNull, setType } from './columns';
+import { addColumn, changeColumn, dropColumnByName, setExpression, setNotNull, setType } from './columns';
 import { addConstraint, addConstraints, checksNamed, dropConstraint } from './constraints';
 import { attachPartition, detachPartition, disinherit, inherit } from './hierarchy';
 import { setReplicaIdentity } from './replica-identity';
+
+/** The server runs a statement's actions in these passes, and only within a pass as written. */
+const PASSES = [
+  'drop',
+  'set-type',
+  'add-column',
+  'adopt-index',
+  'column-constraints',
+  'add-constraint',
+  'other',
+] as const;
+type Pass = (typeof PASSES)[number];
 
 export function alterTable(
   scope: Scope,
@@ -13,31 +25,58 @@ export function alterTable(
 ): void {
   const table = scope.useTable(name);
   if (!table) return;
-  for (const action of actions.toSorted((first, second) => passOf(first) - passOf(second)))
-    act(scope, table, only, action);
+  const tasks = actions.flatMap((action) => tasksOf(scope, table, only, action));
+  for (const [, run] of tasks.sort(([first], [second]) => PASSES.indexOf(first) - PASSES.indexOf(second))) run();
 }
 
-/** The server runs a statement's actions by kind, not as written: drops, new types, new columns, constraints, the rest. */
-function passOf(action: TableAction): number {
-  if (action.kind === 'set-not-null') return action.notNull ? 3 : 0;
-  const pass = ['drop-column drop-constraint', 'set-type', 'add-column', 'add-constraint'].findIndex((kinds) =>
-    kinds.includes(action.kind),
-  );
-  return pass < 0 ? 4 : pass;
+function tasksOf(scope: Scope, table: Table, only: boolean, action: TableAction): [Pass, () => void][] {
+  if (action.kind === 'set-persistence') refuseUnlogging(table, action);
+  if (action.kind !== 'add-column') return [[passOf(action), () => act(scope, table, only, action)]];
+  let isNew = false;
+  return [
+    ['add-column', () => void (isNew = addColumn(scope, table, action))],
+    ['column-constraints', () => addConstraints(scope, table, isNew ? action.constraints : [], only)],
+  ];
+}
+
+function passOf(action: TableAction): Pass {
+  switch (action.kind) {
+    case 'drop-column':
+    case 'drop-constraint':
+      return 'drop';
+    case 'set-not-null':
+      return action.notNull ? 'add-constraint' : 'drop';
+    case 'set-filler':
+      return action.filler === 'nothing' ? 'drop' : 'other';
+    case 'set-expression':
+      return action.expression ? 'adopt-index' : 'drop';
+    case 'set-type':
+      return 'set-type';
+    case 'add-constraint':
+      return 'usingIndex' in action.constraint && action.constraint.usingIndex ? 'adopt-index' : 'add-constraint';
+    default:
+      return 'other';
+  }
 }
 
 function act(scope: Scope, table: Table, only: boolean, action: TableAction): void {
   const { journal } = scope;
   const site = scope.site(action.span);
-  if ('column' in action && action.kind !== 'add-column') {
-    return changeColumn(scope, table, only, action.column, (column, owner) =>
-      actOnColumn(scope, column, owner, action),
-    );
-  }
   switch (action.kind) {
-    case 'add-column':
-      if (addColumn(scope, table, action)) addConstraints(scope, table, action.constraints, only);
-      return;
+    case 'drop-column':
+      return dropColumnByName(scope, table, only, action);
+    case 'set-type':
+      return changeColumn(scope, table, only, action.column, (column, owner) => setType(scope, column, owner, action));
+    case 'set-not-null':
+      return changeColumn(scope, table, only, action.column, (column, owner) =>
+        setNotNull(scope, column, owner, action, owner !== table),
+      );
+    case 'set-filler':
+      return changeColumn(scope, table, only, action.column, (column) => journal.set(column, 'filler', action.filler));
+    case 'set-expression':
+      return changeColumn(scope, table, only, action.column, (column, owner) =>
+        setExpression(scope, column, owner, action),
+      );
     case 'add-constraint':
       return addConstraint(scope, table, action.constraint, only);
     case 'drop-constraint':
@@ -47,7 +86,10 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
     case 'replica-identity':
       return setReplicaIdentity(scope, table, action);
     case 'set-persistence':
-      return setPersistence(scope, table, action);
+      // On a partitioned table this has no effect up to 17, and is an error from 18.
+      if (table.isPartitioned || table.persistence === action.persistence) return;
+      journal.set(table, 'persistence', action.persistence);
+      return journal.set(table, 'placed', site);
     case 'attach-partition':
     case 'detach-partition': {
       const partition = scope.useTable(action.partition);
@@ -64,37 +106,12 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
   }
 }
 
-function actOnColumn(scope: Scope, column: Column, table: Table, action: TableAction): void {
-  if (action.kind === 'drop-column') dropColumn(scope, column, table, action.cascade, scope.site(action.span));
-  if (action.kind === 'set-type') setType(scope, column, table, action);
-  if (action.kind === 'set-not-null') setNotNull(scope, column, table, action);
-  if (action.kind === 'set-filler') scope.journal.set(column, 'filler', action.filler);
-  if (action.kind === 'set-expression') setExpression(scope, column, table, action);
-}
-
-function setPersistence(
-  scope: Scope,
-  table: Table,
-  { persistence, span }: TableAction & { kind: 'set-persistence' },
-): void {
-  if (table.persistence === persistence) return;
+function refuseUnlogging(table: Table, { persistence, span }: TableAction & { kind: 'set-persistence' }): void {
   const [listing] = table.listings.values();
-  if (listing && persistence === 'unlogged') {
-    throw new Refused(
-      'publication',
-      'object_not_in_prerequisite_state',
-      span,
-      `cannot change table "${table.name}" to unlogged because it is part of a publication`,
-      {
-        related: [
-          { span: listing.site.span, message: `Publication ${listing.publication.name} lists the table here.` },
-        ],
-        advice: 'An unlogged table writes no WAL to replicate. Drop it from the publication first.',
-      },
-    );
-  }
-  // On a partitioned table this has no effect up to 17, and is an error from 18.
-  if (table.isPartitioned) return;
-  scope.journal.set(table, 'persistence', persistence);
-  scope.journal.set(table, 'placed', scope.site(span));
+  if (!listing || persistence !== 'unlogged') return;
+  const error = `cannot change table "${table.name}" to unlogged because it is part of a publication`;
+  throw new Refused('publication', 'object_not_in_prerequisite_state', span, error, {
+    related: [{ span: listing.site.span, message: `Publication ${listing.publication.name} lists the table here.` }],
+    advice: 'An unlogged table writes no WAL to replicate. Drop it from the publication first.',
+  });
 }

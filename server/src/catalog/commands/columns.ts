@@ -1,7 +1,8 @@
 import type { ColumnDefinition, Name, TableAction } from '../../sql/command';
 import type { TypeName } from '../../sql/expression';
 import { hasPlaceholder } from '../../sql/placeholders';
-import { displayName, findColumn } from '../catalog';
+import { quoteName } from '../../sql/quote';
+import { findColumn, sqlName } from '../catalog';
 import { Refused } from '../events';
 import type { Column, ColumnType, Listing, Site, Table } from '../model';
 import type { Scope } from '../scope';
@@ -29,6 +30,7 @@ export function newColumn(scope: Scope, { name, span, type, notNull, collation, 
     collation,
     filler,
     generated: undefined,
+    isInherited: false,
     created: site,
     changed: site,
   };
@@ -66,9 +68,12 @@ export function copyColumns(
 /** Says whether the column is new. */
 export function addColumn(scope: Scope, table: Table, { column: definition, span }: Action<'add-column'>): boolean {
   if (findColumn(table, definition.name)) return false;
-  for (const member of familyOf(table, false)) {
+  const members = [table];
+  for (const member of members) {
     if (findColumn(member, definition.name)) continue;
+    members.push(...member.partitions.values(), ...member.children.values());
     const column = newColumn(scope, definition);
+    column.isInherited = member !== table;
     scope.journal.set(member, 'columns', [...member.columns, column]);
     setGenerated(scope, member, definition);
     scope.catalog.record({ kind: 'column-added', site: scope.site(span), table: member, column });
@@ -107,19 +112,50 @@ function refuseUnderListing(site: Site, error: string, listing: Listing, advice:
   throw new Refused('publication', 'dependent_objects_still_exist', site.span, error, { related, advice });
 }
 
-export function dropColumn(scope: Scope, column: Column, table: Table, cascade: boolean, site: Site): void {
-  for (const listing of listingsUsing(column, table)) {
-    if (!cascade) {
-      const error = `cannot drop column ${column.name} of table ${displayName(table)} because other objects depend on it`;
-      refuseUnderListing(
-        site,
-        error,
-        listing,
-        'Take the column out of the row filter or column list first. CASCADE would take the whole table out of the publication.',
+export function dropColumnByName(
+  scope: Scope,
+  table: Table,
+  only: boolean,
+  { column: name, cascade, span }: Action<'drop-column'>,
+): void {
+  const doomed = new Map<Column, Table>();
+  changeColumn(scope, table, true, name, (column) => doomed.set(column, table));
+  for (const [column, owner] of doomed) {
+    for (const heir of [...owner.partitions.values(), ...owner.children.values()]) {
+      const own = findColumn(heir, column.name);
+      // A child keeps a column that it defines too, or that another parent still has.
+      const isKept = heir.parents.some((parent) =>
+        parent.columns.some((it) => it.name === column.name && !doomed.has(it)),
       );
+      if (own && only) scope.journal.set(own, 'isInherited', false);
+      else if (own && (heir.partitionOf ?? (own.isInherited && !isKept))) doomed.set(own, heir);
     }
-    unlist(scope, listing, { cause: 'column-dropped', site });
   }
+  const site = scope.site(span);
+  for (const [column, owner] of doomed) {
+    const [listing] = cascade ? [] : listingsUsing(column, owner);
+    if (listing) {
+      const error =
+        doomed.size > 1
+          ? 'cannot drop desired object(s) because other objects depend on them'
+          : `cannot drop column ${column.name} of table ${describe(scope, owner)} because other objects depend on it`;
+      const advice =
+        'Take the column out of the row filter or column list first. CASCADE would take the whole table out of the publication.';
+      refuseUnderListing(site, error, listing, advice);
+    }
+    dropColumn(scope, column, owner, site);
+  }
+}
+
+/** As the server names a table: with its schema only where the search path does not lead to it. */
+function describe(scope: Scope, table: Table): string {
+  const visible = scope.find({ schema: undefined, name: table.name }, ({ tables }) => tables);
+  return visible === table ? quoteName(table.name) : sqlName(table);
+}
+
+/** With all that depends on it. */
+export function dropColumn(scope: Scope, column: Column, table: Table, site: Site): void {
+  for (const listing of listingsUsing(column, table)) unlist(scope, listing, { cause: 'column-dropped', site });
   for (const index of table.indexes) if (dependsOn(index, column)) dropIndex(scope, index, site);
   scope.journal.set(
     table,
@@ -133,8 +169,7 @@ export function dropColumn(scope: Scope, column: Column, table: Table, cascade: 
   );
   scope.catalog.record({ kind: 'column-dropped', site, table, column });
   for (const derived of table.columns) {
-    if (derived.generated && reads(derived.generated.expression, column))
-      dropColumn(scope, derived, table, cascade, site);
+    if (derived.generated && reads(derived.generated.expression, column)) dropColumn(scope, derived, table, site);
   }
 }
 
@@ -154,9 +189,13 @@ export function setType(scope: Scope, column: Column, table: Table, { type, span
 export function setNotNull(
   scope: Scope,
   column: Column,
-  { identity }: Table,
+  { identity, parents }: Table,
   { notNull, span }: Action<'set-not-null'>,
+  isPassedDown: boolean,
 ): void {
+  // From 18 NOT NULL is a constraint, and an inheritance child may have its own beside its parent's.
+  const mayStay = scope.catalog.version >= 18 && parents.length > 0 && isPassedDown;
+  if (!notNull && mayStay) return scope.journal.set(column, 'notNull', undefined);
   if (!notNull && identity.index && !identity.index.isDropped && keyColumnsOf(identity.index).includes(column)) {
     throw new Refused(
       'replica-identity',

@@ -15,21 +15,26 @@ export function addConstraints(
   constraints: readonly ConstraintDefinition[],
   only: boolean,
 ): void {
-  const shapes = new Set<string>();
-  for (const constraint of constraints.toSorted(
-    (first, second) => Number(second.kind === 'primary') - Number(first.kind === 'primary'),
-  )) {
-    if ((constraint.kind === 'primary' || constraint.kind === 'unique') && constraints.length > 1) {
-      const shape = JSON.stringify([
-        constraint.index.keys.map(({ column }) => column),
-        constraint.index.include,
-        constraint.deferrable,
-      ]);
-      if (shapes.has(shape)) continue;
-      shapes.add(shape);
-    }
+  for (const constraint of constraints.length > 1 ? mergeKeys(constraints) : constraints)
     addConstraint(scope, table, constraint, only);
+}
+
+function mergeKeys(constraints: readonly ConstraintDefinition[]): Iterable<ConstraintDefinition> {
+  const merged = new Map<unknown, ConstraintDefinition>();
+  for (const constraint of [...constraints.filter(({ kind }) => kind === 'primary'), ...constraints]) {
+    const isKey = constraint.kind === 'primary' || constraint.kind === 'unique';
+    const shape = isKey
+      ? [...constraint.index.keys.map(({ column }) => column), constraint.deferrable, ...constraint.index.include].join(
+          '\0',
+        )
+      : constraint;
+    const first = merged.get(shape) ?? constraint;
+    merged.set(
+      shape,
+      first.name === undefined && constraint.name !== undefined ? { ...first, name: constraint.name } : first,
+    );
   }
+  return merged.values();
 }
 
 export function addConstraint(scope: Scope, table: Table, constraint: ConstraintDefinition, only: boolean): void {
@@ -57,7 +62,10 @@ function addKey(
   site: Site,
 ): void {
   const { journal } = scope;
-  if (kind === 'primary' && primaryKeyOf(table)) return;
+  const former = kind === 'primary' ? primaryKeyOf(table) : undefined;
+  if (former && table.indexesKnown) return;
+  // SQL that could not be followed has dropped it, or the server would not take a second one.
+  if (former) dropIndex(scope, former, site);
   const index =
     usingIndex === undefined
       ? defineIndex(scope, table, {

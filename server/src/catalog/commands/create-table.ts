@@ -1,14 +1,16 @@
-import type { CreateTable, LikeClause } from '../../sql/command';
+import type { CreateTable, LikeClause, QualifiedName } from '../../sql/command';
 import { findColumn } from '../catalog';
 import type { Column, Site, Table } from '../model';
 import { type Scope, TEMPORARY_SCHEMA } from '../scope';
 import { addTable, DEFAULT_IDENTITY } from '../tables';
 import { copyColumns, newColumn, setGenerated } from './columns';
-import { addConstraints, copyCheck } from './constraints';
+import { addConstraints, copyCheck, requireValue } from './constraints';
 import { dropTable } from './drop';
 import { attachPartition, inherit } from './hierarchy';
 import { copyIndex } from './indexes';
 import { list } from './listings';
+
+type Sources = ReadonlyMap<QualifiedName, Table | undefined>;
 
 export function createTable(scope: Scope, command: CreateTable): void {
   const { table: name, relationKind: kind, elements } = command;
@@ -16,8 +18,12 @@ export function createTable(scope: Scope, command: CreateTable): void {
   const schema = isTemporary ? scope.schema(TEMPORARY_SCHEMA) : scope.homeOf(name);
   const created = scope.site(name.span);
   const existing = schema.tables.get(name.name);
-  if (existing && (command.ifNotExists || scope.stillHolds(existing.created)))
+  // A view or a sequence may have gone with what it depends on.
+  if (existing && (command.ifNotExists || (existing.kind === 'table' && scope.stillHolds(existing.created))))
     return scope.refer(name, { kind: 'table', object: existing });
+  // The new table may hide one of these on the search path.
+  const sources = new Map(sourcesOf(command).map((source) => [source, scope.useTable(source)]));
+  if (command.copiesColumnsOf) sources.set(command.copiesColumnsOf, scope.findTable(command.copiesColumnsOf));
   // What was only assumed of a table of this name gives way to its definition.
   const assumedListings = existing && !existing.created ? existing.listings.values() : [];
   if (existing) dropTable(scope, existing, undefined);
@@ -35,46 +41,59 @@ export function createTable(scope: Scope, command: CreateTable): void {
     isPartitioned: command.isPartitioned,
   });
   scope.refer(name, { kind: 'table', object: table });
-  addColumns(scope, table, command, created);
+  addColumns(scope, table, command, sources, created);
   for (const listing of assumedListings) if (!listing.filter && !listing.columns) list(scope, { ...listing, table });
 
-  const parent = command.partitionOf && scope.useTable(command.partitionOf);
+  const parent = command.partitionOf && sources.get(command.partitionOf);
   if (parent) attachPartition(scope, parent, table, created);
   addConstraints(scope, table, command.constraints, false);
-  for (const element of elements) if (element.kind === 'like') copyConstraints(scope, element, table);
+  for (const element of elements)
+    if (element.kind === 'like') copyConstraints(scope, element, sources.get(element.source), table);
 }
 
-function addColumns(scope: Scope, table: Table, command: CreateTable, created: Site): void {
+function sourcesOf({ partitionOf, inherits, elements }: CreateTable): QualifiedName[] {
+  const likes = elements.filter((element) => element.kind === 'like');
+  return partitionOf ? [partitionOf] : [...inherits, ...likes.map(({ source }) => source)];
+}
+
+function addColumns(scope: Scope, table: Table, command: CreateTable, sources: Sources, created: Site): void {
   const { journal } = scope;
   const takeFrom = (source: Table | undefined, adapt: (column: Column) => Partial<Column>): void => {
     if (!source?.columnsKnown) journal.set(table, 'columnsKnown', false);
     if (source)
-      copyColumns(scope, source.columns, table, (column) => ({ created, changed: created, ...adapt(column) }));
+      copyColumns(scope, source.columns, table, (column) => ({
+        created,
+        changed: created,
+        isInherited: false,
+        ...adapt(column),
+      }));
   };
   if (command.copiesColumnsOf) {
     journal.set(table, 'columnsKnown', true);
-    takeFrom(scope.findTable(command.copiesColumnsOf), () => ({
+    takeFrom(sources.get(command.copiesColumnsOf), () => ({
       notNull: false,
       filler: 'nothing',
       generated: undefined,
     }));
   }
-  if (command.partitionOf) takeFrom(scope.useTable(command.partitionOf), () => ({}));
+  if (command.partitionOf) takeFrom(sources.get(command.partitionOf), () => ({}));
   for (const name of command.inherits) {
-    const parent = scope.useTable(name);
-    takeFrom(parent, ({ filler }) => ({ filler: filler === 'identity' ? 'nothing' : filler }));
+    const parent = sources.get(name);
+    takeFrom(parent, ({ filler }) => ({ filler: filler === 'identity' ? 'nothing' : filler, isInherited: true }));
+    for (const column of parent?.columns ?? []) if (column.notNull) requireValue(scope, [table], column.name, created);
     if (parent) inherit(scope, parent, table);
   }
 
   // The table is new, so its columns need no journal: undoing its creation takes them all back.
   for (const element of command.elements) {
     if (element.kind === 'like') {
-      takeFrom(scope.useTable(element.source), (column) => likeColumn(column, element));
+      takeFrom(sources.get(element.source), (column) => likeColumn(column, element));
       continue;
     }
     const inherited = findColumn(table, element.name);
     const column = inherited ?? newColumn(scope, element);
     if (!inherited) (table.columns as Column[]).push(column);
+    column.isInherited = false;
     if (element.notNull) column.notNull = true;
     if (element.filler !== 'nothing') column.filler = element.filler;
     scope.refer(element, { kind: 'column', object: column, table });
@@ -87,8 +106,12 @@ function likeColumn({ filler, generated }: Column, { including }: LikeClause): P
   return { filler: keepsFiller ? filler : 'nothing', generated: including.generated ? generated : undefined };
 }
 
-function copyConstraints(scope: Scope, { source: name, including }: LikeClause, table: Table): void {
-  const source = scope.find(name, (schema) => schema.tables);
+function copyConstraints(
+  scope: Scope,
+  { source: name, including }: LikeClause,
+  source: Table | undefined,
+  table: Table,
+): void {
   if (including.constraints) for (const check of source?.checks ?? []) copyCheck(scope, check, table);
   if (!including.indexes) return;
   if (!source?.indexesKnown) scope.journal.set(table, 'indexesKnown', false);

@@ -6,28 +6,39 @@ import { detachPartition, disinherit } from './hierarchy';
 import { dropIndex } from './indexes';
 import { unlist } from './listings';
 
+type Drop = SchemaCommand & { kind: 'drop' };
+
 /** Any DROP but those of publications and subscriptions. */
-export function dropObject(
-  scope: Scope,
-  { object, cascade }: SchemaCommand & { kind: 'drop' },
-  target: QualifiedName,
-): void {
+export function dropObjects(scope: Scope, command: Drop): void {
+  // Every name is looked up first, since dropping one object may uncover another on the search path.
+  for (const drop of command.targets.map((target) => prepareDrop(scope, command, target))) drop?.();
+}
+
+function prepareDrop(scope: Scope, { object, cascade }: Drop, target: QualifiedName): (() => void) | undefined {
   const site = scope.site(target.span);
-  if (object === 'relation') {
-    const table = scope.findTable(target);
-    if (table) dropTable(scope, table, site);
-    else scope.journal.put(scope.homeOf(target).tables, target.name, undefined);
-  } else if (object === 'index') {
-    const index = scope.findIndex(target);
-    if (index) dropIndex(scope, index, site);
-  } else if (object === 'type') {
-    const type = scope.find(target, (schema) => schema.types);
-    if (type) dropType(scope, type, cascade ? site : undefined);
-  } else if (object === 'schema') {
-    dropSchema(scope, target.name, site);
-  } else if (object === 'routine') {
-    scope.journal.forget(scope.catalog.routines, target.name);
+  switch (object) {
+    case 'relation': {
+      const table = scope.findTable(target);
+      return table ? () => dropTable(scope, table, site) : () => noteAbsence(scope, target);
+    }
+    case 'index': {
+      const index = scope.findIndex(target);
+      return index && (() => dropIndex(scope, index, site));
+    }
+    case 'type': {
+      const type = scope.find(target, (schema) => schema.types);
+      return type && (() => dropType(scope, type, cascade ? site : undefined));
+    }
+    case 'schema':
+      return () => dropSchema(scope, target.name, site);
+    default:
+      return () => scope.journal.forget(scope.catalog.routines, target.name);
   }
+}
+
+function noteAbsence(scope: Scope, table: QualifiedName): void {
+  if (table.schema === undefined || !scope.catalog.schemas.wasRemoved(table.schema))
+    scope.journal.put(scope.homeOf(table).tables, table.name, undefined);
 }
 
 /** Without a site, the table leaves no trace in the events. */
@@ -47,8 +58,7 @@ function dropType(scope: Scope, type: UserType, cascade: Site | undefined): void
   scope.journal.put(type.schema.types, type.name, undefined);
   if (!cascade) return;
   for (const table of scope.catalog.tables()) {
-    for (const column of table.columns)
-      if (column.type?.definition === type) dropColumn(scope, column, table, true, cascade);
+    for (const column of table.columns) if (column.type?.definition === type) dropColumn(scope, column, table, cascade);
   }
 }
 

@@ -1,3 +1,4 @@
+import { findColumn } from '../catalog';
 import { lineageOf } from '../membership';
 import type { Site, Table } from '../model';
 import type { Scope } from '../scope';
@@ -39,4 +40,6 @@ export function disinherit(scope: Scope, parent: Table, child: Table): void {
     'parents',
     child.parents.filter((other) => other !== parent),
   );
+  for (const column of child.columns)
+    if (!child.parents.some((other) => findColumn(other, column.name))) scope.journal.set(column, 'isInherited', false);
 }

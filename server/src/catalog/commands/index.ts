@@ -3,9 +3,9 @@ import type { Scope } from '../scope';
 import { alterTable } from './alter-table';
 import { createTable } from './create-table';
 import { addEnumLabel, createEventTrigger, createExtension, createSchema, createType } from './definitions';
-import { dropObject } from './drop';
+import { dropObjects } from './drop';
 import { attachIndex, createIndex } from './indexes';
-import { dropPublication, renamePublication, runPublicationCommand } from './publication';
+import { dropPublications, renamePublication, runPublicationCommand } from './publication';
 import { moveObject, renamePart } from './rename';
 import { dropSubscription, renameSubscription, runSubscriptionCommand } from './subscription';
 
@@ -45,12 +45,9 @@ export function applyDefinition(scope: Scope, command: Command): void {
       if (command.object === 'subscription') return renameSubscription(scope, command.target, command.to);
       return moveObject(scope, command);
     case 'drop':
-      for (const target of command.targets) {
-        if (command.object === 'publication') dropPublication(scope, target, command.ifExists);
-        else if (command.object === 'subscription') dropSubscription(scope, target, command.ifExists);
-        else dropObject(scope, command, target);
-      }
-      return;
+      if (command.object === 'publication') return dropPublications(scope, command.targets, command.ifExists);
+      if (command.object !== 'subscription') return dropObjects(scope, command);
+      return command.targets.forEach((target) => dropSubscription(scope, target, command.ifExists));
     case 'create-schema': {
       createSchema(scope, command);
       const { session } = scope;

@@ -45,7 +45,14 @@ export function defineIndex(
   if (keys.some(({ column, expression }) => !column && !expression)) return undefined;
   const include = shape.include.flatMap((column) => useColumn(scope, table, column) ?? []);
   const predicate = shape.predicate && store(scope, table, shape.predicate);
-  const index = enter(scope, table, { ...traits, method: shape.method, keys, include, predicate }, name, site);
+  const { unique, constraint, deferrable } = traits;
+  const index = enter(
+    scope,
+    table,
+    { unique, constraint, deferrable, method: shape.method, keys, include, predicate },
+    name,
+    site,
+  );
   if (!only) for (const partition of table.partitions.values()) passIndex(scope, index, partition, site);
   return index;
 }

@@ -4,7 +4,7 @@ import type { Span } from '../../sql/source';
 import { didYouMean } from '../../sql/spelling';
 import { Refused, type RefusalDetails } from '../events';
 import { checkRowFilter } from '../expressions/check-filter';
-import type { Column, Listing, Publication, Schema, Table } from '../model';
+import type { Column, Publication, Schema, StoredExpression, Table } from '../model';
 import { type Scope, TEMPORARY_SCHEMA } from '../scope';
 import { familyOf, store, SYSTEM_COLUMNS, useColumn } from '../tables';
 import { list, unlist } from './listings';
@@ -14,6 +14,7 @@ import { tooNew } from './read-options';
 interface Member {
   item: TableItem;
   table: Table;
+  filter: StoredExpression | undefined;
 }
 
 function refuse(condition: string, span: Span, error: string, details: RefusalDetails): never {
@@ -46,71 +47,89 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
   );
   if (verb === 'drop') return dropMembers(scope, publication, members, schemas);
 
-  const keepsSchemas = verb === 'add' && publication.schemas.values().length > 0;
-  const listings = members.map((member) =>
-    toListing(scope, publication, command, member, schemas.size > 0 || keepsSchemas),
-  );
+  for (const member of members) checkFilter(scope, publication, command, member);
+  const hasSchemas = schemas.size > 0 || (verb === 'add' && publication.schemas.values().length > 0);
+  for (const member of members) checkListAllowed(scope, publication, command, member, hasSchemas);
+  const since = new Map(members.map(({ table }) => [table, publication.listings.get(table)?.since]));
   if (verb === 'set') {
     for (const listing of publication.listings.values()) unlist(scope, listing);
     for (const { schema } of publication.schemas.values())
       if (!schemas.has(schema)) scope.journal.put(publication.schemas, schema, undefined);
     scope.journal.set(publication, 'membersKnown', true);
   }
-  for (const listing of listings) {
-    refuseDuplicate(scope, listing);
-    list(scope, listing);
+  for (const member of members) {
+    const { item, table, filter } = member;
+    refuseDuplicate(scope, publication, member);
+    refuseUnpublishable(scope, member);
+    const site = scope.site(item.table.span);
+    const columns = readColumnList(scope, member);
+    list(scope, { publication, table, item, site, since: since.get(table) ?? site, filter, columns });
   }
   for (const [schema, item] of schemas) addSchema(scope, publication, schema, item, verb === 'set');
 }
 
 function openSchema(scope: Scope, item: SchemaItem): Schema {
   const { schema: name, span } = item;
-  const { catalog } = scope;
   if (name === 'pg_catalog' || name === 'pg_toast' || name === TEMPORARY_SCHEMA) {
     refuse('invalid_parameter_value', span, `cannot add schema "${name}" to publication`, {
       advice: 'System and temporary schemas cannot be published.',
     });
   }
-  if (name !== undefined && name !== 'public' && !catalog.schemas.get(name) && catalog.lacksTable(name, '')) {
-    refuse('invalid_schema_name', span, `schema "${name}" does not exist`, {
-      advice: 'Create it first, or use its present name.',
+  if (name !== undefined) refuseAbsentSchema(scope, name, span);
+  else if (scope.session.searchPath.every((candidate) => scope.catalog.schemas.wasRemoved(candidate))) {
+    refuse('invalid_schema_name', span, 'no schema has been selected for CURRENT_SCHEMA', {
+      advice: 'No schema on the search path exists here. Name the schema.',
     });
   }
   return scope.homeOf(item);
+}
+
+function refuseAbsentSchema({ catalog }: Scope, name: string, span: Span): void {
+  const isBuiltIn = name === 'public' || name === TEMPORARY_SCHEMA;
+  if (isBuiltIn || catalog.schemas.get(name) || !catalog.lacksTable(name, '')) return;
+  refuse('invalid_schema_name', span, `schema "${name}" does not exist`, {
+    advice: 'Create it first, or use its present name.',
+  });
 }
 
 /** As in OpenTableList: a table brings the inheritance children that it has now. */
 function openTables(scope: Scope, items: readonly TableItem[]): Member[] {
   const members = new Map<Table, Member>();
   for (const item of items) {
-    const { schema, name, span } = item.table;
-    const named =
-      scope.useTable(item.table) ??
-      refuse(
-        'undefined_table',
-        span,
-        `relation "${schema === undefined ? name : `${schema}.${name}`}" does not exist`,
-        adviseOnAbsence(scope, item),
-      );
-    for (const table of familyOf(named, item.only || named.isPartitioned)) {
+    const named = openTable(scope, item);
+    // Where a child clashes, the server's error names the table that it opened last.
+    let opened = named;
+    for (const table of familyOf(named, item.only || named.isPartitioned || members.has(named))) {
       const earlier = members.get(table)?.item;
-      const clash =
-        earlier &&
-        ((earlier.filter ?? item.filter)
-          ? 'WHERE clauses'
-          : (earlier.columns ?? item.columns)
-            ? 'column lists'
-            : undefined);
-      if (earlier && clash) {
-        refuse('duplicate_object', item.span, `conflicting or redundant ${clash} for table "${table.name}"`, {
-          related: [{ span: earlier.span, message: 'The table is first named here.' }],
-          advice: 'Name the table once. Two filters can be joined with OR.',
+      if (earlier) refuseSecondMention(earlier, item, opened);
+      else
+        members.set((opened = table), {
+          item,
+          table,
+          filter: item.filter && store(scope, table, item.filter.expression),
         });
-      }
-      if (!earlier) members.set(table, { item, table });
     }
   }
   return [...members.values()];
+}
+
+function openTable(scope: Scope, item: TableItem): Table {
+  const table = scope.useTable(item.table);
+  if (table) return table;
+  const { schema, name, span } = item.table;
+  if (schema !== undefined) refuseAbsentSchema(scope, schema, span);
+  const written = schema === undefined ? name : `${schema}.${name}`;
+  refuse('undefined_table', span, `relation "${written}" does not exist`, adviseOnAbsence(scope, item));
+}
+
+function refuseSecondMention(first: TableItem, second: TableItem, { name }: Table): void {
+  const hasFilter = first.filter ?? second.filter;
+  if (!hasFilter && !first.columns && !second.columns) return;
+  const error = `conflicting or redundant ${hasFilter ? 'WHERE clauses' : 'column lists'} for table "${name}"`;
+  refuse('duplicate_object', second.span, error, {
+    related: [{ span: first.span, message: 'The table is first named here, itself or through its parent.' }],
+    advice: 'Name the table once. Two filters can be joined with OR.',
+  });
 }
 
 function adviseOnAbsence(scope: Scope, { table: { name } }: TableItem): RefusalDetails {
@@ -130,48 +149,54 @@ function adviseOnAbsence(scope: Scope, { table: { name } }: TableItem): RefusalD
   };
 }
 
-function toListing(
+/** The options of a publication made elsewhere are not known. */
+function lacksViaRoot({ created, viaRoot }: Publication, table: Table): boolean {
+  return table.isPartitioned && !viaRoot.value && (created ?? viaRoot.source) !== undefined;
+}
+
+function adviseViaRoot(
+  { step }: Scope,
+  { viaRoot }: Publication,
+  { verb, options }: PublicationCommand,
+): RefusalDetails {
+  return {
+    advice: 'A partitioned table takes one only when publish_via_partition_root is true.',
+    repairs:
+      verb === 'create' && !viaRoot.source
+        ? [addOption(step.statement, options, 'publish_via_partition_root = true', false)]
+        : [],
+  };
+}
+
+function checkFilter(
+  scope: Scope,
+  publication: Publication,
+  command: PublicationCommand,
+  { item, table, filter }: Member,
+): void {
+  if (item.filter && lacksViaRoot(publication, table)) {
+    const error = `cannot use publication WHERE clause for relation "${table.name}"`;
+    refuse('invalid_parameter_value', item.filter.span, error, adviseViaRoot(scope, publication, command));
+  }
+  if (filter) checkRowFilter(filter, table, scope.catalog);
+}
+
+function checkListAllowed(
   scope: Scope,
   publication: Publication,
   command: PublicationCommand,
   { item, table }: Member,
   hasSchemas: boolean,
-): Listing {
-  const relation = `relation "${table.schema.name}.${table.name}" in publication "${publication.name}"`;
-  const lacksRoot =
-    table.isPartitioned &&
-    !publication.viaRoot.value &&
-    (publication.created ?? publication.viaRoot.source) !== undefined;
-  const viaRoot = (): RefusalDetails => ({
-    advice: 'A partitioned table takes one only when publish_via_partition_root is true.',
-    repairs:
-      command.verb === 'create' && !publication.viaRoot.source
-        ? [addOption(scope.step.statement, command.options, 'publish_via_partition_root = true', false)]
-        : [],
-  });
-  if (item.filter && lacksRoot)
-    refuse(
-      'invalid_parameter_value',
-      item.filter.span,
-      `cannot use publication WHERE clause for relation "${table.name}"`,
-      viaRoot(),
-    );
-  const filter = item.filter && store(scope, table, item.filter.expression);
-  if (filter) checkRowFilter(filter, table, scope.catalog);
-  if (item.columns && (hasSchemas || lacksRoot)) {
-    const advice =
-      'A publication that has any schema takes no column list. Put this table in a publication of its own.';
-    refuse(
-      'invalid_parameter_value',
-      item.columns.span,
-      `cannot use column list for ${relation}`,
-      hasSchemas ? { advice } : viaRoot(),
-    );
-  }
-  refuseUnpublishable(scope, { item, table });
-  const site = scope.site(item.table.span);
-  const since = publication.listings.get(table)?.since ?? site;
-  return { publication, table, item, site, since, filter, columns: readColumnList(scope, { item, table }) };
+): void {
+  if (!item.columns || !(hasSchemas || lacksViaRoot(publication, table))) return;
+  const error = `cannot use column list for relation "${table.schema.name}.${table.name}" in publication "${publication.name}"`;
+  const advice = 'A publication that has any schema takes no column list. Put this table in a publication of its own.';
+  refuse(
+    'invalid_parameter_value',
+    item.columns.span,
+    error,
+    hasSchemas ? { advice } : adviseViaRoot(scope, publication, command),
+  );
 }
 
 function refuseUnpublishable({ catalog }: Scope, { item, table }: Member): void {
@@ -234,13 +259,16 @@ function readColumnList(scope: Scope, { item, table }: Member): Column[] | undef
         `cannot use virtual generated column "${name}" in publication column list`,
         'Take it out of the list, or make it STORED.',
       );
-    if (columns.has(column)) refuseColumn(`duplicate column "${name}" in publication column list`);
+    if (columns.has(column))
+      refuse('duplicate_object', span, `duplicate column "${name}" in publication column list`, {
+        advice: 'Name it once.',
+      });
     columns.add(column);
   }
   return [...columns];
 }
 
-function refuseDuplicate(scope: Scope, { publication, table, item }: Listing): void {
+function refuseDuplicate(scope: Scope, publication: Publication, { table, item }: Member): void {
   const earlier = publication.listings.get(table);
   if (!earlier || !scope.stillHolds(earlier.site)) return;
   refuse(

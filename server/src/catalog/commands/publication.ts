@@ -132,12 +132,17 @@ export function forgetPublication(scope: Scope, publication: Publication): void 
   scope.journal.forget(scope.catalog.publications, publication.name);
 }
 
-export function dropPublication(scope: Scope, name: Name, ifExists: boolean): void {
+export function dropPublications(scope: Scope, names: readonly Name[], ifExists: boolean): void {
   const { catalog } = scope;
-  const publication = ifExists && !catalog.publications.get(name.name) ? undefined : usePublication(scope, name);
-  if (publication) forgetPublication(scope, publication);
-  scope.journal.put(catalog.publications, name.name, undefined);
-  catalog.record({ kind: 'publication-gone', site: scope.site(name.span), name: name.name, publication });
+  const found = names.map((name) => ({
+    name,
+    publication: ifExists && !catalog.publications.get(name.name) ? undefined : usePublication(scope, name),
+  }));
+  for (const { name, publication } of found) {
+    if (publication) forgetPublication(scope, publication);
+    scope.journal.put(catalog.publications, name.name, undefined);
+    catalog.record({ kind: 'publication-gone', site: scope.site(name.span), name: name.name, publication });
+  }
 }
 
 export function renamePublication(scope: Scope, name: Name, to: Name): void {

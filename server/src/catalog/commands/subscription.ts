@@ -89,9 +89,10 @@ function create(scope: Scope, command: SubscriptionCommand, given: Given): void 
     return value === UNKNOWN_VALUE ? undefined : value === 'true';
   };
   refuseContradictions(scope, command, given, isOn);
+  if (isOn('create_slot')) refuseInTransaction(scope, 'CREATE SUBSCRIPTION ... WITH (create_slot = true)', name.span);
   claimName(scope, name);
-  refuseRepeats(command.publications);
   const connection = command.connection && readConnection(scope, command.connection);
+  refuseRepeats(command.publications);
   const problem = isOn('create_slot') && !given.slot_name ? slotNameProblem(name.name) : undefined;
   if (problem) {
     refuse('invalid_name', name.span, `could not create replication slot "${name.name}": ERROR: ${problem}`, {
@@ -100,7 +101,6 @@ function create(scope: Scope, command: SubscriptionCommand, given: Given): void 
       repairs: [addOption(scope.step.statement, command.options, `slot_name = '${asSlotName(name.name)}'`, true)],
     });
   }
-  if (isOn('create_slot')) refuseInTransaction(scope, 'CREATE SUBSCRIPTION ... WITH (create_slot = true)', name.span);
   const created = scope.site(name.span);
   enter(scope, name, {
     created,
