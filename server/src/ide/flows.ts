@@ -1,10 +1,10 @@
 import type { Catalog } from '../catalog/catalog';
 import { type Coverage, coveragesOf, leavesOf, lineageOf } from '../catalog/membership';
-import { runsBefore, type Table } from '../catalog/model';
+import type { Table } from '../catalog/model';
 import { groupBy } from '../replication/published';
 import { appendTo, type Link, type Stream, type Topology } from '../replication/topology';
+import { listOf } from '../rules/wording';
 import { quoteName } from '../sql/quote';
-import { listed } from './wording';
 
 /** One coverage for each publication that sends the table's rows, or those of its partitions. */
 export function publishedBy(table: Table, catalog: Catalog): Coverage[] {
@@ -34,18 +34,8 @@ export function linksOf(streams: readonly Stream[]): Link[] {
 export function destinations(links: readonly Link[], show: (name: string) => string): string {
   const byNode = groupBy(links, ({ home, publisher }) => (home === publisher ? undefined : home.node));
   const places = [...byNode].map(([node, group]) => {
-    const names = listed(
-      group.map(({ subscription }) => show(quoteName(subscription.name))),
-      4,
-    );
+    const names = listOf(group.map(({ subscription }) => show(quoteName(subscription.name))));
     return node === undefined ? names : `${names} on ${show(node)}`;
   });
   return places.join('; ');
-}
-
-/** Whether the files show that the subscription has not picked the table up. */
-export function awaitsRefresh({ link, table, sources }: Stream): boolean {
-  const { created, refreshed, pickedUp } = link.subscription;
-  if (pickedUp) return !pickedUp.some(([schema, name]) => schema === table.schema.name && name === table.name);
-  return refreshed ? sources.every(({ since }) => runsBefore(refreshed, since)) : created !== undefined;
 }

@@ -2,11 +2,11 @@ import type { Table } from '../catalog/model';
 import type { Catalog } from '../catalog/catalog';
 import type { Topology } from '../replication/topology';
 import type { Review } from '../review/workspace';
+import { listOf } from '../rules/wording';
 import { quoteName } from '../sql/quote';
 import { destinations, linksOf, publishedBy, streamsFrom } from './flows';
 import { distinctSpans } from './navigation';
 import type { Lens } from './results';
-import { listed } from './wording';
 
 /** Above each CREATE TABLE of a published table: where its rows go in the end. */
 export function codeLenses(review: Review, path: string): Lens[] {
@@ -24,10 +24,7 @@ function lensOf(table: Table, catalog: Catalog, topology: Topology): Lens | unde
   const coverages = publishedBy(table, catalog);
   if (!table.created || coverages.length === 0) return undefined;
   const links = linksOf(streamsFrom(table, topology));
-  const publications = listed(
-    coverages.map(({ publication }) => quoteName(publication.name)),
-    4,
-  );
+  const publications = listOf(coverages.map(({ publication }) => quoteName(publication.name)));
   const readers = links.length > 0 ? ` → ${destinations(links, (name) => name)}` : '';
   return {
     span: table.created.span,

@@ -7,24 +7,30 @@ import type { Link, Topology } from '../replication/topology';
 import type { Finding } from '../review/finding';
 import type { Review } from '../review/workspace';
 import type { Severity } from '../rules/rule';
+import { listOf } from '../rules/wording';
 import { quoteName } from '../sql/quote';
 import { encloses, touches } from '../sql/source';
 import { stepsByFile } from './cursor';
+import { destinations } from './flows';
 import { mentionsByFile } from './objects';
 import type { TreeItem } from './results';
-import { actionsOf, columnNames, counted, filterOnOneLine, listed } from './wording';
+import { actionsOf, columnNames, filterOnOneLine } from './wording';
 
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 
-/** Each finding stands under one thing: a listing, a table, a publication, a subscription, or else its node's name. */
-type Problems = Map<unknown, Finding[]>;
+/** A finding and what it stands under: a listing, a table, a publication or a subscription, if it is about one. */
+interface Problem {
+  readonly finding: Finding;
+  readonly node: string | undefined;
+  readonly owner: object | undefined;
+}
 
 /** Nodes with their publications and subscriptions after all migrations. Projects without either are left out. */
 export function tree(review: Review): TreeItem[] {
   const findings = groupBy(review.findings, ({ span }) => review.topologiesOf(span.file.path)[0]);
   const projects = review.topologies.flatMap((topology) => {
     const id = topology.deployment.plan.key;
-    const problems = groupBy(findings.get(topology) ?? [], (finding) => ownerOf(finding, topology));
+    const problems = (findings.get(topology) ?? []).map((finding) => placeProblem(finding, topology));
     const nodes = topology.catalogs.flatMap((catalog) =>
       nodeItem(`${id}/${catalog.node}`, catalog, topology, problems),
     );
@@ -39,76 +45,102 @@ function labelOf({ deployment }: Topology): string {
   return isAbsolute(path) ? join(basename(dirname(path)), basename(path)) : path;
 }
 
-function ownerOf({ span }: Finding, topology: Topology): unknown {
+function placeProblem(finding: Finding, topology: Topology): Problem {
+  const { span } = finding;
   const step = topology
     .derive(stepsByFile)
     .get(span.file)
     ?.findLast(({ statement }) => touches(statement.span, span.start));
-  if (!step) return topology.catalogs[0]?.node;
-  const named = (topology.derive(mentionsByFile).get(span.file) ?? []).filter((each) =>
-    encloses(step.statement.span, each.span),
-  );
+  if (!step) return { finding, node: topology.catalogs[0]?.node, owner: undefined };
   const { kind } = step.statement.command;
-  const subject = named.find(
-    (each) => each.kind === (kind === 'publication' || kind === 'subscription' ? kind : 'table'),
-  );
-  if (subject?.kind !== 'publication') return subject?.object ?? step.node;
-  return subject.object.listings.values().find(({ item: written }) => encloses(written.span, span)) ?? subject.object;
+  const wanted = kind === 'publication' || kind === 'subscription' ? kind : 'table';
+  const subject = topology
+    .derive(mentionsByFile)
+    .get(span.file)
+    ?.find((each) => each.kind === wanted && encloses(step.statement.span, each.span));
+  const listings = subject?.kind === 'publication' ? subject.object.listings.values() : [];
+  const listing = listings.find(({ item: written }) => encloses(written.span, span));
+  return { finding, node: step.node, owner: listing ?? subject?.object };
 }
 
-function nodeItem(id: string, catalog: Catalog, topology: Topology, problems: Problems): TreeItem[] {
-  const shown = new Set<unknown>();
-  const under = (parent: string, ...owners: unknown[]): TreeItem[] =>
-    owners
-      .flatMap((owner) => (shown.add(owner), problems.get(owner) ?? []))
-      .map((each, at) => problemItem(`${parent}/${at}`, each));
+/** Hands out a node's problems by owner, and in the end those whose owner the tree does not show. */
+class Problems {
+  readonly #byOwner: Map<object | undefined, Problem[]>;
+  readonly #shown = new Set<object | undefined>();
 
-  const publications = catalog.publications.values().map((publication) => {
-    const own = `${id}/publication ${quoteName(publication.name)}`;
-    const tables = [...groupBy(topology.coverages(publication, catalog), ({ sentAs }) => sentAs)].map(
-      ([table, leaves]) => {
-        const tableId = `${own}/${sqlName(table)}`;
-        const owners = new Set([leaves[0].listing, table, ...leaves.map((leaf) => leaf.table)]);
-        return tableItem(tableId, leaves[0], catalog, under(tableId, ...owners));
-      },
+  constructor(problems: readonly Problem[]) {
+    this.#byOwner = groupBy(problems, ({ owner }) => owner);
+  }
+
+  of(parentId: string, owners: Iterable<object | undefined>): TreeItem[] {
+    const problems = [...new Set(owners)].flatMap((owner) => {
+      this.#shown.add(owner);
+      return this.#byOwner.get(owner) ?? [];
+    });
+    return problems.map(({ finding }, at) => problemItem(`${parentId}/${at}`, finding));
+  }
+
+  rest(parentId: string): TreeItem[] {
+    return this.of(
+      parentId,
+      [...this.#byOwner.keys()].filter((owner) => !this.#shown.has(owner)),
     );
-    const description = describePublication(publication, topology.readersOf(publication));
-    const children = [...under(own, publication), ...tables];
-    return item({
-      id: own,
-      kind: 'publication',
-      label: quoteName(publication.name),
-      description,
-      span: (publication.created ?? publication.named).span,
-      children,
-    });
-  });
-  const subscriptions = topology.links
-    .filter(({ home }) => home === catalog)
-    .map((link) => {
-      const { name, created, named } = link.subscription;
-      const own = `${id}/subscription ${quoteName(name)}`;
-      const children = under(own, link.subscription);
-      return item({
-        id: own,
-        kind: 'subscription',
-        label: quoteName(name),
-        description: describeLink(link),
-        span: (created ?? named).span,
-        children,
-      });
-    });
-  if (publications.length + subscriptions.length === 0) return [];
+  }
+}
 
-  const isHere = ({ span }: Finding): boolean =>
-    (topology
-      .derive(stepsByFile)
-      .get(span.file)
-      ?.findLast(({ statement }) => statement.span.start <= span.start)?.node ?? topology.catalogs[0]?.node) ===
-    catalog.node;
-  const others = [...problems].flatMap(([owner, findings]) => (shown.has(owner) ? [] : findings.filter(isHere)));
-  const children = [...publications, ...subscriptions, ...others.map((each, at) => problemItem(`${id}/${at}`, each))];
-  return [item({ id, kind: 'node', label: catalog.node, description: `PostgreSQL ${catalog.version}`, children })];
+function nodeItem(id: string, catalog: Catalog, topology: Topology, all: readonly Problem[]): TreeItem[] {
+  const { node, version } = catalog;
+  const problems = new Problems(all.filter((problem) => problem.node === node));
+  const members = [
+    ...catalog.publications.values().map((each) => publicationItem(id, each, catalog, topology, problems)),
+    ...topology.links.filter(({ home }) => home === catalog).map((link) => subscriptionItem(id, link, problems)),
+  ];
+  if (members.length === 0) return [];
+  const children = [...members, ...problems.rest(id)];
+  return [item({ id, kind: 'node', label: node, description: `PostgreSQL ${version}`, children })];
+}
+
+function publicationItem(
+  parentId: string,
+  publication: Publication,
+  catalog: Catalog,
+  topology: Topology,
+  problems: Problems,
+): TreeItem {
+  const label = quoteName(publication.name);
+  const id = `${parentId}/publication ${label}`;
+  const tables = [...groupBy(topology.coverages(publication, catalog), ({ sentAs }) => sentAs)].map(
+    ([table, leaves]) => {
+      const tableId = `${id}/${sqlName(table)}`;
+      const owners = leaves.flatMap((leaf) => [leaf.listing ?? table, table, leaf.table]);
+      return tableItem(tableId, leaves[0], catalog, problems.of(tableId, owners));
+    },
+  );
+  const description = describePublication(publication, topology.readersOf(publication));
+  const { span } = publication.created ?? publication.named;
+  return item({
+    id,
+    kind: 'publication',
+    label,
+    description,
+    span,
+    children: [...problems.of(id, [publication]), ...tables],
+  });
+}
+
+function subscriptionItem(parentId: string, link: Link, problems: Problems): TreeItem {
+  const { subscription } = link;
+  const label = quoteName(subscription.name);
+  const id = `${parentId}/subscription ${label}`;
+  const { span } = subscription.created ?? subscription.named;
+  return item({
+    id,
+    kind: 'subscription',
+    label,
+    description: describeLink(link),
+    span,
+    children: problems.of(id, [subscription]),
+  });
 }
 
 function tableItem(
@@ -136,14 +168,11 @@ function tableItem(
 
 function describePublication(publication: Publication, readers: readonly Link[]): string {
   const actions = actionsOf(publication).join(', ') || 'publishes nothing';
-  return readers.length > 0 ? `${actions} → ${counted(readers.length, 'subscription')}` : actions;
+  return readers.length > 0 ? `${actions} → ${destinations(readers, (name) => name)}` : actions;
 }
 
 function describeLink({ subscription, publisher, home }: Link): string {
-  const names = listed(
-    subscription.publications.map(({ name }) => quoteName(name)),
-    4,
-  );
+  const names = listOf(subscription.publications.map(({ name }) => quoteName(name)));
   const from = publisher && publisher !== home ? ` on ${publisher.node}` : '';
   return [names && `← ${names}${from}`, subscription.enabled === false && 'disabled'].filter(Boolean).join(', ');
 }

@@ -2,6 +2,7 @@ import { type Catalog, displayName } from '../../catalog/catalog';
 import { isPublishable } from '../../catalog/membership';
 import type { Column, Table } from '../../catalog/model';
 import type { OptionSpec } from '../../catalog/options';
+import { typeSql } from '../../replication/column-types';
 import { quoteName } from '../../sql/quote';
 import type { Cursor } from '../cursor';
 import { isInIdentity } from '../hovers/column';
@@ -12,7 +13,6 @@ import { findOption, OPTION_LISTS, type OptionList, REQUIRED } from '../option-l
 import type { Completion } from '../results';
 import { hashFunctionOf, isKeyIndex } from '../split/buckets';
 import type { Place } from '../syntax';
-import { typeName } from '../wording';
 
 /** A completion that has no place in the text yet. Its label is its text unless it says otherwise. */
 export type Suggestion = Pick<Completion, 'label' | 'kind'> & Partial<Omit<Completion, 'span'>>;
@@ -74,7 +74,7 @@ function columns(table: Table, offered: readonly Column[]): Suggestion[] {
     .map(({ column: { name, type }, isKey }) => ({
       label: quoteName(name),
       kind: 'column',
-      detail: [type && typeName(type), isKey && 'replica identity'].filter(Boolean).join(', '),
+      detail: [type && typeSql(type), isKey && 'replica identity'].filter(Boolean).join(', '),
     }));
 }
 

@@ -1,7 +1,7 @@
 import { displayName } from '../../catalog/catalog';
 import type { Column, Table } from '../../catalog/model';
 import { effectiveIdentity } from '../../catalog/write-check';
-import { typeName } from '../wording';
+import { typeSql } from '../../replication/column-types';
 import { type Card, code, named, needsVersion } from './markdown';
 
 /** Undefined where the files do not show the table's identity. */
@@ -15,7 +15,7 @@ export function isInIdentity(column: Column, table: Table): boolean | undefined 
 export function columnCard(column: Column, table: Table, place: 'filter' | 'column-list', version: number): Card {
   const isKey = isInIdentity(column, table);
   const standing = isKey === undefined ? '' : `, ${isKey ? 'in' : '**outside**'} its replica identity`;
-  const type = column.type ? ` (${code(typeName(column.type))}${column.notNull ? ', NOT NULL' : ''})` : '';
+  const type = column.type ? ` (${code(typeSql(column.type))}${column.notNull ? ', NOT NULL' : ''})` : '';
   const inFilter = [
     !isKey &&
       'While UPDATE or DELETE is published, a filter may read only identity columns, or those statements fail on the publisher.',

@@ -5,7 +5,8 @@ import { effectiveIdentity, keyColumnsOf } from '../../catalog/write-check';
 import { groupBy } from '../../replication/published';
 import type { Receiver } from '../../replication/receivers';
 import { findRowLookup, type RowLookup } from '../../replication/row-lookup';
-import { columnNames, listed } from '../wording';
+import { listOf } from '../../rules/wording';
+import { columnNames } from '../wording';
 import { allNamed, bullets, code, named } from './markdown';
 
 const MAX_LINES = 4;
@@ -58,7 +59,7 @@ function how(lookup: RowLookup): string {
       const reasons = lookup.passedOver.map(
         ({ index, reason }) => `${named(index)} (${reason.replace(/[^\w ,]/g, ' ')})`,
       );
-      return `**scans the whole table** for each changed row${reasons.length > 0 ? `. It cannot use ${listed(reasons, 3)}` : ': it has no index'}`;
+      return `**scans the whole table** for each changed row${reasons.length > 0 ? `. It cannot use ${listOf(reasons)}` : ': it has no index'}`;
     }
     case 'mismatch':
       return lookup.key

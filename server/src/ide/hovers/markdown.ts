@@ -1,6 +1,6 @@
 import { NEWEST_VERSION } from '../../project/directives';
+import { listOf } from '../../rules/wording';
 import { quoteName } from '../../sql/quote';
-import { listed } from '../wording';
 
 /** What a hover says, before its links are added. */
 export interface Card {
@@ -35,8 +35,8 @@ export function named({ name }: { name: string }): string {
   return code(quoteName(name));
 }
 
-export function allNamed(objects: readonly { name: string }[], limit?: number): string {
-  return listed(objects.map(named), limit);
+export function allNamed(objects: readonly { name: string }[]): string {
+  return listOf(objects.map(named));
 }
 
 export function bullets(items: readonly (string | false | undefined)[]): string {

@@ -1,6 +1,6 @@
 import { ACTIONS, type OptionSpec } from '../../catalog/options';
+import { listOf } from '../../rules/wording';
 import { findOption, type OptionList, REQUIRED } from '../option-lists';
-import { listed } from '../wording';
 import { type Card, code, needsVersion } from './markdown';
 import { type OptionTexts, PGOUTPUT_TEXTS, PUBLICATION_TEXTS, SUBSCRIPTION_TEXTS } from './option-texts';
 
@@ -44,7 +44,7 @@ function describeDefault(spec: OptionSpec, version: number): string {
 function describeActions(value: string): string | false {
   const given = value.toLowerCase().split(/\W+/);
   const unsent = ACTIONS.filter((action) => !given.includes(action)).map((action) => action.toUpperCase());
-  return unsent.length > 0 && `Here ${listed(unsent)} ${unsent.length > 1 ? 'are' : 'is'} not sent.`;
+  return unsent.length > 0 && `Here ${listOf(unsent)} ${unsent.length > 1 ? 'are' : 'is'} not sent.`;
 }
 
 function manualOf(list: OptionList, { name, since }: OptionSpec, version: number): string {

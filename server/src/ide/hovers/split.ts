@@ -13,7 +13,7 @@ export function describeSplits(topology: Topology | undefined, isMeant: (split: 
       const ways = split.siblings.length;
       const subscriptions = linksOf(split.siblings.map(({ stream }) => stream)).map(({ subscription }) => subscription);
       return (
-        `**A ${ways}-way split** of ${code(displayName(split.table))} over ${allNamed(subscriptions, 4)}. ${describeCoverage(split)} ` +
+        `**A ${ways}-way split** of ${code(displayName(split.table))} over ${allNamed(subscriptions)}. ${describeCoverage(split)} ` +
         `Each walsender decodes all of the WAL, so together they do roughly ${decodingCost(ways)} times the decoding of one subscription.`
       );
     });

@@ -1,8 +1,10 @@
 import { type Catalog, displayName } from '../../catalog/catalog';
 import type { Listing, Publication, Subscription } from '../../catalog/model';
+import { findLateArrival } from '../../replication/picked-up';
 import type { Link, Stream, Topology } from '../../replication/topology';
-import { awaitsRefresh, destinations } from '../flows';
-import { actionsOf, columnNames, counted, filterOnOneLine, listed } from '../wording';
+import { listOf } from '../../rules/wording';
+import { destinations } from '../flows';
+import { actionsOf, columnNames, filterOnOneLine } from '../wording';
 import { allNamed, bullets, type Card, code, named, THROUGHPUT } from './markdown';
 import { describeSplits } from './split';
 
@@ -17,12 +19,12 @@ export function publicationCard(publication: Publication, catalog: Catalog, topo
   const schemas = publication.schemas.values().map(({ schema }) => schema);
   const tables = new Set(topology.coverages(publication, catalog).map(({ sentAs }) => sentAs));
   const readers = topology.readersOf(publication);
-  const actions = listed(actionsOf(publication).map((action) => action.toUpperCase())) || 'only the initial copy';
+  const actions = listOf(actionsOf(publication).map((action) => action.toUpperCase())) || 'only the initial copy';
   const members = bullets([
     publication.allTables && `All tables, later ones too (${tables.size} in the files)`,
     schemas.length > 0 && `All tables in ${allNamed(schemas)}, later ones too`,
     ...listings.slice(0, MAX_LISTINGS).map(describeListing),
-    listings.length > MAX_LISTINGS && counted(listings.length - MAX_LISTINGS, 'more table'),
+    listings.length > MAX_LISTINGS && `And ${listings.length - MAX_LISTINGS} more`,
     !publication.membersKnown && 'Perhaps tables that the files do not show',
   ]);
   const blocks = [
@@ -63,7 +65,7 @@ export function subscriptionCard(subscription: Subscription, catalog: Catalog, t
     bullets([
       publications.length > 0 &&
         `Reads ${allNamed(publications)}${link.publisher ? ` on ${code(link.publisher.node)}` : ', from a publisher that the files do not show'}.`,
-      ...describeTables(link),
+      ...describeTables(link, topology),
       enabled !== undefined && (enabled ? 'Enabled.' : '**Disabled.**'),
       slot !== undefined && (slot === null ? 'It has no slot.' : `Slot: ${code(slot)}.`),
       options.length > 0 && `Options: ${options.join(', ')}.`,
@@ -73,9 +75,10 @@ export function subscriptionCard(subscription: Subscription, catalog: Catalog, t
   return { blocks, manual, guides: [THROUGHPUT] };
 }
 
-function describeTables({ streams }: Link): (string | false)[] {
-  const names = (some: readonly Stream[]): string => listed(some.map(({ table }) => code(displayName(table))));
-  const [pending, received] = [streams.filter(awaitsRefresh), streams.filter((stream) => !awaitsRefresh(stream))];
+function describeTables({ streams }: Link, topology: Topology): (string | false)[] {
+  const isLate = (stream: Stream): boolean => findLateArrival(topology, stream) !== undefined;
+  const names = (some: readonly Stream[]): string => listOf(some.map(({ table }) => code(displayName(table))));
+  const [pending, received] = [streams.filter(isLate), streams.filter((stream) => !isLate(stream))];
   return [
     received.length > 0 && `Receives ${names(received)}.`,
     pending.length > 0 && `Ignores ${names(pending)} until a REFRESH PUBLICATION.`,

@@ -1,9 +1,10 @@
-import { displayName } from '../../catalog/catalog';
+import { type Catalog, displayName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
 import type { Column, Index, Table } from '../../catalog/model';
 import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../../catalog/write-check';
+import { isBuiltin, typeSql } from '../../replication/column-types';
 import { quoteName } from '../../sql/quote';
-import { columnNames, typeName } from '../wording';
+import { columnNames } from '../wording';
 import { refuse } from './refusal';
 
 /** By type. Each is immutable on 15 and later, returns a 32-bit integer and never raises. */
@@ -35,13 +36,14 @@ export interface SplitKey {
  * The columns to hash: never NULL, in every old row, and in each of `target`'s unique keys, since only rows that
  * share a subscription are applied in order.
  */
-export function chooseKey(table: Table, target: Table | undefined): SplitKey {
+export function chooseKey(table: Table, publisher: Catalog, target: Table | undefined): SplitKey {
   const name = displayName(table);
   const key = keyOf(table);
-  let columns = key.filter((column) => hashOf(column) !== undefined);
+  // A filter may not mention a column whose collation is the user's own.
+  let columns = key.filter((column) => hashOf(column) && !publisher.collations.get(column.collation ?? ''));
   if (columns.length === 0) {
     const types = key.map(
-      (column) => `${quoteName(column.name)} (${column.type ? typeName(column.type) : 'unknown type'})`,
+      (column) => `${quoteName(column.name)} (${column.type ? typeSql(column.type) : 'unknown type'})`,
     );
     refuse(`The key of ${name} has no column that Replint can hash in a row filter: ${types.join(', ')}.`);
   }
@@ -102,7 +104,7 @@ function within(columns: readonly Column[], others: readonly Column[]): Column[]
 }
 
 function builtinTypeOf({ type }: Column): string {
-  return type && !type.definition && !type.isArray && type.schema === undefined ? type.name : '';
+  return type && isBuiltin(type) && !type.isArray ? type.name : '';
 }
 
 export function hashFunctionOf(column: Column): string | undefined {
@@ -117,9 +119,11 @@ function hashOf(column: Column): string | undefined {
 }
 
 /** A number from 0 to `ways - 1` for every row, each as likely as the others. Nothing in it can overflow. */
-export function bucketOf(columns: readonly Column[], ways: number): string {
+export function bucketOf(columns: readonly Column[], ways: number, filter: string | undefined): string {
   // Without the shifts, columns with equal values would cancel out.
   const terms = columns.flatMap((column) => hashOf(column) ?? []).map((hash, at) => (at ? `(${hash} >> ${at})` : hash));
-  const hash = terms.length > 1 ? `(${terms.join(' # ')})` : terms.join('');
+  const whole = terms.length > 1 ? `(${terms.join(' # ')})` : terms.join('');
+  // A filter that samples by the same hash has fixed its low bits, and would leave most buckets empty.
+  const hash = filter?.toLowerCase().includes('hash') ? `(${whole} >> 16)` : whole;
   return Number.isInteger(Math.log2(ways)) ? `(${hash} & ${ways - 1})` : `abs(${hash} % ${ways})`;
 }

@@ -1,6 +1,5 @@
 import type { Subscription } from '../../catalog/model';
 import { parseConninfo } from '../../sql/conninfo';
-import { mayHoldSecret } from '../../sql/secrets';
 import { refuse } from './refusal';
 
 export interface Connection {
@@ -10,6 +9,8 @@ export interface Connection {
 }
 
 const SECRET_KEYWORD = /password|secret|^scram_/;
+// libpq ends a URI's password at its first @ or /, and takes the rest of it for the host or the database.
+const STRAY_AT = /^postgres(?:ql)?:\/\/[^?]*[@/][^?]*@/;
 
 /** The one that the user gave, else that of the subscription that is replaced. It never holds a password. */
 export function chooseConnection(given: string | undefined, old: Subscription | undefined, node: string): Connection {
@@ -18,21 +19,18 @@ export function chooseConnection(given: string | undefined, old: Subscription | 
   const guess: Connection = { text: keywordList([['host', node]]), caveat: 'guessed' };
   if (text.trim() === '') return guess;
 
-  const parsed = parseConninfo(text);
+  // A migration tool will fill this in.
+  if (/^\$\{[\w.:-]+\}$/.test(text)) return { text, caveat: undefined };
+
+  const parsed = STRAY_AT.test(text)
+    ? { error: 'an @ or / in a password must be percent-encoded' }
+    : parseConninfo(text);
   if ('error' in parsed) {
-    // A migration tool will fill in its placeholder.
-    if (/^\$\{[\w.:-]+\}$/.test(text) && !mayHoldSecret(text)) return { text, caveat: undefined };
     return given === undefined ? guess : refuse(`The connection string is not valid: ${parsed.error}.`);
   }
   const all = Object.entries(parsed.parameters);
   const open = all.filter(([keyword]) => !SECRET_KEYWORD.test(keyword));
   if (open.length === all.length) return { text, caveat: undefined };
-  // libpq ends a URI's password at its first @ or /, and takes the rest of it for the host or the database.
-  if (/^postgres(?:ql)?:\/\/[^@]*@[^?]*@/.test(text)) {
-    return given === undefined
-      ? guess
-      : refuse('The connection URI has a second @. Write it as %40, or leave the password out.');
-  }
   return { text: keywordList(open), caveat: 'password-removed' };
 }
 

@@ -2,9 +2,10 @@ import { displayName } from '../../catalog/catalog';
 import type { Action, Column, Listing, Subscription } from '../../catalog/model';
 import { ACTIONS } from '../../catalog/options';
 import type { Finding } from '../../review/finding';
+import { listOf } from '../../rules/wording';
 import { encloses } from '../../sql/source';
 import { quoteLiteral, quoteName } from '../../sql/quote';
-import { actionsOf, columnNames, filterOnOneLine, listed } from '../wording';
+import { actionsOf, columnNames, filterOnOneLine } from '../wording';
 import { chooseKey, type SplitKey } from './buckets';
 import { chooseConnection, type Connection } from './connection';
 import { nameWays, type Way } from './names';
@@ -37,6 +38,8 @@ export function designSplit(
 ): Design {
   const { topology, publisher, table } = subject;
   const { listings, old, subscriber } = route;
+  const oddNode = [publisher.node, route.node].find((node) => !/^[^\s\p{Cc}]+$/u.test(node));
+  if (oddNode !== undefined) refuse(`${JSON.stringify(oddNode)} is not a name for a node: a directive takes one word.`);
   refuseOldVersions(subject, route);
   refuseFaults(listings, findings);
   const [model] = listings;
@@ -53,7 +56,7 @@ export function designSplit(
     ...subject,
     ...route,
     ways: nameWays(topology, table, request.ways, old ? [old.name, old.slot] : []),
-    key: chooseKey(table, changesRows ? (target?.indexesKnown ? target : table) : undefined),
+    key: chooseKey(table, publisher, changesRows ? (target?.indexesKnown ? target : table) : undefined),
     filter: keptFilter(listings),
     columns: model?.columns,
     actions,
@@ -88,7 +91,7 @@ function refuseFaults(listings: readonly Listing[], findings: readonly Finding[]
   );
   if (new Set(shapes).size > 1) {
     const names = listings.map(({ publication }) => quoteName(publication.name));
-    refuse(`${listed(names)} send this table with different actions or columns, which one set of filters cannot keep.`);
+    refuse(`${listOf(names)} send this table with different actions or columns, which one set of filters cannot keep.`);
   }
 }
 
@@ -112,5 +115,5 @@ function keptOptions(subscription: Subscription | undefined): string[] {
 }
 
 function optionValue(value: string): string {
-  return /^\w+$/.test(value) ? value : quoteLiteral(value);
+  return /^(?:true|false)$/.test(value) || quoteName(value) === value ? value : quoteLiteral(value);
 }

@@ -1,7 +1,8 @@
 import { displayName } from '../../catalog/catalog';
 import { decodingCost } from '../../replication/splits';
+import { listOf } from '../../rules/wording';
 import { quoteName } from '../../sql/quote';
-import { columnNames, listed } from '../wording';
+import { columnNames } from '../wording';
 import type { Design } from './design';
 
 /** The script's opening comment. No line starts with a name, which could then pass for a directive. */
@@ -9,8 +10,8 @@ export function notesOn(design: Design): string[] {
   const { table, ways, key } = design;
   return [
     `Spreads ${displayName(table)} over ${ways.length} subscriptions, by a hash of (${columnNames(key.columns)}).`,
-    'Run it one statement at a time, each on the node named above it, outside any transaction but its own.',
-    'Stop at the first error.',
+    'Run it one statement at a time, each on the node named above it, and stop at the first error.',
+    'Do not wrap it in a transaction.',
     '',
     'Before you start',
     ...preparations(design),
@@ -40,7 +41,7 @@ function preparations(design: Design): string[] {
 
 function assumptions({ old, listings, key }: Design): string[] {
   const lines: string[] = [];
-  const publications = listed(listings.map(({ publication }) => quoteName(publication.name)));
+  const publications = listOf(listings.map(({ publication }) => quoteName(publication.name)));
   if (old) lines.push(`* Anything but ${quoteName(old.name)} that reads ${publications} stops getting this table.`);
   else lines.push('* The table must exist on the subscriber, and be empty: each subscription copies its own rows.');
   if (old && !old.subscription?.created) {

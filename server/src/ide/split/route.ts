@@ -1,10 +1,10 @@
 import { type Catalog, displayName } from '../../catalog/catalog';
 import { type Coverage, coveragesOf, leavesOf, lineageOf } from '../../catalog/membership';
 import type { Listing, Subscription } from '../../catalog/model';
+import { findLateArrival } from '../../replication/picked-up';
 import type { Stream } from '../../replication/topology';
+import { listOf } from '../../rules/wording';
 import { quoteName } from '../../sql/quote';
-import { awaitsRefresh } from '../flows';
-import { listed } from '../wording';
 import { refuse } from './refusal';
 import type { Subject } from './table';
 
@@ -60,12 +60,12 @@ function routeOfStream(subject: Subject, stream: Stream, chosen: readonly Stream
   }
   if (chosen.length > 1) {
     const nodes = [...new Set(chosen.map(({ link }) => quoteName(link.home.node)))];
-    refuse(`${tableName} goes to the nodes ${listed(nodes)}. Choose one with --to.`);
+    refuse(`${tableName} goes to the nodes ${listOf(nodes)}. Choose one with --to.`);
   }
   if (subscription.enabled === false || subscription.slot === null) {
     refuse(`The subscription ${name} is disabled, so the hand-over would wait for it for ever. Enable it first.`);
   }
-  if (awaitsRefresh(stream)) {
+  if (findLateArrival(subject.topology, stream)) {
     refuse(`${name} has not picked up ${tableName} yet. Run ALTER SUBSCRIPTION ${name} REFRESH PUBLICATION first.`);
   }
   const old = { name: subscription.name, slot: subscription.slot ?? subscription.name, subscription };
@@ -98,7 +98,7 @@ function unseenRoute(subject: Subject, { subscription: name, slot, to }: RouteRe
   if (listings.length > 1) {
     const names = listings.map(({ publication }) => quoteName(publication.name));
     refuse(
-      `${tableName} is in ${listed(names)}, and the files do not show which of them its subscriber reads. Add the CREATE SUBSCRIPTION.`,
+      `${tableName} is in ${listOf(names)}, and the files do not show which of them its subscriber reads. Add the CREATE SUBSCRIPTION.`,
     );
   }
   if (name === undefined) return { ...route, old: undefined };
@@ -114,7 +114,7 @@ function likelySubscriber({ topology, publisher, table }: Subject): Catalog | un
   const candidates = holders.length > 0 ? holders : others;
   if (candidates.length > 1) {
     refuse(
-      `The subscriber could be any of ${listed(candidates.map(({ node }) => quoteName(node)))}. Choose one with --to.`,
+      `The subscriber could be any of ${listOf(candidates.map(({ node }) => quoteName(node)))}. Choose one with --to.`,
     );
   }
   return candidates[0];
@@ -165,5 +165,5 @@ function refuseOtherReaders({ topology, table }: Subject, listings: readonly Lis
 }
 
 function subscriptionNames(streams: readonly Stream[]): string {
-  return listed([...new Set(streams.map(({ link }) => quoteName(link.subscription.name)))]);
+  return listOf([...new Set(streams.map(({ link }) => quoteName(link.subscription.name)))]);
 }

@@ -98,7 +98,7 @@ function handOver(design: Design, old: OldSubscription): Stage[] {
 
 function publications({ table, ways, key, filter, columns, listings }: Design, publish: string): string[] {
   const item = `${tableSql(table)}${columns ? ` (${columnNames(columns)})` : ''}`;
-  const bucket = `${filter === undefined ? '' : `(${filter}) AND `}${bucketOf(key.columns, ways.length)}`;
+  const bucket = `${filter === undefined ? '' : `(${filter}) AND `}${bucketOf(key.columns, ways.length, filter)}`;
   const options = [`publish = '${publish}'`];
   if (table.isPartitioned) options.push('publish_via_partition_root = true');
   if (listings[0]?.publication.generatedColumns.value) options.push('publish_generated_columns = stored');
@@ -142,8 +142,7 @@ function switchOver({ table, ways, listings, actions }: Design, old: OldSubscrip
 
 /** Any position after the hand-over will do, so the wait takes its own and can be repeated. */
 function awaitSlot(slot: string): string {
-  return doBlock(`
-DECLARE
+  return doBlock(`DECLARE
   handed_over pg_lsn := pg_current_wal_insert_lsn();
   confirmed pg_lsn;
 BEGIN

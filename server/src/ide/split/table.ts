@@ -4,11 +4,11 @@ import { coveragesOf, isPublishable, lineageOf } from '../../catalog/membership'
 import type { Table } from '../../catalog/model';
 import type { Stream, Topology } from '../../replication/topology';
 import type { Review } from '../../review/workspace';
+import { listOf } from '../../rules/wording';
 import { isName, isSymbol, tokenize } from '../../sql/lexer';
 import { quoteName } from '../../sql/quote';
 import { didYouMean } from '../../sql/spelling';
 import type { SplitTarget } from '../results';
-import { listed } from '../wording';
 import { refuse } from './refusal';
 
 /** The publisher's table that is to be split. */
@@ -80,12 +80,12 @@ function refuseRivals(subject: Subject, rivals: readonly Subject[]): void {
   const name = displayName(subject.table);
   const names = new Set(all.map(({ table }) => sqlName(table)));
   if (names.size > 1)
-    refuse(`That name fits ${listed([...names])}. Write the one you mean, in quotes where it needs them.`);
+    refuse(`That name fits ${listOf([...names])}. Write the one you mean, in quotes where it needs them.`);
   if (rivals.some(({ topology }) => topology !== subject.topology)) {
     refuse(`Several unrelated projects have a table ${name}. Give the path of one of them.`);
   }
   if (rivals.length > 0) {
     const nodes = all.map(({ publisher }) => quoteName(publisher.node));
-    refuse(`${name} is on the nodes ${listed(nodes)}. Name the publisher with --from.`);
+    refuse(`${name} is on the nodes ${listOf(nodes)}. Name the publisher with --from.`);
   }
 }
