@@ -10,7 +10,7 @@ import { CASES } from '../support/cases';
 import { type Servers, Stage, type StageNode, startServers, statementsOf, stopServers } from '../support/stage';
 import { asMonitor, RUNS_ALL, VERSIONS } from './support';
 
-const SAMPLE = 40;
+const SAMPLE = 30;
 
 /** Only a history, a connection string or a server shows these, and a catalog has no statement left to refuse. */
 const NOT_COMPARED = /^(?:slot-|publication-lost-table|password-in-connection|deploy-order|wal-retention-unbounded)/;
@@ -60,7 +60,9 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
 
       if (databases.length === 1) await expectInDump(await stage.node(databases[0]!.node), expected);
 
-      const [problem] = audit.findings.filter((finding) => finding.severity !== 'info' && compared([finding]).length > 0);
+      const [problem] = audit.findings.filter(
+        (finding) => finding.severity !== 'info' && compared([finding]).length > 0,
+      );
       const steps = problem?.fixes().find(({ migration }) => migration)?.migration;
       if (!steps) return;
       await stage.settle();

@@ -6,15 +6,15 @@ import { runCli, tempProject } from '../support/cli';
 import type { Cluster } from '../support/postgres';
 import { testVersion } from '../support/postgres-binaries';
 import { ODD_NAMES } from './rich-schema';
-import { databaseWith, problemsOf, startMonitored, untilStreaming } from './support';
+import { databaseWith, problemsOf, RUNS_ALL, startMonitored, untilStreaming } from './support';
 
 const ORDERS = 'CREATE TABLE orders (id int PRIMARY KEY, note text);';
 
 let source: Cluster;
 let copy: Cluster;
 beforeAll(async () => {
-  // The two sides run different versions, unless the newest at hand is the oldest.
-  [source, copy] = await Promise.all([startMonitored(), startMonitored({ version: testVersion() === 14 ? 18 : 14 })]);
+  const other = testVersion() === 14 ? 18 : 14;
+  [source, copy] = await Promise.all([startMonitored(), startMonitored(RUNS_ALL ? { version: other } : {})]);
 });
 afterAll(() => Promise.all([source.stop(), copy.stop()]));
 

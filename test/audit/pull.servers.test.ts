@@ -47,7 +47,10 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
 
   test('the review follows all of it, and refuses none', async () => {
     const { findings, failures, topologies } = reviewText(text);
-    expect([...failures, ...findings.filter(({ rule }) => /^(invalid|syntax|unsupported|filter-not)/.test(rule))]).toEqual([]);
+    expect([
+      ...failures,
+      ...findings.filter(({ rule }) => /^(invalid|syntax|unsupported|filter-not)/.test(rule)),
+    ]).toEqual([]);
     const catalog = topologies[0]!.catalogs[0]!;
     expect(catalog).toMatchObject({ version, isSnapshot: true, unfollowed: undefined });
     for (const name of ODD_NAMES) {

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { type Audit, auditServers } from '../../server/src/live/audit/audit';
 import { textOf } from '../../server/src/sql/source';
@@ -212,4 +214,14 @@ test.each([
   await restart(subscriber, settings);
   const { findings } = await auditServers({ subscriber: asMonitor(subscriber, copy) });
   expect(findings).toMatchObject([{ rule: 'no-free-workers', severity, message: expect.stringContaining(words) }]);
+});
+
+test('a standby can be audited as the publisher', async () => {
+  await subscriber.stop();
+  writeFileSync(join(publisher.data, 'standby.signal'), '');
+  await restart(publisher);
+  expect(await publisher.query('SELECT pg_is_in_recovery() AS yes')).toEqual([{ yes: true }]);
+  const audit = await auditServers({ publisher: asMonitor(publisher, source) });
+  expect(audit.text).toContain('CREATE PUBLICATION p;');
+  expect(problemsOf(audit)).toEqual(['slot-inactive']);
 });

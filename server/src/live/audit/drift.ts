@@ -79,6 +79,7 @@ function record({ catalog, history }: Described, differences: readonly Differenc
   const lines = [
     ...(history.node === catalog.node ? [] : [`-- replint-node ${catalog.node}`]),
     '-- Records what the server already has, so it changes nothing when it runs there.',
+    '-- replint-ignore-file deploy-order',
     scriptOf(differences.flatMap(({ steps }) => steps)),
   ];
   return newMigration(
