@@ -2,7 +2,8 @@ import { reviewText } from '../server/src/review/workspace';
 import { loadParser } from '../server/src/sql/parser';
 import { migration } from './history';
 
-const times = (count: number, part: (at: number) => string, separator = '\n') => Array.from({ length: count }, (_, at) => part(at)).join(separator);
+const times = (count: number, part: (at: number) => string, separator = '\n') =>
+  Array.from({ length: count }, (_, at) => part(at)).join(separator);
 const bothSides = (schema: string, publication: string) =>
   `${schema}\n${publication}\n-- replint-node subscriber\n${schema}\nCREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION p;`;
 
@@ -18,7 +19,10 @@ const SHAPES: Record<string, (size: number) => string> = {
       `CREATE PUBLICATION p;\n${times(size, (at) => `ALTER PUBLICATION p ADD TABLE t_${at};`)}`,
     ),
   "one filter's terms": (size) =>
-    bothSides('CREATE TABLE t (id int PRIMARY KEY);', `CREATE PUBLICATION p FOR TABLE t WHERE (${times(size, (at) => `id = ${2 * at}`, ' OR ')});`),
+    bothSides(
+      'CREATE TABLE t (id int PRIMARY KEY);',
+      `CREATE PUBLICATION p FOR TABLE t WHERE (${times(size, (at) => `id = ${2 * at}`, ' OR ')});`,
+    ),
   "one file's length": (size) => times(size / 10, (at) => migration(at + 1)),
 };
 
@@ -32,5 +36,7 @@ export async function measureGrowth(): Promise<Record<string, number>> {
     return performance.now() - start;
   };
   const best = (sql: string): number => Math.min(time(sql), time(sql), time(sql));
-  return Object.fromEntries(Object.entries(SHAPES).map(([name, shape]) => [name, best(shape(20_000)) / best(shape(2_000))]));
+  return Object.fromEntries(
+    Object.entries(SHAPES).map(([name, shape]) => [name, best(shape(20_000)) / best(shape(2_000))]),
+  );
 }

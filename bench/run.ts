@@ -15,7 +15,9 @@ const files = writeHistory(small, 1_000);
 
 function report(measure: string, value: number, unit: string, target: number, detail = ''): void {
   const figure = (number: number): string => `${Number(number.toPrecision(3))}${unit}`;
-  console.log(`| ${measure} | ${figure(value)}${detail && ` (${detail})`} | ${figure(target)} | ${value <= target ? 'met' : 'missed'} |`);
+  console.log(
+    `| ${measure} | ${figure(value)}${detail && ` (${detail})`} | ${figure(target)} | ${value <= target ? 'met' : 'missed'} |`,
+  );
 }
 
 async function repeat(count: number, measure: () => number | Promise<number>): Promise<number> {
@@ -40,13 +42,21 @@ const PARTS: Record<string, () => Promise<void>> = {
     const [first, newest] = [files[0]!, files.at(-1)!];
     await repeat(2, () => editor.edit(newest));
     await editor.askForSymbols();
-    for (const [name, path, target] of [['newest', newest, 1 / 8], ['first', first, 1 / 2]] as const) {
+    for (const [name, path, target] of [
+      ['newest', newest, 1 / 8],
+      ['first', first, 1 / 2],
+    ] as const) {
       const [ours, squawk] = [await repeat(40, () => editor.edit(path)), await repeat(5, () => timeSquawk(files))];
       report(`edit in the ${name} file, against Squawk`, ours / squawk, 'x', target, `${ours.toFixed(0)} ms`);
     }
     const before = editor.megabytes('VmRSS');
     await repeat(2_000, () => editor.edit(newest));
-    report('memory of the language server after 2,000 edits, against before', editor.megabytes('VmRSS') / before, 'x', 1.1);
+    report(
+      'memory of the language server after 2,000 edits, against before',
+      editor.megabytes('VmRSS') / before,
+      'x',
+      1.1,
+    );
     report('peak memory of the language server, 1,000 files', editor.megabytes('VmHWM'), ' MB', 250);
     editor.stop();
   },
@@ -77,4 +87,6 @@ async function main(chosen: string[]): Promise<void> {
   for (const name of chosen) await PARTS[name]!();
 }
 
-void main(process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)).finally(() => rmSync(folder, { recursive: true }));
+void main(process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)).finally(() =>
+  rmSync(folder, { recursive: true }),
+);

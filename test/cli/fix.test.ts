@@ -10,7 +10,11 @@ const HAZARD = 'CREATE PUBLICATION p FOR TABLE t WHERE (abs(hashint8(id)) % 4 = 
 const FIXED = HAZARD.replace('(id))', '(id)::bigint)');
 
 test('keeps a byte-order mark, line ends, bytes that are not UTF-8, the mode and a link', () => {
-  const around = (sql: string) => Buffer.concat([Buffer.from('\uFEFF-- 😀\r\n'), Buffer.from(`-- caf\xe9 \xf0\x9f\r\n${sql}\r\n-- \xff\n`, 'latin1')]);
+  const around = (sql: string) =>
+    Buffer.concat([
+      Buffer.from('\uFEFF-- 😀\r\n'),
+      Buffer.from(`-- caf\xe9 \xf0\x9f\r\n${sql}\r\n-- \xff\n`, 'latin1'),
+    ]);
   const cwd = tempProject({ 'store/a.txt': around(HAZARD) });
   chmodSync(join(cwd, 'store/a.txt'), 0o640);
   symlinkSync('store/a.txt', join(cwd, 'a.sql'));
@@ -41,7 +45,9 @@ test('an edit changes its own bytes and no other', () => {
       const whole = (middle: string) => Buffer.concat([before, Buffer.from(`<<${near}${middle}${near}>>`), after]);
       const file = new SourceFile('a.sql', whole('old').toString());
       const start = file.text.indexOf(`<<${near}old`) + 2 + near.length;
-      expect(editBytes(whole('old'), file.text, [{ span: { file, start, end: start + 3 }, text: 'né' }])).toEqual(whole('né'));
+      expect(editBytes(whole('old'), file.text, [{ span: { file, start, end: start + 3 }, text: 'né' }])).toEqual(
+        whole('né'),
+      );
     }),
     { numRuns: 500 },
   );

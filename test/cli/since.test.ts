@@ -12,12 +12,16 @@ function repository() {
     'db/2_key.sql': 'ALTER TABLE t ADD PRIMARY KEY (id);',
     'db/3_publish.sql': 'CREATE PUBLICATION p FOR TABLE t;',
   });
-  const git = (...args: string[]) => execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd });
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd });
   const commit = () => (git('add', '.'), git('commit', '-qm', 'change'));
   git('init', '-qb', 'main');
   commit();
   git('checkout', '-qb', 'work');
-  const since = () => JSON.parse(runCli(['check', '--since', 'main', '--format', 'json'], { cwd }).stdout).findings.map(({ rule, file }) => `${rule} ${file}`);
+  const since = () =>
+    JSON.parse(runCli(['check', '--since', 'main', '--format', 'json'], { cwd }).stdout).findings.map(
+      ({ rule, file }) => `${rule} ${file}`,
+    );
   return { cwd, commit, since };
 }
 

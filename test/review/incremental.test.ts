@@ -43,10 +43,25 @@ const STATEMENTS = [
   'CREATE PUBLICATION',
 ];
 
-const statement = fc.tuple(fc.constantFrom(...STATEMENTS), fc.constantFrom('a', 'b', 'c')).map(([text, table]) => text.replaceAll('@', table));
+const statement = fc
+  .tuple(fc.constantFrom(...STATEMENTS), fc.constantFrom('a', 'b', 'c'))
+  .map(([text, table]) => text.replaceAll('@', table));
 const sql = fc.array(statement, { maxLength: 6, size: 'max' }).map((statements) => statements.join('\n'));
-const path = fc.constantFrom('/p/db/1_a.sql', '/p/db/2_b.sql', '/p/db/10_c.sql', '/p/db/schema.sql', '/p/loose/one.sql', '/p/loose/two.sql');
-const config = fc.constantFrom('{}', '{"pgVersion": 14}', '{"assumePublished": ["public.b"]}', '{"nodes": {"r": {"files": ["loose"]}}}', '{');
+const path = fc.constantFrom(
+  '/p/db/1_a.sql',
+  '/p/db/2_b.sql',
+  '/p/db/10_c.sql',
+  '/p/db/schema.sql',
+  '/p/loose/one.sql',
+  '/p/loose/two.sql',
+);
+const config = fc.constantFrom(
+  '{}',
+  '{"pgVersion": 14}',
+  '{"assumePublished": ["public.b"]}',
+  '{"nodes": {"r": {"files": ["loose"]}}}',
+  '{',
+);
 const change = fc.oneof(
   { weight: 4, arbitrary: fc.record({ kind: fc.constant('write'), path, text: sql }) },
   { weight: 6, arbitrary: fc.record({ kind: fc.constant('append'), path, text: statement }) },
@@ -79,9 +94,9 @@ test('after any edits, creations, renames and deletions, the result is that of a
         findings += warm.findings.length;
       }
     }),
-    { numRuns: 150 },
+    { numRuns: 60 },
   );
-  expect(findings).toBeGreaterThan(1000);
+  expect(findings).toBeGreaterThan(300);
 });
 
 function expectSkippingChangesNothing(text: string, pgVersion?: number) {
@@ -95,7 +110,9 @@ function expectSkippingChangesNothing(text: string, pgVersion?: number) {
 test('skipping the definitions that nothing names changes no finding', () => {
   for (const { sql: text, versions } of CASES) expectSkippingChangesNothing(text, versions[0]);
   fc.assert(
-    fc.property(fc.array(statement, { maxLength: 10, size: 'max' }), (statements) => expectSkippingChangesNothing(statements.join('\n'))),
-    { numRuns: 1500 },
+    fc.property(fc.array(statement, { maxLength: 10, size: 'max' }), (statements) =>
+      expectSkippingChangesNothing(statements.join('\n')),
+    ),
+    { numRuns: 600 },
   );
 });

@@ -6,7 +6,9 @@ import { split } from '../../server/src/sql/split';
 
 function statementsOf(text: string) {
   const file = new SourceFile('text.sql', text);
-  return split(Fragment.of({ file, start: 0, end: file.text.length })).flatMap((part) => (part.kind === 'statement' ? [part.statement] : []));
+  return split(Fragment.of({ file, start: 0, end: file.text.length })).flatMap((part) =>
+    part.kind === 'statement' ? [part.statement] : [],
+  );
 }
 const cut = (text: string) => statementsOf(text).map(({ span }) => textOf(span));
 
@@ -33,7 +35,7 @@ test.each(WHOLE)('keeps %j whole', (statement) => {
 });
 
 test('finds the same statements whatever lies between them', () => {
-  const gap = fc.constantFrom('', ' ', '\n', '\r\n', '\r', ';;', "-- it's; a note\n", '/* " $$ */', '\n\\echo it\'s;\n');
+  const gap = fc.constantFrom('', ' ', '\n', '\r\n', '\r', ';;', "-- it's; a note\n", '/* " $$ */', "\n\\echo it's;\n");
   fc.assert(
     fc.property(fc.array(fc.tuple(fc.constantFrom(...WHOLE), gap)), (parts) => {
       expect(cut(parts.flat().join(''))).toEqual(parts.map(([statement]) => statement));
@@ -48,7 +50,11 @@ test('passes over COPY data, also with CRLF', () => {
 });
 
 describe('a half-typed statement costs only itself', () => {
-  const after = ["CREATE TABLE t (id int DEFAULT '1');", 'DO $$ BEGIN NULL; END $$;', 'CREATE PUBLICATION "p" FOR TABLE t;'];
+  const after = [
+    "CREATE TABLE t (id int DEFAULT '1');",
+    'DO $$ BEGIN NULL; END $$;',
+    'CREATE PUBLICATION "p" FOR TABLE t;',
+  ];
   test.each([
     'CREATE PUBLICATION q FOR TABLE',
     'CREATE PUBLICATION q FOR TABLE t WHERE (abs(',
@@ -64,14 +70,52 @@ describe('a half-typed statement costs only itself', () => {
 });
 
 test('a replication statement without its semicolon is a syntax error, and other SQL counts as meant', () => {
-  const commands = statementsOf('CREATE TABLE t (id int)\nCREATE PUBLICATION p -- note\nCREATE TABLE u ()').map(({ command }) => command);
-  expect(commands).toMatchObject([{ kind: 'create-table' }, { kind: 'unreadable', lacksSemicolon: true }, { kind: 'create-table' }]);
+  const commands = statementsOf('CREATE TABLE t (id int)\nCREATE PUBLICATION p -- note\nCREATE TABLE u ()').map(
+    ({ command }) => command,
+  );
+  expect(commands).toMatchObject([
+    { kind: 'create-table' },
+    { kind: 'unreadable', lacksSemicolon: true },
+    { kind: 'create-table' },
+  ]);
 });
 
 test('any text gives statements that are in order, apart and readable', () => {
   const piece = fc.oneof(
-    fc.constantFrom(';', "'", '"', '$$', '$a$', '/*', '*/', '--', '\n', '\r', '\\', '\\.', '\\gexec', '(', ')', ':', '${x}', '{{', ' ', "E'", 'U&"'),
-    fc.constantFrom('\nCREATE TABLE t ', '\nCREATE PUBLICATION p ', '\nDO ', 'BEGIN ', 'ATOMIC ', 'END ', 'IF ', 'COPY t FROM stdin', 'SELECT '),
+    fc.constantFrom(
+      ';',
+      "'",
+      '"',
+      '$$',
+      '$a$',
+      '/*',
+      '*/',
+      '--',
+      '\n',
+      '\r',
+      '\\',
+      '\\.',
+      '\\gexec',
+      '(',
+      ')',
+      ':',
+      '${x}',
+      '{{',
+      ' ',
+      "E'",
+      'U&"',
+    ),
+    fc.constantFrom(
+      '\nCREATE TABLE t ',
+      '\nCREATE PUBLICATION p ',
+      '\nDO ',
+      'BEGIN ',
+      'ATOMIC ',
+      'END ',
+      'IF ',
+      'COPY t FROM stdin',
+      'SELECT ',
+    ),
     fc.string({ unit: 'grapheme', maxLength: 3 }),
   );
   fc.assert(

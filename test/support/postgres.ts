@@ -56,7 +56,12 @@ export class Cluster {
     running.add(cluster);
     const initdb = ['-D', cluster.data, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'];
     await promisify(execFile)(join(bin, 'initdb'), initdb, { ...owner, cwd: folder });
-    const lines = Object.entries({ ...SETTINGS, port: cluster.port, ...settings }).map(([k, v]) => `${k} = '${v}'\n`);
+    const lines = Object.entries({
+      ...SETTINGS,
+      ...(version >= 18 && { max_active_replication_origins: 100 }),
+      port: cluster.port,
+      ...settings,
+    }).map(([k, v]) => `${k} = '${v}'\n`);
     appendFileSync(join(cluster.data, 'postgresql.conf'), lines.join(''));
     await cluster.boot();
     return cluster;

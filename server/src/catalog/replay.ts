@@ -49,7 +49,7 @@ export class Replay implements Deployment {
     extent: Extent,
     private lastId = 0,
   ) {
-    this.#relevance = new Relevance(extent === 'whole');
+    this.#relevance = new Relevance(extent === 'whole' || plan.options.assumesPublished);
     const { remarks, references, steps } = this;
     this.#log = {
       remarks,

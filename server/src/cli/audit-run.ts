@@ -9,7 +9,8 @@ import type { NewMigration } from '../project/tools';
 import { quoteName } from '../sql/quote';
 import { openProject } from './open-project';
 import { printReport, type ReportOptions } from './report';
-import { displayPath, printable } from './report/reported';
+import { printable } from '../sql/printable';
+import { displayPath } from './report/reported';
 
 export interface AuditOptions extends ReportOptions {
   publisher?: string;

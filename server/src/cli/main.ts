@@ -8,7 +8,7 @@ import { EXIT } from './exit';
 import { addExplainCommand } from './explain';
 import { addLspCommand } from './lsp';
 import { addPullCommand } from './pull';
-import { printable } from './report/reported';
+import { printable } from '../sql/printable';
 import { addSplitCommand } from './split';
 
 /** A command sets `process.exitCode`, or throws an error whose message names why it could not run. */

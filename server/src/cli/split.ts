@@ -4,7 +4,7 @@ import type { SplitRequest } from '../ide/split/plan';
 import { MAX_WAYS, MIN_WAYS, waysProblem } from '../ide/split/ways';
 import { configFlag, pgVersionFlag } from './flags';
 import { openProject } from './open-project';
-import { printable } from './report/reported';
+import { printable } from '../sql/printable';
 
 interface SplitOptions extends Omit<SplitRequest, 'table' | 'path'> {
   pgVersion?: number;

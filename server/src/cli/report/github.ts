@@ -1,4 +1,5 @@
-import { describeFailure, locate, type Outcome, printable } from './reported';
+import { printable } from '../../sql/printable';
+import { describeFailure, locate, type Outcome } from './reported';
 
 const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
 

@@ -1,6 +1,7 @@
 import { formatGithub } from './github';
 import { formatJson } from './json';
-import { describeFailure, exitStatus, type Format, type Outcome, plural, printable } from './reported';
+import { printable } from '../../sql/printable';
+import { describeFailure, exitStatus, type Format, type Outcome, plural } from './reported';
 import { formatSarif } from './sarif';
 import { formatText } from './text';
 

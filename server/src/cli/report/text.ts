@@ -3,7 +3,8 @@ import type { Finding } from '../../review/finding';
 import type { Severity } from '../../rules/rule';
 import { withoutSecrets } from '../../sql/secrets';
 import type { Span } from '../../sql/source';
-import { locate, type Outcome, plural, printable } from './reported';
+import { printable } from '../../sql/printable';
+import { locate, type Outcome, plural } from './reported';
 
 const COLOURS = { error: 'red', warning: 'yellow', info: 'blue' } as const;
 const NOUNS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note' };

@@ -100,7 +100,11 @@ class ExpressionReader {
       const { boolop, args, location } = node.BoolExpr;
       this.#start(location);
       if (boolop === 'NOT_EXPR') return { kind: 'not', operand: this.read(args?.[0]) };
-      return { kind: boolop === 'AND_EXPR' ? 'and' : 'or', args: this.#all(args) };
+      const terms = this.#all(args);
+      // The parser flattens `(a AND b) AND c`, which leaves that first parenthesis to no node.
+      for (let at = this.#first; at <= this.#last; at = tokens.closing(at) + 1)
+        if (tokens.isSymbol(at, ')')) this.#first--;
+      return { kind: boolop === 'AND_EXPR' ? 'and' : 'or', args: terms };
     }
     if ('NullTest' in node) return this.#test(node.NullTest.arg, node.NullTest.nulltesttype, node.NullTest.location);
     if ('BooleanTest' in node)

@@ -1,5 +1,6 @@
 import type { Command } from '../command';
 import type { Fragment } from '../fragment';
+import { LIMITS } from '../limits';
 import type { Parsers } from './block';
 import { OTHER_READ, OTHER_WRITE } from './command';
 import { readDo, readRoutine } from './routine';
@@ -87,6 +88,8 @@ export function triage(fragment: Fragment, parsers: Parsers): Command | undefine
       return /search_path|schema|\ball\b/i.test(text) ? undefined : OTHER_READ;
     case 'select':
     case 'with':
+      // Only a load of data is this long.
+      if (text.length > LIMITS.statementCharacters && !/replication_slot/i.test(text)) return OTHER_WRITE;
       return /\(|\binto\b/i.test(text) ? undefined : OTHER_READ;
     case 'update':
     case 'delete':
