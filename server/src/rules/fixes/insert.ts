@@ -24,9 +24,7 @@ export function placeAfter(
   { node, sql }: NodeSql,
   outsideTransaction: boolean,
 ): Insertion | undefined {
-  const names = new Set(tokenize(sql).map((token) => token.value));
-  const rename = topology.derive(namings).findLast(({ step, to }) => step.node === node && names.has(to));
-  const step = rename && rename.step.order > site.step.order ? rename.step : site.step;
+  const step = lastObstacle(topology, site.step, { node, sql }) ?? site.step;
   const script = scriptOf(step);
   // Without directives a file runs on one database, whatever a comment in it may say.
   if (!script || (step.node !== node && !script.traits.namesItsNodes)) return undefined;
@@ -37,14 +35,17 @@ export function placeAfter(
   return below && { node, sql, below, step };
 }
 
-/** The steps after which a name can be used. */
-function namings({ deployment }: Topology): { step: Step; to: string }[] {
-  return deployment.steps.flatMap((step) => {
-    const { command } = step.statement;
-    // A refresh has to wait until its subscription is enabled.
-    if (command.kind === 'subscription' && command.verb === 'enable') return [{ step, to: command.subscription.name }];
-    return 'to' in command ? [{ step, to: command.to.name }] : [];
-  });
+/** The last step after `from` that the SQL has to follow although the final state does not show it. */
+function lastObstacle({ deployment }: Topology, from: Step, { node, sql }: NodeSql): Step | undefined {
+  const names = new Set(tokenize(sql).map((token) => token.value));
+  const isObstacle = ({ statement: { command }, outermost }: Step): boolean => {
+    // What is rolled back still has to run, and could clash with the fix or take it along.
+    if (command.kind === 'transaction') return command.verb.startsWith('rollback') && outermost.span.file === from.outermost.span.file;
+    if (command.kind === 'subscription') return command.verb === 'enable' && names.has(command.subscription.name);
+    return 'to' in command && names.has(command.to.name);
+  };
+  const last = deployment.steps.findLast((step) => step.order <= from.order || (step.node === node && isObstacle(step)));
+  return last && last.order > from.order ? last : undefined;
 }
 
 function scriptOf({ history, outermost }: Step): Script | undefined {

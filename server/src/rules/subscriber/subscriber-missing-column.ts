@@ -93,16 +93,19 @@ function columnCauses(topology: Topology, { table, target }: Described, column: 
 }
 
 function remedies(topology: Topology, receiver: Described, missing: readonly Column[], site: Site): Remedy[] {
-  const { target } = receiver;
-  const renamed = target.partitionOf ? [] : [...renamedApart(topology, receiver)];
+  const { target, subscriber, link } = receiver;
+ const renamed = target.partitionOf ? [] : [...renamedApart(topology, receiver)];
   const added = missing.filter((column) => !renamed.some(([sent]) => sent === column));
   const additions = acceptColumns(topology, receiver, added, site);
   if (!additions) return [];
   const renames = renamed.map(([sent, own]) => {
     const sql = `ALTER TABLE ${sqlName(target)} RENAME COLUMN ${quoteName(own.name)} TO ${quoteName(sent.name)};`;
     // Later statements may still use the former name.
-    const lastUse = topology.deployment.references.findLast(({ object }) => object === own || object === target);
-    return onSubscriber(receiver, sql, site, [own.changed, lastUse && { step: lastUse.step, span: lastUse.name.span }]);
+    const step = topology.deployment.steps.findLast(
+      ({ node, statement: { command } }) => node === subscriber.node && 'table' in command && command.table.name === target.name,
+    );
+    const lastUse = step && subscriber === link.home ? { step, span: step.statement.span } : undefined;
+    return onSubscriber(receiver, sql, site, [own.changed, lastUse]);
   });
   const title = `Give ${displayName(target)} ${named('column', missing)}${whereOf(receiver)}${renames.length > 0 ? ', by a rename' : ''}`;
   return [{ title, safety: 'unsafe', changes: [...renames, ...additions] }];

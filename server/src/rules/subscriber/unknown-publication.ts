@@ -66,10 +66,10 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
           message:
             `${capitalized(subscriptionOf(link))} ${outcome} publication ${quoteName(name)}, which does not exist on ` +
             `${publisher.node}.${guess ?? ''}`,
-          help: meant ? 'Use the same name on both sides.' : 'Take it out of the subscription before it is dropped.',
+          help: meant ? 'Use the same name on both sides.' : gone ? 'Take it out of the subscription before it is dropped.' : 'Point the subscription at a publication that exists, or create this one.',
           related,
           object: subscriptionObject(subscription),
-          fixes: () => buildFixes(topology, remedies(link, name, taken, meant, site)),
+          fixes: () => buildFixes(topology, remedies(link, name, taken, meant ?? onlyUnread(topology, publisher), site)),
         };
       }
     }
@@ -82,6 +82,12 @@ function nearMiss(topology: Topology, publisher: Catalog, name: string): Publica
     .values()
     .filter((publication) => topology.readersOf(publication).length === 0 && editsTo(publication) <= 2)
     .sort((a, b) => editsTo(a) - editsTo(b))[0];
+}
+
+/** A snapshot shows no rename, but a sole publication that nobody reads is what one would leave behind. */
+function onlyUnread(topology: Topology, { isSnapshot, publications }: Catalog): Publication | undefined {
+  const unread = publications.values().filter((publication) => topology.readersOf(publication).length === 0);
+  return isSnapshot && unread.length === 1 ? unread[0] : undefined;
 }
 
 function remedies(link: Link, name: string, taken: Site, meant: Publication | undefined, site: Site): Remedy[] {
