@@ -4,7 +4,7 @@ import { LanguageServer, SQL_DOCUMENTS } from './language-server';
 import { activateLive } from './live';
 import { openSql } from './open';
 import { splitTable, type TableToSplit } from './split';
-import { activateTree } from './tree';
+import { createTreeView } from './tree';
 
 export function activate(context: ExtensionContext): void {
   const output = window.createOutputChannel('Replint', { log: true });
@@ -17,6 +17,7 @@ export function activate(context: ExtensionContext): void {
   context.subscriptions.push(
     server,
     output,
+    createTreeView(server),
     workspace.onDidOpenTextDocument(startForSql),
     commands.registerCommand('replint.splitTable', (table?: TableToSplit) => splitTable(server, table)),
     commands.registerCommand('replint.fixAll', () =>
@@ -28,7 +29,6 @@ export function activate(context: ExtensionContext): void {
     commands.registerCommand('replint.showOutput', () => output.show()),
     commands.registerCommand('replint.restartServer', () => server.restart()),
   );
-  activateTree(context, server);
   activateLive(context, () => server.start());
   workspace.textDocuments.forEach(startForSql);
 }

@@ -1,17 +1,6 @@
-import {
-  EventEmitter,
-  type ExtensionContext,
-  ThemeColor,
-  ThemeIcon,
-  type TreeItem,
-  TreeItemCollapsibleState,
-  window,
-} from 'vscode';
+import { type Disposable, ThemeColor, ThemeIcon, TreeItem, TreeItemCollapsibleState, window } from 'vscode';
 import { COMMANDS, type TreeNode, TreeRequest } from '../../server/src/lsp/protocol';
 import type { LanguageServer } from './language-server';
-
-/** The view need not keep pace with typing. */
-const REFRESH_MS = 300;
 
 const ICONS = { project: 'folder', node: 'database', publication: 'broadcast', table: 'table', subscription: 'inbox' };
 
@@ -21,36 +10,27 @@ const COLOURS = {
   info: 'problemsInfoIcon.foreground',
 };
 
-export function activateTree(context: ExtensionContext, server: LanguageServer): void {
-  const changed = new EventEmitter<void>();
-  context.subscriptions.push(
-    changed,
-    server.onDidChangeTree(() => setTimeout(() => changed.fire(), REFRESH_MS)),
-    window.createTreeView<TreeNode>('replint.tree', {
-      showCollapseAll: true,
-      treeDataProvider: {
-        onDidChangeTreeData: changed.event,
-        getChildren: async (parent) => parent?.children ?? (await server.start()).sendRequest(TreeRequest),
-        getTreeItem,
-      },
-    }),
-  );
+export function createTreeView(server: LanguageServer): Disposable {
+  return window.createTreeView<TreeNode>('replint.tree', {
+    showCollapseAll: true,
+    treeDataProvider: {
+      onDidChangeTreeData: server.onDidChangeTree,
+      getChildren: async (parent) => parent?.children ?? (await server.start()).sendRequest(TreeRequest),
+      getTreeItem,
+    },
+  });
 }
 
 function getTreeItem({ id, kind, label, description, severity, location, subject, children }: TreeNode): TreeItem {
   const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
   const opensAtFirst = kind === 'project' || kind === 'node';
-  return {
-    id,
-    label,
-    description,
-    tooltip: `${label}\n${description}`.trim(),
-    iconPath: new ThemeIcon(
-      kind === 'problem' ? (severity ?? 'info') : ICONS[kind],
-      severity && new ThemeColor(COLOURS[severity]),
-    ),
-    collapsibleState: children.length === 0 ? None : opensAtFirst ? Expanded : Collapsed,
-    contextValue: subject && 'replint.table',
-    command: location && { title: 'Go to the SQL', command: COMMANDS.showLocations, arguments: [[location]] },
-  };
+  const icon = kind === 'problem' ? (severity ?? 'info') : ICONS[kind];
+  const item = new TreeItem(label, children.length === 0 ? None : opensAtFirst ? Expanded : Collapsed);
+  item.id = id;
+  item.description = description;
+  item.tooltip = `${label}\n${description}`.trim();
+  item.iconPath = new ThemeIcon(icon, severity && new ThemeColor(COLOURS[severity]));
+  item.contextValue = subject && 'replint.table';
+  item.command = location && { title: 'Go to the SQL', command: COMMANDS.showLocations, arguments: [[location]] };
+  return item;
 }

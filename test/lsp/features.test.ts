@@ -173,8 +173,11 @@ test('the tree has locations, and is called stale once for each time that it is 
     location: { uri: client.uri(SECOND) },
   });
   for (const column of ['total', 'numeric']) {
+    const refreshes = client.paramsOf('workspace/codeLens/refresh').length;
     client.replace(FIRST, column, 'text');
-    await client.settle();
+    await expect
+      .poll(() => client.paramsOf('workspace/codeLens/refresh').length, { timeout: 20_000 })
+      .toBeGreaterThan(refreshes);
   }
   expect(client.paramsOf('replint/treeChanged')).toHaveLength(1);
 });

@@ -71,13 +71,22 @@ export class Editor {
 
   /** Runs a command by its title in the palette. */
   async command(title: string): Promise<void> {
-    await this.#quickOpen(`>${title}`);
-    await this.pick(title);
+    // A palette that opens before the extensions are known stays without their commands.
+    for (let triesLeft = 12; ; triesLeft--) {
+      await this.#quickOpen(`>${title}`);
+      try {
+        await this.#row(title).waitFor({ timeout: 5000 });
+        return await this.pick(title);
+      } catch (error) {
+        if (triesLeft === 0) throw error;
+        await this.page.keyboard.press('Escape');
+      }
+    }
   }
 
   /** Chooses a row of the quick pick that is showing. */
   async pick(label: string | RegExp): Promise<void> {
-    await this.page.locator('.quick-input-list .monaco-list-row:visible', { hasText: label }).first().click();
+    await this.#row(label).click();
   }
 
   /** Answers the input box with this prompt. */
@@ -156,6 +165,10 @@ export class Editor {
   /** Saves test-output/NAME.png. */
   async screenshot(name: string): Promise<void> {
     await this.page.screenshot({ path: join('test-output', `${name}.png`) });
+  }
+
+  #row(label: string | RegExp): Locator {
+    return this.page.locator('.quick-input-list .monaco-list-row:visible', { hasText: label }).first();
   }
 
   async #quickOpen(text: string): Promise<void> {

@@ -24,10 +24,11 @@ import type { Session } from './session';
 import { type EditorSettings, readSettings } from './settings';
 import { Sources } from './sources';
 import { split } from './split';
-import { treeNodeOf } from './tree';
+import { treeNodesOf } from './tree';
 import { FolderWatcher } from './watcher';
 
-const LENS_REFRESH_MS = 500;
+/** The tree and the lenses wait for a pause in the typing. */
+const PAUSE_MS = 400;
 
 /** Hears of every change, and keeps the client's diagnostics, tree and lenses up to date. */
 export class Server implements Session {
@@ -44,7 +45,7 @@ export class Server implements Session {
   readonly #shownFaults = new Set<string>();
   #published: Review | undefined;
   #publishTimer: NodeJS.Timeout | undefined;
-  #lensTimer: NodeJS.Timeout | undefined;
+  #refreshTimer: NodeJS.Timeout | undefined;
   #clientHoldsTree = false;
   /** Counts the client's reports of new settings, so that a late answer does not undo one. */
   #settingsNews = 0;
@@ -73,7 +74,7 @@ export class Server implements Session {
     this.connection.onRequest(SplitRequest, ({ ways, ...subject }) => split(this, subject, ways));
     this.connection.onRequest(TreeRequest, () => {
       this.#clientHoldsTree = true;
-      return tree(this.review()).map((item) => treeNodeOf(item, this.addresses));
+      return treeNodesOf(tree(this.review()), this.addresses);
     });
   }
 
@@ -184,14 +185,16 @@ export class Server implements Session {
     this.#edited.clear();
     if (review === this.#published) return;
     this.#published = review;
+    clearTimeout(this.#refreshTimer);
+    this.#refreshTimer = setTimeout(() => this.#refreshViews(), PAUSE_MS);
+  }
 
+  #refreshViews(): void {
     if (this.#clientHoldsTree) void this.connection.sendNotification(TreeChangedNotification);
     this.#clientHoldsTree = false;
-    if (!this.client.workspace?.codeLens?.refreshSupport) return;
-    clearTimeout(this.#lensTimer);
-    this.#lensTimer = setTimeout(() => {
+    if (this.client.workspace?.codeLens?.refreshSupport) {
       this.connection.sendRequest(CodeLensRefreshRequest.type).catch(this.#log);
-    }, LENS_REFRESH_MS);
+    }
   }
 
   readonly #log = (error: unknown): void => {
