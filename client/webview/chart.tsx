@@ -50,16 +50,16 @@ export function Chart({ title, lines, format, series, marker }: Props): JSX.Elem
         return (
           <li key={column}>
             <span class={isDashed ? 'stroke dashed' : 'stroke'} style={{ color: `var(--${colour})` }} />
-            {lines.length > 1 && `${label} `}
-            <b>{value === null ? 'no sample' : format(value)}</b>
+            {label} <b>{value === null ? 'no sample' : format(value)}</b>
           </li>
         );
       })}
     </ul>
   );
   return (
-    <Section title={title} actions={legend}>
+    <Section title={title}>
       <div ref={container} class="chart" role="img" aria-label={`${title} over time`} />
+      {legend}
     </Section>
   );
 }

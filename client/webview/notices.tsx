@@ -4,9 +4,9 @@ import type { Watching } from '../src/live/messages';
 import { Button, SqlBlock } from './controls';
 import { Icon } from './icon';
 
-export function Notices({ servers, notices, mode }: Watching): JSX.Element {
+export function Faults({ servers, mode }: Pick<Watching, 'servers' | 'mode'>): JSX.Element {
   return (
-    <div class="notices">
+    <>
       {servers
         .filter(({ problem }) => problem !== null)
         .map(({ side, problem }) => (
@@ -20,26 +20,29 @@ export function Notices({ servers, notices, mode }: Watching): JSX.Element {
             )}
           </div>
         ))}
-      {notices.map((notice) => (
-        <ServerNotice key={`${notice.side} ${notice.id}`} {...notice} />
-      ))}
-    </div>
+    </>
   );
 }
 
-function ServerNotice({ severity, text, sql, side }: Notice): JSX.Element {
+export function Notices({ notices, of }: { notices: readonly Notice[]; of: Notice['severity'] }): JSX.Element {
   return (
-    <div class={`notice ${severity}`}>
-      <Icon name={severity} />
-      <div>
-        <p>{text}</p>
-        {sql !== undefined && (
-          <details open={severity === 'warning'}>
-            <summary>SQL</summary>
-            <SqlBlock sql={sql} side={side} />
-          </details>
-        )}
-      </div>
-    </div>
+    <>
+      {notices
+        .filter(({ severity }) => severity === of)
+        .map(({ id, side, text, sql }) => (
+          <div key={`${side} ${id}`} class={`notice ${of}`}>
+            <Icon name={of} />
+            <div>
+              <p>{text}</p>
+              {sql !== undefined && (
+                <details open={of === 'warning'}>
+                  <summary>SQL</summary>
+                  <SqlBlock sql={sql} side={side} />
+                </details>
+              )}
+            </div>
+          </div>
+        ))}
+    </>
   );
 }

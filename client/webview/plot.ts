@@ -1,7 +1,7 @@
 import uPlot from 'uplot';
 import type { Series } from '../src/live/messages';
 
-export const HEIGHT = 130;
+export const HEIGHT = 116;
 const SHORTEST_SECONDS = 20;
 const LOWEST_CEILING = 4096;
 // Round numbers of bytes are powers of two.

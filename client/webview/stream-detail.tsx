@@ -71,7 +71,7 @@ function Verdict({ diagnosis, cause }: Pick<ChosenStream, 'diagnosis' | 'cause'>
           {cause.what} <Button look="link" label={cause.where} request={{ type: 'openCause' }} />
         </p>
       )}
-      {verdict === 'apply-cpu' && <Button look="primary" label="Plan a Split…" request={{ type: 'planSplit' }} />}
+      {diagnosis.splitHelps && <Button look="primary" label="Plan a Split…" request={{ type: 'planSplit' }} />}
     </section>
   );
 }

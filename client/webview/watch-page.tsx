@@ -2,17 +2,18 @@ import type { JSX } from 'preact';
 import type { Watching } from '../src/live/messages';
 import { Findings } from './findings';
 import { Header } from './header';
-import { Notices } from './notices';
+import { Faults, Notices } from './notices';
 import { StreamDetail } from './stream-detail';
 import { StreamList } from './stream-list';
 
 export function WatchPage(state: Watching): JSX.Element {
-  const { streams, chosen, audit, time, mode, servers } = state;
+  const { streams, chosen, audit, time, mode, servers, notices } = state;
   const isAnswering = servers.some(({ problem }) => problem === null);
   return (
     <>
       <Header {...state} />
-      <Notices {...state} />
+      <Faults servers={servers} mode={mode} />
+      <Notices notices={notices} of="warning" />
       {chosen ? (
         <div class="columns">
           <aside>
@@ -28,6 +29,7 @@ export function WatchPage(state: Watching): JSX.Element {
           {isAnswering && audit && <Findings audit={audit} />}
         </main>
       )}
+      <Notices notices={notices} of="info" />
     </>
   );
 }
