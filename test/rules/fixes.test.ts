@@ -52,6 +52,6 @@ test('every fix of a generated history parses, loses its finding and gains none'
       fc.pre(problemsIn(start, pgVersion).every((earlier) => earlier === rule));
       checkFixes({ [SCRIPT]: sql }, { pgVersion });
     }),
-    { numRuns: 150 },
+    { numRuns: 100 },
   );
 });

@@ -1,6 +1,8 @@
+import { sqlName } from '../catalog/catalog';
 import { lineageOf } from '../catalog/membership';
 import { latest, runsBefore, type Site, type Step, type Table } from '../catalog/model';
 import type { PublicationItem } from '../sql/command';
+import { quoteQualified } from '../sql/quote';
 import { eventsOf, mentionsOn } from './past';
 import type { Link, Stream, Topology } from './topology';
 
@@ -18,14 +20,19 @@ export function findLateArrival(topology: Topology, stream: Stream): Site | unde
     return latest(...causes.filter((site) => site && runsBefore(refreshed, site)));
   });
   const [first] = arrivals.toSorted((a, b) => (a?.step.order ?? -1) - (b?.step.order ?? -1));
-  if (pickedUp)
-    return pickedUp.some(([schema, name]) => schema === table.schema.name && name === table.name) ? undefined : first;
+  if (pickedUp) return topology.derive(pickedUpNames).get(link)?.has(sqlName(table)) ? undefined : first;
   if (!refreshed) return first;
 
   // A subscription holds on to the subscriber's table, so a new one is unknown to it whatever the publisher did.
   const made = link.subscriber === link.home && target !== table ? target?.created : undefined;
   if (made?.step.history === refreshed.step.history && runsBefore(refreshed, made)) return latest(made, first);
   return first && !wasReceived(topology, stream, refreshed.step) ? first : undefined;
+}
+
+function pickedUpNames({ links }: Topology): Map<Link, Set<string>> {
+  const namesOf = ({ subscription }: Link): Set<string> =>
+    new Set(subscription.pickedUp?.map(([schema, name]) => quoteQualified(schema, name)));
+  return new Map(links.map((link) => [link, namesOf(link)]));
 }
 
 /** A table that leaves its publications and comes back between two refreshes stays picked up. */
@@ -57,10 +64,13 @@ function wasReceived(topology: Topology, { link, publisher, table, sources }: St
   return publicationsAt(topology, link, refresh).some((publication) => {
     let isCovered = false;
     for (const { step, command } of mentions.publications.get(publication) ?? []) {
-      if (step.order > refresh.order) break;
-      const hits = command.allTables ? names.some(({ existed }) => existed) : command.items.some(covers);
-      if (command.verb === 'create' || command.verb === 'set') isCovered = hits;
-      else if (hits) isCovered = command.verb === 'add';
+      const { verb, allTables, items } = command;
+      const hits = allTables ? names.some(({ existed }) => existed) : items.some(covers);
+      const replaces = verb === 'create' || verb === 'set';
+      // A later DROP shows that the table was there, even if no file added it.
+      if (step.order > refresh.order && (hits || replaces)) return isCovered || verb === 'drop';
+      if (replaces) isCovered = hits;
+      else if (hits) isCovered = verb === 'add';
     }
     return isCovered;
   });

@@ -10,4 +10,4 @@ CREATE PUBLICATION airport FOR TABLE gates;
 CREATE TABLE gates (id int PRIMARY KEY);
 CREATE SUBSCRIPTION airport CONNECTION 'host=publisher' PUBLICATION airport WITH (copy_data = false);
 DROP TABLE gates;
-CREATE TABLE gates (id bigint PRIMARY KEY);
+CREATE TABLE gates (id int PRIMARY KEY);

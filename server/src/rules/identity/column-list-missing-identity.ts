@@ -1,12 +1,13 @@
 import { type Catalog, displayName, findColumn } from '../../catalog/catalog';
 import { type Coverage, sentColumns } from '../../catalog/membership';
 import type { Column, Site } from '../../catalog/model';
+import { receivers } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
 import { blame, publishedCause } from '../blame';
 import type { Change, Remedy } from '../fixes/change';
 import { prepareSubscribers } from '../fixes/columns';
-import { identityRemedies } from '../fixes/identity';
+import { identityRemedies, mendsFor } from '../fixes/identity';
 import { changeListing } from '../fixes/listing';
 import { setPublicationOption } from '../fixes/options';
 import type { Rule } from '../rule';
@@ -94,7 +95,7 @@ function publishColumns(
   if (!missing.every(({ name }) => findColumn(sentAs, name)) || !added.every(canBeSent)) return [];
   if (listing?.columns) {
     const change = changeListing(listing, { columns: [...listing.columns, ...added] });
-    return sendMore(topology, coverage, added, site, `Add ${named('column', added)} to the column list`, change);
+    return sendMore(topology, coverage, added, site, `Add ${named('column', added)} to the column list`, [change]);
   }
   const stored = sentAs.columns.filter(({ generated }) => generated?.storage === 'stored');
   // The option reaches every table of the publication.
@@ -103,7 +104,7 @@ function publishColumns(
     .some((other) => other.sentAs !== sentAs && other.sentAs.columns.some(({ generated }) => generated));
   if (reachesOthers && topology.readersOf(publication).length > 0) return [];
   const change = setPublicationOption(publication, 'publish_generated_columns', 'stored');
-  return sendMore(topology, coverage, stored, site, 'Publish stored generated columns', change);
+  return sendMore(topology, coverage, stored, site, 'Publish stored generated columns', [change]);
 }
 
 function dropList(topology: Topology, coverage: Coverage, version: number, site: Site): Remedy[] {
@@ -111,8 +112,15 @@ function dropList(topology: Topology, coverage: Coverage, version: number, site:
   const all = sentColumns({ ...coverage, listing: undefined });
   if (!listing || (version >= 18 && all.length < sentAs.columns.length)) return [];
   const added = all.filter((column) => !listing.columns?.includes(column));
-  const title = `Remove the column list and send all columns of ${displayName(sentAs)}`;
-  return sendMore(topology, coverage, added, site, title, changeListing(listing, { columns: null }));
+  // Without a key the subscriber compares every column that it gets.
+  const readers = (topology.derive(receivers).get(sentAs) ?? [])
+    .filter(({ sources }) => sources.some((source) => source.listing === listing))
+    .map((reader) => ({ ...reader, sources: [{ ...coverage, listing: undefined }] }));
+  const mends = mendsFor(readers, site);
+  if (!mends) return [];
+  const also = mends.action === undefined ? '' : `, and ${mends.action}`;
+  const title = `Remove the column list and send all columns of ${displayName(sentAs)}${also}`;
+  return sendMore(topology, coverage, added, site, title, [...mends.changes, changeListing(listing, { columns: null })]);
 }
 
 function sendMore(
@@ -121,8 +129,8 @@ function sendMore(
   columns: readonly Column[],
   site: Site,
   title: string,
-  change: Change,
+  changes: readonly Change[],
 ): Remedy[] {
   const prepared = prepareSubscribers(topology, [publication], sentAs, columns, site);
-  return prepared ? [{ title: title + prepared.note, safety: 'unsafe', changes: [...prepared.changes, change] }] : [];
+  return prepared ? [{ title: title + prepared.note, safety: 'unsafe', changes: [...prepared.changes, ...changes] }] : [];
 }

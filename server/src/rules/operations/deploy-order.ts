@@ -3,6 +3,7 @@ import type { CatalogEvent } from '../../catalog/events';
 import { type Coverage, leavesOf, sentColumns } from '../../catalog/membership';
 import type { Column, Site, Table } from '../../catalog/model';
 import { baseOf, isNarrower } from '../../replication/column-types';
+import { mentionsOn } from '../../replication/past';
 import { publishedTables } from '../../replication/published';
 import { receivers } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
@@ -154,6 +155,14 @@ function changeIn(scene: Scene, event: CatalogEvent): SchemaChange | undefined {
     : undefined;
 }
 
+/** Dropping a table from a publication and adding it again is how its filter or list is changed. */
+function isOnlyListedAgain({ topology, catalog, isNew }: Scene, { publication, listing }: Coverage): boolean {
+  return (mentionsOn(topology, catalog).publications.get(publication.name) ?? []).some(
+    ({ step, command: { verb, items } }) =>
+      verb === 'drop' && items.some((item) => isNew({ step, span: item.span }) && item.kind === 'table' && item.table.name === listing?.table.name),
+  );
+}
+
 function newTables(scene: Scene): SchemaChange[] {
   const { topology, catalog, isNew } = scene;
   return [...topology.derive(publishedTables).values()].flatMap((published) => {
@@ -162,7 +171,7 @@ function newTables(scene: Scene): SchemaChange[] {
       published.catalog === catalog &&
       coverages.every(({ since }) => isNew(since)) &&
       coverages.find((each) => isInUse(scene, each));
-    if (!coverage) return [];
+    if (!coverage || isOnlyListedAgain(scene, coverage)) return [];
     const { since, sentAs, publication } = coverage;
     const what = `adds ${displayName(sentAs)} to publication ${quoteName(publication.name)}`;
     return [{ site: since, table: sentAs, what, order: 'table' as const }];
