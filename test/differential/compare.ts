@@ -60,7 +60,7 @@ export async function compare(server: Server, { isClosed, next }: Trial): Promis
       if (ours.some((message) => isUnordered || message.startsWith(error.message.trimEnd())))
         outcome.refusals.push(error.message);
       else outcome.disagreement = `the server says: ${error.message}\nReplint says: ${ours.join('\n') || 'nothing'}`;
-    } else if (error.code === '08006') {
+    } else if (error.code === '08006' && !sql.startsWith('DO')) {
       // It passed every check that needs no publisher. A bad slot name is for the publisher to refuse.
       const ours = refusalsIn(`${text}${sql};`).find(
         ({ message }) => !message.includes('could not create replication slot'),

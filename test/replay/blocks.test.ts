@@ -107,6 +107,11 @@ describe('dynamic SQL that can be followed', () => {
       block("EXECUTE 'ALTER PUBLICATION fleet SET (publish = ''insert'', nonsense)';"),
       'invalid-option: nonsense',
     ],
+    [
+      'a regclass in a variable',
+      block(`c := to_regclass('scans'); IF c IS NOT NULL THEN EXECUTE format('${ADD} %s', c); END IF;`, 'c regclass;'),
+      KEYLESS,
+    ],
     ['concatenation', block(`n := 'scans'; EXECUTE '${ADD} ' || quote_ident(n);`), KEYLESS],
     [
       'FOREACH marks the element',
@@ -159,6 +164,10 @@ CREATE TABLE later (id int); ${ADD} later;`;
       'CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql AS $$ BEGIN PERFORM f(); PERFORM f(); END $$; SELECT f();',
     ],
     ['an event trigger may set identities', trigger("EXECUTE format('ALTER TABLE %s REPLICA IDENTITY FULL', tg_tag);")],
+    [
+      'through a helper too',
+      `CREATE FUNCTION widen(t regclass) RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'ALTER TABLE ' || t || ' REPLICA IDENTITY FULL'; END $$;${trigger('PERFORM widen(NULL);')}`,
+    ],
     ['one that does not leaves them known', trigger("NOTIFY api, 'reload';"), 'identity-missing: later'],
   ]);
 });

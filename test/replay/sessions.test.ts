@@ -29,6 +29,10 @@ test.each([
   ['a psql variable', '\\set name scans\nALTER TABLE :"name" ADD PRIMARY KEY (id);'],
   ['COPY data with an open quote', `COPY notes FROM stdin;\nit's\n\\.\n${KEY}`],
   ['a statement that does not parse', `CREATE TABEL x (;\n${KEY}`],
+  [
+    'a column that other code added, perhaps',
+    'ALTER TABLE scans ADD UNIQUE (code); ALTER TABLE scans REPLICA IDENTITY USING INDEX scans_code_key;',
+  ],
   ['an included file, perhaps', '\\i keys.sql'],
 ])('a key is added after %s', (_, sql) => {
   expect(marks(TABLE + PUBLISH + sql)).toEqual([]);

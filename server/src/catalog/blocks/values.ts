@@ -122,6 +122,9 @@ export class Evaluator {
         return join([fill(first, span, quoteName)]);
       case 'quote_literal':
         return join([fill(first, span, quoteLiteral)]);
+      // A name that may be NULL. The guard that follows it cannot be decided, which excuses a missing table.
+      case 'to_regclass':
+        return first;
       case 'lower':
         return join([fill(first, span, (text) => text.toLowerCase())]);
       case 'array_to_string': {

@@ -12,7 +12,7 @@ type Clause = NonNullable<SubscriptionCommand['connection']>;
 const STAND_IN = /\$\(?[A-Z_][A-Z\d_]+\b|<[^>]+>|%\(\w+\)s|%[sIL]\b|^:[a-z_]+$|^\*{3,}$|^\.{3}$|…/;
 const PASSWORD_CLAUSES = [
   /(?<=:\/\/[^\s:@/']*):[^\s@']+(?=@)/,
-  /(?<=[?&])password=[^&']*&|[?&]password=[^&']*/,
+  /(?<=[?&])password=[^&']*&|[?&]password=[^&']*(?=')/,
   /(?<=^\w?')password\s*=\s*(?:''[^']*''|[^\s'\\]+)(?=\s|'$)\s*|\s+password\s*=\s*(?:''[^']*''|[^\s'\\]+)(?=\s|'$)/,
 ];
 

@@ -39,6 +39,7 @@ export function createExtension(scope: Scope, extension: Of<'create-extension'>)
 
 export function createEventTrigger({ catalog, journal }: Scope, { routine }: Of<'create-event-trigger'>): void {
   const text = catalog.routines.get(routine.name)?.text;
-  if (text === undefined || /replica\s+identity|primary\s+key/i.test(text))
+  const helpers = text?.match(/\w+(?=\s*\()/g)?.map((name) => catalog.routines.get(name.toLowerCase())?.text) ?? [];
+  if (text === undefined || /replica\s+identity|primary\s+key/i.test([text, ...helpers].join(' ')))
     journal.set(catalog, 'hasTableTrigger', true);
 }

@@ -42,7 +42,11 @@ export function defineIndex(
     expression: expression && store(scope, table, expression),
     operatorClass,
   }));
-  if (keys.some(({ column, expression }) => !column && !expression)) return undefined;
+  if (keys.some(({ column, expression }) => !column && !expression)) {
+    // Either the statement fails, or something outside the files added the column.
+    scope.journal.set(table, 'indexesKnown', false);
+    return undefined;
+  }
   const include = shape.include.flatMap((column) => useColumn(scope, table, column) ?? []);
   const predicate = shape.predicate && store(scope, table, shape.predicate);
   const { unique, constraint, deferrable } = traits;

@@ -25,7 +25,10 @@ CREATE PUBLICATION recent FOR TABLE tickets WHERE (id > 5000);`,
     },
     manual: 'sql-createpublication.html',
   },
-  check: (topology) => refusalsOf(topology, 'syntax').map((refusal) => toReport({ ...refusal, ...diagnose(refusal) })),
+  check: (topology) =>
+    refusalsOf(topology, 'syntax').map((refusal) =>
+      toReport({ ...refusal, ...diagnose(refusal, topology.deployment.catalogs.get(refusal.site.step.node)?.version) }),
+    ),
 };
 
 const KEYWORDS = [
@@ -53,7 +56,10 @@ const KEYWORDS = [
 ];
 
 /** Names the cause where it is a common one. */
-function diagnose({ statement, site, repairs }: Refusal): Pick<Refusal, 'advice' | 'repairs'> {
+function diagnose(
+  { statement, site, repairs }: Refusal,
+  version: number | undefined,
+): Pick<Refusal, 'advice' | 'repairs'> {
   if (repairs?.length) return { advice: 'It needs a semicolon before the next statement.' };
   const tokens = new Tokens(Fragment.of(statement.span));
   const at = tokens.atOffset(site.span.start - statement.span.start);
@@ -86,6 +92,8 @@ function diagnose({ statement, site, repairs }: Refusal): Pick<Refusal, 'advice'
     );
   }
   if (tokens.isWord(at, 'in') && tokens.isWord(at - 2, 'all')) {
+    if (version === 14)
+      return { advice: 'From PostgreSQL 15 a schema is published with TABLES IN SCHEMA, without ALL.' };
     return repair('A schema is published with TABLES IN SCHEMA, without ALL.', 'Remove ALL', true, [
       startOf(at - 2),
       startOf(at - 1),
