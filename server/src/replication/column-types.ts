@@ -79,11 +79,13 @@ export function isNarrower(narrow: ColumnType | undefined, wide: ColumnType | un
   return (INTEGER_RANKS.get(a.name) ?? Infinity) < (INTEGER_RANKS.get(b.name) ?? 0);
 }
 
+const SHARED_FORMATS = [new Set([...TEXT_TYPES, 'json']), new Set(['timestamp', 'timestamptz'])];
+
 /** Whether two built-in types are known to have different binary formats. */
 export function differInBinary(first: ColumnType | undefined, second: ColumnType | undefined): boolean {
   const [a, b] = [baseOf(first), baseOf(second)];
   if (!a || !b || !isBuiltin(a) || !isBuiltin(b)) return false;
   if (a.isArray !== b.isArray) return true;
   // An array's format names its element type.
-  return a.name !== b.name && (a.isArray || !TEXT_TYPES.has(a.name) || !TEXT_TYPES.has(b.name));
+  return a.name !== b.name && (a.isArray || !SHARED_FORMATS.some((names) => names.has(a.name) && names.has(b.name)));
 }

@@ -11,7 +11,7 @@ reports(
   'a dropped table',
   `${BOTH}
 DROP TABLE t;
---         ^ will stall at the first change`,
+--         ^ will stall`,
   ALL_VERSIONS,
 );
 reports(

@@ -4,6 +4,7 @@ import type { Column, Site, Table } from '../../catalog/model';
 import { columnsReadBy, effectiveIdentity, keyColumnsOf, writeBlocksOf } from '../../catalog/write-check';
 import { sendsOldRows } from '../../replication/published';
 import { type Receiver, receivers } from '../../replication/receivers';
+import { findRowProblem } from '../../replication/row-problems';
 import type { Topology } from '../../replication/topology';
 import { textOf } from '../../sql/source';
 import { capitalized } from '../wording';
@@ -113,20 +114,26 @@ function tryApproach({ topology, catalog, tables, site, joining }: Situation, ap
 
   const present = [...senders].flatMap((sender) => topology.derive(receivers).get(sender) ?? []);
   const readers = [...present, ...(joining?.readers ?? [])].filter(({ leaves }) => leaves.some(sendsOldRows));
-  const isAssumed = readers.some((reader) => reader.isAssumed);
+  
   if (approach === LAST_RESORT && readers.some((reader) => !reader.isAssumed)) return undefined;
   const mends = mendsFor(readers, site, chosen);
   const [first] = chosen.values();
   if (!mends || !first) return undefined;
 
+  const reachesUnseen = readers.some((reader) => {
+    const table = chosen.get(reader.table)?.result ?? reader.table;
+    return reader.isAssumed && findRowProblem({ ...reader, table }) !== undefined;
+  });
+  // Consumers may depend on the columns of an identity that the table has.
+  const hadNone = tables.every((table) => effectiveIdentity(table).kind === 'none');
   const own = [...chosen].map(([table, change]) => changeOf(catalog, table, change, site));
   const target = tables.length > 1 ? `${tables.length} partitions` : displayName(first.result);
   const extra = mends.action === undefined ? '' : `, and ${mends.action}`;
   const elsewhere =
     approach === LAST_RESORT ? ' (subscribers need the column and a new copy)' : ' (on subscribers too)';
   return {
-    title: `${capitalized(first.action)} for ${target}${extra}${isAssumed ? elsewhere : ''}`,
-    safety: approach.isExact && mends.action === undefined && !isAssumed ? 'safe' : 'unsafe',
+    title: `${capitalized(first.action)} for ${target}${extra}${reachesUnseen ? elsewhere : ''}`,
+    safety: approach.isExact && hadNone && mends.action === undefined && !reachesUnseen ? 'safe' : 'unsafe',
     changes: [...mends.changes, ...own],
   };
 }

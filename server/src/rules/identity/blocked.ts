@@ -93,7 +93,7 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
     const catalog = topology.deployment.catalogs.get(site.step.node);
     if (reported.has(root) || !catalog || !isOurs(block)) continue;
     const account = accountOf({ catalog, root, tables: [table], blocks: [block] });
-    const help = 'What mends this comes too late. Move it above this statement, or publish the table after it.';
+    const help = 'The statement that mends this comes too late. Move it above this one, or publish the table afterwards.';
     yield writeReport(failing, { ...account, help }, () => fullForAWhile(failing));
   }
 }

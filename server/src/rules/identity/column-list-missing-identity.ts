@@ -75,7 +75,8 @@ CREATE PUBLICATION directory FOR TABLE members (id, name);`,
         return { blame: causes, reason, help: `Remove the list, or ${otherIdentity}.`, remedies };
       }
       const missing = named(generated ? 'generated column' : 'column', columns);
-      const way = generated ? 'Make it STORED and set publish_generated_columns = stored' : 'Add it to the column list';
+      const store = generated?.generated?.storage === 'virtual' ? 'Make it STORED and set' : 'Set';
+const way = generated ? `${store} publish_generated_columns = stored` : 'Add it to the column list';
       const reason = `${name} does not send ${missing}, part of the replica identity of ${table}`;
       return { blame: causes, reason, help: `${way}, or ${otherIdentity}.`, remedies };
     }),

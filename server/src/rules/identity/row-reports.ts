@@ -122,6 +122,9 @@ export function rowRemedies(topology: Topology, receiver: Receiver, site: Site):
   // A root's identity is what subscribers are told, and a partition's is what is written, so they must agree.
   const keyed = leaves.map((leaf) => leaf.table).filter(({ identity }) => identity.form !== 'full');
   const tables = [...new Set([table, ...keyed])];
-  const others = local.length > 0 && isAssumed ? [] : identityRemedies(topology, publisher, tables, site);
+  // Another identity is worth offering only if it spares the subscriber, or nothing else helps.
+  const others = identityRemedies(topology, publisher, tables, site).filter(
+    ({ changes }) => local.length === 0 || (!isAssumed && changes.every(({ node }) => node !== receiver.subscriber.node)),
+  );
   return [...local, ...others.map((remedy): Remedy => ({ ...remedy, safety: 'unsafe' }))];
 }

@@ -66,7 +66,7 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
         const { site, related } = blame(publishedCause(source), ...causes, subscribedCause(link, source));
         const { refreshed } = link.subscription;
         const refused = refreshed && runsBefore(fault, refreshed) && !link.home.isSnapshot ? refreshed : undefined;
-        const outcome = refused ? 'cannot be created or refreshed' : 'will stall at the first change of a table';
+        const outcome = refused ? 'cannot be created or refreshed' : 'will stall';
         const lack = target ? `is a ${target.kind} on ${link.home.node}` : `does not exist on ${link.home.node}`;
         const viaRoot = table.partitionOf ? ', or publish its parent with publish_via_partition_root = true' : '';
         yield {

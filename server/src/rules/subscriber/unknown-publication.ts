@@ -58,7 +58,7 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
           { site: gone?.site, message: `The publication is ${renamed ? 'renamed' : 'dropped'} here`, isRoot: true },
         );
         const outcome =
-          publisher.version >= 18 ? 'will silently get nothing from' : 'will stall at the first change on';
+          publisher.version >= 18 ? 'will silently get nothing from' : 'will stall at the next change: it reads';
         const guess =
           meant && (renamed ? ` It is now ${quoteName(meant.name)}.` : ` Did you mean ${quoteName(meant.name)}?`);
         yield {
