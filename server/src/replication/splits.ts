@@ -25,7 +25,7 @@ export interface Split {
 /** Use through `topology.derive`. */
 export function siblingsOf(topology: Topology): readonly Siblings[] {
   const found: Siblings[] = [];
-  for (const links of groupBy(topology.links, (link) => routeOf(link, topology)).values()) {
+  for (const links of linksByRoute(topology)) {
     if (links.length < 2) continue;
     const streams = links.flatMap((link) => link.streams);
     const byTable = groupBy(streams, ({ table }) => table);
@@ -53,18 +53,20 @@ export function splitsOf(topology: Topology): readonly Split[] {
   });
 }
 
-/** Shards with one schema share their files, and only the connection tells them apart. */
-function routeOf({ subscription: { connection }, home, subscriber, publisher }: Link, topology: Topology): string {
-  const { options } = topology.deployment.plan;
-  const hosts = connection?.hosts.map((host) => options.nodeOfHost(host) ?? host);
-  return JSON.stringify([
-    home.node,
-    subscriber === home,
-    publisher?.node,
-    hosts,
-    connection?.port,
-    connection?.database,
-  ]);
+const DEFAULT_PORT = '5432';
+
+/** The links from one publisher to one subscriber. Shards share their files, and only connections tell them apart. */
+function linksByRoute({ links, deployment: { plan } }: Topology): Link[][] {
+  const byServer = groupBy(links, ({ subscription: { connection }, home, subscriber, publisher }) => {
+    const hosts = connection?.hosts.map((host) => plan.options.nodeOfHost(host) ?? host.toLowerCase());
+    const isNamed = hosts?.includes(publisher?.node ?? '');
+    const server = isNamed ? undefined : [hosts, connection?.port ?? DEFAULT_PORT];
+    return JSON.stringify([home.node, subscriber === home, publisher?.node, server]);
+  });
+  return [...byServer.values()].flatMap((group) => {
+    const byDatabase = groupBy(group, ({ subscription }) => subscription.connection?.database);
+    return byDatabase.size - Number(byDatabase.has(undefined)) > 1 ? [...byDatabase.values()] : [group];
+  });
 }
 
 /** Whether the subscriber routes the rows that it gets under an ancestor's name into the partition's own table. */

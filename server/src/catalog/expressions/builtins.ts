@@ -82,6 +82,10 @@ const collations = lookup(generated.collations, ([provider]) => provider);
 
 export const builtinFunctions = lookup(generated.functions, decodeSignature);
 
+export function builtinFunctionNames(): string[] {
+  return Object.keys(generated.functions);
+}
+
 /** A prefix operator has one parameter. */
 export const builtinOperators = lookup(generated.operators, decodeSignature);
 

@@ -24,8 +24,9 @@ export function typeCall(expr: ExprOf<'call'>, args: readonly Term[], catalog: C
   if (overloads.length === 0) {
     if (catalog.routines.get(name)) return unresolved('user-function');
     if (version > NEWEST_KNOWN_VERSION) return unresolved();
-    // An extension or another history may supply it, and then it is refused all the same.
-    if (builtinFunctions(name).length === 0) return unresolved('user-function');
+    // What the files do not show may supply it, and then it is refused all the same.
+    const mayExist = catalog.extensions.values().length > 0 || catalog.unfollowed !== undefined || !args.every(({ type }) => type);
+    if (mayExist && builtinFunctions(name).length === 0) return unresolved('user-function');
   }
   const kind = agreed(overloads, ({ signature }) => signature.kind);
   if (kind && kind !== 'plain') throw misplaced(kind, expr);

@@ -2,7 +2,7 @@ import type { Expr } from '../../sql/expression';
 import { type Refusal, Refused } from '../events';
 import { readLiteral } from './literals';
 import type { Objection, Term } from './term';
-import { commonType, type Conversion, displayType, elementOf, findConversion, UNTYPED } from './types';
+import { categoryOf, commonType, type Conversion, displayType, elementOf, findConversion, UNTYPED } from './types';
 
 /** An error of parse analysis. `condition` is the name of its SQLSTATE. */
 export function illTyped(
@@ -61,12 +61,12 @@ export function unify(
 ): { type: string | undefined; args: Term[] } {
   const type = commonTypeOf(terms, version);
   if (typeof type === 'object') {
-    const [first, second] = type.clash.map(displayType);
-    throw illTyped(
-      expr,
-      'datatype_mismatch',
-      `${construct} types ${first ?? ''} and ${second ?? ''} cannot be matched`,
-    );
+    const [first, second] = [displayType(type.clash[0]), displayType(type.clash[1])];
+    const error =
+      categoryOf(type.clash[0]) === categoryOf(type.clash[1])
+        ? `${construct === 'CASE' ? 'CASE/WHEN' : construct} could not convert type ${second} to ${first}`
+        : `${construct} types ${first} and ${second} cannot be matched`;
+    throw illTyped(expr, 'datatype_mismatch', error);
   }
   return { type, args: terms.map((term) => coerce(term, type, version)) };
 }

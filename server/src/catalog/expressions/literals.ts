@@ -51,7 +51,7 @@ export function readLiteral(text: string, type: string): Reading {
     }
     case 'date':
     case 'timestamp':
-      return NAMES_A_TIME.test(text) ? readTime(text, type) : invalid;
+      return NAMES_A_TIME.test(text) && !PART_OF_A_DATE.test(trimmed) ? readTime(text, type) : invalid;
     case undefined:
       if (type === 'json' || type === 'jsonb')
         return isJson(text) ? {} : { error: 'invalid input syntax for type json' };
@@ -101,6 +101,7 @@ function readDecimal(text: string, type: string): Reading | undefined {
 }
 
 const NAMES_A_TIME = /\d|now|today|tomorrow|yesterday|epoch|infinity|allballs/i;
+const PART_OF_A_DATE = /^(?:\d{1,4}|\d{4}-\d\d)$/;
 const ISO_TIME =
   /^(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,6}))?)? ?(?:Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?)?$/i;
 

@@ -1,9 +1,9 @@
 import { childrenOf, type Expr } from '../../sql/expression';
 import { quoteLiteral, quoteName } from '../../sql/quote';
 import { textOf } from '../../sql/source';
-import { nearest } from '../../sql/spelling';
+import { didYouMean, nearest } from '../../sql/spelling';
 import type { Refusal, Repair } from '../events';
-import { builtinFunctions, NEWEST_KNOWN_VERSION } from './builtins';
+import { builtinFunctionNames, builtinFunctions, NEWEST_KNOWN_VERSION } from './builtins';
 import { readLiteral } from './literals';
 import { castEdits, insertAfter, renameEdits, uncastEdits } from './rewriting';
 import { sortOf } from './scalars';
@@ -42,6 +42,10 @@ function hashFor({ type }: Term, version: number): string | undefined {
 export function mismatchAdvice(expr: Expr, args: readonly Term[], version: number): Advice {
   if (expr.kind === 'call') {
     const { name } = expr;
+    if (builtinFunctions(name).length === 0) {
+      const guess = didYouMean(name, builtinFunctionNames());
+      return { advice: `A filter can call only built-in functions, so creating ${name}() would not help.${guess}` };
+    }
     if (builtinFunctions(name, version).length === 0) {
       let since = NEWEST_KNOWN_VERSION;
       while (builtinFunctions(name, since - 1).length > 0) since--;

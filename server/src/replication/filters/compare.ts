@@ -24,7 +24,7 @@ export function anyOf(filters: readonly RowFilter[]): Formula | undefined {
   return formulas[0] && connect('or', formulas, formulas[0].expr);
 }
 
-const ANY_ROW: Witness = { values: [], valueOf: () => undefined };
+const ANY_ROW: Witness = { claims: [], values: [], valueOf: () => undefined };
 
 /** A row that passes some filter of each group. A group that is undefined passes every row. */
 export function findCommonRow(groups: readonly (readonly RowFilter[] | undefined)[]): ReturnType<typeof findRow> {
@@ -87,7 +87,12 @@ function isFixed({ op, args }: Formula): boolean {
   return op === 'constant' || op === 'literal' || ((op === 'cast' || op === 'array') && args.every(isFixed));
 }
 
+function hasOneSpelling({ type, key }: Formula): boolean {
+  return type === 'jsonb' || (type === 'inet' && /^literal "[\d.]+"$/.test(key));
+}
+
 function mayBeSameConstant(a: Formula, b: Formula): boolean {
+  if (a.op === 'literal' && b.op === 'literal' && a.type === b.type && hasOneSpelling(a) && hasOneSpelling(b)) return false;
   if (a.op !== 'constant' || b.op !== 'constant') return true;
   const [first, second] = [numberOf(a), numberOf(b)];
   // A time without a zone meant whatever the session's zone made of it.

@@ -1,7 +1,8 @@
 import { DECIMAL_DIGITS, DECIMAL_ONE, MICROSECONDS_A_DAY, sortOf } from '../../catalog/expressions/scalars';
 import { tokenize } from '../../sql/lexer';
 import { quoteLiteral, quoteName } from '../../sql/quote';
-import type { Formula, Value } from './formula';
+import { textOf } from '../../sql/source';
+import { type Formula, partsOf, type Value } from './formula';
 import { floorDivide, magnitude } from './operations';
 import type { Witness } from './witness';
 
@@ -55,13 +56,19 @@ export function textOfFormula({ column, expr: { span } }: Formula): string {
   return line.length > MAX_SHOWN ? `${line.slice(0, MAX_SHOWN)}...` : line;
 }
 
-export function describeValue(formula: Formula, value: Value): string {
-  return `${textOfFormula(formula)} is ${literalOf(value, formula.type)}`;
+function describeValue(formula: Formula, value: Value, isZoned = false): string {
+  const literal = literalOf(value, formula.type);
+  const shown = isZoned && formula.type === 'timestamptz' ? literal.replace(/'$/, "+00'") : literal;
+  return `${textOfFormula(formula)} is ${shown}`;
 }
 
 /** As in "id is 7 and region is NULL". Undefined if any row would do. */
-export function describeWitness({ values }: Witness): string | undefined {
-  return values.map(({ formula, value }) => describeValue(formula, value)).join(' and ') || undefined;
+export function describeWitness({ values, claims }: Witness): string | undefined {
+  // A time is shown as the filters write theirs: in the session's zone, unless they name one.
+  const isZoned = partsOf(claims.map(({ formula }) => formula)).some(
+    ({ op, type, expr }) => op === 'constant' && type === 'timestamptz' && /:\d\d[\d.]* ?[-+ZU]/i.test(textOf(expr.span)),
+  );
+  return values.map(({ formula, value }) => describeValue(formula, value, isZoned)).join(' and ') || undefined;
 }
 
 /** Like `describeWitness`, but leads with the bucket if one of the tested values is one: "id % 4 is 3 (as when id is 7)". */

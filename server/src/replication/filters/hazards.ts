@@ -24,6 +24,8 @@ interface Guards {
 // Each search reads all the guards before it, so their number is bounded to keep the growth linear.
 const MAX_SEARCHES = 48;
 
+const NO_CHECKS = { validated: [], unvalidated: [] };
+
 /** One for each distinct operation, and none for an operation whose argument has already raised. */
 export const hazardsOf = perFilter((filter): readonly Hazard[] => {
   const hazards = new Map<string, Hazard>();
@@ -73,23 +75,30 @@ function findFailingRow(risk: Risk, guards: readonly Claim[], { checks }: RowFil
   const { claim, input } = risk;
   if (!boundsOf(guards)) return undefined;
   const subject = claim?.formula ?? input;
-  if (!subject) return { row: undefined };
+  if (!subject) return { row: risk.row };
+  const names = columnNamesOf(subject);
+  // The server works out what is constant before it looks at a row, and so before any guard.
+  if (claim && names.length === 0) return isWitness(findRow([claim], NO_CHECKS)) ? { row: undefined } : undefined;
   // What else limits such a column is not in the files, or is in its expression.
   const read = input ? partsOf([input]) : columnsComputedWith([subject]);
   if (read.some(({ column }) => column && (column.isGuessed || column.isGenerated))) return undefined;
 
-  const names = columnNamesOf(subject);
   const bearing = bearingOn(names, guards, ({ formula }) => columnNamesOf(formula));
   if (!claim) {
     const conditions = [...bearing.map(({ formula }) => formula), ...checks.validated, ...checks.unvalidated];
     return names.length === 0 || looksInto(conditions, subject) ? undefined : { row: risk.row };
   }
+  const whole = findRow([claim, ...guards], checks);
+  if (whole) return isWitness(whole) ? { row: risk.row ?? describeWitness(whole) } : undefined;
+
+  // Guards and checks on other columns were written to let some rows through, whether or not Replint finds one.
   const reached = [...names, ...bearing.flatMap(({ formula }) => columnNamesOf(formula))];
   const outcome = findRow([claim, ...bearing], {
     validated: bearingOn(reached, checks.validated, columnNamesOf),
     unvalidated: bearingOn(reached, checks.unvalidated, columnNamesOf),
   });
-  return isWitness(outcome) ? { row: risk.row ?? describeWitness(outcome) } : undefined;
+  const row = isWitness(outcome) ? (risk.row ?? describeWitness(outcome)) : undefined;
+  return row === undefined ? undefined : { row: bearing.length < guards.length ? `${row} and the earlier terms hold` : row };
 }
 
 const JSON_STEPS = new Set(['->', '->>', '#>', '#>>']);

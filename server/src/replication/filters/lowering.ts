@@ -122,9 +122,17 @@ function constant(value: Value, type: string | undefined, expr: Expr): Formula {
 }
 
 function literal(text: string | null, type: string | undefined, expr: Expr): Formula {
-  const value = text === null ? null : readLiteral(text, type ?? '').value;
+  if (text === null) return constant(null, type, expr);
+  const { value, error } = readLiteral(text, type ?? '');
   if (value !== undefined) return constant(value, type, expr);
-  return { ...leaf('literal', `literal ${JSON.stringify(text)}`, type, expr), isOpaque: true };
+  const spelling = JSON.stringify(type === 'jsonb' && error === undefined ? JSON.parse(text) : text, withSortedKeys);
+  return { ...leaf('literal', `literal ${spelling}`, type, expr), isOpaque: true };
+}
+
+/** jsonb keeps neither the order of keys nor the space between them. */
+function withSortedKeys(_key: string, value: unknown): unknown {
+  const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isObject ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
 function columnFormula({ name = '', type, expr }: Term, column: Column | undefined): Formula {

@@ -10,7 +10,7 @@ import { regexFault } from './patterns';
 import { NEGATIVE, rangeOf } from './ranges';
 import { between, countOf, only, outside, type ValueSet } from './value-set';
 
-/** One way in which an operation raises. With neither a claim nor an input, it always does. */
+/** One way in which an operation raises. With neither a claim nor an input, no guard helps. */
 export interface Risk {
   /** `sign` is abs() or negation of an integer's minimum. */
   readonly kind: 'sign' | 'overflow' | 'division' | 'narrowing' | 'json' | 'pattern' | 'argument';
@@ -127,7 +127,11 @@ function isRawText(formula: Formula): boolean {
 
 function patternRisks({ op, args: [subject, pattern, ...rest] }: Formula): Risk[] {
   if (!pattern || sortOf(pattern.type) !== 'text' || (subject?.type && sortOf(subject.type) !== 'text')) return [];
-  const { value } = pattern;
+  const value = pattern.value ?? similarAsRegex(pattern);
+  if (op.startsWith('~~') && typeof value === 'string' && /(?<!\\)(?:\\\\)*\\$/.test(value)) {
+    const error = 'LIKE pattern must not end with escape character';
+    return [{ kind: 'pattern', error, row: 'a value matches the pattern up to its last backslash' }];
+  }
   if (!TAKES_REGEX.test(op) || (op === 'substr' && rest.length > 0)) return [];
   const error = 'invalid regular expression';
   if (typeof value !== 'string') {
@@ -138,6 +142,12 @@ function patternRisks({ op, args: [subject, pattern, ...rest] }: Formula): Risk[
   const hasFlags = rest.slice(op === 'regexp_replace' ? 1 : 0).some((arg) => /[beqx]/.test(String(arg.value)));
   const fault = hasFlags ? undefined : regexFault(value);
   return fault ? [{ kind: 'pattern', error: `${error}: ${fault}` }] : [];
+}
+
+/** The regular expression that a constant SIMILAR TO pattern without escapes stands for. */
+function similarAsRegex({ op, args: [pattern, escape] }: Formula): string | undefined {
+  const text = op === 'similar_to_escape' && !escape ? pattern?.value : undefined;
+  return typeof text === 'string' && !text.includes('\\') ? `(?:${text.replace(/[%_^$]/g, 'a')})` : undefined;
 }
 
 const DECODING_ERRORS = new Map<unknown, string>([

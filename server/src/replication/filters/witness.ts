@@ -17,6 +17,7 @@ export interface Checks {
 
 /** A row that meets some claims. */
 export interface Witness {
+  readonly claims: readonly Claim[];
   /** The values that make it so: of columns, and of opaque formulas such as a hash that Replint cannot compute. */
   readonly values: readonly { readonly formula: Formula; readonly value: Value }[];
   valueOf(formula: Formula): Value | undefined;
@@ -95,7 +96,7 @@ function canHashTo({ formula, value }: Witness['values'][number], bounds: Bounds
     ({ op, type, modifiers: [length = Infinity] = [] }) =>
       ['left', 'right', 'substr'].includes(op) || (sortOf(type) === 'text' && length < 6),
   );
-  // All keys of a plain integer from 0 up are known, so that a miss among them is final.
+  
   const isSparse = count !== undefined && count < 2n ** 31n - 1n;
   return !isShort && !isSparse && !FEW_KEYS.includes(key.type ?? '');
 }
@@ -162,7 +163,7 @@ class Search {
       const isShown = value === null ? read.has(column.name) : deciding.has(key) && !this.#isStandIn(formula);
       return isShown ? { formula, value } : [];
     });
-    return { values, valueOf };
+    return { claims: this.claims, values, valueOf };
   }
 
   #computes(formula: Formula): boolean {
