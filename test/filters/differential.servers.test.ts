@@ -73,7 +73,9 @@ test(
     const seen = { accepted: 0, refused: 0, sameWords: 0 };
     const found = await disagreements(anyFilter, 1200, async (filter) => {
       const outcome = await publish(client, filter);
-      const refusal = findingsOn(`${WIDE_SCHEMA}\n${publication(filter)}`).find(({ message }) => /refuses/.test(message));
+      const refusal = findingsOn(`${WIDE_SCHEMA}\n${publication(filter)}`).find(({ message }) =>
+        /refuses/.test(message),
+      );
       if (typeof outcome === 'string') {
         seen.accepted++;
         return refusal ? fail(`accepted, but: ${refusal.message}`) : checkSpelling(WIDE_SCHEMA, filter, outcome);
@@ -82,7 +84,6 @@ test(
       seen.refused++;
       const detail = outcome.message.startsWith('invalid publication') ? outcome.detail! : '';
       if (refusal?.message.includes(outcome.message) && refusal.message.includes(detail)) seen.sameWords++;
-      
     });
     expect(found).toEqual([]);
     expect(seen.accepted).toBeGreaterThan(seen.refused / 5);
@@ -150,7 +151,7 @@ describe('on rows', () => {
         if (isDead && ++seen.dead && results.includes('passes')) fail('a row passes');
         for (const { message, fixes } of stalls) {
           const row = / fails when (.*): the walsender/.exec(message)?.[1] ?? '';
-          
+
           const [outcome] = (await onWitness(row, [filter])) ?? [];
           if (outcome && raises(outcome)) seen.witnesses++;
           else if (outcome && !isDead) fail(`its witness ${outcome}: ${message}`);

@@ -46,7 +46,9 @@ test.each<[string, string, fc.Arbitrary<bigint | string>]>([
 ])('%s is computed as the server does', async (name, type, values) => {
   const poison = keysHashedToMinimum(name);
   const keys = [...poison, ...fc.sample(values, { seed: SEED, numRuns: 100 })];
-  const [row] = await cluster.query(`SELECT ARRAY[${keys.map((key) => `${name}((${literalOf(key, type)})::${type})`)}] AS hashes`);
+  const [row] = await cluster.query(
+    `SELECT ARRAY[${keys.map((key) => `${name}((${literalOf(key, type)})::${type})`)}] AS hashes`,
+  );
   expect(keys.map((key) => Number(computeHash(name, key)))).toEqual(row!.hashes);
   expect(row!.hashes.slice(0, poison.length)).toEqual(poison.map(() => -2147483648));
 });
@@ -57,8 +59,13 @@ test('no hashint2 is the minimum', async () => {
 });
 
 test('a regular expression that is called broken is', async () => {
-  const piece = fc.constantFrom(...'a b . ( ) (?: (?= [ ] [^ [:alpha:] * + ? { } {2} {3,1} {300} | ^ $ \\ \\d \\q -'.split(' '));
-  const patterns = fc.sample(fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join('')), { seed: SEED, numRuns: runs(600) });
+  const piece = fc.constantFrom(
+    ...'a b . ( ) (?: (?= [ ] [^ [:alpha:] * + ? { } {2} {3,1} {300} | ^ $ \\ \\d \\q -'.split(' '),
+  );
+  const patterns = fc.sample(
+    fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join('')),
+    { seed: SEED, numRuns: runs(600) },
+  );
   const broken = patterns.filter(regexFault);
   const client = await cluster.connect();
   const compiled = [];
@@ -94,7 +101,9 @@ const FOUR_WAYS = [
 
 async function bucketsIn(database: string) {
   const filters = await cluster.query('SELECT rowfilter FROM pg_publication_tables ORDER BY pubname', database);
-  const members = filters.map(({ rowfilter }) => `ARRAY(SELECT id FROM generate_series(-2000::bigint, 2000) id WHERE ${rowfilter})`);
+  const members = filters.map(
+    ({ rowfilter }) => `ARRAY(SELECT id FROM generate_series(-2000::bigint, 2000) id WHERE ${rowfilter})`,
+  );
   return cluster.query(`SELECT ${members.map((each, at) => `${each} AS p${at}`)}`, database);
 }
 

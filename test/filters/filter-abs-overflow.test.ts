@@ -23,11 +23,21 @@ reportsEach([
   ['«abs(hashtextextended(k, 0))» % 4 = 0', 'bigint out of range', 'abs(hashtextextended(k, 0)::numeric) % 4 = 0'],
   ['(«abs(hashtextextended(k, 0))» & 3) = 0', 'is -9223372036854775808'],
   ['«abs(hashtext(lower(k)))» % 4 = 0', "k is 'ddtghffa'"],
-  ["«abs(hashtext(k || region))» % 4 = 0", 'hashtext(k || region) is -2147483648'],
+  ['«abs(hashtext(k || region))» % 4 = 0', 'hashtext(k || region) is -2147483648'],
   ['«abs(hashtext(email))» % 4 = 0', 'hashtext(email) is -2147483648'],
-  ['«abs(hashint4(n) # hashtext(k))» % 4 = 0', 'integer out of range', 'abs((hashint4(n) # hashtext(k))::bigint) % 4 = 0'],
+  [
+    '«abs(hashint4(n) # hashtext(k))» % 4 = 0',
+    'integer out of range',
+    'abs((hashint4(n) # hashtext(k))::bigint) % 4 = 0',
+  ],
   ['«abs(hashint8(id))»::bigint % 4 = 0', '963809240'],
   ['«abs(hashint8(id)::int)» % 4 = 0', '963809240'],
+  ['«abs(hashint8(id))»::int % 4 = 0', '963809240', 'abs(hashint8(id) % 4) = 0'],
+  [
+    'get_byte(uuid_send(u), «abs(hashint8(id))» % 16) = 0',
+    '963809240',
+    'get_byte(uuid_send(u), abs(hashint8(id) % 16)) = 0',
+  ],
   ['«int4abs(hashint8(id))» % 4 = 0', '963809240'],
   ['«abs(hashint4(seq))» % 4 = 0', 'seq is 963809240'],
   ['«abs(hashint4(pos))» % 4 = 0', 'pos is 963809240'],
@@ -81,8 +91,14 @@ acceptsEach([
   'n > -5',
 ]);
 
-accepts('a filter that its publication ignores', `CREATE PUBLICATION p FOR TABLES IN SCHEMA public, TABLE t WHERE (abs(n) > 1);`);
-accepts('a filter that a later statement replaces', `${publication('abs(n) > 1')}\nALTER PUBLICATION p SET TABLE t WHERE (n > 1);`);
+accepts(
+  'a filter that its publication ignores',
+  `CREATE PUBLICATION p FOR TABLES IN SCHEMA public, TABLE t WHERE (abs(n) > 1);`,
+);
+accepts(
+  'a filter that a later statement replaces',
+  `${publication('abs(n) > 1')}\nALTER PUBLICATION p SET TABLE t WHERE (n > 1);`,
+);
 accepts('a CHECK that comes later', `${publication('abs(n) > 1')}\nALTER TABLE t ADD CHECK (n > -100);`);
 
 reports(
@@ -115,7 +131,11 @@ END $$;`,
 describe('without a prelude', () => {
   const { reports, accepts, fixes } = ruleTester(filterAbsOverflow);
   const table = 'CREATE TABLE t (id bigint PRIMARY KEY);';
-  const fourWays = (bucket: string) => splitSql(table, [0, 1, 2, 3].map((value) => `${bucket} = ${value}`));
+  const fourWays = (bucket: string) =>
+    splitSql(
+      table,
+      [0, 1, 2, 3].map((value) => `${bucket} = ${value}`),
+    );
 
   reports(
     'every filter of a split',
@@ -127,7 +147,7 @@ describe('without a prelude', () => {
   );
 
   reports('a table defined elsewhere', underlined(publication('«abs(hashint8(id))» % 4 = 0'), 'id is 963809240'));
-  reports('a text key defined elsewhere', underlined(publication('«abs(hashtext(k::text))» % 4 = 0'), 'ddtghffa'));
+  reports('a text key defined elsewhere', underlined(publication('«abs(hashtext(k))» % 4 = 0'), 'ddtghffa'));
   accepts('a column of unknown type', publication('abs(id) % 4 = 0'));
   accepts('a column of unknown type that is also masked', publication('id & 1 = 0 AND abs(id) > 4'));
 
@@ -138,12 +158,16 @@ describe('without a prelude', () => {
 
   reports(
     'a filter inside EXECUTE',
-    underlined(`${table}\nDO $$ BEGIN EXECUTE 'CREATE PUBLICATION p FOR TABLE t WHERE («abs(hashint8(id))» % 4 = 0)'; END $$;`),
+    underlined(
+      `${table}\nDO $$ BEGIN EXECUTE 'CREATE PUBLICATION p FOR TABLE t WHERE («abs(hashint8(id))» % 4 = 0)'; END $$;`,
+    ),
   );
 
   reports(
     'the expression of a virtual column',
-    underlined(`CREATE TABLE t (id bigint, part int GENERATED ALWAYS AS (abs(hashint8(id)) % 4));\n${publication('«part» = 0')}`),
+    underlined(
+      `CREATE TABLE t (id bigint, part int GENERATED ALWAYS AS (abs(hashint8(id)) % 4));\n${publication('«part» = 0')}`,
+    ),
   );
 
   fixes('the mask, in all siblings', fourWays('abs(hashint8(id)) % 4'), fourWays('(hashint8(id) & 3)'), {
@@ -153,7 +177,11 @@ describe('without a prelude', () => {
 
   fixes(
     'the mask, in siblings that are spelt otherwise or already cast',
-    splitSql(table, ['abs(hashint8(id)) % 4 = 0', 'mod(abs(hashint8(id)::bigint), 4) = 1', 'abs(hashint8(id) % 4) > 1']),
+    splitSql(table, [
+      'abs(hashint8(id)) % 4 = 0',
+      'mod(abs(hashint8(id)::bigint), 4) = 1',
+      'abs(hashint8(id) % 4) > 1',
+    ]),
     splitSql(table, ['(hashint8(id) & 3) = 0', '(hashint8(id) & 3) = 1', '(hashint8(id) & 3) > 1']),
     { title: '& 3' },
   );
@@ -165,7 +193,12 @@ describe('without a prelude', () => {
     { title: '& 7' },
   );
 
-  fixes("the mask in the server's spelling", publication('(abs(hashint8(id)) % 4) = 0'), publication('(hashint8(id) & 3) = 0'), {
-    title: '& 3',
-  });
+  fixes(
+    "the mask in the server's spelling",
+    publication('(abs(hashint8(id)) % 4) = 0'),
+    publication('(hashint8(id) & 3) = 0'),
+    {
+      title: '& 3',
+    },
+  );
 });

@@ -31,14 +31,22 @@ reportsEach([
   ['«m::int» = 1', 'm is 2147483648'],
   ['«a::numeric(4, 1)» = 1', 'numeric field overflow'],
   ['«extract(epoch FROM at)::int» > 0', 'integer out of range'],
-  ['(«hashint4(a) * 31» + hashint4(b)) & 1 = 0', 'integer out of range', '(hashint4(a)::bigint * 31 + hashint4(b)) & 1 = 0'],
+  [
+    '(«hashint4(a) * 31» + hashint4(b)) & 1 = 0',
+    'integer out of range',
+    '(hashint4(a)::bigint * 31 + hashint4(b)) & 1 = 0',
+  ],
   ['(«hashint4(a) + hashint4(b)») & 1 = 0', 'integer out of range'],
   ['(«hashtext(k) + 2147483647») % 4 = 0', 'integer out of range'],
   ['(«hashtext(k) + a») & 1 = 0', 'integer out of range'],
   ['(«0 - hashtext(k)») & 1 = 0', "k is 'ddtghffa'"],
   ['(«hashtextextended(k, 0) * 3») % 2 = 0', 'bigint out of range', '(hashtextextended(k, 0)::numeric * 3) % 2 = 0'],
   ['id > «5 * 1024 * 1024 * 1024»', 'on every row', 'id > (5 * 1024 * 1024)::bigint * 1024'],
-  ["«(j -> 'n')::int» = 7", 'cannot cast jsonb string to type integer', "CASE WHEN jsonb_typeof(j -> 'n') = 'number' THEN (j -> 'n')::int END = 7"],
+  [
+    "«(j -> 'n')::int» = 7",
+    'cannot cast jsonb string to type integer',
+    "CASE WHEN jsonb_typeof(j -> 'n') = 'number' THEN (j -> 'n')::int END = 7",
+  ],
   ["j ? 'ok' AND «(j -> 'ok')::boolean»", 'to type boolean'],
   ["j ->> 'kind' = 'sale' AND «(j -> 'n')::numeric» > 7", 'is a JSON string'],
   ["jsonb_typeof(j) = 'object' AND «(j -> 'n')::int» = 7", 'is a JSON string'],
@@ -60,7 +68,7 @@ reportsEach([
   ['«get_byte(bin, 0)» & 1 = 0', 'bin is empty'],
   ["«decode(k, 'hex')» = 'a'", 'invalid hexadecimal digit'],
   ["«chr(a)» = 'a'", 'a is 0'],
-  ["«make_date(2025, a, 1)» > '2025-06-01'", 'a is 13'],
+  ["«make_date(2025, a, 1)» > '2025-06-01'", 'a is 0'],
 ]);
 
 acceptsEach([
@@ -117,9 +125,18 @@ acceptsEach([
   "make_date(2025, month, 1) > '2025-06-01'",
 ]);
 
-accepts('a CHECK that only older rows may break', `ALTER TABLE t ADD CHECK (b <> 0) NOT VALID;\n${publication('a / b > 1')}`);
+accepts(
+  'a CHECK that only older rows may break',
+  `ALTER TABLE t ADD CHECK (b <> 0) NOT VALID;\n${publication('a / b > 1')}`,
+);
 accepts('a CHECK that Replint cannot evaluate', `ALTER TABLE t ADD CHECK (is_fine(b));\n${publication('a / b > 1')}`);
 
 const elsewhere = ruleTester(filterCanFail);
-elsewhere.accepts('the columns of a table defined elsewhere', publication("a / b > 1 AND id::int > 0 AND (j -> 'n')::int = 1"));
-elsewhere.reports('a hash on such a table', underlined(publication('(«hashint8(id) * 31») & 1 = 0'), 'integer out of range'));
+elsewhere.accepts(
+  'the columns of a table defined elsewhere',
+  publication("a / b > 1 AND id::int > 0 AND (j -> 'n')::int = 1"),
+);
+elsewhere.reports(
+  'a hash on such a table',
+  underlined(publication('(«hashint8(id) * 31») & 1 = 0'), 'integer out of range'),
+);

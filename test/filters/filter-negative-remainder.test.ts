@@ -7,7 +7,11 @@ const { reportsEach, acceptsEach, reports, accepts } = filterTester(filterNegati
 const each = (...filters: string[]) => filters.map((filter, at) => publication(filter, `p${at}`)).join('\n');
 
 reportsEach([
-  ['«hashint8(id) % 4» = 1', 'from -3 to 3. Rows where hashint8(id) % 4 is -1 (as when id is 3)', 'abs(hashint8(id) % 4) = 1'],
+  [
+    '«hashint8(id) % 4» = 1',
+    'from -3 to 3. Rows where hashint8(id) % 4 is -1 (as when id is 3)',
+    'abs(hashint8(id) % 4) = 1',
+  ],
   ['2 = «mod(hashtext(k), 3)»', 'is -2', '2 = abs(mod(hashtext(k), 3))'],
   ['«uuid_hash(u) % 4» IN (0, 1)', 'is -1'],
   ['«hashint8(id) % 100» BETWEEN 0 AND 9', 'from -99 to 99'],
@@ -48,6 +52,12 @@ accepts('another filter takes the negative hashes', each('hashint8(id) % 2 = 1',
 reports('one sign is forgotten', underlined(each('hashint8(id) % 3 IN (1, -1)', '«hashint8(id) % 3» = 2'), 'is -2'));
 
 const bare = ruleTester(filterNegativeRemainder);
-const threeWays = (bucket: string) => splitSql(SCHEMA, [0, 1, 2].map((value) => `${bucket} = ${value}`));
+const threeWays = (bucket: string) =>
+  splitSql(
+    SCHEMA,
+    [0, 1, 2].map((value) => `${bucket} = ${value}`),
+  );
 bare.reports('a table defined elsewhere', underlined(publication('«hashint8(id) % 2» = 1'), 'is -1'));
-bare.fixes('all siblings at once', threeWays('hashint8(id) % 3'), threeWays('abs(hashint8(id) % 3)'), { safety: 'unsafe' });
+bare.fixes('all siblings at once', threeWays('hashint8(id) % 3'), threeWays('abs(hashint8(id) % 3)'), {
+  safety: 'unsafe',
+});

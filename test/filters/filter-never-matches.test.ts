@@ -79,6 +79,11 @@ const elsewhere = ruleTester(filterNeverMatches);
 for (const filter of ['«a = NULL»', "«k = 'a' AND k = 'b'»", '«id % 4 = 4»', '«n BETWEEN 9 AND 1»']) {
   elsewhere.reports(`${filter} on a table defined elsewhere`, underlined(publication(filter)));
 }
-for (const filter of ['n > 4 AND n < 5', 'id IS NULL', "n > '5' AND n < '100'", "d > '2025-01-01' AND d < '2025-01-02'"]) {
+for (const filter of [
+  'n > 4 AND n < 5',
+  'id IS NULL',
+  "n > '5' AND n < '100'",
+  "d > '2025-01-01' AND d < '2025-01-02'",
+]) {
   elsewhere.accepts(`${filter} on a table defined elsewhere`, publication(filter));
 }

@@ -39,7 +39,7 @@ reportsEach([
   ['day > «current_date»', SYNTAX],
   ['«ints[1]» = 1', SYNTAX],
   ['«i4::positive» > 1', SYNTAX],
-  ["iv > «make_interval(days => 1)»", SYNTAX],
+  ['iv > «make_interval(days => 1)»', SYNTAX],
   ['hashtext(«i8::text») & 1 = 0', SYNTAX, 'hashint8(i8) & 1 = 0'],
   ['abs(hashtext(«CAST(id AS text)»)) % 2 = 0', SYNTAX, 'abs(uuid_hash(id)::bigint) % 2 = 0'],
   ["«(jb ->> 'n')::int» = 7", SYNTAX, "(jb ->> 'n') = '7'"],
@@ -49,7 +49,7 @@ reportsEach([
   ["«vc NOT IN ('a', 'b')» OR t.vc IN ('c', 'd')", SYNTAX, "vc::text NOT IN ('a', 'b') OR t.vc::text IN ('c', 'd')"],
   ["'a' = ANY («vcs»)", SYNTAX],
   ['«count(*)» > 1', 'aggregate functions are not allowed in WHERE'],
-  ['«sum(i4) OVER ()» > 1', 'window functions are not allowed in WHERE'],
+  ['«sum(i4)» OVER () > 1', 'window functions are not allowed in WHERE'],
   ['«unnest(ints)» > 1', 'set-returning functions are not allowed in WHERE'],
   ['«i4 & 1»', 'argument of PUBLICATION WHERE must be type boolean, not type integer'],
   ['flag AND «i4»', 'argument of AND must be type boolean'],
@@ -99,7 +99,10 @@ reports(
 );
 
 const elsewhere = ruleTester(filterNotAllowed);
-elsewhere.accepts('whatever depends on an unknown type', publication("a IN ('x', 'y') AND hashtext(b::text) > extract(year FROM c)"));
+elsewhere.accepts(
+  'whatever depends on an unknown type',
+  publication("a IN ('x', 'y') AND hashtext(b::text) > extract(year FROM c)"),
+);
 elsewhere.reports('what is refused for any type', underlined(publication("«to_char(a, 'YY')» = '25'"), FUNCTIONS));
 
 const old = filterTester(unsupportedInVersion, 'CREATE TABLE t (id int);');

@@ -17,9 +17,12 @@ const subscription = (publications: string, name = 'sub') =>
 
 reports(
   'its own schema',
-  underlined('CREATE PUBLICATION p FOR TABLES IN SCHEMA public, TABLE t «WHERE (id > 5)»;', 'also has all of schema public'),
+  underlined(
+    'CREATE PUBLICATION p FOR TABLES IN SCHEMA public, TABLE t «WHERE (id > 5)»;',
+    'also has all of schema public',
+  ),
 );
-reports('a schema added later', underlined(`${FILTERED}\nALTER PUBLICATION few ADD TABLES IN SCHEMA «public»;`));
+reports('a schema added later', underlined(`${FILTERED}\nALTER PUBLICATION few ADD «TABLES IN SCHEMA public»;`));
 accepts('another schema', 'CREATE PUBLICATION p FOR TABLES IN SCHEMA s, TABLE t WHERE (id > 5);');
 accepts(
   'a schema that is dropped again',
@@ -28,18 +31,33 @@ accepts(
 
 for (const members of ['TABLE t', 'ALL TABLES', 'TABLES IN SCHEMA public']) {
   const both = `${FILTERED}\nCREATE PUBLICATION every FOR ${members};`;
-  reports(`a second publication for ${members}`, underlined(`${both}\n${subscription('«few», every')}`, 'through publication every'));
-  accepts(`the same, read by another subscription`, `${both}\n${subscription('few')}\n${subscription('every', 'other')}`);
+  reports(
+    `a second publication for ${members}`,
+    underlined(`${both}\n${subscription('«few», every')}`, 'through publication every'),
+  );
+  accepts(
+    `the same, read by another subscription`,
+    `${both}\n${subscription('few')}\n${subscription('every', 'other')}`,
+  );
 }
 
 const RESETS = `${FILTERED}\nCREATE PUBLICATION resets FOR TABLE t WITH (publish = 'truncate');`;
-reports('the initial copy', underlined(`${RESETS}\n${subscription('«few», resets')}`, 'on the initial copy of subscription sub'));
+reports(
+  'the initial copy',
+  underlined(`${RESETS}\n${subscription('«few», resets')}`, 'on the initial copy of subscription sub'),
+);
 accepts('no initial copy', `${RESETS}\n${subscription('few, resets WITH (copy_data = false)')}`);
-accepts('two filters', `${FILTERED}\nCREATE PUBLICATION more FOR TABLE t WHERE (id < 0);\n${subscription('few, more')}`);
+accepts(
+  'two filters',
+  `${FILTERED}\nCREATE PUBLICATION more FOR TABLE t WHERE (id < 0);\n${subscription('few, more')}`,
+);
 
 reports(
   'a partition under its root',
-  underlined(`CREATE PUBLICATION p FOR TABLE logs, logs_1 «WHERE (id > 5)» ${VIA_ROOT};`, 'only a filter on logs counts'),
+  underlined(
+    `CREATE PUBLICATION p FOR TABLE logs, logs_1 «WHERE (id > 5)» ${VIA_ROOT};`,
+    'only a filter on logs counts',
+  ),
 );
 reports(
   'a root in another publication of the subscription',
@@ -52,7 +70,10 @@ ${subscription('«root», leaf')}`,
 );
 accepts('a partition that travels under its own name', 'CREATE PUBLICATION p FOR TABLE logs, logs_1 WHERE (id > 5);');
 accepts('a partition whose root is not published', `CREATE PUBLICATION p FOR TABLE logs_1 WHERE (id > 5) ${VIA_ROOT};`);
-accepts('the same filter on the root', `CREATE PUBLICATION p FOR TABLE logs WHERE (5 < id), logs_1 WHERE (id > 5) ${VIA_ROOT};`);
+accepts(
+  'the same filter on the root',
+  `CREATE PUBLICATION p FOR TABLE logs WHERE (5 < id), logs_1 WHERE (id > 5) ${VIA_ROOT};`,
+);
 
 fixes(
   'copies the filter',

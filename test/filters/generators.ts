@@ -3,7 +3,8 @@ import generated from '../../server/src/catalog/expressions/builtins.generated.j
 
 type Sql = fc.Arbitrary<string>;
 
-const pick = (words: string, separator: string | RegExp = /\s+/): Sql => fc.constantFrom(...words.trim().split(separator));
+const pick = (words: string, separator: string | RegExp = /\s+/): Sql =>
+  fc.constantFrom(...words.trim().split(separator));
 
 /** Fills each `$` of a randomly chosen template from the generators, in order. */
 function shaped(templates: string | string[], ...parts: Sql[]): Sql {
@@ -69,7 +70,11 @@ export const anyFilter: Sql = fc.letrec<{ value: string; test: string }>((tie) =
       { arbitrary: shaped('$ IS NULL', value), weight: 8 },
       { arbitrary: shaped('$ $ $', value, pick('= <> < >= LIKE ~'), value), weight: 3 },
       shaped(['$ IN ($, $)', '$ NOT IN ($, $)', '$ BETWEEN $ AND $', '$ IS DISTINCT FROM $'], value, leaf, leaf),
-      shaped(["$ IN ('1', '2')", '$ IN (1, 2.5)', "$ = '1'", '$ = ANY ($)', "$ <> ALL ('{1}')", '($, 1) = ($, 2)'], value, leaf),
+      shaped(
+        ["$ IN ('1', '2')", '$ IN (1, 2.5)', "$ = '1'", '$ = ANY ($)', "$ <> ALL ('{1}')", '($, 1) = ($, 2)'],
+        value,
+        leaf,
+      ),
       shaped(['($) AND ($)', '($) OR NOT ($)', '($) IS NOT TRUE'], test, test),
       value,
     ),
@@ -105,17 +110,32 @@ export const numericFilter: Sql = fc.letrec<{ whole: string; test: string }>((ti
       { arbitrary: fc.oneof(pick('a b c length(k)'), hash), weight: 3 },
       { arbitrary: shaped(['abs($)', '(@ $)', '(- $)', '($)::bigint', '($)::int', '($)::smallint'], whole), weight: 3 },
       { arbitrary: shaped('($ $ $)', whole, pick('% % & / >>'), pick('1 2 3 4 6 7')), weight: 3 },
-      shaped(['($ / $)', 'mod($, $)', 'nullif($, 0)', 'coalesce($, $)', 'greatest($, $)'], whole, pick('c 2 nullif(c,0)')),
+      shaped(
+        ['($ / $)', 'mod($, $)', 'nullif($, 0)', 'coalesce($, $)', 'greatest($, $)'],
+        whole,
+        pick('c 2 nullif(c,0)'),
+      ),
       shaped(['($ * 31)', '($ + 2147483647)', '($ + 2147483648)', '($::bigint * 31)', '(($ % 4 + 4) % 4)'], hash),
       shaped('CASE WHEN $ THEN $ ELSE $ END', test, whole, whole),
     ),
     test: fc.oneof(
       { maxDepth: 3, depthIdentifier: 'depth' },
       { arbitrary: shaped('$ $ $', whole, comparison, smallNumber), weight: 4 },
-      shaped(['$ IN ($, $)', '$ NOT IN ($, $)', '$ BETWEEN $ AND $', '$ IS DISTINCT FROM $'], whole, smallNumber, smallNumber),
+      shaped(
+        ['$ IN ($, $)', '$ NOT IN ($, $)', '$ BETWEEN $ AND $', '$ IS DISTINCT FROM $'],
+        whole,
+        smallNumber,
+        smallNumber,
+      ),
       shaped(['$ IS NULL', '$ IS NOT NULL', '$ = NULL', '$ > 2.5', '$ > -2147483648', 'sqrt($) > 1'], whole),
-      shaped(['m $ 2.5', "k $ 'm'", "d $ '2025-01-01'", 'f $ true', 'm::int $ 1', '1 / m $ 1', "k LIKE 'm%'"], comparison),
-      { arbitrary: shaped(['($) AND ($)', '($) AND ($)', '($) OR ($)', 'NOT ($)', '($) IS NOT TRUE'], test, test), weight: 4 },
+      shaped(
+        ['m $ 2.5', "k $ 'm'", "d $ '2025-01-01'", 'f $ true', 'm::int $ 1', '1 / m $ 1', "k LIKE 'm%'"],
+        comparison,
+      ),
+      {
+        arbitrary: shaped(['($) AND ($)', '($) AND ($)', '($) OR ($)', 'NOT ($)', '($) IS NOT TRUE'], test, test),
+        weight: 4,
+      },
     ),
   };
 }).test;
@@ -125,9 +145,18 @@ function siblings(subjects: string, values: string): fc.Arbitrary<string[]> {
   return pick(subjects, '|').chain((subject) => {
     const test = fc.oneof(
       shaped(`${subject} $ $`, comparison, value),
-      shaped(['IN ($, $)', 'NOT IN ($, $)', 'BETWEEN $ AND $', 'IS DISTINCT FROM $', '= $'].map((each) => `${subject} ${each}`), value, value),
+      shaped(
+        ['IN ($, $)', 'NOT IN ($, $)', 'BETWEEN $ AND $', 'IS DISTINCT FROM $', '= $'].map(
+          (each) => `${subject} ${each}`,
+        ),
+        value,
+        value,
+      ),
     );
-    const filter = fc.oneof({ arbitrary: test, weight: 5 }, shaped([`$ OR ${subject} IS NULL`, 'NOT ($)', '$ AND f'], test));
+    const filter = fc.oneof(
+      { arbitrary: test, weight: 5 },
+      shaped([`$ OR ${subject} IS NULL`, 'NOT ($)', '$ AND f'], test),
+    );
     return fc.array(filter, { minLength: 2, maxLength: 4 });
   });
 }
@@ -140,5 +169,8 @@ export const splitFilters: fc.Arbitrary<string[]> = fc.oneof(
   siblings('k|lower(k)', "'a' 'm' 'n'"),
   siblings('d', "'2024-12-31' '2025-01-01' '2025-01-02'"),
   siblings('f', 'true false'),
-  fc.array(shaped('(hashint4(a) $) = $', pick('& 1|& 3|% 2|>> 1 & 1', '|'), pick('0 1 3')), { minLength: 2, maxLength: 3 }),
+  fc.array(shaped('(hashint4(a) $) = $', pick('& 1|& 3|% 2|>> 1 & 1', '|'), pick('0 1 3')), {
+    minLength: 2,
+    maxLength: 3,
+  }),
 );

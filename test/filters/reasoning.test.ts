@@ -39,11 +39,16 @@ test('sets of values behave as sets', () => {
 });
 
 test('every value that a formula takes is in its range', () => {
-  const row = fc.record(Object.fromEntries(Object.entries(EDGES).map(([name, values]) => [name, fc.constantFrom(...values)])));
+  const row = fc.record(
+    Object.fromEntries(Object.entries(EDGES).map(([name, values]) => [name, fc.constantFrom(...values)])),
+  );
   const property = fc.property(numericFilter, row, (filter, literals) => {
     const parts = partsOf([rowFiltersOf(NARROW_SCHEMA, [filter])[0]!.formula]);
-    const valueOf = (text: string, type: string) => (text === 'NULL' ? null : readLiteral(text.replaceAll("'", ''), type).value!);
-    const values = new Map(parts.flatMap(({ column, key, type }) => (column ? [[key, valueOf(literals[column.name]!, type!)]] : [])));
+    const valueOf = (text: string, type: string) =>
+      text === 'NULL' ? null : readLiteral(text.replaceAll("'", ''), type).value!;
+    const values = new Map(
+      parts.flatMap(({ column, key, type }) => (column ? [[key, valueOf(literals[column.name]!, type!)]] : [])),
+    );
     for (const part of parts) {
       const value = evaluate(part, values, true);
       if (value !== undefined && value !== RAISES) expect(sets.has(rangeOf(part), value), part.key).toBe(true);
@@ -53,12 +58,16 @@ test('every value that a formula takes is in its range', () => {
 });
 
 test('no filter breaks a rule or a fix, whether or not its table is defined', () => {
-  const property = fc.property(fc.oneof(anyFilter, numericFilter), fc.constantFrom('', WIDE_SCHEMA), (filter, schema) => {
-    const { findings, failures } = reviewText(splitSql(schema, [filter, `NOT (${filter})`]));
-    expect(failures).toEqual([]);
-    expect(findings.map(({ rule }) => rule)).not.toContain('split-overlap');
-    for (const finding of findings) finding.fixes();
-  });
+  const property = fc.property(
+    fc.oneof(anyFilter, numericFilter),
+    fc.constantFrom('', WIDE_SCHEMA),
+    (filter, schema) => {
+      const { findings, failures } = reviewText(splitSql(schema, [filter, `NOT (${filter})`]));
+      expect(failures).toEqual([]);
+      expect(findings.map(({ rule }) => rule)).not.toContain('split-overlap');
+      for (const finding of findings) finding.fixes();
+    },
+  );
   fc.assert(property, options(200));
 });
 
@@ -146,8 +155,13 @@ describe('large input', () => {
 
   test('one value left out of a long list', () => {
     const values = range(5000);
-    const split = splitSql(NARROW_SCHEMA, [`a IN (${values.filter((value) => value !== 4321)})`, `a NOT IN (${values})`]);
-    expect(reviewText(split).findings.map(({ message }) => message)).toContainEqual(expect.stringContaining('a is 4321'));
+    const split = splitSql(NARROW_SCHEMA, [
+      `a IN (${values.filter((value) => value !== 4321)})`,
+      `a NOT IN (${values})`,
+    ]);
+    expect(reviewText(split).findings.map(({ message }) => message)).toContainEqual(
+      expect.stringContaining('a is 4321'),
+    );
   });
 
   test('one bucket of 256 that is read twice, and one that is not read', () => {
@@ -161,7 +175,9 @@ describe('large input', () => {
   });
 
   test('a long chain of guarded terms', () => {
-    const filter = range(2000).map((at) => `a <> ${at} AND b / (a - ${at}) > 0`).join(' AND ');
+    const filter = range(2000)
+      .map((at) => `a <> ${at} AND b / (a - ${at}) > 0`)
+      .join(' AND ');
     expect(rulesOn(`${NARROW_SCHEMA}\n${publication(filter)}`)).toEqual([]);
   });
 });

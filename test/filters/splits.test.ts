@@ -55,7 +55,11 @@ describe('split-gap', () => {
     [['hashint8(id) % 2 = 0', 'hashint8(id) % 2 > 0'], 'is -1'],
     [buckets('hashint8(id) % 4', 0, 1, 2), 'hashint8(id) % 4 is 3'],
     [buckets('f AND id % 3', 0, 1), 'id % 3 is 2'],
-    [buckets('hashint4(opt) & 1', 0, 1), 'opt is NULL', ['hashint4(opt) & 1 = 0', 'hashint4(opt) & 1 = 1 OR opt IS NULL']],
+    [
+      buckets('hashint4(opt) & 1', 0, 1),
+      'opt is NULL',
+      ['hashint4(opt) & 1 = 0', 'hashint4(opt) & 1 = 1 OR opt IS NULL'],
+    ],
     [['maybe', 'NOT maybe'], 'maybe is NULL'],
     [['maybe IS TRUE', 'maybe IS FALSE'], 'maybe is NULL'],
     [['id < 100', '100 < id'], 'id is 100', ['id < 100', '100 <= id']],
@@ -106,8 +110,11 @@ describe('split-gap', () => {
   accepts('subscriptions on two nodes', gapped.replace('CREATE SUBSCRIPTION s1', '-- replint-node other\n$&'));
   accepts('publications without subscriptions', gapped.replace(/^CREATE SUBSCRIPTION.*/gm, ''));
   accepts('one subscription', gapped.replace(/;\nCREATE SUBSCRIPTION s1.*/, ', p1;'));
-  accepts('an unfiltered sibling', `${gapped.replace('-- replint-node subscriber', 'CREATE PUBLICATION whole FOR TABLE t;\n$&')}
-CREATE SUBSCRIPTION whole CONNECTION 'host=publisher' PUBLICATION whole;`);
+  accepts(
+    'an unfiltered sibling',
+    `${gapped.replace('-- replint-node subscriber', 'CREATE PUBLICATION whole FOR TABLE t;\n$&')}
+CREATE SUBSCRIPTION whole CONNECTION 'host=publisher' PUBLICATION whole;`,
+  );
 
   describe('on a table defined elsewhere', () => {
     const elsewhere = splitTester(splitGap, '');
@@ -127,7 +134,11 @@ describe('split-overlap', () => {
   const { reportsEach, acceptsEach, reports, accepts } = splitTester(splitOverlap);
 
   reportsEach([
-    [['id <= 100', 'id >= 100'], 'A row of t where id is 100 arrives through both s0 and s1', ['id < 100', 'id >= 100']],
+    [
+      ['id <= 100', 'id >= 100'],
+      'A row of t where id is 100 arrives through both s0 and s1',
+      ['id < 100', 'id >= 100'],
+    ],
     [['id BETWEEN 1 AND 10', 'id BETWEEN 10 AND 20'], 'id is 10', ['id BETWEEN 1 AND 9', 'id BETWEEN 10 AND 20']],
     [['m BETWEEN 1 AND 10', 'm >= 10'], 'm is 10', ['m BETWEEN 1 AND 10 AND m <> 10', 'm >= 10']],
     [['hashint8(id) & 1 = 1', 'hashint8(id) & 3 = 3'], 'hashint8(id) & 1 is 1'],
@@ -173,17 +184,29 @@ CREATE SUBSCRIPTION b CONNECTION '${connections[1]}' PUBLICATION b;`;
   reports('a table without a key', onLastName(pair('TABLE bare', 'TABLE bare'), 'stored twice'));
   reports('a partition and its parent', onLastName(pair('TABLE logs', 'TABLE logs_1'), 'logs_1'));
   reports('a partition and its root', onLastName(pair(ROOT, 'TABLE logs_1'), 'logs_1'));
-  accepts('a root and a partition that the subscriber keeps apart', `${pair(ROOT, 'TABLE logs_1')}\nALTER TABLE logs DETACH PARTITION logs_1;`);
+  accepts(
+    'a root and a partition that the subscriber keeps apart',
+    `${pair(ROOT, 'TABLE logs_1')}\nALTER TABLE logs DETACH PARTITION logs_1;`,
+  );
   accepts('only one publishes inserts', pair('TABLE t', "TABLE t WITH (publish = 'delete')"));
   accepts('two shards', pair('TABLE t', 'TABLE t', ['host=shard1', 'host=shard2']));
   accepts('two ports', pair('TABLE t', 'TABLE t', ['host=db port=5432', 'host=db port=5433']));
-  reports('one publisher spelt two ways', onLastName(pair('TABLE t', 'TABLE t', ['host=publisher dbname=app', 'postgresql://publisher:5432/app']), ''));
-  reports('one that leaves out the database', onLastName(pair('TABLE t', 'TABLE t', ['host=publisher dbname=app', 'host=publisher']), ''));
+  reports(
+    'one publisher spelt two ways',
+    onLastName(pair('TABLE t', 'TABLE t', ['host=publisher dbname=app', 'postgresql://publisher:5432/app']), ''),
+  );
+  reports(
+    'one that leaves out the database',
+    onLastName(pair('TABLE t', 'TABLE t', ['host=publisher dbname=app', 'host=publisher']), ''),
+  );
 });
 
 const HALVES = buckets('id & 1', 0, 1);
 const publishing = (sql: string, ...actions: string[]) =>
-  actions.reduce((text, each) => text.replace(" WITH (publish = 'insert')", each && ` WITH (publish = '${each}' )`), sql);
+  actions.reduce(
+    (text, each) => text.replace(" WITH (publish = 'insert')", each && ` WITH (publish = '${each}' )`),
+    sql,
+  );
 
 describe('split-truncate', () => {
   const { reports, accepts, fixes } = ruleTester(splitTruncate);
@@ -193,7 +216,10 @@ describe('split-truncate', () => {
   reports('just one sibling', onLastName(publishing(split, 'insert, truncate'), 'TRUNCATE of t'));
   accepts('no sibling', publishing(split, 'insert, update, delete', 'insert, update, delete'));
   accepts('one subscription', publishing(splitSql(SCHEMA, ['id > 0']), ''));
-  accepts('publications made elsewhere', split.replaceAll(/CREATE (PUBLICATION \w+) FOR (.*) WITH .*;/g, 'ALTER $1 ADD $2;'));
+  accepts(
+    'publications made elsewhere',
+    split.replaceAll(/CREATE (PUBLICATION \w+) FOR (.*) WITH .*;/g, 'ALTER $1 ADD $2;'),
+  );
 
   fixes(
     'keeps the other actions',
@@ -228,7 +254,10 @@ describe('split-unique-conflict', () => {
   });
 
   const full = (sql: string) => sql.replace('CREATE PUBLICATION', 'ALTER TABLE t REPLICA IDENTITY FULL;\n$&');
-  reports('a row that moves, on its own primary key', onLastName(full(publishing(byText, 'update', 'update')), 't_pkey lacks'));
+  reports(
+    'a row that moves, on its own primary key',
+    onLastName(full(publishing(byText, 'update', 'update')), 't_pkey lacks'),
+  );
   accepts('updates that the publisher refuses', publishing(byText, 'update', 'update'));
   accepts('a key with the split column', `${split}\nCREATE UNIQUE INDEX ON t (k, id);`);
   accepts('a plain index', `${split}\nCREATE INDEX ON t (k);`);

@@ -25,7 +25,8 @@ export function typeCall(expr: ExprOf<'call'>, args: readonly Term[], catalog: C
     if (catalog.routines.get(name)) return unresolved('user-function');
     if (version > NEWEST_KNOWN_VERSION) return unresolved();
     // What the files do not show may supply it, and then it is refused all the same.
-    const mayExist = catalog.extensions.values().length > 0 || catalog.unfollowed !== undefined || !args.every(({ type }) => type);
+    const mayExist =
+      catalog.extensions.values().length > 0 || catalog.unfollowed !== undefined || !args.every(({ type }) => type);
     if (mayExist && builtinFunctions(name).length === 0) return unresolved('user-function');
   }
   const kind = agreed(overloads, ({ signature }) => signature.kind);

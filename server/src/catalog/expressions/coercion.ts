@@ -1,6 +1,7 @@
 import type { Expr } from '../../sql/expression';
 import { type Refusal, Refused } from '../events';
 import { readLiteral } from './literals';
+import { integerLimits } from './scalars';
 import type { Objection, Term } from './term';
 import { categoryOf, commonType, type Conversion, displayType, elementOf, findConversion, UNTYPED } from './types';
 
@@ -17,8 +18,9 @@ export function illTyped(
 /** Gives a term a type. `written` is the cast that asks for it; without one, the cast is implicit. */
 export function coerce(term: Term, type: string | undefined, version: number, written?: Expr): Term {
   const expr = written ?? term.expr;
-  if (type === undefined || term.type === type) return term;
-  if (term.type === undefined) return written ? { kind: 'cast', type, args: [term], expr } : term;
+  // The server drops a cast to the same type. One between integers stays, as it would narrow a value that a fix widens.
+  if (type === undefined || (term.type === type && !(written && integerLimits(type)))) return term;
+  if (term.type === undefined || term.type === type) return written ? { kind: 'cast', type, args: [term], expr } : term;
   if (term.type === UNTYPED) return typeLiteral(term, type, expr);
   const conversion = findConversion(term.type, type, true, version);
   if (conversion) return { kind: 'cast', type, args: [term], expr, objection: objectionTo(conversion) };

@@ -87,7 +87,23 @@ export function boundsOf(claims: readonly Claim[]): Bounds | undefined {
   }
   if (parts.length === 1) return parts[0];
   const bounds = merged(parts, 1, intersection);
-  return [...bounds.values()].some(({ formula }) => isEmpty(rangeOf(formula, bounds))) ? undefined : bounds;
+  if (leavesNoValue(bounds)) return undefined;
+  // An OR over different values bounds none of them, but the other claims may still rule out each of its terms.
+  const isRuledOut = (claim: Claim, at: number): boolean => {
+    const connection = parts[at]?.size === 0 && bounds.size <= FEW ? connectionOf(innermost(claim)) : undefined;
+    if (connection?.needs !== 'some') return false;
+    return connection.claims.every((term) => {
+      const own = boundsOfOne(innermost(term));
+      return !own || leavesNoValue(merged([bounds, own], 1, intersection));
+    });
+  };
+  return claims.length <= FEW && claims.some(isRuledOut) ? undefined : bounds;
+}
+
+const FEW = 16;
+
+function leavesNoValue(bounds: Bounds): boolean {
+  return [...bounds.values()].some(({ formula }) => isEmpty(rangeOf(formula, bounds)));
 }
 
 function boundsOfOne(claim: Claim): Bounds | undefined {

@@ -160,7 +160,7 @@ function operandsGiving(value: Scalar, formula: Formula, operand: Formula): Scal
     case '/':
       return [(value * other) / one];
     case '%':
-      return [value, value + (value < 0n ? -1n : 1n) * magnitude(other)];
+      return value === 0n ? [magnitude(other), value] : [value, value + (value < 0n ? -1n : 1n) * magnitude(other)];
     case '&':
       return [value, value + (other | (other - 1n)) + 1n];
     case '>>':

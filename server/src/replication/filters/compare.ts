@@ -92,7 +92,8 @@ function hasOneSpelling({ type, key }: Formula): boolean {
 }
 
 function mayBeSameConstant(a: Formula, b: Formula): boolean {
-  if (a.op === 'literal' && b.op === 'literal' && a.type === b.type && hasOneSpelling(a) && hasOneSpelling(b)) return false;
+  if (a.op === 'literal' && b.op === 'literal' && a.type === b.type && hasOneSpelling(a) && hasOneSpelling(b))
+    return false;
   if (a.op !== 'constant' || b.op !== 'constant') return true;
   const [first, second] = [numberOf(a), numberOf(b)];
   // A time without a zone meant whatever the session's zone made of it.

@@ -66,7 +66,8 @@ function describeValue(formula: Formula, value: Value, isZoned = false): string 
 export function describeWitness({ values, claims }: Witness): string | undefined {
   // A time is shown as the filters write theirs: in the session's zone, unless they name one.
   const isZoned = partsOf(claims.map(({ formula }) => formula)).some(
-    ({ op, type, expr }) => op === 'constant' && type === 'timestamptz' && /:\d\d[\d.]* ?[-+ZU]/i.test(textOf(expr.span)),
+    ({ op, type, expr }) =>
+      op === 'constant' && type === 'timestamptz' && /:\d\d[\d.]* ?[-+ZU]/i.test(textOf(expr.span)),
   );
   return values.map(({ formula, value }) => describeValue(formula, value, isZoned)).join(' and ') || undefined;
 }

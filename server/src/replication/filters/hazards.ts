@@ -98,7 +98,9 @@ function findFailingRow(risk: Risk, guards: readonly Claim[], { checks }: RowFil
     unvalidated: bearingOn(reached, checks.unvalidated, columnNamesOf),
   });
   const row = isWitness(outcome) ? (risk.row ?? describeWitness(outcome)) : undefined;
-  return row === undefined ? undefined : { row: bearing.length < guards.length ? `${row} and the earlier terms hold` : row };
+  return row === undefined
+    ? undefined
+    : { row: bearing.length < guards.length ? `${row} and the earlier terms hold` : row };
 }
 
 const JSON_STEPS = new Set(['->', '->>', '#>', '#>>']);

@@ -1,9 +1,10 @@
+import { groupBy } from '../published';
 import { boundsOf, subjectsOf } from './bounds';
 import { anyOf, findCommonRow } from './compare';
 import { describeRow } from './describe';
 import type { Bounds } from './ranges';
 import type { RowFilter } from './row-filter';
-import { byStart, type Interval, NOT_NULL, TRUE, type ValueSet } from './value-set';
+import { ANYTHING, byStart, type Interval, TRUE, type ValueSet } from './value-set';
 import { isWitness } from './witness';
 
 /** Two siblings that pass one row, `none` if that is proved not to happen, and undefined if it cannot be told. */
@@ -36,20 +37,15 @@ export function findOverlap(groups: readonly (readonly RowFilter[] | undefined)[
   return verdict;
 }
 
-/** All pairs but those that one value, which every sibling bounds, is seen to keep apart. */
+/** All pairs but those that one value is seen to keep apart. */
 function* suspectPairs(groups: readonly (readonly RowFilter[] | undefined)[]): Iterable<[number, number]> {
   const bounds = groups.map((group): Bounds | undefined => {
     const formula = anyOf(group ?? []);
     return formula ? boundsOf([{ formula, values: TRUE }]) : new Map();
   });
   const live = [...bounds.keys()].filter((at) => bounds[at]);
-  const shared = [...(bounds[live[0] ?? 0]?.keys() ?? [])].filter((key) => live.every((at) => bounds[at]?.has(key)));
-  const variety = (key: string): number =>
-    new Set(live.map((at) => bounds[at]?.get(key)?.values.intervals[0]?.from)).size;
-  const [{ key } = { key: '' }] = shared
-    .map((each) => ({ key: each, variety: variety(each) }))
-    .sort((a, b) => b.variety - a.variety);
-  const valuesAt = (at: number): ValueSet => bounds[at]?.get(key)?.values ?? NOT_NULL;
+  const key = mostTelling(bounds.filter((each) => each !== undefined));
+  const valuesAt = (at: number): ValueSet => bounds[at]?.get(key)?.values ?? ANYTHING;
 
   const seen = new Set<string>();
   const stretches = live.flatMap((at) => valuesAt(at).intervals.map((interval) => ({ ...interval, at })));
@@ -60,6 +56,19 @@ function* suspectPairs(groups: readonly (readonly RowFilter[] | undefined)[]): I
       seen.add(pair.join());
     }
   }
+}
+
+/** The key of the value on whose bounds the siblings differ most. */
+function mostTelling(bounds: readonly Bounds[]): string {
+  const byKey = groupBy(
+    bounds.flatMap((each) => [...each.values()]),
+    ({ formula }) => formula.key,
+  );
+  const varieties = [...byKey].map(([key, claims]) => ({
+    key,
+    variety: new Set(claims.map(({ values }) => values.intervals[0]?.from)).size,
+  }));
+  return varieties.sort((a, b) => b.variety - a.variety)[0]?.key ?? '';
 }
 
 function* touchingPairs(stretches: readonly (Interval & { at: number })[]): Iterable<[number, number]> {

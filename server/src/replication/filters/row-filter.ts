@@ -63,6 +63,12 @@ export function filtersInEffect(topology: Topology): ReadonlyMap<Table, readonly
   return byTable;
 }
 
+/** All filters in effect on these filters' tables, themselves included. */
+export function filtersBeside(filters: readonly ListedFilter[], topology: Topology): ListedFilter[] {
+  const tables = new Set(filters.map(({ listing }) => listing.table));
+  return [...tables].flatMap((table) => topology.derive(filtersInEffect).get(table) ?? []);
+}
+
 /** Whether a listing's own publication ignores its filter, for the table's schema or an ancestor. */
 export function isBypassed({ publication, table }: Listing): boolean {
   if (publication.schemas.get(table.schema)) return true;

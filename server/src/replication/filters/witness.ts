@@ -96,7 +96,7 @@ function canHashTo({ formula, value }: Witness['values'][number], bounds: Bounds
     ({ op, type, modifiers: [length = Infinity] = [] }) =>
       ['left', 'right', 'substr'].includes(op) || (sortOf(type) === 'text' && length < 6),
   );
-  
+
   const isSparse = count !== undefined && count < 2n ** 31n - 1n;
   return !isShort && !isSparse && !FEW_KEYS.includes(key.type ?? '');
 }

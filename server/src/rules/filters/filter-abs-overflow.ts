@@ -1,6 +1,6 @@
 import type { Formula } from '../../replication/filters/formula';
 import type { Rule } from '../rule';
-import { maskFix } from './mask';
+import { maskFix, remainderFirstFix } from './bucketing';
 import { objectOf } from './object';
 import { everywhere, rewriteAll, widening, widerType } from './rewrite';
 import { stallsOf, whenOf } from './stalls';
@@ -56,10 +56,11 @@ CREATE PUBLICATION events_0 FOR TABLE events WHERE (abs(hashint8(id)::bigint) % 
         help: `${cast}, which changes the result for no other row.`,
         related,
         object: objectOf(here[0].listing),
-        fixes: () => [
-          ...rewriteAll(topology, cast, 'safe', here, everywhere(formula, widening)),
-          ...maskFix(topology, here[0], formula),
-        ],
+        fixes: () => {
+          const casts = rewriteAll(topology, cast, 'safe', here, everywhere(formula, widening));
+          const safe = casts.length > 0 ? casts : remainderFirstFix(topology, here, formula);
+          return [...safe, ...maskFix(topology, here, formula)];
+        },
       };
     }
   },

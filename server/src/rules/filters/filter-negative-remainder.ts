@@ -7,12 +7,13 @@ import {
   signedLosses,
   unitOf,
 } from '../../replication/filters/remainders';
-import { filtersInEffect, type ListedFilter } from '../../replication/filters/row-filter';
+import { filtersBeside, filtersInEffect, type ListedFilter } from '../../replication/filters/row-filter';
 import { meets } from '../../replication/filters/value-set';
+import { groupBy } from '../../replication/published';
 import type { Topology } from '../../replication/topology';
 import type { Fix, Rule } from '../rule';
 import { objectOf } from './object';
-import { everywhere, placeOf, rewriteAll, wrapping } from './rewrite';
+import { everywhere, placeOf, rewriteAll, scopeOf, wrapping } from './rewrite';
 
 export const filterNegativeRemainder: Rule = {
   id: 'filter-negative-remainder',
@@ -39,23 +40,26 @@ CREATE PUBLICATION odd_events FOR TABLE events WHERE (abs(hashint8(id) % 2) = 1)
   },
 
   *check(topology) {
-    const reported = new Set<string>();
-    for (const filters of topology.derive(filtersInEffect).values()) {
-      for (const [at, losses] of signedLosses(filters.map(({ filter }) => filter)).entries()) {
-        for (const loss of losses) {
-          const { span } = loss.remainder.formula.expr;
-          const listed = filters[at];
-          if (!listed || reported.has(placeOf(span))) continue;
-          reported.add(placeOf(span));
-          yield {
-            at: span,
-            message: messageOf(loss),
-            help: 'Take abs() of the remainder. Rows that are sent today stay in their buckets.',
-            object: objectOf(listed.listing),
-            fixes: () => absFix(topology, listed, loss.remainder),
-          };
-        }
-      }
+    const found = [...topology.derive(filtersInEffect).values()].flatMap((filters) =>
+      signedLosses(filters.map(({ filter }) => filter)).flatMap((losses, at) => {
+        const listed = filters[at];
+        return listed ? losses.map((loss) => ({ listed, loss })) : [];
+      }),
+    );
+    for (const here of groupBy(found, ({ loss }) => placeOf(loss.remainder.formula.expr.span)).values()) {
+      const [{ listed, loss }] = here;
+      yield {
+        at: loss.remainder.formula.expr.span,
+        message: messageOf(loss),
+        help: 'Take abs() of the remainder. Rows that are sent today stay in their buckets.',
+        object: objectOf(listed.listing),
+        fixes: () =>
+          absFix(
+            topology,
+            here.map((each) => each.listed),
+            loss.remainder,
+          ),
+      };
     }
   },
 };
@@ -67,15 +71,12 @@ function messageOf({ remainder, value, witness }: SignedLoss): string {
   return `A hash can be negative, so ${textOfFormula(formula)} runs from -${most} to ${most}. Rows where ${row} are never sent.`;
 }
 
-function absFix(topology: Topology, { listing }: ListedFilter, { formula }: Remainder): Fix[] {
-  const inEffect = topology.derive(filtersInEffect);
+function absFix(topology: Topology, here: readonly ListedFilter[], { formula }: Remainder): Fix[] {
   const takesNoNegative = ({ filter }: ListedFilter): boolean =>
     remaindersIn(filter).some((each) => each.formula.key === formula.key && !meets(each.selected, NEGATIVE));
-  const tables = [listing.table, ...listing.table.children.values()];
-  const siblings = tables.flatMap((table) => inEffect.get(table) ?? []).filter(takesNoNegative);
-  if (!siblings.some((sibling) => sibling.listing === listing)) return [];
-  const scope = siblings.length > 1 ? ` in all ${siblings.length} filters` : '';
-  const title = `Take abs() of the remainder${scope} (if deployed, then copy the rows that were missed)`;
+  if (!here.every(takesNoNegative)) return [];
+  const siblings = filtersBeside(here, topology).filter(takesNoNegative);
+  const title = `Take abs() of the remainder${scopeOf(siblings)} (if deployed, then copy the rows that were missed)`;
   const rewrite = everywhere(formula, ({ expr }) => wrapping(expr, 'abs(', ')'));
   return rewriteAll(topology, title, 'unsafe', siblings, rewrite);
 }

@@ -1,13 +1,11 @@
 import { displayName } from '../../catalog/catalog';
 import { neverPasses } from '../../replication/filters/compare';
-import { filtersInEffect, perFilter } from '../../replication/filters/row-filter';
+import { filtersInEffect } from '../../replication/filters/row-filter';
 import { groupBy } from '../../replication/published';
 import type { Rule } from '../rule';
 import { causeOf } from './never-causes';
 import { objectOf } from './object';
 import { placeOf, rewriteAll } from './rewrite';
-
-const cachedCause = perFilter(causeOf);
 
 export const filterNeverMatches: Rule = {
   id: 'filter-never-matches',
@@ -37,9 +35,9 @@ CREATE PUBLICATION live FOR TABLE posts WHERE (deleted_at IS NULL) WITH (publish
   *check(topology) {
     const filters = [...topology.derive(filtersInEffect).values()].flat();
     const dead = filters.filter(({ filter }) => neverPasses(filter));
-    for (const here of groupBy(dead, ({ filter }) => placeOf(cachedCause(filter).at.span)).values()) {
-      const [{ listing, filter }] = here;
-      const { at, reason, help, repair } = cachedCause(filter);
+    for (const here of groupBy(dead, ({ filter }) => placeOf(filter.formula.expr.span)).values()) {
+      const [{ listing }] = here;
+      const { at, reason, help, repair } = causeOf(here[0]);
       yield {
         at: at.span,
         message: `No row of ${displayName(listing.table)} can pass this filter: ${reason}.`,

@@ -1,8 +1,9 @@
-import { boundsOf, innermost } from '../../replication/filters/bounds';
+import type { StoredExpression } from '../../catalog/model';
+import { boundsOf, innermost, subjectsOf } from '../../replication/filters/bounds';
 import { literalOf, textOfFormula } from '../../replication/filters/describe';
 import { conjunctsOf, type Formula, numberOf } from '../../replication/filters/formula';
 import { rangeOf } from '../../replication/filters/ranges';
-import type { RowFilter } from '../../replication/filters/row-filter';
+import type { ListedFilter } from '../../replication/filters/row-filter';
 import { hullOf, TRUE } from '../../replication/filters/value-set';
 import { groupBy } from '../../replication/published';
 import { type Expr, type ExprOf, nodesOf } from '../../sql/expression';
@@ -20,17 +21,21 @@ export interface Cause {
 }
 
 /** For a filter that is known never to pass. */
-export function causeOf({ formula }: RowFilter): Cause {
+export function causeOf({ filter: { formula }, listing }: ListedFilter): Cause {
   const terms = conjunctsOf(formula);
   const [culprit, ...others] = terms.filter((term) => !canHold([term]));
   if (culprit) {
-    const cause = nullComparison(culprit, formula) ?? impossibleValue(culprit);
+    const cause = nullComparison(culprit, listing.filter) ?? impossibleValue(culprit);
     return others.length === 0 && canHold(terms.filter((term) => term !== culprit))
       ? cause
       : { ...cause, repair: undefined };
   }
   if (canHold(terms)) return { at: formula.expr, reason: 'a CHECK constraint rules out the rows that it asks for' };
-  const bySubject = groupBy(terms, (term) => innermost({ formula: term, values: TRUE }).formula.key);
+  const bySubject = groupBy(terms, (term) =>
+    subjectsOf([term])
+      .map(({ key }) => key)
+      .join(),
+  );
   const clashing = [...bySubject.values()].find((group) => !canHold(group));
   if (!clashing) return { at: formula.expr, reason: 'its terms exclude each other' };
   const isAlone = canHold(terms.filter((term) => !clashing.includes(term)));
@@ -46,8 +51,8 @@ function isNull(expr: Expr): boolean {
   return expr.kind === 'null' || (expr.kind === 'cast' && isNull(expr.operand));
 }
 
-function nullComparison({ expr, value }: Formula, root: Formula): Cause | undefined {
-  if (value !== null) return undefined;
+function nullComparison({ expr, value }: Formula, stored: StoredExpression | undefined): Cause | undefined {
+  if (value !== null || !stored) return undefined;
   for (const node of nodesOf(expr)) {
     if (node.kind === 'in' && node.negated && node.list.some(isNull)) {
       const reason = 'NOT IN with a NULL in its list is never true';
@@ -57,8 +62,14 @@ function nullComparison({ expr, value }: Formula, root: Formula): Cause | undefi
     const operand = isNull(node.right) ? node.left : isNull(node.left) ? node.right : undefined;
     if (!operand) continue;
     const test = node.name === '=' ? 'IS NULL' : 'IS NOT NULL';
-    const isOnlyOne = nodesOf(root.expr).filter(({ kind }) => kind === 'null').length === 1;
-    const repair = isOnlyOne ? { title: `Use ${test}`, edits: rewrapping(node, operand, '', ` ${test}`) } : undefined;
+    const isOnlyOne = nodesOf(stored.expression).filter(({ kind }) => kind === 'null').length === 1;
+    const isNeverNull = nodesOf(operand).every(
+      (part) => part.kind !== 'column' || stored.columns.get(part.name)?.notNull,
+    );
+    const repair =
+      isOnlyOne && (node.name === '<>' || !isNeverNull)
+        ? { title: `Use ${test}`, edits: rewrapping(node, operand, '', ` ${test}`) }
+        : undefined;
     return { at: node, reason: `${node.name} NULL is never true`, help: `Write ${test}.`, repair };
   }
   return { at: expr, reason: 'a comparison with NULL is never true', help: 'Test for NULL with IS NULL.' };
@@ -111,7 +122,7 @@ function contradiction(terms: readonly [Formula, ...Formula[]], root: Formula): 
     ];
     return { at: expr, reason: 'BETWEEN needs its lower bound first', repair: { title: 'Swap the bounds', edits } };
   }
-  const subject = textOfFormula(innermost({ formula: terms[0], values: TRUE }).formula);
+  const subject = subjectsOf([terms[0]]).map(textOfFormula).join(' and ');
   const cause = { at: root.expr, reason: `no value of ${subject} meets all its AND terms`, help: 'Was OR meant?' };
   if (root.expr.kind !== 'and' || root.expr.args.length !== terms.length || root.args.length !== terms.length)
     return cause;

@@ -1,4 +1,5 @@
 import { castEdits, insertAfter, insertBefore, isAtomic } from '../../catalog/expressions/rewriting';
+import { integerLimits } from '../../catalog/expressions/scalars';
 import { COMPARISONS, type Formula, partsOf } from '../../replication/filters/formula';
 import type { ListedFilter } from '../../replication/filters/row-filter';
 import type { Topology } from '../../replication/topology';
@@ -31,6 +32,12 @@ export function rewriteAll(
   return [{ ...fix, edits: distinct(fix.edits) }];
 }
 
+/** For a title, as in " in all 4 filters". */
+export function scopeOf(filters: readonly ListedFilter[]): string {
+  const count = new Set(filters.map(({ listing }) => listing.item)).size;
+  return count > 1 ? ` in ${count === 2 ? 'both' : `all ${count}`} filters` : '';
+}
+
 /** Inside the string that EXECUTE runs, quotes and percent signs are doubled, so only a plain insertion is sure to fit. */
 function suitsString({ span, text }: Edit): boolean {
   return span.start === span.end && !/['%]/.test(text);
@@ -59,7 +66,7 @@ export function everywhere(
 
 const ANY_NUMBER = [
   ...COMPARISONS,
-  ...'+ - * % abs negate cast case coalesce nullif distinct greatest least is-null'.split(' '),
+  ...'+ - * % abs negate case coalesce nullif distinct greatest least is-null'.split(' '),
 ];
 
 // What gives the same result when its operand has a wider type.
@@ -77,7 +84,8 @@ export function canWiden(part: Formula, root: Formula, type: keyof typeof TAKES_
     const isShifted = outer.op === '>>' && type === 'bigint' && outer.args[1]?.op === 'constant';
     // The server only adds a cast that suits the narrower type.
     const isImplicit = outer.op === 'cast' && outer.expr === outer.args[0]?.expr;
-    if (!isShifted && !TAKES_WIDER[type].has(outer.op)) return false;
+    const narrowsAgain = (integerLimits(outer.type)?.max ?? Infinity) <= (integerLimits(part.type)?.max ?? 0);
+    if (outer.op === 'cast' ? narrowsAgain : !isShifted && !TAKES_WIDER[type].has(outer.op)) return false;
     if (outer.type !== 'bool' && (outer.op !== 'cast' || isImplicit)) affected.add(outer);
   }
   return true;

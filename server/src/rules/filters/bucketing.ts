@@ -1,10 +1,10 @@
 import { sortOf } from '../../catalog/expressions/scalars';
 import { textOfFormula } from '../../replication/filters/describe';
 import { type Formula, numberOf, partsOf } from '../../replication/filters/formula';
-import { filtersInEffect, type ListedFilter } from '../../replication/filters/row-filter';
+import { filtersBeside, type ListedFilter } from '../../replication/filters/row-filter';
 import type { Topology } from '../../replication/topology';
 import type { Fix } from '../rule';
-import { isParenthesized, rewrapping, rewriteAll } from './rewrite';
+import { isParenthesized, rewrapping, rewriteAll, scopeOf } from './rewrite';
 
 /** `abs(hash) % modulus`, with or without casts, or `abs(hash % modulus)`. */
 interface Bucketing {
@@ -28,21 +28,32 @@ function bucketingsIn({ filter }: ListedFilter): Bucketing[] {
   });
 }
 
+/** Turns `abs(hash) % 4` into `abs(hash % 4)`, which keeps both its value and its type. */
+export function remainderFirstFix(topology: Topology, here: readonly ListedFilter[], abs: Formula): Fix[] {
+  return rewriteAll(topology, 'Take the remainder before abs()', 'safe', here, (listed) => {
+    const bucketings = bucketingsIn(listed).filter((each) => each.abs.key === abs.key && each.whole.type === abs.type);
+    const occurrences = partsOf([listed.filter.formula]).filter(({ op, key }) => op === 'abs' && key === abs.key);
+    if (bucketings.length < occurrences.length) return undefined;
+    return bucketings.flatMap(({ whole, hash, modulus }) =>
+      rewrapping(whole.expr, hash.expr, 'abs(', ` % ${modulus})`),
+    );
+  });
+}
+
 /** Turns `abs(hash) % 4` into `(hash & 3)`. That is another split, so all the table's filters change together. */
-export function maskFix(topology: Topology, listed: ListedFilter, abs: Formula): Fix[] {
-  const own = bucketingsIn(listed).find((each) => each.abs === abs);
+export function maskFix(topology: Topology, here: readonly ListedFilter[], abs: Formula): Fix[] {
+  const own = here.flatMap(bucketingsIn).find((each) => each.abs === abs);
   if (!own || own.modulus < 2n || (own.modulus & (own.modulus - 1n)) !== 0n) return [];
   const { hash, modulus } = own;
   const alike = (other: ListedFilter): Bucketing[] =>
     bucketingsIn(other).filter((each) => each.hash.key === hash.key && each.modulus === modulus);
-  const onTable = topology.derive(filtersInEffect).get(listed.listing.table) ?? [];
-  const siblings = onTable.filter((other) => alike(other).length > 0);
+  const siblings = filtersBeside(here, topology).filter((other) => alike(other).length > 0);
 
   // The negative hashes change bucket, but for those in buckets 0 and modulus / 2.
   const percent = Math.round((50 * Number(modulus - 2n)) / Number(modulus));
-  const scope = siblings.length > 1 ? ` in all ${siblings.length} filters` : '';
+
   const caveat = percent > 0 ? ` (only for a split not yet deployed: it moves ${percent}% of the rows)` : '';
-  const title = `Use (${textOfFormula(hash)} & ${modulus - 1n})${scope}${caveat}`;
+  const title = `Use (${textOfFormula(hash)} & ${modulus - 1n})${scopeOf(siblings)}${caveat}`;
   return rewriteAll(topology, title, 'unsafe', siblings, (other) =>
     alike(other).flatMap(({ whole: { expr }, hash: operand }) => {
       const [open, close] = isParenthesized(expr) ? ['', ''] : ['(', ')'];
