@@ -85,6 +85,7 @@ acceptsEach([
   'b > 0 AND k IS NULL AND a / b > 1',
   'b IN (1, 2) AND a / b > 1',
   'b = 0 OR a / b > 1',
+  'a / b > 1 OR true',
   "k <> '' AND a / length(k) > 1",
   'CASE WHEN b = 0 THEN false ELSE a / b > 1 END',
   'CASE b WHEN 0 THEN 0 ELSE a / b END > 1',

@@ -38,7 +38,7 @@ function splitTester(rule: Rule, schema = SCHEMA) {
 }
 
 describe('split-gap', () => {
-  const { reportsEach, acceptsEach, accepts } = splitTester(splitGap);
+  const { reportsEach, acceptsEach, reports, accepts } = splitTester(splitGap);
 
   reportsEach([
     [
@@ -114,6 +114,17 @@ describe('split-gap', () => {
     'an unfiltered sibling',
     `${gapped.replace('-- replint-node subscriber', 'CREATE PUBLICATION whole FOR TABLE t;\n$&')}
 CREATE SUBSCRIPTION whole CONNECTION 'host=publisher' PUBLICATION whole;`,
+  );
+
+  const threeOfFour = splitSql(SCHEMA, buckets('id & 3', 0, 1, 2));
+  const fourth = (host: string) => `CREATE SUBSCRIPTION s3 CONNECTION 'host=${host}' PUBLICATION p3`;
+  accepts('a publication that the files do not show', `${threeOfFour}\n${fourth('publisher')};`);
+  reports('beside a subscription to another server', `${onLastName(threeOfFour, 'is 3')}\n${fourth('elsewhere')};`);
+  accepts(
+    'a filter that is refused',
+    `CREATE PUBLICATION p3;\n${threeOfFour}\n${fourth('publisher')};
+-- replint-node publisher
+ALTER PUBLICATION p3 ADD TABLE t WHERE (id & 3 = mine());`,
   );
 
   describe('on a table defined elsewhere', () => {

@@ -6,7 +6,7 @@ import { Refused, type Repair } from '../events';
 import type { StoredExpression, Table } from '../model';
 import { illTyped } from './coercion';
 import { readNumber } from './literals';
-import { Memo } from './memo';
+import { fingerprintOf, Memo, SharedResults } from './memo';
 import { type Advice, arrayCastAdvice, missingColumnAdvice, textCastAdvice } from './repairs';
 import type { Objection, Term } from './term';
 import { displayType } from './types';
@@ -29,22 +29,27 @@ const DETAILS: Record<Objection, string> = {
   syntax: ONLY_SIMPLE,
 };
 
-const accepted = new Memo<void>();
+const accepted = new Memo<true>();
+const acceptedAnywhere = new SharedResults<true>(() => true);
 
 /** Throws `Refused` if the server would not take this as the table's row filter. */
 export function checkRowFilter(filter: StoredExpression, table: Table, catalog: Catalog): void {
-  const dependencies: unknown[] = [catalog.version, table.name, ...catalog.collations.values()];
+  const { expression } = filter;
+  const { version } = catalog;
+  const nodes = nodesOf(expression);
+  checkNames(
+    nodes.filter((node) => node.kind === 'column'),
+    filter,
+    table,
+  );
+  const dependencies: unknown[] = [version, ...catalog.collations.values()];
   addTypingDependencies(filter, dependencies);
-  accepted.get(filter.expression, dependencies, () => {
-    const nodes = nodesOf(filter.expression);
-    if (catalog.version < 16) checkNumbers(nodes.filter((node) => node.kind === 'constant'));
-    checkNames(
-      nodes.filter((node) => node.kind === 'column'),
-      filter,
-      table,
-    );
+  const check = (): true => {
+    if (version < 16) checkNumbers(nodes.filter((node) => node.kind === 'constant'));
     checkTerms(typeCondition(filter, catalog), catalog);
-  });
+    return true;
+  };
+  accepted.get(expression, dependencies, () => acceptedAnywhere.get(fingerprintOf(expression, dependencies), check));
 }
 
 function checkNumbers(constants: readonly ExprOf<'constant'>[]): void {

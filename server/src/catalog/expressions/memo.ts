@@ -1,3 +1,6 @@
+import type { Expr } from '../../sql/expression';
+import { textOf } from '../../sql/source';
+
 /**
  * Remembers one result for each owner, for as long as the things that it depends on stay the same.
  * Parsed expressions outlive a review, so work keyed by one is not done again after a keystroke elsewhere.
@@ -13,6 +16,32 @@ export class Memo<Result> {
     if (isCurrent) return entry.result;
     const result = compute();
     this.#entries.set(owner, { dependencies, result });
+    return result;
+  }
+}
+
+/** Equal for expressions that are written alike and depend on the same, wherever they stand. */
+export function fingerprintOf(expr: Expr, dependencies: readonly unknown[]): string {
+  // Text alone will not do: EXECUTE makes different expressions from one.
+  return JSON.stringify([textOf(expr.span), expr, dependencies], (key, value: unknown) =>
+    key === 'span' ? undefined : value,
+  );
+}
+
+const MAX_SHARED = 10_000;
+
+/** Projects repeat one filter on many tables, and what holds no place in the text need only be worked out once. */
+export class SharedResults<Result> {
+  readonly #results = new Map<string, Result>();
+
+  constructor(private readonly isShareable: (result: Result) => boolean) {}
+
+  get(fingerprint: string, compute: () => Result): Result {
+    const known = this.#results.get(fingerprint);
+    if (known !== undefined) return known;
+    const result = compute();
+    if (this.#results.size >= MAX_SHARED) this.#results.clear();
+    if (this.isShareable(result)) this.#results.set(fingerprint, result);
     return result;
   }
 }

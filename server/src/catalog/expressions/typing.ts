@@ -21,14 +21,15 @@ export function typeCondition(stored: StoredExpression, catalog: Catalog, guesse
 
 /** Adds all that the terms of an expression depend on, besides its text and the server's version. */
 export function addTypingDependencies({ columns }: StoredExpression, into: unknown[]): void {
-  for (const { name, type, collation, generated } of columns.values()) {
+  for (const [written, { name, type, collation, generated }] of columns) {
     into.push(
+      written,
       name,
       collation,
       type?.name,
       type?.schema,
       type?.isArray,
-      type?.definition,
+      type?.definition?.form,
       generated?.expression.expression,
     );
     if (generated?.storage === 'virtual') addTypingDependencies(generated.expression, into);

@@ -2,10 +2,10 @@ import { type Catalog, findColumn } from '../../catalog/catalog';
 import type { Coverage } from '../../catalog/membership';
 import type { StoredExpression, Table } from '../../catalog/model';
 import type { Stream } from '../topology';
-import { type Formula, numberOf, partsOf } from './formula';
+import { type Formula, numberOf, partsOf, statesZone } from './formula';
 import { connect } from './lowering';
 import { magnitude } from './operations';
-import { checksOf, formulaOf, perFilter, type RowFilter, rowFilterOf } from './row-filter';
+import { checksOf, type Condition, formulaOf, perFilter, type RowFilter, rowFilterOf } from './row-filter';
 import { TRUE } from './value-set';
 import { findRow, isImpossible, isWitness, type Witness } from './witness';
 
@@ -19,7 +19,7 @@ export function filtersOf(sources: readonly Coverage[], publisher: Catalog): Row
 }
 
 /** A subscription gets the rows that pass any of its filters. */
-export function anyOf(filters: readonly RowFilter[]): Formula | undefined {
+export function anyOf(filters: readonly Condition[]): Formula | undefined {
   const formulas = filters.map(({ formula }) => formula);
   return formulas[0] && connect('or', formulas, formulas[0].expr);
 }
@@ -27,7 +27,7 @@ export function anyOf(filters: readonly RowFilter[]): Formula | undefined {
 const ANY_ROW: Witness = { claims: [], values: [], valueOf: () => undefined };
 
 /** A row that passes some filter of each group. A group that is undefined passes every row. */
-export function findCommonRow(groups: readonly (readonly RowFilter[] | undefined)[]): ReturnType<typeof findRow> {
+export function findCommonRow(groups: readonly (readonly Condition[] | undefined)[]): ReturnType<typeof findRow> {
   const filtered = groups.filter((group) => group !== undefined);
   const formulas = [
     ...new Map(filtered.flatMap((group) => anyOf(group) ?? []).map((each) => [each.key, each])).values(),
@@ -88,7 +88,7 @@ function isFixed({ op, args }: Formula): boolean {
 }
 
 function hasOneSpelling({ type, key }: Formula): boolean {
-  return type === 'jsonb' || (type === 'inet' && /^literal "[\d.]+"$/.test(key));
+  return type === 'jsonb' || key.startsWith('literal [') || (type === 'inet' && /^literal "[\d.]+"$/.test(key));
 }
 
 function mayBeSameConstant(a: Formula, b: Formula): boolean {
@@ -97,6 +97,6 @@ function mayBeSameConstant(a: Formula, b: Formula): boolean {
   if (a.op !== 'constant' || b.op !== 'constant') return true;
   const [first, second] = [numberOf(a), numberOf(b)];
   // A time without a zone meant whatever the session's zone made of it.
-  const isZoned = a.type === 'timestamptz' && first !== undefined && second !== undefined;
-  return isZoned && magnitude(first - second) <= WIDEST_ZONE_OFFSET;
+  const isLocal = a.type === 'timestamptz' && !(statesZone(a) && statesZone(b));
+  return isLocal && first !== undefined && second !== undefined && magnitude(first - second) <= WIDEST_ZONE_OFFSET;
 }

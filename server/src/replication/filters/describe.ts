@@ -1,8 +1,7 @@
 import { DECIMAL_DIGITS, DECIMAL_ONE, MICROSECONDS_A_DAY, sortOf } from '../../catalog/expressions/scalars';
 import { tokenize } from '../../sql/lexer';
 import { quoteLiteral, quoteName } from '../../sql/quote';
-import { textOf } from '../../sql/source';
-import { type Formula, partsOf, type Value } from './formula';
+import { type Formula, partsOf, statesZone, type Value } from './formula';
 import { floorDivide, magnitude } from './operations';
 import type { Witness } from './witness';
 
@@ -65,10 +64,7 @@ function describeValue(formula: Formula, value: Value, isZoned = false): string 
 /** As in "id is 7 and region is NULL". Undefined if any row would do. */
 export function describeWitness({ values, claims }: Witness): string | undefined {
   // A time is shown as the filters write theirs: in the session's zone, unless they name one.
-  const isZoned = partsOf(claims.map(({ formula }) => formula)).some(
-    ({ op, type, expr }) =>
-      op === 'constant' && type === 'timestamptz' && /:\d\d[\d.]* ?[-+ZU]/i.test(textOf(expr.span)),
-  );
+  const isZoned = partsOf(claims.map(({ formula }) => formula)).some(statesZone);
   return values.map(({ formula, value }) => describeValue(formula, value, isZoned)).join(' and ') || undefined;
 }
 

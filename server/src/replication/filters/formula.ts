@@ -1,5 +1,6 @@
 import type { Scalar } from '../../catalog/expressions/scalars';
 import type { Expr } from '../../sql/expression';
+import { textOf } from '../../sql/source';
 import { appendTo } from '../topology';
 
 export type Value = Scalar | null;
@@ -65,6 +66,11 @@ export function conjunctsOf(formula: Formula): readonly Formula[] {
 /** The value of a numeric constant. */
 export function numberOf(formula: Formula | undefined): bigint | undefined {
   return typeof formula?.value === 'bigint' ? formula.value : undefined;
+}
+
+/** Whether it is a constant time that names its zone, and so means the same in every session. */
+export function statesZone({ op, type, expr }: Formula): boolean {
+  return op === 'constant' && type === 'timestamptz' && /:\d\d[\d.]* ?[-+ZU]/i.test(textOf(expr.span));
 }
 
 /** Of these conditions, those that bear on the columns, directly or through one another. */

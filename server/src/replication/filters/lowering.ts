@@ -72,6 +72,9 @@ export function lower(term: Term, columns: ReadonlyMap<string, Column>): Formula
 
 export function connect(op: 'and' | 'or', formulas: readonly Formula[], expr: Expr): Formula {
   const args = formulas.flatMap((formula) => (formula.op === op ? formula.args : [formula]));
+  // The server drops the other terms unevaluated, even those before it.
+  const decisive = args.find(({ value }) => value === (op === 'and' ? 0n : 1n));
+  if (decisive) return decisive;
   return (args.length === 1 ? args[0] : undefined) ?? build(op, args, { type: 'bool', expr });
 }
 
@@ -125,8 +128,16 @@ function literal(text: string | null, type: string | undefined, expr: Expr): For
   if (text === null) return constant(null, type, expr);
   const { value, error } = readLiteral(text, type ?? '');
   if (value !== undefined) return constant(value, type, expr);
-  const spelling = JSON.stringify(type === 'jsonb' && error === undefined ? JSON.parse(text) : text, withSortedKeys);
+  const content: unknown =
+    type === 'jsonb' && error === undefined ? JSON.parse(text) : (readableElements(text, type) ?? text);
+  const spelling = JSON.stringify(content, withSortedKeys);
   return { ...leaf('literal', `literal ${spelling}`, type, expr), isOpaque: true };
+}
+
+function readableElements(text: string, type = ''): (string | null)[] | undefined {
+  const element = elementOf(type);
+  if (element === undefined || (sortOf(element) !== 'text' && sortOf(element) !== 'integer')) return undefined;
+  return arrayElements(text)?.map((each) => each && String(readLiteral(each, element).value));
 }
 
 /** jsonb keeps neither the order of keys nor the space between them. */

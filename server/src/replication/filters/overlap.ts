@@ -3,7 +3,7 @@ import { boundsOf, subjectsOf } from './bounds';
 import { anyOf, findCommonRow } from './compare';
 import { describeRow } from './describe';
 import type { Bounds } from './ranges';
-import type { RowFilter } from './row-filter';
+import type { Condition } from './row-filter';
 import { ANYTHING, byStart, type Interval, TRUE, type ValueSet } from './value-set';
 import { isWitness } from './witness';
 
@@ -20,7 +20,7 @@ export type Overlap<Sibling> =
 const MAX_SEARCHES = 300;
 
 /** Each group is the filters of one sibling, or undefined for one that passes every row. The pair is their places. */
-export function findOverlap(groups: readonly (readonly RowFilter[] | undefined)[]): Overlap<number> {
+export function findOverlap(groups: readonly (readonly Condition[] | undefined)[]): Overlap<number> {
   let verdict: 'none' | undefined = 'none';
   let searches = 0;
   for (const pair of suspectPairs(groups)) {
@@ -38,7 +38,7 @@ export function findOverlap(groups: readonly (readonly RowFilter[] | undefined)[
 }
 
 /** All pairs but those that one value is seen to keep apart. */
-function* suspectPairs(groups: readonly (readonly RowFilter[] | undefined)[]): Iterable<[number, number]> {
+function* suspectPairs(groups: readonly (readonly Condition[] | undefined)[]): Iterable<[number, number]> {
   const bounds = groups.map((group): Bounds | undefined => {
     const formula = anyOf(group ?? []);
     return formula ? boundsOf([{ formula, values: TRUE }]) : new Map();

@@ -1,6 +1,6 @@
 import type { Catalog } from '../../catalog/catalog';
 import { Refused } from '../../catalog/events';
-import { Memo } from '../../catalog/expressions/memo';
+import { fingerprintOf, Memo, SharedResults } from '../../catalog/expressions/memo';
 import type { Term } from '../../catalog/expressions/term';
 import { addTypingDependencies, typeCondition } from '../../catalog/expressions/typing';
 import { coverageBy } from '../../catalog/membership';
@@ -11,11 +11,25 @@ import { guessTypes } from './guesses';
 import { lower } from './lowering';
 import type { Checks } from './witness';
 
-/** A filter with what its table says about the rows. It refers to no catalog object, so it outlives a review. */
-export interface RowFilter {
-  readonly formula: Formula;
+/** A filter with what its table says about the rows. One that repeats another may never need its formula. */
+export class RowFilter {
+  #formula: Formula | undefined;
+  #checks: Checks | undefined;
+
+  /** `source` is replaced at each review, since a replay makes new objects for the same tables. */
+  constructor(
+    readonly fingerprint: string,
+    public source: readonly [StoredExpression, Table, Catalog],
+  ) {}
+
+  get formula(): Formula {
+    return (this.#formula ??= formulaOf(this.source[0], this.source[2]));
+  }
+
   /** Those that bear on the filter's columns. */
-  readonly checks: Checks;
+  get checks(): Checks {
+    return (this.#checks ??= checksOn(this.formula, this.source[1], this.source[2]));
+  }
 }
 
 /** A filter where a publication has it. */
@@ -35,17 +49,24 @@ export function rowFilterOf(stored: StoredExpression, table: Table, catalog: Cat
     dependencies.push(check.expression, check.validated);
     addDependencies(check, dependencies);
   }
-  return rowFilters.get(stored.expression, dependencies, () => {
-    const formula = formulaOf(stored, catalog);
-    return { formula, checks: checksOn(formula, table, catalog) };
-  });
+  const source = [stored, table, catalog] as const;
+  const create = (): RowFilter => new RowFilter(fingerprintOf(stored.expression, dependencies), source);
+  const filter = rowFilters.get(stored.expression, dependencies, create);
+  filter.source = source;
+  return filter;
 }
 
-/** Caches an analysis of one filter. */
-export function perFilter<Result>(analyse: (filter: RowFilter) => Result): (filter: RowFilter) => Result {
-  const results = new Memo<Result>();
-  const none: unknown[] = [];
-  return (filter) => results.get(filter, none, () => analyse(filter));
+/** Caches an analysis of one filter. A Boolean or an empty list holds for every filter like it. */
+export function perFilter<Result extends boolean | readonly unknown[]>(
+  analyse: (filter: RowFilter) => Result,
+): (filter: RowFilter) => Result {
+  const own = new WeakMap<RowFilter, Result>();
+  const shared = new SharedResults<Result>((result) => typeof result === 'boolean' || result.length === 0);
+  return (filter) => {
+    let result = own.get(filter);
+    if (result === undefined) own.set(filter, (result = shared.get(filter.fingerprint, () => analyse(filter))));
+    return result;
+  };
 }
 
 /** Every filter that pgoutput applies, by table. Use through `topology.derive`. */
@@ -75,8 +96,11 @@ export function isBypassed({ publication, table }: Listing): boolean {
   return table.partitionOf !== undefined && coverageBy(publication, table)?.sentAs !== table;
 }
 
+/** What reasoning over several filters needs of each. */
+export type Condition = Pick<RowFilter, 'formula' | 'checks'>;
+
 /** The checks of all these filters' tables, each once. */
-export function checksOf(filters: readonly RowFilter[]): Checks {
+export function checksOf(filters: readonly Condition[]): Checks {
   const distinct = (formulas: Formula[]): Formula[] => [...new Map(formulas.map((each) => [each.key, each])).values()];
   return {
     validated: distinct(filters.flatMap(({ checks }) => checks.validated)),
@@ -117,8 +141,9 @@ function columnsBehind({ columns }: StoredExpression): Column[] {
 
 function addDependencies(stored: StoredExpression, into: unknown[]): void {
   addTypingDependencies(stored, into);
-  for (const { notNull, filler, type } of columnsBehind(stored)) {
+  for (const { notNull, filler, type, generated } of stored.columns.values()) {
     into.push(notNull, filler, type?.modifiers[0], type?.modifiers[1]);
+    if (generated?.storage === 'virtual') addDependencies(generated.expression, into);
   }
 }
 

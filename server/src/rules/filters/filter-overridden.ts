@@ -108,7 +108,9 @@ function underAncestor(listing: Listing, { sentAs, publication, site }: Coverage
 
 function withinSubscription(stream: Stream): Override[] {
   const { link, table, sources, leaves, publisher } = stream;
-  if (link.publications.length < 2) return [];
+  if (leaves.length < 2) return [];
+  const open = sources.filter((source) => !source.filter);
+  if (open.length === 0 && leaves.every(({ sentAs }) => sentAs === table)) return [];
   const { subscription } = link;
   const name = quoteName(subscription.name);
   const copies = subscription.options.copy_data?.value !== 'false';
@@ -135,7 +137,7 @@ function withinSubscription(stream: Stream): Override[] {
         causes: [...override.causes, ...named(ancestor)],
       };
     }
-    const open = sources.filter((source) => !source.filter);
+
     const unfiltered = open.find(sharesAction) ?? (copies ? open[0] : undefined);
     if (!unfiltered) return [];
     const other = quoteName(unfiltered.publication.name);

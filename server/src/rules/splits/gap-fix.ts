@@ -20,7 +20,10 @@ const MAX_ARMS = 8;
 /** Lets one filter take all the rows that none does. */
 export function gapFix(topology: Topology, split: Split, plan: Plan, losesNull: boolean): Fix[] {
   const { subject, unselected, kind, isWhole } = plan;
-  const listed = listedFiltersOf(split).filter(({ filter }) => find(filter.formula, subject));
+  // The text that EXECUTE runs may make several of the filters, and only one is to change.
+  const listed = listedFiltersOf(split).filter(
+    ({ filter, listing }) => !listing.site.step.statement.isDynamic && find(filter.formula, subject),
+  );
   const isNatural = kind === 'buckets' && hashesIn(subject).length === 0;
   const missing = isNatural ? intersection([unselected, NON_NEGATIVE]) : unselected;
   const fixIn = (target: ListedFilter, edits: Edit[] | undefined): Fix[] => {

@@ -1,11 +1,13 @@
 import { displayName } from '../../catalog/catalog';
+import type { Publication } from '../../catalog/model';
 import { neverPasses } from '../../replication/filters/compare';
 import type { LostRows, Plan } from '../../replication/filters/gap';
 import { signedLosses } from '../../replication/filters/remainders';
 import { filtersInEffect } from '../../replication/filters/row-filter';
 import { gapOf, type Split, splitsOf, streamsOf } from '../../replication/splits';
-import type { Topology } from '../../replication/topology';
+import type { Link, Topology } from '../../replication/topology';
 import type { Rule } from '../rule';
+import { refusalsOf } from '../statements/refusals';
 import { splitExample } from './examples';
 import { gapFix } from './gap-fix';
 import { located, placesOf } from './places';
@@ -40,7 +42,8 @@ A changed filter applies only to later changes. Rows that were missed until then
   *check(topology) {
     for (const split of topology.derive(splitsOf)) {
       const gap = gapOf(split);
-      if (typeof gap !== 'object' || !gap.plan || isExplained(split, gap, topology)) continue;
+      if (typeof gap !== 'object' || !gap.plan || isExplained(split, gap, topology) || mayHaveMore(split, topology))
+        continue;
       const { plan, row = 'no filter is true' } = gap;
       const { table, siblings } = split;
       const nobody =
@@ -63,9 +66,36 @@ const HELP: Record<Plan['kind'], string> = {
   'catch-all': 'Let some filter take each value that the catch-all excludes.',
 };
 
-/** A filter that never matches, or that forgets the negative remainders, has a finding of its own. */
+/** Whether the subscriber reads a publication of that server whose tables the files do not show. */
+function mayHaveMore({ siblings, publisher, table }: Split, topology: Topology): boolean {
+  const own = siblings[0]?.stream.link;
+  const hostsOf = ({ subscription }: Link): string | undefined => subscription.connection?.hosts.join();
+  return topology.derive(linksWithUnseenTables).some((link) => {
+    const isSameRoute =
+      link.home === own?.home && (link.publisher ? link.publisher === publisher : hostsOf(link) === hostsOf(own));
+    const isSeen = (publication: Publication): boolean =>
+      publication.membersKnown || table.listings.get(publication) !== undefined;
+    return isSameRoute && (lacksPublications(link) || !link.publications.every(isSeen));
+  });
+}
+
+function lacksPublications({ subscription, publications }: Link): boolean {
+  return !subscription.publicationsKnown || publications.length < subscription.publications.length;
+}
+
+function linksWithUnseenTables({ links }: Topology): Link[] {
+  return links.filter((link) => lacksPublications(link) || link.publications.some(({ membersKnown }) => !membersKnown));
+}
+
+/** A filter that is refused, never matches or forgets the negative remainders has a finding of its own. */
 function isExplained({ table, siblings }: Split, { witness }: LostRows, topology: Topology): boolean {
   if (siblings.some(({ filters }) => filters.some(neverPasses))) return true;
+  const isRefused = refusalsOf(topology, 'filter').some(
+    ({ statement: { command } }) =>
+      command.kind === 'publication' &&
+      command.items.some((item) => item.kind === 'table' && item.table.name === table.name),
+  );
+  if (isRefused) return true;
   const onTable = topology.derive(filtersInEffect).get(table) ?? [];
   return signedLosses(onTable.map(({ filter }) => filter))
     .flat()
