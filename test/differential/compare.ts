@@ -57,7 +57,7 @@ export async function compare(server: Server, { isClosed, next }: Trial): Promis
       const ours = refusalsIn(`${text}${sql};`).map(({ message }) => message.slice(REFUSAL.length));
       // Which of two faults SET finds first depends on where the former members lie in the catalog.
       const isUnordered = / SET TABLE/.test(sql) && /col(?:list|umn_list)|translate_columns/.test(error.routine ?? '');
-      if (ours.some((message) => isUnordered || message.startsWith(error.message.trimEnd())))
+      if (ours.some((message) => isUnordered || message.startsWith(error.message.trimEnd().replace(/pg_temp_\d+/, 'pg_temp'))))
         outcome.refusals.push(error.message);
       else outcome.disagreement = `the server says: ${error.message}\nReplint says: ${ours.join('\n') || 'nothing'}`;
     } else if (error.code === '08006' && !sql.startsWith('DO')) {
