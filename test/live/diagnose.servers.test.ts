@@ -132,6 +132,7 @@ describe('the monitor', () => {
     await lab.publisher.halt('immediate');
     const attempts = link.connections;
     for (let count = 0; count < 5; count++) await gap();
+    expect(ticks.at(-1)!.streams[0]!.verdict).not.toMatch(/error/);
     expect(link.connections - attempts).toBeLessThan(4);
     await lab.publisher.boot();
     await healthy();

@@ -42,7 +42,9 @@ describe('look-alikes', () => {
     });
     await lab.walsender('long');
     await lab.publisher.query(`UPDATE long SET note = 'y' WHERE id > 80000`);
-    expect(streamOf(await watch(), 'long')).toMatchObject({ verdict: 'apply-seq-scan', table: { name: 'long_all' } });
+    const stream = streamOf(await watch(), 'long');
+    expect(stream).toMatchObject({ verdict: 'apply-seq-scan', table: { name: 'long_all' } });
+    expect(stream.advice[0]!.sql).toMatch(/public.long_all.* \(id\);$/);
   });
 
   test("another session's scans, and a leader's wait for its parallel worker, leave apply-cpu as it is", async () => {

@@ -2,8 +2,8 @@
 // Log sequence numbers are byte offsets, and times are milliseconds since 1970.
 import * as v from 'valibot';
 
-/** The name of a slot for one table's initial copy. Its group is the subscription's oid. */
-export const SYNC_SLOT = /^pg_([0-9]+)_sync_[0-9]+_[0-9]+$/;
+/** The name of a slot for one table's initial copy. Its first number is the subscription's oid. */
+export const SYNC_SLOT = /^pg_[0-9]+_sync_[0-9]+_[0-9]+$/;
 
 const number = v.pipe(v.number(), v.finite());
 const maybeNumber = v.nullable(number);
@@ -56,7 +56,8 @@ const publisherFacts = v.object({
   decodingMemory: v.string(),
   publications: v.array(v.object({ name: v.string(), hasFilter: v.boolean() })),
   riskyFilters: v.array(riskyFilter),
-  fullIdentityTables: v.array(table),
+  /** With the columns of the primary key, where there is one. */
+  fullIdentityTables: v.array(v.object({ ...table.entries, key: v.nullish(v.array(v.string())) })),
 });
 
 const slot = v.object({

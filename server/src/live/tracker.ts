@@ -14,6 +14,7 @@ const PATIENCE = 3;
 
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info', 'ok'];
 const VERDICT_ORDER = Object.keys(VERDICTS);
+const NAME_ORDER = new Intl.Collator('en', { numeric: true });
 
 interface Shown {
   readonly diagnosis: Diagnosis;
@@ -110,7 +111,7 @@ function worstFirst(a: Diagnosis, b: Diagnosis): number {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
     VERDICT_ORDER.indexOf(a.verdict) - VERDICT_ORDER.indexOf(b.verdict) ||
-    a.key.localeCompare(b.key, 'en', { numeric: true })
+    NAME_ORDER.compare(a.key, b.key)
   );
 }
 

@@ -2,7 +2,7 @@ import { type PublisherFacts, type PublisherSample, type ServerFacts, SYNC_SLOT 
 import { readServerFacts } from './access';
 import { FilterReview } from './filters';
 import { Sampler, type Tally } from './sampler';
-import { epochMs, jsonArray, jsonObject, offset, processFields, tableName, WAIT_OF_ACTIVITY, WITH_COPIES } from './sql';
+import { epochMs, jsonArray, jsonObject, offset, processFields, WAIT_OF_ACTIVITY, WITH_COPIES } from './sql';
 
 export const PROBE_SLOT_PREFIX = 'replint_probe_';
 
@@ -23,10 +23,17 @@ const COPIER = `CASE WHEN s.slot_name ~ '${SYNC_SLOT.source}' THEN (
 function factsSql(version: number): string {
   const hasFilter =
     version >= 15 ? 'EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prqual IS NOT NULL)' : 'false';
+  const fullTable = jsonObject({
+    schema: 'n.nspname',
+    name: 'c.relname',
+    key: `(SELECT json_agg(attname ORDER BY array_position(k.conkey, attnum))
+      FROM pg_constraint k JOIN pg_attribute ON attrelid = k.conrelid AND attnum = ANY (k.conkey)
+      WHERE k.conrelid = c.oid AND k.contype = 'p')`,
+  });
   return `SELECT current_setting('wal_level') AS "walLevel",
     current_setting('logical_decoding_work_mem') AS "decodingMemory",
     ${jsonArray(`${jsonObject({ name: 'p.pubname', hasFilter })} ORDER BY p.pubname`, 'pg_publication p')} AS publications,
-    ${jsonArray(tableName('c.oid'), `pg_class c WHERE c.relreplident = 'f'`)} AS "fullIdentityTables"`;
+    ${jsonArray(fullTable, `pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relreplident = 'f'`)} AS "fullIdentityTables"`;
 }
 
 function countersSql(facts: ServerFacts): string {

@@ -1,10 +1,13 @@
+import { quoteName } from '../../sql/quote';
 import type { Advice } from '../diagnosis';
 import { formatCount, formatShare, formatTable } from '../figures-text';
-import type { TableActivity } from '../samples';
+import type { PublisherFacts, TableActivity } from '../samples';
 import { busyShare, coreShare, shareOf, shareOfEvent } from './profile';
 import { catalogOf } from './readings';
 import { alterSubscription, connectOtherSide, moreAccess, NO_BANDWIDTH } from './remedies';
 import { isSameTable, type Judgement, type Stream, tablesOf } from './stream';
+
+type FullTable = PublisherFacts['fullIdentityTables'][number];
 
 /** Rows read for each changed row, from which scanning costs more than the change itself. */
 const COSTLY_SCAN_ROWS = 500;
@@ -49,23 +52,29 @@ function mustBeScanned(activity: TableActivity): boolean {
   return lock === 'held' && !isIndexed && changesOf(activity) === 0 && rows >= COSTLY_SCAN_ROWS;
 }
 
-function hasFullIdentity({ now }: Stream, activity: TableActivity): boolean {
-  const published = activity.partitionOf ?? activity.table;
-  return catalogOf(now)?.fullIdentityTables.some((table) => isSameTable(table, published)) ?? activity.hasFullIdentity;
+function fullTableOf({ now }: Stream, { table, partitionOf }: TableActivity): FullTable | undefined {
+  return catalogOf(now)?.fullIdentityTables.find((full) => isSameTable(full, partitionOf ?? table));
+}
+
+/** The publisher's identity is what counts; without it, the subscriber's own is a fair guess. */
+function hasFullIdentity(stream: Stream, activity: TableActivity): boolean {
+  return catalogOf(stream.now) ? fullTableOf(stream, activity) !== undefined : activity.hasFullIdentity;
 }
 
 function seqScan(stream: Stream, activity: TableActivity, isCounted: boolean): Judgement {
   const table = formatTable(activity.table);
   const { seqScans, rowsScanned, updatesAndDeletes } = activity;
+  const key = fullTableOf(stream, activity)?.key?.map(quoteName).join(', ');
+  const columns = key ?? '/* the columns that identify a row */';
   const index =
     (stream.now.subscriber?.facts.version ?? 0) >= 16
       ? {
           text: 'Index the columns that identify a row; the apply worker uses the index from its next transaction.',
-          sql: `CREATE INDEX CONCURRENTLY ON ${table} (key_column);`,
+          sql: `CREATE INDEX CONCURRENTLY ON ${table} (${columns});`,
         }
       : {
           text: 'Add a primary key: before 16 the apply worker uses only that or a replica identity index.',
-          sql: `ALTER TABLE ${table} ADD PRIMARY KEY (key_column);`,
+          sql: `ALTER TABLE ${table} ADD PRIMARY KEY (${columns});`,
         };
   return {
     verdict: 'apply-seq-scan',
@@ -84,7 +93,9 @@ function seqScan(stream: Stream, activity: TableActivity, isCounted: boolean): J
       !isCounted && {
         text: 'The index waits for the running transaction. Disable the subscription first, and the transaction is applied anew once you enable it.',
       },
-      { text: 'If the table has a key on the publisher, use that as its replica identity in place of FULL.' },
+      !!key && {
+        text: 'With that key on both sides, the publisher needs no REPLICA IDENTITY FULL, unless a row filter or another consumer does.',
+      },
     ],
     willNotHelp: [NO_BANDWIDTH, 'Splitting over subscriptions, or more CPU: every change would still scan the table.'],
   };

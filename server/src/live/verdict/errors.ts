@@ -24,6 +24,12 @@ export function riskyFilterEvidence({ publication, table, rule, message }: Risky
   return `The row filter of publication ${quoteName(publication)} on ${formatTable(table)} can raise an error (${rule}): ${message}`;
 }
 
+export function probeEvidence({ probe }: Stream): string | undefined {
+  if (!probe) return undefined;
+  if (probe.outcome === 'clean') return "The probe decoded the slot's whole backlog without an error.";
+  return `The probe ${probe.outcome === 'failed' ? "got the walsender's own error" : 'settled nothing'}: ${probe.message ?? ''}.`;
+}
+
 export function repairFilter({ publication, table, repair }: RiskyFilter, why: string): Advice {
   const text = `Replace the filter of ${quoteName(publication)} on ${formatTable(table)} by one that cannot fail. ${why}`;
   return repair ? { text, sql: repair, side: 'publisher' } : { text };
@@ -88,11 +94,9 @@ export function judgeError(stream: Stream): Judgement {
     alternatives: isOpen ? [side === 'walsender' ? 'apply-error' : 'walsender-error'] : [],
     evidence: [
       errors > 0 && `The subscription counted ${formatCount(errors, 'new error')} in ${formatDuration(seconds)}.`,
-      !now.subscription && 'A consumer keeps connecting and leaving, and the slot does not move.',
+      !now.subscription && 'No consumer stays connected, and the slot does not move.',
       reason,
-      probe?.outcome === 'failed' && `The probe got the walsender's own error: ${probe.message ?? ''}.`,
-      probe?.outcome === 'clean' && "The probe decoded the slot's whole backlog without an error.",
-      probe?.outcome === 'inconclusive' && `The probe settled nothing: ${probe.message ?? ''}.`,
+      probeEvidence(stream),
       ...riskyFiltersOf(stream).map(riskyFilterEvidence),
     ],
     advice: [

@@ -20,9 +20,13 @@ export const LAG_TOLERANCE = 64 * 1024;
 export function figuresOf(readings: readonly Reading[], now: Reading, isHealthy: boolean): Figures {
   const { publisher, slot, subscription } = now;
   const point = pointOf(readings, now);
+  const { trend, catchUpSeconds } = trendOf(point, isHealthy);
   return {
-    ...point,
-    ...trendOf(point, isHealthy),
+    lagBytes: point.lagBytes,
+    walRate: point.walRate,
+    drainRate: point.drainRate,
+    trend,
+    catchUpSeconds,
     retainedBytes: publisher && slot?.restartLsn ? Math.max(0, publisher.walLsn - slot.restartLsn) : null,
     slotLostSeconds: isHealthy ? null : secondsUntilLost(now, point),
     spillBytes: slot?.spillBytes ?? null,

@@ -11,7 +11,7 @@ export interface Pair {
 }
 
 export function isSyncSlot(name: string): boolean {
-  return SYNC_SLOT.test(name);
+  return name.startsWith('pg_') && SYNC_SLOT.test(name);
 }
 
 /** The streams of the last sample. */
@@ -39,7 +39,8 @@ function pairOf({ oid, name, slotName }: Subscription, slot: Slot | undefined): 
     key: slotName === null ? `subscription ${name}` : `slot ${slotName}`,
     slot: slot?.name,
     subscription: oid,
-    syncSlots: (other) => SYNC_SLOT.exec(other.name)?.[1] === String(oid) && other.database === slot?.database,
+    syncSlots: (other) =>
+      isSyncSlot(other.name) && other.name.startsWith(`pg_${oid}_`) && other.database === slot?.database,
   };
 }
 
@@ -71,10 +72,10 @@ function slotsAlone(slots: readonly Slot[], samples: readonly Sample[]): Pair[] 
 
 /** Two publishers can have slots of one name. A worker of this slot could show none of these signs for long. */
 function readsAnotherPublisher(readings: readonly Reading[]): boolean {
-  const isIdle = shareOf(applyProfile(readings), 'idle') > 0.9;
+  const isIdle = (): boolean => shareOf(applyProfile(readings), 'idle') > 0.9;
   const isImpossible = ([before, after]: [Reading, Reading]): boolean =>
     (receivedLsn(before) ?? 0) > (walLsn(after) ?? Infinity) ||
-    (isIdle && !before.slot?.sender && !after.slot?.sender) ||
+    (!before.slot?.sender && !after.slot?.sender && isIdle()) ||
     (before.slot?.sender?.state === 'streaming' && (receivedLsn(after) ?? Infinity) < (confirmedLsn(before) ?? 0));
   return readings.length > 1 && steps(readings).every(isImpossible);
 }

@@ -17,9 +17,15 @@ const KINDS: readonly (readonly [RegExp, WaitKind])[] = [
   [/^lock:/, 'lock'],
 ];
 
+const kindsByEvent = new Map<string, WaitKind>();
+
 function kindOf(event: string): WaitKind {
-  const lowered = event.toLowerCase();
-  return KINDS.find(([pattern]) => pattern.test(lowered))?.[1] ?? 'other';
+  let kind = kindsByEvent.get(event);
+  if (!kind) {
+    kind = KINDS.find(([pattern]) => pattern.test(event.toLowerCase()))?.[1] ?? 'other';
+    kindsByEvent.set(event, kind);
+  }
+  return kind;
 }
 
 export function shareOf(profile: ProcessProfile | null, ...kinds: WaitKind[]): number {
@@ -51,7 +57,17 @@ interface Glimpse {
 export function senderProfile(readings: readonly Reading[]): ProcessProfile | null {
   return profileOf(
     readings.flatMap(({ publisher, slot }) =>
-      publisher && slot ? [{ ...publisher, waits: slot.waits, process: slot.sender, peers: [slot.sender] }] : [],
+      publisher && slot
+        ? [
+            {
+              clock: publisher.clock,
+              looks: publisher.looks,
+              waits: slot.waits,
+              process: slot.sender,
+              peers: [slot.sender],
+            },
+          ]
+        : [],
     ),
   );
 }
@@ -69,7 +85,15 @@ export function applyProfile(readings: readonly Reading[]): ProcessProfile | nul
         const isBusier = worker.role === 'parallel' && busyLooks(worker.waits) > busyLooks(busiest.waits);
         if (isBusier) busiest = { waits: worker.waits, process: worker };
       }
-      return [{ ...subscriber, ...busiest, peers: subscription.workers }];
+      return [
+        {
+          clock: subscriber.clock,
+          looks: subscriber.looks,
+          waits: busiest.waits,
+          process: busiest.process,
+          peers: subscription.workers,
+        },
+      ];
     }),
   );
 }

@@ -2,7 +2,7 @@ import { quoteName } from '../../sql/quote';
 import { formatDuration } from '../figures-text';
 import type { Subscription } from '../samples';
 import { copyFails } from './copy';
-import { judgeError } from './errors';
+import { judgeError, probeEvidence } from './errors';
 import { applyProfile, shareOf, shareOfEvent } from './profile';
 import { confirmedLsn, growth, lagOf, latest, leaderOf, type Reading, steps } from './readings';
 import { alterSubscription, connectOtherSide, COPY_AGAIN, dropSlot, NO_RESOURCES } from './remedies';
@@ -65,7 +65,7 @@ function judgeDisabled(stream: Stream, subscription: Subscription): Judgement {
     verdict: 'slot-inactive',
     confidence: 'high',
     summary: 'The subscription is disabled, so nothing reads its slot and the publisher keeps WAL for it.',
-    evidence: ['pg_subscription.subenabled is false.', slotIsMissing(stream, subscription)],
+    evidence: ['pg_subscription.subenabled is false.', slotIsMissing(stream, subscription), probeEvidence(stream)],
     advice: [
       subscription.slotName === null
         ? { text: 'It has no slot (slot_name = NONE). Give it one before you enable it.' }

@@ -1,12 +1,15 @@
 import { formatDuration } from '../figures-text';
 import type { Slot } from '../samples';
 import { copyFails } from './copy';
-import { judgeError, riskyFilterEvidence, riskyFiltersOf } from './errors';
+import { judgeError, probeEvidence, riskyFilterEvidence, riskyFiltersOf } from './errors';
 import { isSyncSlot } from './pairing';
 import { senderProfile, shareOf } from './profile';
 import { confirmedLsn, growth, lagOf, latest, type Reading, steps, walLsn } from './readings';
 import { connectOtherSide, dropSlot, NO_RESOURCES } from './remedies';
 import type { Judgement, Stream } from './stream';
+
+/** A failing consumer is back well within this time. */
+const RETRY_SECONDS = 30;
 
 /** Judges, from the publisher alone, a slot that has no lasting consumer. */
 export function judgeUnreadSlot(stream: Stream, slot: Slot): Judgement | undefined {
@@ -29,13 +32,15 @@ export function judgeUnreadSlot(stream: Stream, slot: Slot): Judgement | undefin
   if (isSyncSlot(slot.name) && growth(readings, (reading) => reading.slot?.restartLsn) > 0)
     return copyFails(stream, false);
   if (hasRetried(readings) && !isSyncSlot(slot.name)) return isStuck ? judgeError(stream) : undefined;
+  if (stream.probe?.outcome === 'failed') return { ...judgeError(stream), alternatives: ['slot-inactive'] };
   const filters = riskyFiltersOf(stream);
   const idleSeconds =
     slot.inactiveSince && now.publisher ? (now.publisher.clock - slot.inactiveSince) / 1000 : undefined;
-  const suspects = idleSeconds === undefined ? (['walsender-error', 'apply-error'] as const) : [];
+  const mayRetry = idleSeconds === undefined || idleSeconds < RETRY_SECONDS;
+  const suspects = mayRetry ? (['walsender-error', 'apply-error'] as const) : [];
   return {
     verdict: 'slot-inactive',
-    confidence: idleSeconds === undefined && filters.length > 0 ? 'low' : 'high',
+    confidence: mayRetry && filters.length > 0 ? 'low' : 'high',
     alternatives: isSyncSlot(slot.name)
       ? ['sync-error']
       : slot.plugin === 'pgoutput'
@@ -48,8 +53,7 @@ export function judgeUnreadSlot(stream: Stream, slot: Slot): Judgement | undefin
         : `It has been inactive for ${formatDuration(idleSeconds)}.`,
       isSyncSlot(slot.name) && "Its name is that of a slot made for a table's initial copy.",
       ...filters.map(riskyFilterEvidence),
-      stream.probe?.outcome === 'failed' &&
-        `A consumer of the filtered publications would fail: ${stream.probe.message ?? ''}.`,
+      probeEvidence(stream),
     ],
     advice: [
       { text: 'Start its consumer, or read its log to see why it stays away.' },
