@@ -15,6 +15,12 @@ const SAMPLE = 30;
 /** Only a history, a connection string or a server shows these, and a catalog has no statement left to refuse. */
 const NOT_COMPARED = /^(?:slot-|publication-lost-table|password-in-connection|deploy-order|wal-retention-unbounded)/;
 
+/** Where a file's finding names a cause in the history, the audit may show what that cause left behind. */
+const CONSEQUENCES: Record<string, string | undefined> = {
+  'publication-lost-table': 'error subscriber-missing-table',
+  'slot-before-publication': 'warning refresh-missing',
+};
+
 /** pg_dump writes nothing for such a table, so its dump has the default identity. */
 const LOST_IDENTITY_INDEX = `
   SELECT FROM pg_class c WHERE relreplident = 'i' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisreplident)
@@ -43,7 +49,8 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
   afterAll(() => stopServers(servers));
 
   test.each((RUNS_ALL ? accepted : sample).map(({ name, sql }) => [name, sql]))('%s', async (_, sql) => {
-    const expected = compared(reviewText(sql, { pgVersion: version }).findings);
+    const inFile = reviewText(sql, { pgVersion: version }).findings;
+    const expected = compared(inFile);
     const stage = new Stage(servers);
     try {
       await stage.apply(sql);
@@ -55,7 +62,13 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
       }
       const audit = await auditDatabases(databases);
       expect(audit.failures).toEqual([]);
-      expect(compared(audit.findings), audit.text).toEqual(expected);
+      const consequences = inFile
+        .flatMap(({ rule }) => CONSEQUENCES[rule] ?? [])
+        .filter((each) => !expected.includes(each));
+      expect(
+        compared(audit.findings).filter((finding) => !consequences.includes(finding)),
+        audit.text,
+      ).toEqual(expected);
       for (const finding of audit.findings) expect(finding.object, finding.rule).toBeDefined();
 
       if (databases.length === 1) await expectInDump(await stage.node(databases[0]!.node), expected);
