@@ -41,7 +41,7 @@ test('a burst of edits ends in the diagnostics of the last', async () => {
   for (const character of ABS) client.replace('untitled:Untitled-1', '|', `${character}|`);
   client.replace('untitled:Untitled-1', '|', '');
   expect(await client.rules('untitled:Untitled-1')).toEqual(['filter-abs-overflow']);
-  expect(client.paramsOf('window/logMessage')).toEqual([]);
+  expect(client.paramsOf('window/logMessage')).not.toContainEqual(expect.objectContaining({ type: 1 }));
 });
 
 test.each(['sql', 'postgres', 'pgsql'])('an untitled %s buffer is reviewed until it closes', async (languageId) => {

@@ -125,3 +125,10 @@ test('workspace folders stay apart, and come and go', async () => {
   client.notify('workspace/didChangeWorkspaceFolders', { event: { added: [], removed: a } });
   expect(await client.rules(`a/${SECOND}`)).toEqual([]);
 });
+
+test('the server watches for Helix, which takes a watcher and never reports', async () => {
+  const client = await Client.start(BLOCKED, () => ({ clientInfo: { name: 'helix' } }));
+  expect(await client.rules(SECOND)).toEqual(MISSING);
+  client.write(THIRD, ADD_KEY);
+  await expect.poll(() => client.rules(SECOND), { timeout: 20_000 }).toEqual([]);
+});

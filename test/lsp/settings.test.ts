@@ -7,7 +7,7 @@ const FILTERED = { [FIRST]: KEYED, [SECOND]: ABS };
 test.each([{ pgVersion: 14 }, { replint: { pgVersion: 14 } }])('initializationOptions may be %j', async (options) => {
   const client = await Client.start(FILTERED, () => ({ capabilities: {}, initializationOptions: options }));
   expect(await client.rules(SECOND)).toEqual(['unsupported-in-version']);
-  expect(client.received).toEqual([]);
+  expect(client.received.filter(({ method }) => method !== 'window/logMessage')).toEqual([]);
 });
 
 test('settings that the client pushes apply at once, and can be taken back', async () => {

@@ -37,9 +37,8 @@ export class Server implements Session {
   settings: EditorSettings = {};
 
   readonly #workspace = new Workspace();
-  readonly #sources = new Sources(this.#workspace);
+  readonly #sources: Sources;
   readonly #publisher: DiagnosticPublisher;
-  readonly #watcher: FolderWatcher;
   /** The versions of the documents that were edited since diagnostics were last published, by path. */
   readonly #edited = new Map<string, number>();
   readonly #shownFaults = new Set<string>();
@@ -56,10 +55,11 @@ export class Server implements Session {
   ) {
     this.client = params.capabilities;
     this.#publisher = new DiagnosticPublisher(connection, this.addresses);
-    this.#watcher = new FolderWatcher(
+    const watcher = new FolderWatcher(
       (path) => this.#changedOnDisk(path),
       ({ message }) => connection.console.warn(`Cannot watch for changes: ${message}`),
     );
+    this.#sources = new Sources(this.#workspace, watcher, watchesRoots(params));
   }
 
   listen(): void {
@@ -79,8 +79,7 @@ export class Server implements Session {
   }
 
   review(): Review {
-    const hasListedFiles = this.#sources.update();
-    if (hasListedFiles) this.#watcher.watchOnly(this.#sources.foldersToWatch(this.#clientWatchesRoots()));
+    this.#sources.update();
     return this.#workspace.review();
   }
 
@@ -126,7 +125,7 @@ export class Server implements Session {
 
   #register(): void {
     const { client } = this.connection;
-    if (this.#clientWatchesRoots()) {
+    if (watchesRoots(this.params)) {
       // A narrower pattern would miss a folder that is renamed or deleted.
       client.register(DidChangeWatchedFilesNotification.type, { watchers: [{ globPattern: '**/*' }] }).catch(this.#log);
     }
@@ -135,12 +134,6 @@ export class Server implements Session {
     }
     this.#askForSettings();
     this.#publishSoon();
-  }
-
-  #clientWatchesRoots(): boolean {
-    // Helix accepts a watcher, but reports only the files that it writes itself.
-    if (this.params.clientInfo?.name === 'helix') return false;
-    return this.client.workspace?.didChangeWatchedFiles?.dynamicRegistration ?? false;
   }
 
   #askForSettings(): void {
@@ -184,6 +177,7 @@ export class Server implements Session {
     this.#publisher.publish(review.findings, [...this.#sources.failures(), ...review.failures], this.#edited);
     this.#edited.clear();
     if (review === this.#published) return;
+    if (!this.#published) this.connection.console.info(`Files read at the start: ${this.#workspace.paths().length}.`);
     this.#published = review;
     clearTimeout(this.#refreshTimer);
     this.#refreshTimer = setTimeout(() => this.#refreshViews(), PAUSE_MS);
@@ -200,4 +194,9 @@ export class Server implements Session {
   readonly #log = (error: unknown): void => {
     this.connection.console.error(error instanceof Error ? (error.stack ?? error.message) : String(error));
   };
+}
+
+function watchesRoots({ capabilities, clientInfo }: InitializeParams): boolean {
+  // Helix accepts a watcher, but reports only the files that it writes itself.
+  return clientInfo?.name !== 'helix' && capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration === true;
 }

@@ -7,6 +7,7 @@ import { isInside } from '../project/patterns';
 import type { Failure } from '../review/finding';
 import { findNeeded } from '../review/load';
 import type { Workspace } from '../review/workspace';
+import type { FolderWatcher } from './watcher';
 
 interface OpenText {
   getText(): string;
@@ -30,7 +31,11 @@ export class Sources {
   #hasStrays = false;
   #needsListing = true;
 
-  constructor(private readonly workspace: Workspace) {}
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly watcher: FolderWatcher,
+    private readonly clientWatchesRoots: boolean,
+  ) {}
 
   addRoot(root: string): void {
     if (isAbsolute(root)) this.#roots.add(root);
@@ -73,13 +78,16 @@ export class Sources {
     return (this.#needsListing = true);
   }
 
-  /** Brings the workspace up to date, and says whether the files had to be listed again. */
-  update(): boolean {
-    const lists = this.#needsListing;
-    if (lists) this.#list();
+  /** Brings the workspace up to date. */
+  update(): void {
+    if (this.#needsListing) {
+      // First, so that a file that arrives in a new folder is either listed or reported.
+      this.#watch();
+      this.#list();
+      this.#watch();
+    }
     for (const path of this.#stale) this.#load(path);
     this.#stale.clear();
-    return lists;
   }
 
   failures(): Failure[] {
@@ -88,9 +96,10 @@ export class Sources {
     );
   }
 
-  foldersToWatch(clientWatchesRoots: boolean): Set<string> {
+  #watch(): void {
     const folders = [...this.#roots, ...this.#listedFolders, ...this.#newFolders];
-    return new Set(folders.filter((folder) => !(clientWatchesRoots && this.#rootOf(folder)) && isFolder(folder)));
+    const unwatched = folders.filter((folder) => !(this.clientWatchesRoots && this.#rootOf(folder)));
+    this.watcher.watchOnly(new Set(unwatched.filter(isFolder)));
   }
 
   #list(): void {
@@ -115,14 +124,13 @@ export class Sources {
   #load(path: string): void {
     const buffer = this.#vanished.has(path) ? undefined : this.#buffers.get(path);
     this.#unreadable.delete(path);
-    let text = buffer?.getText();
     try {
-      if (this.#listed.has(path)) text ??= readText(path);
+      if (buffer ?? this.#listed.has(path)) this.workspace.setFile(path, buffer?.getText() ?? readText(path));
+      else this.workspace.deleteFile(path);
     } catch (error) {
+      this.workspace.deleteFile(path);
       this.#unreadable.set(path, { path, message: (error as Error).message });
     }
-    if (text === undefined) this.workspace.deleteFile(path);
-    else this.workspace.setFile(path, text);
   }
 
   #mayBeListed(path: string): boolean {
