@@ -13,10 +13,22 @@ const { constantFrom: oneOf } = fc;
 
 const table = fc.record({
   key: oneOf(' NOT NULL', ' PRIMARY KEY', ' NOT NULL UNIQUE', ' PRIMARY KEY DEFERRABLE'),
-  more: oneOf('', 'ALTER TABLE t REPLICA IDENTITY FULL;', 'ALTER TABLE t REPLICA IDENTITY NOTHING;', 'CREATE INDEX ON t (k);'),
+  more: oneOf(
+    '',
+    'ALTER TABLE t REPLICA IDENTITY FULL;',
+    'ALTER TABLE t REPLICA IDENTITY NOTHING;',
+    'CREATE INDEX ON t (k);',
+  ),
 });
 const type = oneOf('int', 'text', 'json');
-const members = oneOf('TABLE t', 'ALL TABLES', 'TABLE t (k)', 'TABLE t ("Other")', 'TABLE t WHERE ("Other" IS NULL)', 'TABLE t, elsewhere');
+const members = oneOf(
+  'TABLE t',
+  'ALL TABLES',
+  'TABLE t (k)',
+  'TABLE t ("Other")',
+  'TABLE t WHERE ("Other" IS NULL)',
+  'TABLE t, elsewhere',
+);
 const later = oneOf(
   '',
   'ALTER TABLE t RENAME k TO key;',

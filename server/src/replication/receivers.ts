@@ -30,30 +30,34 @@ export function assumedReceiver(table: Table, publisher: Catalog, leaves: readon
   return { link: undefined, publisher, table, sources, leaves, subscriber: publisher, target: table, isAssumed: true };
 }
 
-/**
- * By the publisher's table whose name the changes carry. Where no subscription reads a table, one subscriber is
- * assumed, unless the consumer is not PostgreSQL. Use through `topology.derive`.
- */
-export function receivers(topology: Topology): ReadonlyMap<Table, readonly Receiver[]> {
-  const found = new Map<Table, Receiver[]>();
-  const subscribed = new Set<Table>();
-  for (const stream of topology.streams) {
-    for (const { table } of stream.leaves) subscribed.add(table);
-    const receiver = receiverOf(stream);
-    if (receiver) appendTo(found, stream.table, receiver);
-  }
+/** Those of the subscriptions in the files. Use through `topology.derive`. */
+export function subscribedReceivers({ streams }: Topology): readonly Receiver[] {
+  return streams.flatMap((stream) => receiverOf(stream) ?? []);
+}
+
+/** Where no subscription reads a table, one subscriber is assumed, unless the consumer is not PostgreSQL. */
+export function assumedReceivers(topology: Topology, isWanted: (sentAs: Table) => boolean): Receiver[] {
   const { options } = topology.deployment.plan;
-  for (const catalog of topology.catalogs) {
-    const unread = catalog.publications
-      .values()
-      .filter((publication) => !options.hasExternalConsumer(publication.name))
-      .flatMap((publication) => topology.coverages(publication, catalog))
-      .filter(({ table }) => !subscribed.has(table));
-    for (const [table, leaves] of groupBy(unread, ({ sentAs }) => sentAs)) {
-      appendTo(found, table, assumedReceiver(table, catalog, leaves));
+  const subscribed = new Set(topology.streams.flatMap(({ leaves }) => leaves.map(({ table }) => table)));
+  return topology.catalogs.flatMap((catalog) => {
+    const unread = new Map<Table, Coverage[]>();
+    for (const publication of catalog.publications.values()) {
+      for (const coverage of topology.coverages(publication, catalog)) {
+        const { table, sentAs } = coverage;
+        if (!isWanted(sentAs) || subscribed.has(table) || options.hasExternalConsumer(publication.name)) continue;
+        appendTo(unread, sentAs, coverage);
+      }
     }
-  }
-  return found;
+    return [...unread].map(([table, leaves]) => assumedReceiver(table, catalog, leaves));
+  });
+}
+
+/** Both kinds, by the publisher's table whose name the changes carry. Use through `topology.derive`. */
+export function receivers(topology: Topology): ReadonlyMap<Table, readonly Receiver[]> {
+  return groupBy(
+    [...topology.derive(subscribedReceivers), ...assumedReceivers(topology, () => true)],
+    ({ table }) => table,
+  );
 }
 
 type Sender = Pick<Stream, 'table' | 'sources'>;

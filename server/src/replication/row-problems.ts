@@ -3,7 +3,7 @@ import type { Column, Table } from '../catalog/model';
 import { effectiveIdentity } from '../catalog/write-check';
 import { fillsItself, lacksEquality } from './column-types';
 import { sendsOldRows } from './published';
-import { type Receiver, receivers, sentTest } from './receivers';
+import { assumedReceivers, type Receiver, sentTest, subscribedReceivers } from './receivers';
 import { findRowLookup, keyOf, type RowLookup } from './row-lookup';
 import type { Topology } from './topology';
 
@@ -53,12 +53,11 @@ export function findRowProblem(receiver: Receiver): RowProblem | undefined {
 /** At most one for each table on a subscriber. Use through `topology.derive`. */
 export function rowProblems(topology: Topology): RowProblem[] {
   const problems = new Map<Table, RowProblem>();
-  for (const group of topology.derive(receivers).values()) {
-    for (const receiver of group) {
-      if (problems.has(receiver.target) || !looksRowsUp(receiver)) continue;
-      const problem = findRowProblem(receiver);
-      if (problem) problems.set(receiver.target, problem);
-    }
+  const assumed = assumedReceivers(topology, ({ identity }) => identity.form === 'full');
+  for (const receiver of [...topology.derive(subscribedReceivers), ...assumed]) {
+    if (problems.has(receiver.target) || !looksRowsUp(receiver)) continue;
+    const problem = findRowProblem(receiver);
+    if (problem) problems.set(receiver.target, problem);
   }
   return [...problems.values()];
 }

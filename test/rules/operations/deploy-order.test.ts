@@ -57,4 +57,7 @@ accepts(
   migrations(`${TABLES} CREATE PUBLICATION dbz_publication FOR TABLE t;`, ADD),
 );
 accepts('a subscriber that has long had the column', twoFolders([PUBLISHED, ADD], [TABLES + ADD, SUBSCRIBE]));
-accepts('a table that is dropped from its publication and added again', migrations(PUBLISHED, 'ALTER PUBLICATION p DROP TABLE t; ALTER PUBLICATION p ADD TABLE t WHERE (id > 0);'));
+accepts(
+  'a table that is dropped from its publication and added again',
+  migrations(PUBLISHED, 'ALTER PUBLICATION p DROP TABLE t; ALTER PUBLICATION p ADD TABLE t WHERE (id > 0);'),
+);

@@ -113,7 +113,10 @@ accepts(
   'SET TABLE on a publication made elsewhere',
   `${ON_SUBSCRIBER}\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER PUBLICATION p SET TABLE a;`,
 );
-accepts('a table that leaves a publication made elsewhere and comes back', `${ON_SUBSCRIBER}\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER PUBLICATION p DROP TABLE a; ALTER PUBLICATION p ADD TABLE a;`);
+accepts(
+  'a table that leaves a publication made elsewhere and comes back',
+  `${ON_SUBSCRIBER}\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER PUBLICATION p DROP TABLE a; ALTER PUBLICATION p ADD TABLE a;`,
+);
 accepts("a dump's subscription", DORMANT);
 accepts('a complete snapshot', snapshot('["public", "a"], ["public", "b"]'));
 accepts(

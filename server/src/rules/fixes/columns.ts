@@ -57,6 +57,7 @@ export function prepareSubscribers(
   if (steps.includes(undefined)) return undefined;
   const changes = steps.flatMap((step) => step ?? []);
   const pronoun = columns.length === 1 ? 'it' : 'them';
-  const unseen = columns.length > 0 && readers.some(({ isAssumed }) => isAssumed) ? ` (subscribers need ${pronoun} first)` : '';
+  const unseen =
+    columns.length > 0 && readers.some(({ isAssumed }) => isAssumed) ? ` (subscribers need ${pronoun} first)` : '';
   return { changes, note: changes.length > 0 ? `, and let the subscriber take ${pronoun}` : unseen };
 }

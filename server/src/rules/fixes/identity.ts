@@ -114,7 +114,7 @@ function tryApproach({ topology, catalog, tables, site, joining }: Situation, ap
 
   const present = [...senders].flatMap((sender) => topology.derive(receivers).get(sender) ?? []);
   const readers = [...present, ...(joining?.readers ?? [])].filter(({ leaves }) => leaves.some(sendsOldRows));
-  
+
   if (approach === LAST_RESORT && readers.some((reader) => !reader.isAssumed)) return undefined;
   const mends = mendsFor(readers, site, chosen);
   const [first] = chosen.values();

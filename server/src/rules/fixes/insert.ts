@@ -40,11 +40,14 @@ function lastObstacle({ deployment }: Topology, from: Step, { node, sql }: NodeS
   const names = new Set(tokenize(sql).map((token) => token.value));
   const isObstacle = ({ statement: { command }, outermost }: Step): boolean => {
     // What is rolled back still has to run, and could clash with the fix or take it along.
-    if (command.kind === 'transaction') return command.verb.startsWith('rollback') && outermost.span.file === from.outermost.span.file;
+    if (command.kind === 'transaction')
+      return command.verb.startsWith('rollback') && outermost.span.file === from.outermost.span.file;
     if (command.kind === 'subscription') return command.verb === 'enable' && names.has(command.subscription.name);
     return 'to' in command && names.has(command.to.name);
   };
-  const last = deployment.steps.findLast((step) => step.order <= from.order || (step.node === node && isObstacle(step)));
+  const last = deployment.steps.findLast(
+    (step) => step.order <= from.order || (step.node === node && isObstacle(step)),
+  );
   return last && last.order > from.order ? last : undefined;
 }
 

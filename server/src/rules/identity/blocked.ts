@@ -37,11 +37,12 @@ export function rootOf(table: Table): Table {
 }
 
 function finalBlocks(topology: Topology): Blocked[] {
-  const found = [...topology.derive(publishedTables).values()].flatMap(({ catalog, coverages }) =>
-    coverages.flatMap((coverage) =>
-      sendsOldRows(coverage) ? writeBlocksOf(coverage, catalog.version).map((block) => ({ catalog, block })) : [],
-    ),
-  );
+  const found: { catalog: Catalog; block: WriteBlock }[] = [];
+  for (const { catalog, coverages } of topology.derive(publishedTables).values()) {
+    for (const coverage of coverages.filter(sendsOldRows)) {
+      for (const block of writeBlocksOf(coverage, catalog.version)) found.push({ catalog, block });
+    }
+  }
   return [...groupBy(found, ({ block }) => rootOf(block.coverage.table))].flatMap(([root, ofRoot]) => {
     // A missing identity is one mistake however many publications it breaks. A filter or list is one each.
     const mistakes = groupBy(
@@ -93,7 +94,8 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
     const catalog = topology.deployment.catalogs.get(site.step.node);
     if (reported.has(root) || !catalog || !isOurs(block)) continue;
     const account = accountOf({ catalog, root, tables: [table], blocks: [block] });
-    const help = 'The statement that mends this comes too late. Move it above this one, or publish the table afterwards.';
+    const help =
+      'The statement that mends this comes too late. Move it above this one, or publish the table afterwards.';
     yield writeReport(failing, { ...account, help }, () => fullForAWhile(failing));
   }
 }

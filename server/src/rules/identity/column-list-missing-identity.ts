@@ -76,7 +76,7 @@ CREATE PUBLICATION directory FOR TABLE members (id, name);`,
       }
       const missing = named(generated ? 'generated column' : 'column', columns);
       const store = generated?.generated?.storage === 'virtual' ? 'Make it STORED and set' : 'Set';
-const way = generated ? `${store} publish_generated_columns = stored` : 'Add it to the column list';
+      const way = generated ? `${store} publish_generated_columns = stored` : 'Add it to the column list';
       const reason = `${name} does not send ${missing}, part of the replica identity of ${table}`;
       return { blame: causes, reason, help: `${way}, or ${otherIdentity}.`, remedies };
     }),
@@ -121,7 +121,10 @@ function dropList(topology: Topology, coverage: Coverage, version: number, site:
   if (!mends) return [];
   const also = mends.action === undefined ? '' : `, and ${mends.action}`;
   const title = `Remove the column list and send all columns of ${displayName(sentAs)}${also}`;
-  return sendMore(topology, coverage, added, site, title, [...mends.changes, changeListing(listing, { columns: null })]);
+  return sendMore(topology, coverage, added, site, title, [
+    ...mends.changes,
+    changeListing(listing, { columns: null }),
+  ]);
 }
 
 function sendMore(
@@ -133,5 +136,7 @@ function sendMore(
   changes: readonly Change[],
 ): Remedy[] {
   const prepared = prepareSubscribers(topology, [publication], sentAs, columns, site);
-  return prepared ? [{ title: title + prepared.note, safety: 'unsafe', changes: [...prepared.changes, ...changes] }] : [];
+  return prepared
+    ? [{ title: title + prepared.note, safety: 'unsafe', changes: [...prepared.changes, ...changes] }]
+    : [];
 }

@@ -108,7 +108,8 @@ function adviceFor(table: Table): string {
   const parent = table.partitionOf?.parent ?? table.parents[0];
   const ways = 'choose a unique index with REPLICA IDENTITY USING INDEX, or set REPLICA IDENTITY FULL.';
   if (form === 'nothing') return `REPLICA IDENTITY NOTHING turns it off. Use DEFAULT with a primary key, ${ways}`;
-  if (form === 'index') return `Its identity index was dropped, and no other steps in by itself. Use DEFAULT with a primary key, ${ways}`;
+  if (form === 'index')
+    return `Its identity index was dropped, and no other steps in by itself. Use DEFAULT with a primary key, ${ways}`;
   if (primaryKeyOf(table)) return `A deferrable primary key does not count. Make it immediate, ${ways}`;
   const inherited = parent && effectiveIdentity(parent).kind !== 'none';
   const note = inherited ? `The identity of ${displayName(parent)} is not passed on. ` : '';

@@ -124,7 +124,8 @@ export function rowRemedies(topology: Topology, receiver: Receiver, site: Site):
   const tables = [...new Set([table, ...keyed])];
   // Another identity is worth offering only if it spares the subscriber, or nothing else helps.
   const others = identityRemedies(topology, publisher, tables, site).filter(
-    ({ changes }) => local.length === 0 || (!isAssumed && changes.every(({ node }) => node !== receiver.subscriber.node)),
+    ({ changes }) =>
+      local.length === 0 || (!isAssumed && changes.every(({ node }) => node !== receiver.subscriber.node)),
   );
   return [...local, ...others.map((remedy): Remedy => ({ ...remedy, safety: 'unsafe' }))];
 }

@@ -159,18 +159,20 @@ function changeIn(scene: Scene, event: CatalogEvent): SchemaChange | undefined {
 function isOnlyListedAgain({ topology, catalog, isNew }: Scene, { publication, listing }: Coverage): boolean {
   return (mentionsOn(topology, catalog).publications.get(publication.name) ?? []).some(
     ({ step, command: { verb, items } }) =>
-      verb === 'drop' && items.some((item) => isNew({ step, span: item.span }) && item.kind === 'table' && item.table.name === listing?.table.name),
+      verb === 'drop' &&
+      items.some(
+        (item) => isNew({ step, span: item.span }) && item.kind === 'table' && item.table.name === listing?.table.name,
+      ),
   );
 }
 
 function newTables(scene: Scene): SchemaChange[] {
   const { topology, catalog, isNew } = scene;
-  return [...topology.derive(publishedTables).values()].flatMap((published) => {
-    const { coverages } = published;
-    const coverage =
-      published.catalog === catalog &&
-      coverages.every(({ since }) => isNew(since)) &&
-      coverages.find((each) => isInUse(scene, each));
+  const newlyPublished = [...topology.derive(publishedTables).values()].filter(
+    (published) => published.catalog === catalog && published.coverages.every(({ since }) => isNew(since)),
+  );
+  return newlyPublished.flatMap(({ coverages }) => {
+    const coverage = coverages.find((each) => isInUse(scene, each));
     if (!coverage || isOnlyListedAgain(scene, coverage)) return [];
     const { since, sentAs, publication } = coverage;
     const what = `adds ${displayName(sentAs)} to publication ${quoteName(publication.name)}`;

@@ -44,6 +44,7 @@ ALTER PUBLICATION pricing ADD TABLE rates;`,
   *check(topology) {
     for (const catalog of topology.catalogs) {
       const losses = catalog.events
+        .filter((event) => event.kind === 'listing-lost' || event.kind === 'table-renamed')
         .flatMap((event) => lossesIn(topology, catalog, event))
         .filter((loss) => stands(topology, catalog, loss));
       for (const ofTable of groupBy(losses, ({ table }) => table).values()) {
@@ -80,8 +81,11 @@ function namingOf(topology: Topology, table: Table): Site | undefined {
   return latest(table.created, eventsOf(topology, table, 'table-renamed').at(-1)?.site);
 }
 
-function lossesIn(topology: Topology, catalog: Catalog, event: CatalogEvent): Loss[] {
-  if (event.kind !== 'listing-lost' && event.kind !== 'table-renamed') return [];
+function lossesIn(
+  topology: Topology,
+  catalog: Catalog,
+  event: CatalogEvent & { kind: 'listing-lost' | 'table-renamed' },
+): Loss[] {
   const { site: lost } = event;
   if (event.kind === 'listing-lost' && event.cause === 'column-dropped') {
     const { listing } = event;

@@ -125,7 +125,7 @@ function* afterSubscriptions(topology: Topology, catalog: Catalog): Iterable<Gap
 
 function* afterDrops(topology: Topology, catalog: Catalog): Iterable<Gap> {
   const drops = new Map(
-    catalog.events.flatMap((event) => (event.kind === 'publication-gone' ? [[event.name, event.site]] : [])),
+    catalog.events.filter((event) => event.kind === 'publication-gone').map(({ name, site }) => [name, site]),
   );
   for (const [name, from] of drops) {
     const publication = catalog.publications.get(name);

@@ -1,14 +1,13 @@
 import type { Table } from '../../catalog/model';
-import { type Receiver, receivers } from '../../replication/receivers';
+import { type Receiver, subscribedReceivers } from '../../replication/receivers';
 import type { Link, Topology } from '../../replication/topology';
 
 export type Described = Receiver & { link: Link };
 
 /** The receivers whose tables the files show. Use through `topology.derive`. */
 export function describedReceivers(topology: Topology): Described[] {
-  if (topology.links.length === 0) return [];
-  return [...topology.derive(receivers).values()]
-    .flat()
+  return topology
+    .derive(subscribedReceivers)
     .filter((receiver): receiver is Described => !receiver.isAssumed && receiver.link !== undefined);
 }
 

@@ -94,7 +94,7 @@ function columnCauses(topology: Topology, { table, target }: Described, column: 
 
 function remedies(topology: Topology, receiver: Described, missing: readonly Column[], site: Site): Remedy[] {
   const { target, subscriber, link } = receiver;
- const renamed = target.partitionOf ? [] : [...renamedApart(topology, receiver)];
+  const renamed = target.partitionOf ? [] : [...renamedApart(topology, receiver)];
   const added = missing.filter((column) => !renamed.some(([sent]) => sent === column));
   const additions = acceptColumns(topology, receiver, added, site);
   if (!additions) return [];
@@ -102,7 +102,8 @@ function remedies(topology: Topology, receiver: Described, missing: readonly Col
     const sql = `ALTER TABLE ${sqlName(target)} RENAME COLUMN ${quoteName(own.name)} TO ${quoteName(sent.name)};`;
     // Later statements may still use the former name.
     const step = topology.deployment.steps.findLast(
-      ({ node, statement: { command } }) => node === subscriber.node && 'table' in command && command.table.name === target.name,
+      ({ node, statement: { command } }) =>
+        node === subscriber.node && 'table' in command && command.table.name === target.name,
     );
     const lastUse = step && subscriber === link.home ? { step, span: step.statement.span } : undefined;
     return onSubscriber(receiver, sql, site, [own.changed, lastUse]);

@@ -116,8 +116,12 @@ function clashesOf(topology: Topology, receiver: Described): Clash[] {
 
 /** A column is also unsent after a rename on one side, or when a list leaves out the key. Other rules report those. */
 function isOtherMistake(topology: Topology, receiver: Described, own: Column): boolean {
-  const blocks = receiver.leaves.filter(sendsOldRows).flatMap((leaf) => writeBlocksOf(leaf, receiver.publisher.version));
-  const keyColumns = blocks.flatMap((block) => (block.kind === 'list-lacks-identity' || block.kind === 'generated-unpublished' ? block.columns : []));
+  const blocks = receiver.leaves
+    .filter(sendsOldRows)
+    .flatMap((leaf) => writeBlocksOf(leaf, receiver.publisher.version));
+  const keyColumns = blocks.flatMap((block) =>
+    block.kind === 'list-lacks-identity' || block.kind === 'generated-unpublished' ? block.columns : [],
+  );
   return [...renamedApart(topology, receiver).values(), ...keyColumns].some(({ name }) => name === own.name);
 }
 

@@ -66,10 +66,15 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
           message:
             `${capitalized(subscriptionOf(link))} ${outcome} publication ${quoteName(name)}, which does not exist on ` +
             `${publisher.node}.${guess ?? ''}`,
-          help: meant ? 'Use the same name on both sides.' : gone ? 'Take it out of the subscription before it is dropped.' : 'Point the subscription at a publication that exists, or create this one.',
+          help: meant
+            ? 'Use the same name on both sides.'
+            : gone
+              ? 'Take it out of the subscription before it is dropped.'
+              : 'Point the subscription at a publication that exists, or create this one.',
           related,
           object: subscriptionObject(subscription),
-          fixes: () => buildFixes(topology, remedies(link, name, taken, meant ?? onlyUnread(topology, publisher), site)),
+          fixes: () =>
+            buildFixes(topology, remedies(link, name, taken, meant ?? onlyUnread(topology, publisher), site)),
         };
       }
     }
