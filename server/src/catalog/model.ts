@@ -181,6 +181,8 @@ export interface Publication {
   readonly schemas: Registry<Schema, { schema: Schema; site: Site }>;
   /** Otherwise it may have more tables and schemas. */
   membersKnown: boolean;
+  /** The latest SQL that could not be followed and may have changed its members. */
+  blurred?: Site;
   publish: Setting<ReadonlySet<Action>>;
   viaRoot: Setting<boolean>;
   /** `publish_generated_columns = stored`. */

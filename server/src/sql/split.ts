@@ -6,7 +6,7 @@ import { commandOf, readMetaCommand } from './psql';
 import type { Span } from './source';
 
 export type Part =
-  | { kind: 'statement'; span: Span; text: string; statement: Statement }
+  | { kind: 'statement'; span: Span; statement: Statement }
   /** Comments within a statement come before it. */
   | { kind: 'comment'; span: Span; text: string }
   /** psql's `\if` opens a branch, and `\endif` closes it. */
@@ -113,7 +113,7 @@ class Splitter {
     const cut: Cut = isRun || isCutShort ? { ...this.#cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.#cut;
     const statement = new LazyStatement(this.fragment, start, end, cut);
     if (inner > 0) for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
-    this.#parts.push({ kind: 'statement', span: statement.span, text: statement.text, statement });
+    this.#parts.push({ kind: 'statement', span: statement.span, statement });
     if (inner < comments.length) for (const comment of comments.slice(inner)) this.#addComment(...comment);
   }
 
@@ -186,7 +186,6 @@ class Splitter {
       this.#parts.push({
         kind: 'statement',
         span,
-        text: this.#text.slice(start, end),
         statement: { span, text: this.#text.slice(start, end), command, isDynamic: false },
       });
     if (meta.name === 'if' || meta.name === 'endif')

@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import { styleText } from 'node:util';
 import type { Finding } from '../../review/finding';
 import type { Severity } from '../../rules/rule';
@@ -28,8 +29,10 @@ function formatFinding(finding: Finding, isLive: boolean): string {
   const { rule, severity, span, message, help, related, object } = finding;
   const [fix] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
   const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
+  // A pulled catalog is no file that the reader could open.
+  const heading = isLive && object ? [...(isAbsolute(span.file.path) ? [placeOf(span)] : []), object] : [placeOf(span)];
   const lines = [
-    `${styleText('bold', printable((isLive && object) || placeOf(span)))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
+    `${styleText('bold', printable(heading.join(': ')))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
     `  ${printable(message)}`,
     ...frame(span, severity),
     ...related.slice(0, MAX_RELATED).map((other) => label('see', `${placeOf(other.span)}: ${other.message}`)),
