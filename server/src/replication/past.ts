@@ -2,6 +2,7 @@ import { type Catalog, findColumn } from '../catalog/catalog';
 import type { CatalogEvent } from '../catalog/events';
 import type { Column, Site, Step, Table } from '../catalog/model';
 import type { PublicationCommand } from '../sql/command';
+import { typeSql } from './column-types';
 import { columnsSent, type Receiver } from './receivers';
 import { appendTo, type Topology } from './topology';
 
@@ -56,9 +57,19 @@ export function renamedApart(topology: Topology, receiver: Receiver): Map<Column
     const own = target.columns.find(
       (each) => !sent.some(({ name }) => name === each.name) && namesOf(target, each).some((n) => names.includes(n)),
     );
-    if (own) pairs.set(column, own);
+    const match = own ?? lookAlikeOf(column, receiver);
+    if (match) pairs.set(column, match);
   }
   return pairs;
+}
+
+/** A snapshot shows no renames. What one leaves is two tables that differ in the name at one position. */
+function lookAlikeOf(column: Column, { publisher, subscriber, table, target }: Receiver): Column | undefined {
+  if (!(publisher.isSnapshot || subscriber.isSnapshot) || table.columns.length !== target.columns.length)
+    return undefined;
+  const own = target.columns[table.columns.indexOf(column)];
+  if (!own?.type || !column.type || findColumn(table, own.name)) return undefined;
+  return own.notNull === column.notNull && typeSql(own.type) === typeSql(column.type) ? own : undefined;
 }
 
 interface Mentions {

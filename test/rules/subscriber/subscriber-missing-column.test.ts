@@ -51,3 +51,11 @@ fixes(
   `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\n${TABLE}
 ALTER TABLE public.t RENAME COLUMN a TO b;\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`,
 );
+
+const SNAPSHOT = `CREATE TABLE t (id int PRIMARY KEY, b text NOT NULL); CREATE PUBLICATION p FOR TABLE t;
+${ON_SUBSCRIBER}\n-- replint-snapshot\n${TABLE}`;
+fixes(
+  'what looks like a rename in a snapshot',
+  `${SNAPSHOT}\n${SUBSCRIBE}`,
+  `${SNAPSHOT}\nALTER TABLE public.t RENAME COLUMN a TO b;\n${SUBSCRIBE}`,
+);
