@@ -1,14 +1,4 @@
-import {
-  CodeAction,
-  CodeActionKind,
-  Disposable,
-  EventEmitter,
-  languages,
-  type Range,
-  type TextDocument,
-  Uri,
-  workspace,
-} from 'vscode';
+import { CodeLens, Disposable, EventEmitter, languages, type TextDocument, Uri, workspace } from 'vscode';
 import type { Audit } from '../../../server/src/live/audit/audit';
 import { AUDIT_SCHEME, COMMANDS, scriptOf } from '../../../server/src/lsp/protocol';
 import { diagnosticOf, rangeOf } from './diagnostics';
@@ -16,24 +6,26 @@ import type { SavedConnection } from './saved-connections';
 
 const REFRESH_MILLISECONDS = 2000;
 
-/** Pulled catalogs as read-only documents. The language server reviews their SQL; this adds what only a server shows. */
+/** Pulled catalogs as read-only documents. The language server reviews them; this adds the server's findings, and fixes. */
 export class AuditDocuments {
   readonly #audits = new Map<string, Audit>();
   readonly #changed = new EventEmitter<Uri>();
+  readonly #lensesChanged = new EventEmitter<void>();
   readonly #squiggles = languages.createDiagnosticCollection('replint-audit');
   readonly #registrations: Disposable;
 
   constructor(private readonly extension: Uri) {
     this.#registrations = Disposable.from(
       this.#changed,
+      this.#lensesChanged,
       this.#squiggles,
       workspace.registerTextDocumentContentProvider(AUDIT_SCHEME, {
         onDidChange: this.#changed.event,
         provideTextDocumentContent: (uri) => this.#audits.get(uri.toString())?.text,
       }),
-      languages.registerCodeActionsProvider(
+      languages.registerCodeLensProvider(
         { scheme: AUDIT_SCHEME },
-        { provideCodeActions: (document, range) => this.#fixesAt(document, range) },
+        { onDidChangeCodeLenses: this.#lensesChanged.event, provideCodeLenses: (document) => this.#fixes(document) },
       ),
       workspace.onDidOpenTextDocument(({ uri }) => this.#underline(uri)),
       workspace.onDidCloseTextDocument(({ uri }) => this.#squiggles.delete(uri)),
@@ -48,6 +40,7 @@ export class AuditDocuments {
     if (!open) return uri;
     if (open.getText() !== audit.text) await this.#refresh(open);
     this.#underline(uri);
+    this.#lensesChanged.fire();
     return uri;
   }
 
@@ -80,15 +73,14 @@ export class AuditDocuments {
       );
   }
 
-  #fixesAt({ uri }: TextDocument, range: Range): CodeAction[] {
-    const findings = this.#audits.get(uri.toString())?.serverFindings ?? [];
-    return findings
-      .filter(({ span }) => rangeOf(span).intersection(range))
-      .flatMap((finding) => finding.fixes())
-      .flatMap(({ title, migration }) => {
+  /** A lens, because VS Code turns its Quick Fix command off in a read-only editor. */
+  #fixes({ uri }: TextDocument): CodeLens[] {
+    return (this.#audits.get(uri.toString())?.findings ?? []).flatMap((finding) =>
+      finding.fixes().flatMap(({ title, migration }) => {
         if (!migration) return [];
-        const command = { title, command: COMMANDS.openSql, arguments: [scriptOf(migration)] };
-        return Object.assign(new CodeAction(`${title} (open as SQL)`, CodeActionKind.QuickFix), { command });
-      });
+        const command = { title: `Fix: ${title}`, tooltip: 'Open as SQL to run by hand', command: COMMANDS.openSql };
+        return new CodeLens(rangeOf(finding.span), { ...command, arguments: [scriptOf(migration)] });
+      }),
+    );
   }
 }
