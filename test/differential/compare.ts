@@ -9,7 +9,7 @@ import type { Server } from './server';
 
 const REFUSAL = 'PostgreSQL refuses this statement: ';
 const BLOCKING_RULES = ['identity-missing', 'filter-outside-identity', 'column-list-missing-identity'];
-const STATEMENTS_BETWEEN_LOOKS = 15;
+const STATEMENTS_BETWEEN_LOOKS = 10;
 
 export interface Trial {
   /** Whether the history starts by dropping every name, so that no object can exist unseen. */
@@ -52,12 +52,16 @@ export async function compare(server: Server, { isClosed, next }: Trial): Promis
     if (!error) {
       text += `${sql};\n`;
       world = await server.world();
-      if (++accepted % STATEMENTS_BETWEEN_LOOKS === 0) outcome.disagreement = await look();
+      if (++accepted % STATEMENTS_BETWEEN_LOOKS === 0 && !server.isInBlock) outcome.disagreement = await look();
     } else if (isAboutReplication(sql, error, isClosed)) {
       const ours = refusalsIn(`${text}${sql};`).map(({ message }) => message.slice(REFUSAL.length));
       // Which of two faults SET finds first depends on where the former members lie in the catalog.
       const isUnordered = / SET TABLE/.test(sql) && /col(?:list|umn_list)|translate_columns/.test(error.routine ?? '');
-      if (ours.some((message) => isUnordered || message.startsWith(error.message.trimEnd().replace(/pg_temp_\d+/, 'pg_temp'))))
+      if (
+        ours.some(
+          (message) => isUnordered || message.startsWith(error.message.trimEnd().replace(/pg_temp_\d+/, 'pg_temp')),
+        )
+      )
         outcome.refusals.push(error.message);
       else outcome.disagreement = `the server says: ${error.message}\nReplint says: ${ours.join('\n') || 'nothing'}`;
     } else if (error.code === '08006' && !sql.startsWith('DO')) {
@@ -68,6 +72,7 @@ export async function compare(server: Server, { isClosed, next }: Trial): Promis
       if (ours) outcome.disagreement = `the server goes on to connect after what gets: ${ours.message}`;
     }
   }
+  await server.run('COMMIT');
   outcome.disagreement ??= await look();
   return outcome;
 }
@@ -83,6 +88,8 @@ function isAboutReplication(
   const isUnseen = !isClosed && (isMissing || sql.includes('EXISTS (SELECT'));
   if (code === '08006' || isUnseen) return false;
   if (/^\w+ (?:PUBLICATION|SUBSCRIPTION)/.test(failed) || message.startsWith('syntax error')) return true;
+  // A generated column that depends on a dropped one is reason enough.
+  if (/^column .* depends on/m.test(detail ?? '')) return false;
   return routine === 'ATExecReplicaIdentity' || /publication|replica identity/.test(`${message} ${detail}`);
 }
 

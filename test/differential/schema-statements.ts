@@ -54,7 +54,10 @@ export function createTable(names: Names): string {
     [2, () => `(LIKE ${names.table().sql}${including}${ownConstraint(0.2)})${partitioned(0.15)}`],
     [0.5, () => `AS ${dice.pick(['SELECT * FROM', 'TABLE'])} ${names.table().sql}`],
   ]);
-  const persistence = dice.maybe(0.08, dice.pick(['UNLOGGED ', 'UNLOGGED ', 'TEMP ']));
+  const persistence = dice.maybe(
+    rest.includes('PARTITION BY') ? 0 : 0.1,
+    dice.pick(['UNLOGGED ', 'UNLOGGED ', 'TEMP ']),
+  );
   return `CREATE ${persistence}TABLE ${dice.maybe(0.15, 'IF NOT EXISTS ')}${names.newTable()} ${rest}`;
 }
 

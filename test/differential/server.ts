@@ -55,6 +55,11 @@ export class Server {
     this.#isInBlock = false;
   }
 
+  /** Until it commits, a session keeps stale answers about the tables that it has created. */
+  get isInBlock(): boolean {
+    return this.#isInBlock;
+  }
+
   async world(): Promise<World> {
     return (await this.client.query({ name: 'world', text: WORLD })).rows[0];
   }

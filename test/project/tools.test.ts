@@ -280,6 +280,6 @@ DO $$ BEGIN
   END IF;
 END $$;
 ALTER PUBLICATION supabase_realtime ADD TABLE vans;`;
-  expect(rulesIn({ 'supabase/migrations/1_a.sql': sql })).toEqual([]);
-  expect(rulesIn({ 'db/1_a.sql': sql })).toEqual(['invalid-publication']);
+  expect(rulesIn(sql)).toEqual([]);
+  expect(rulesIn(sql.replaceAll('supabase_realtime', 'fleet'))).toEqual(['invalid-publication']);
 });

@@ -187,6 +187,8 @@ describe('dynamic SQL that cannot be followed', () => {
     'DROP TRIGGER IF EXISTS touch ON %I',
     'GRANT SELECT ON %I TO app',
     'TRUNCATE %I',
+    'ALTER TABLE public.%I ADD CONSTRAINT positive CHECK (id > 0)',
+    'ALTER TABLE vans %s',
   ])('%s leaves keys and members known', (sql) => {
     expect(both(forEachTable(sql))).toEqual(['identity-missing', 'invalid-publication']);
   });

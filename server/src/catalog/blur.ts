@@ -6,86 +6,96 @@ import type { Scope } from './scope';
 import { familyOf, UNKNOWN_IDENTITY } from './tables';
 import { primaryKeyOf } from './write-check';
 
-const FILLER = new Set([
-  'or',
-  'replace',
-  'unique',
-  'unlogged',
-  'materialized',
-  'foreign',
-  'concurrently',
-  'if',
-  'not',
-  'exists',
-  'only',
-]);
+const MODIFIERS = ['or', 'replace', 'unique', 'unlogged', 'materialized', 'foreign'];
+const FILLER = ['concurrently', 'if', 'not', 'exists', 'only'];
+
+/** A statement's verb, the kind of its object, and the other words that tell something. */
+function essenceOf([verb, ...rest]: readonly string[]): string[] {
+  const object = rest.findIndex((word) => !MODIFIERS.includes(word));
+  return verb === undefined ? [] : [verb, ...rest.slice(object).filter((word) => !FILLER.includes(word))];
+}
 
 /**
  * Makes unknown whatever a statement that cannot be followed may have touched.
  * `words` are its keywords and names, with placeholders for those that are unknown; none at all stands for any SQL.
  */
 export function blur(scope: Scope, words: readonly string[]): void {
-  const [verb, object, ...rest] = words.filter((word) => !FILLER.has(word));
+  const [verb, object, ...rest] = essenceOf(words);
   if (verb === undefined || hasPlaceholder(verb) || verb === 'do' || verb === 'call') return blurEverything(scope);
   if (!['create', 'alter', 'drop'].includes(verb) || object === undefined) return;
   if (hasPlaceholder(object)) return blurEverything(scope);
-  const has = (...keywords: string[]): boolean => rest.some((word) => keywords.includes(word));
-  const named = <Item extends { name: string }>(all: Item[], names: readonly string[]): Item[] =>
-    names.some(hasPlaceholder) ? all : all.filter(({ name }) => names.includes(name));
+  if (verb === 'create') return blurCreation(scope, object, rest);
 
-  if (verb === 'create' && ['table', 'view', 'schema', 'publication', 'subscription'].includes(object))
-    return forgetAbsences(scope);
-  const renames = has('rename') && !has('column', 'constraint') && object !== 'index';
-  const removesTables =
-    verb === 'drop' ? object === 'table' || object === 'schema' : object === 'table' && has('schema');
-  if (renames || removesTables) forgetNames(scope);
+  const { catalog } = scope;
+  const has = among(rest);
+  if (has('rename') && !has('column', 'constraint') && object !== 'index') forgetNames(scope);
   if (object === 'publication') {
-    for (const publication of named(scope.catalog.publications.values(), rest.slice(0, 1)))
+    for (const publication of named(catalog.publications.values(), rest[0]))
       blurPublication(scope, publication, verb, rest);
   } else if (object === 'subscription') {
-    for (const subscription of named(scope.catalog.subscriptions.values(), rest.slice(0, 1)))
+    for (const subscription of named(catalog.subscriptions.values(), rest[0]))
       blurSubscription(scope, subscription, verb);
-  } else if (object === 'index' && verb === 'create') {
-    for (const table of named(scope.catalog.tables(), tableNameIn(rest.slice(rest.indexOf('on') + 1), scope)))
-      scope.journal.set(table, 'indexesKnown', false);
-  } else if (object === 'table' || (object === 'schema' && verb === 'drop')) {
-    const name = tableNameIn(rest, scope);
-    const action = rest.slice(rest.indexOf(name[0] ?? '') + 1).find((word) => !hasPlaceholder(word));
-    const tables = object === 'table' ? named(scope.catalog.tables(), name) : scope.catalog.tables();
-    if (verb === 'drop' || action === undefined || has('unlogged', 'attach', 'detach') || words.includes('unlogged'))
-      blurTables(scope, tables);
-    else
-      blurAltered(
-        scope,
-        tables.flatMap((table) => familyOf(table, false)),
-        has,
-      );
+  } else if (object === 'table' && verb === 'alter') {
+    blurAlteration(scope, rest);
+  } else if (verb === 'drop' && (object === 'table' || object === 'schema')) {
+    forgetNames(scope);
+    blurTables(scope, object === 'table' ? readTarget(scope, rest).tables : catalog.tables());
   }
 }
 
-/** The table's own name among the words that start with it or with its schema. */
-function tableNameIn([first = '', second = '']: readonly string[], { catalog }: Scope): string[] {
-  const mayBeSchema = first === 'public' || hasPlaceholder(first) || catalog.schemas.get(first) !== undefined;
-  const isKnownTable = mayBeSchema && catalog.schemas.values().some(({ tables }) => tables.get(second));
-  return [isKnownTable || (mayBeSchema && hasPlaceholder(second)) ? second : first];
+/** Gives a test of whether any of some keywords is among these words. */
+const among =
+  (words: readonly string[]) =>
+  (...keywords: string[]): boolean =>
+    words.some((word) => keywords.includes(word));
+
+/** A name with a placeholder may be any. */
+function named<Item extends { name: string }>(all: Item[], name = ''): Item[] {
+  return hasPlaceholder(name) ? all : all.filter((item) => item.name === name);
 }
 
-function blurAltered({ journal }: Scope, tables: readonly Table[], has: (...keywords: string[]) => boolean): void {
-  const addsKey = has('primary', 'exclude', 'key') || (has('add') && !has('column', 'check'));
+/** Words that start with a table's name or with its schema: the tables that they may mean, and what follows. */
+function readTarget({ catalog }: Scope, words: readonly string[]): { tables: Table[]; rest: readonly string[] } {
+  const [first = '', second = ''] = words;
+  const mayBeSchema = first === 'public' || hasPlaceholder(first) || catalog.schemas.get(first) !== undefined;
+  const qualified = mayBeSchema ? named(catalog.tables(), second) : [];
+  if (qualified.length > 0) return { tables: qualified, rest: words.slice(2) };
+  return { tables: named(catalog.tables(), first), rest: words.slice(1) };
+}
+
+function blurCreation(scope: Scope, object: string, words: readonly string[]): void {
+  if (['table', 'view', 'schema', 'publication', 'subscription'].includes(object)) forgetAbsences(scope);
+  if (object !== 'index') return;
+  for (const table of readTarget(scope, words.slice(words.indexOf('on') + 1)).tables)
+    scope.journal.set(table, 'indexesKnown', false);
+}
+
+function blurAlteration(scope: Scope, words: readonly string[]): void {
+  const { journal } = scope;
+  const { tables, rest: actions } = readTarget(scope, words);
+  const has = among(actions);
+  if (has('schema')) forgetNames(scope);
+  if (actions.every(hasPlaceholder) || has('unlogged', 'attach', 'detach')) return blurTables(scope, tables);
+
+  const addsKey = has('primary', 'exclude', 'unique') || (has('add') && !has('column', 'check', 'references'));
+  const dropsKey = has('drop') && has('constraint');
   const changesColumns =
     has('column', 'type', 'null', 'default') || (has('add', 'drop') && !has('constraint', 'primary'));
-  for (const table of tables) {
-    if (has('identity') && has('replica')) journal.set(table, 'identity', UNKNOWN_IDENTITY);
-    else if ((addsKey && !has('references')) || (has('drop') && has('constraint') && primaryKeyOf(table)))
-      journal.set(table, 'indexesKnown', false);
-    if (!changesColumns || has('replica')) continue;
-    journal.set(table, 'columnsKnown', false);
-    if (has('add')) continue;
-    for (const column of table.columns) {
-      if (has('null', 'drop') && !(has('set') && column.notNull)) journal.set(column, 'notNull', undefined);
-      if (has('type', 'drop')) journal.set(column, 'type', undefined);
-      if (has('default')) journal.set(column, 'filler', 'unknown');
-    }
+  for (const table of tables.flatMap((target) => familyOf(target, false))) {
+    if (addsKey || (dropsKey && primaryKeyOf(table))) journal.set(table, 'indexesKnown', false);
+    if (has('replica') && has('identity')) journal.set(table, 'identity', UNKNOWN_IDENTITY);
+    else if (changesColumns) blurColumns(scope, table, actions);
+  }
+}
+
+function blurColumns({ journal }: Scope, table: Table, actions: readonly string[]): void {
+  const has = among(actions);
+  journal.set(table, 'columnsKnown', false);
+  if (has('add')) return;
+  for (const column of table.columns) {
+    if (has('null', 'drop') && !(has('set') && column.notNull)) journal.set(column, 'notNull', undefined);
+    if (has('type', 'drop')) journal.set(column, 'type', undefined);
+    if (has('default')) journal.set(column, 'filler', 'unknown');
   }
 }
 
@@ -138,7 +148,6 @@ function forgetNames(scope: Scope): void {
 function forgetAbsences(scope: Scope): void {
   const { catalog, journal } = scope;
   journal.set(catalog, 'unfollowed', siteOf(scope));
-  journal.set(catalog, 'unfollowedRemoval', siteOf(scope));
   journal.forgetRemovals(catalog.schemas);
   journal.forgetRemovals(catalog.publications);
   journal.forgetRemovals(catalog.subscriptions);
@@ -150,7 +159,7 @@ const siteOf = (scope: Scope): Site => scope.site(scope.step.statement.span);
 /** After a statement that fails, what it was meant to make is not known to be absent: that would be one mistake twice. */
 export function forgetAbsenceOf(scope: Scope, words: readonly string[]): void {
   const { catalog, journal } = scope;
-  const [verb, object, ...rest] = words.filter((word) => !FILLER.has(word));
+  const [verb, object, ...rest] = essenceOf(words);
   if (verb !== 'create' || rest[0] === undefined) return;
   if (object === 'publication' && !catalog.publications.get(rest[0])) journal.forget(catalog.publications, rest[0]);
   if (object === 'subscription' && !catalog.subscriptions.get(rest[0])) journal.forget(catalog.subscriptions, rest[0]);

@@ -1,4 +1,4 @@
-import type { Command } from '../sql/command';
+import type { Command, QualifiedName } from '../sql/command';
 import type { Catalog } from './catalog';
 import type { Scope } from './scope';
 
@@ -9,21 +9,12 @@ import type { Scope } from './scope';
 export function catalogsFor(command: Command, scope: Scope, twin: Catalog | undefined): Catalog[] {
   const { catalog, session } = scope;
   if (!twin) return [catalog];
-  if (
-    command.kind === 'publication' ||
-    command.kind === 'subscription' ||
-    ('object' in command && /^(?:pub|sub)/.test(command.object))
-  ) {
+  if (isReplicationCommand(command)) {
     session.isOnTwin = false;
     return [catalog];
   }
   const isPublishing = catalog.publications.values().length > 0;
-  const name =
-    'table' in command
-      ? command.table
-      : command.kind === 'drop' && command.object === 'relation'
-        ? command.targets[0]
-        : undefined;
+  const name = tableNamedBy(command);
   const table = name && scope.find(name, ({ tables }) => tables);
   if (command.kind === 'create-table' && table?.created && table.schema === scope.homeOf(command.table)) {
     session.isOnTwin = isPublishing;
@@ -33,4 +24,14 @@ export function catalogsFor(command: Command, scope: Scope, twin: Catalog | unde
   if (command.kind === 'drop' && command.ifExists && table?.listings.values().length) session.isOnTwin = true;
   if (session.isOnTwin) return [twin];
   return table && twin.table(table.schema.name, table.name) ? [catalog, twin] : [catalog];
+}
+
+function isReplicationCommand(command: Command): boolean {
+  const subject = 'object' in command ? command.object : command.kind;
+  return subject === 'publication' || subject === 'subscription';
+}
+
+function tableNamedBy(command: Command): QualifiedName | undefined {
+  if ('table' in command) return command.table;
+  return command.kind === 'drop' && command.object === 'relation' ? command.targets[0] : undefined;
 }

@@ -20,8 +20,6 @@ export interface Tool {
   readonly wraps: (part: Part) => Wrapping;
   /** How to run a file outside a transaction, as a sentence; undefined where the tool has no way. */
   readonly optOutAdvice: string | undefined;
-  /** Those that the platform creates before any migration runs. */
-  readonly publications?: readonly string[];
   /** A new migration's text. `alone` asks for no transaction. */
   readonly template?: (sql: string, options: { alone: boolean; id: string }) => string;
   /** What else has to happen before the tool runs a new file, as a sentence. */
@@ -188,7 +186,6 @@ export const TOOLS: readonly Tool[] = [
     order: byName,
     wraps: () => 'several',
     optOutAdvice: OWN_FILE,
-    publications: ['supabase_realtime'],
   },
   {
     name: 'Flyway',

@@ -1,3 +1,4 @@
+import { PLATFORM_PUBLICATION } from '../../project/consumers';
 import { childrenOf, type Expr, type ExprOf } from '../../sql/expression';
 import { isName, tokenize } from '../../sql/lexer';
 import { hasPlaceholder } from '../../sql/placeholders';
@@ -35,9 +36,9 @@ export function existsInCatalog(
   const subject: Subject = {};
   let asksMore = false;
   for (const term of where?.kind === 'and' ? where.args : where ? [where] : []) {
-    const isEquality = term.kind === 'operator' && term.name === '=' && term.left?.kind === 'column';
-    const key = isEquality && term.left?.kind === 'column' ? SUBJECTS.get(term.left.name) : undefined;
-    const text = isEquality ? textOf(term.right) : undefined;
+    const equality = term.kind === 'operator' && term.name === '=' ? term : undefined;
+    const key = equality?.left?.kind === 'column' ? SUBJECTS.get(equality.left.name) : undefined;
+    const text = equality && textOf(equality.right);
     if (key && text !== undefined && !hasPlaceholder(text)) subject[key] = text;
     else asksMore = true;
   }
@@ -65,8 +66,8 @@ function exists(scope: Scope, from: readonly string[], subject: Subject): boolea
   if (column !== undefined)
     return table ? isPresent(findColumn(table, column), table.columnsKnown) : relationExists(scope, schema, name);
   if (!from.every((view) => ['pg_tables', 'tables', 'pg_class', 'pg_namespace'].includes(view))) return undefined;
-  const isTableOnly = from.includes('pg_tables') && table?.kind !== 'table';
-  return table ? isPresent(table.created && !isTableOnly, isTableOnly) : relationExists(scope, schema, name);
+  if (!table) return relationExists(scope, schema, name);
+  return from.includes('pg_tables') && table.kind !== 'table' ? false : isPresent(table.created, false);
 }
 
 /** A catalog lists the tables of every schema, not only those on the search path. */
@@ -85,10 +86,12 @@ function isPublished(scope: Scope, from: readonly string[], name: string, subjec
   const publication = catalog.publications.get(name);
   if (catalog.lacksPublication(name)) return false;
   if (from.every((view) => view === 'pg_publication'))
-    return isPresent(publication ?? scope.step.history.tool?.publications?.includes(name), false);
+    return isPresent(publication ?? name === PLATFORM_PUBLICATION, false);
   const table = tableIn(scope, subject);
-  if (!table)
-    return subject.table === undefined ? undefined : relationExists(scope, subject.schema, subject.table) && undefined;
+  if (!table) {
+    const isAbsent = subject.table !== undefined && relationExists(scope, subject.schema, subject.table) === false;
+    return isAbsent ? false : undefined;
+  }
   if (!publication) return undefined;
   const isSentAs = (leaf: Table): boolean => coverageBy(publication, leaf)?.sentAs === table;
   if (from.includes('pg_publication_tables'))

@@ -53,11 +53,8 @@ export class Evaluator {
       case 'or': {
         const values = expr.args.map((term) => this.value(term));
         const decisive = expr.kind === 'or';
-        return values.includes(decisive)
-          ? decisive
-          : values.every((value) => value === !decisive)
-            ? !decisive
-            : undefined;
+        if (values.includes(decisive)) return decisive;
+        return values.every((value) => value === !decisive) ? !decisive : undefined;
       }
       case 'not':
         return negate(this.value(expr.operand));

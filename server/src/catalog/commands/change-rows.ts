@@ -10,14 +10,19 @@ export function noteBlockedWrite(
 ): void {
   const named = scope.findTable(name);
   if (!named) return;
+  const leaves = familyOf(named, only).filter((table) => !table.isPartitioned);
   for (const action of actions) {
-    const blocks = familyOf(named, only)
-      .filter((table) => !table.isPartitioned)
-      .map((table) => ({ table, block: findWriteBlock(table, action, scope.catalog) }));
+    const blocks = leaves.flatMap((table) => findWriteBlock(table, action, scope.catalog) ?? []);
+    const [block] = blocks;
     // The planner may prune the partition at fault, so the statement is sure to fail only if all are.
-    const { table, block } =
-      (named.isPartitioned ? blocks.every((each) => each.block) && blocks[0] : blocks.find((each) => each.block)) || {};
-    if (table && block)
-      return void scope.log.remarks.push({ kind: 'blocked-write', site: scope.site(name.span), table, action, block });
+    if (!block || (named.isPartitioned && blocks.length < leaves.length)) continue;
+    scope.log.remarks.push({
+      kind: 'blocked-write',
+      site: scope.site(name.span),
+      table: block.coverage.table,
+      action,
+      block,
+    });
+    return;
   }
 }

@@ -5,7 +5,11 @@ import type { Scope } from '../scope';
 import { reads, restore, store, useColumn } from '../tables';
 
 export type IndexTraits = Pick<Index, 'unique' | 'constraint' | 'deferrable'>;
-type Blueprint = IndexTraits & Pick<Index, 'method' | 'keys' | 'include' | 'predicate'>;
+type Blueprint = IndexTraits & Pick<Index, 'method' | 'keys' | 'include' | 'predicate'> & { parts?: NameParts };
+type NameParts = Parameters<typeof keyNames>[0];
+
+// A copy of an index is named after the columns as they were called when the original was made.
+const namePartsOf = new WeakMap<Index, NameParts>();
 
 const LABELS = { primary: 'pkey', unique: 'key', exclusion: 'excl' };
 
@@ -50,10 +54,11 @@ export function defineIndex(
   const include = shape.include.flatMap((column) => useColumn(scope, table, column) ?? []);
   const predicate = shape.predicate && store(scope, table, shape.predicate);
   const { unique, constraint, deferrable } = traits;
+  const parts = [...shape.keys, ...shape.include.map((column) => ({ column, expression: undefined }))];
   const index = enter(
     scope,
     table,
-    { unique, constraint, deferrable, method: shape.method, keys, include, predicate },
+    { unique, constraint, deferrable, method: shape.method, keys, include, predicate, parts },
     name,
     site,
   );
@@ -69,22 +74,17 @@ function enter(
   created: Site,
   isOpaque = false,
 ): Index {
-  const { method, unique, constraint, deferrable, keys, include, predicate } = blueprint;
+  const { method, unique, constraint, deferrable, keys, include, predicate, parts = [] } = blueprint;
   const { schema } = table;
-  const madeUpName = (): string => {
-    const parts = [...keys, ...include.map((column) => ({ column, expression: undefined }))];
-    const columns = keyNames(
-      parts.map(({ column, expression }) => ({ column: column?.name, expression: expression?.expression })),
-    );
-    const isTaken = (candidate: string): boolean =>
-      (schema.indexes.get(candidate) ?? schema.tables.get(candidate)) !== undefined;
-    return chooseName(
+  const isTaken = (candidate: string): boolean =>
+    (schema.indexes.get(candidate) ?? schema.tables.get(candidate)) !== undefined;
+  const madeUpName = (): string =>
+    chooseName(
       table.name,
-      constraint === 'primary' ? [] : columns,
+      constraint === 'primary' ? [] : keyNames(parts),
       constraint ? LABELS[constraint] : 'idx',
       isTaken,
     );
-  };
   const index: Index = {
     name: name ?? madeUpName(),
     table,
@@ -100,6 +100,7 @@ function enter(
     isDropped: false,
     created,
   };
+  namePartsOf.set(index, parts);
   scope.journal.put(schema.indexes, index.name, index);
   scope.journal.set(table, 'indexes', [...table.indexes, index]);
   return index;
@@ -131,7 +132,13 @@ export function copyIndex(scope: Scope, index: Index, table: Table, site: Site, 
   return enter(
     scope,
     table,
-    { ...index, keys, include, predicate: index.predicate && restore(scope, table, index.predicate) },
+    {
+      ...index,
+      parts: namePartsOf.get(index),
+      keys,
+      include,
+      predicate: index.predicate && restore(scope, table, index.predicate),
+    },
     name,
     site,
     index.isOpaque,

@@ -199,33 +199,26 @@ function checkListAllowed(
   );
 }
 
+/** What the relation is, if that keeps it from being published, and the error of 14. */
+function unfitnessOf({ kind, name, schema, persistence }: Table): [what: string, errorOn14: string] | undefined {
+  if (kind !== 'table') return [`a ${kind}`, `"${name}" is not a table`];
+  if (schema.name === 'pg_catalog') return ['a system table', `"${name}" is a system table`];
+  if (persistence === 'permanent') return undefined;
+  return [
+    persistence === 'unlogged' ? 'an unlogged table' : 'a temporary table',
+    `table "${name}" cannot be replicated`,
+  ];
+}
+
 function refuseUnpublishable({ catalog }: Scope, { item, table }: Member): void {
-  const kind =
-    table.kind !== 'table'
-      ? table.kind
-      : table.schema.name === 'pg_catalog'
-        ? 'system table'
-        : table.persistence !== 'permanent'
-          ? `${table.persistence} table`
-          : undefined;
-  if (!kind) return;
-  const on14 =
-    table.kind !== 'table'
-      ? `"${table.name}" is not a table`
-      : kind === 'system table'
-        ? `"${table.name}" is a system table`
-        : `table "${table.name}" cannot be replicated`;
-  refuse(
-    'invalid_parameter_value',
-    item.table.span,
-    catalog.version === 14 ? on14 : `cannot add relation "${table.name}" to publication`,
-    {
-      related: table.placed && [
-        { span: table.placed.span, message: `This makes it ${/^[aeiou]/.test(kind) ? 'an' : 'a'} ${kind}.` },
-      ],
-      advice: `Only ordinary, logged tables can be published, and no ${kind}.`,
-    },
-  );
+  const unfitness = unfitnessOf(table);
+  if (!unfitness) return;
+  const [what, errorOn14] = unfitness;
+  const error = catalog.version === 14 ? errorOn14 : `cannot add relation "${table.name}" to publication`;
+  refuse('invalid_parameter_value', item.table.span, error, {
+    related: table.placed && [{ span: table.placed.span, message: `This makes it ${what}.` }],
+    advice: `It is ${what}, and only ordinary, logged tables can be published.`,
+  });
 }
 
 function readColumnList(scope: Scope, { item, table }: Member): Column[] | undefined {

@@ -131,13 +131,8 @@ function readBoolean(
 ): string {
   const { version } = scope.catalog;
   const text = written.toLowerCase();
-  const [yes, no] =
-    type === 'integer'
-      ? [['1'], ['0']]
-      : [
-          ['true', 'on'],
-          ['false', 'off'],
-        ];
+  const yes = type === 'integer' ? ['1'] : ['true', 'on'];
+  const no = type === 'integer' ? ['0'] : ['false', 'off'];
   if (yes.includes(text) || no.includes(text)) return String(yes.includes(text));
   const since = Object.hasOwn(values, text) ? values[text] : undefined;
   if (since !== undefined && since <= version) return text;
@@ -189,15 +184,10 @@ function readActions({ text, span }: OptionValue, { catalog }: Scope): string[] 
 /** Why the server would not take this as a slot's name, if it would not. */
 export function slotNameProblem(name: string): string | undefined {
   if (hasPlaceholder(name)) return undefined;
-  const flaw =
-    name === ''
-      ? 'is too short'
-      : Buffer.byteLength(name) > MAX_NAME_BYTES
-        ? 'is too long'
-        : /[^a-z0-9_]/.test(name)
-          ? 'contains invalid character'
-          : undefined;
-  return flaw && `replication slot name "${name}" ${flaw}`;
+  const subject = `replication slot name "${name}"`;
+  if (name === '') return `${subject} is too short`;
+  if (Buffer.byteLength(name) > MAX_NAME_BYTES) return `${subject} is too long`;
+  return /[^a-z0-9_]/.test(name) ? `${subject} contains invalid character` : undefined;
 }
 
 export function asSlotName(name: string): string {
