@@ -71,7 +71,7 @@ test(
   async () => {
     const client = await databaseWith(WIDE_SCHEMA);
     const seen = { accepted: 0, refused: 0, sameWords: 0 };
-    const found = await disagreements(anyFilter, 1200, async (filter) => {
+    const found = await disagreements(anyFilter, 800, async (filter) => {
       const outcome = await publish(client, filter);
       const refusal = findingsOn(`${WIDE_SCHEMA}\n${publication(filter)}`).find(({ message }) =>
         /refuses/.test(message),

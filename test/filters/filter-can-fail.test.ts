@@ -4,7 +4,7 @@ import { filterTester, publication, underlined } from './support';
 
 const SCHEMA = `CREATE TABLE t (
   id bigserial PRIMARY KEY, a int, b int, m numeric, price numeric(8, 2), x float8, k text, u uuid, bin bytea, j jsonb,
-  at timestamp, pos int CHECK (pos > 0), month int CHECK (month BETWEEN 1 AND 12), low int, high int,
+  at timestamp, patterns text[], pos int CHECK (pos > 0), month int CHECK (month BETWEEN 1 AND 12), low int, high int,
   hex text CHECK (hex ~ '^([0-9a-f]{2})+$'), list jsonb CHECK (jsonb_typeof(list) = 'array'), seq serial,
   CHECK (low < high)
 );`;
@@ -57,6 +57,8 @@ reportsEach([
   ["«'abc' ~ k»", 'k is not a valid pattern'],
   ["«k ~ '^(a|b'»", 'parentheses () not balanced'],
   ["«k !~* '*.tmp'»", 'quantifier operand invalid'],
+  ['«k ~ ANY (patterns)»', 'patterns is not a valid pattern'],
+  ['«hashtext(k) / -1» > 0', "k is 'ddtghffa'"],
   ["«k ~ '[a-z'»", 'brackets [] not balanced'],
   ["«k SIMILAR TO '(a|b%'»", 'parentheses () not balanced'],
   ["«k LIKE 'C:\\'»", 'must not end with escape character'],
@@ -74,6 +76,7 @@ reportsEach([
 acceptsEach([
   'a / 2 > 1',
   'a % 4 = 0',
+  "k ~ ANY (ARRAY['a', 'b'])",
   'a / pos > 1',
   'a / seq > 1',
   'a / (high - low) > 1',

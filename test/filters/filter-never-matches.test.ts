@@ -4,7 +4,7 @@ import { filterTester, publication, underlined } from './support';
 
 const SCHEMA = `CREATE TABLE t (
   id bigint PRIMARY KEY, n int, s smallint, m numeric, k text, v varchar(9), c char(4), d date, at timestamptz, f boolean,
-  u uuid, j jsonb, seq serial, state varchar(9) CHECK (state IN ('new', 'paid'))
+  u uuid, j jsonb, tm time, seq serial, state varchar(9) CHECK (state IN ('new', 'paid'))
 );`;
 
 const { reportsEach, acceptsEach, accepts } = filterTester(filterNeverMatches, SCHEMA);
@@ -31,6 +31,7 @@ reportsEach([
   ['«n IS NULL AND n + 1 > 0»', 'exclude each other'],
   ["«j ->> 'a' = 'x' AND j ->> 'a' = 'y'»", "no value of j ->> 'a'"],
   ['«n BETWEEN 9 AND 1»', 'lower bound first', 'n BETWEEN 1 AND 9'],
+  ["«tm BETWEEN '22:00' AND '6:00'»", 'lower bound first', "tm BETWEEN '6:00' AND '22:00'"],
   ['«id % 4 = 4»', 'id % 4 is always between -3 and 3'],
   ['«mod(hashint8(id), 4) IN (4, 5)»', 'between -3 and 3'],
   ['«abs(hashint8(id) % 4) >= 4»', 'between 0 and 3'],

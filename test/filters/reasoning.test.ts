@@ -125,6 +125,7 @@ test('hash functions have signed ranges', () => {
 
 test.each([
   [['a < 5', 'a >= 5'], false, true],
+  [['hash_array(ARRAY[d]) & 1 = 0', 'hash_array(ARRAY[d]) & 1 = 1'], false, true],
   [['a < 5', 'a > 3'], true, true],
   [['a < 5', 'a > 5'], false, false],
   [['hashtext(k) & 1 = 0 OR k IS NULL', 'hashtext(k) & 1 = 1'], false, true],

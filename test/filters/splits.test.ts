@@ -12,7 +12,7 @@ import { splitSql, underlined } from './support';
 const SCHEMA = `CREATE TABLE t (
   id bigint PRIMARY KEY, opt int, m numeric NOT NULL, price numeric(8, 2) NOT NULL, k text NOT NULL, region text,
   d date NOT NULL, at timestamptz NOT NULL, f boolean NOT NULL, maybe boolean, u uuid NOT NULL, j jsonb NOT NULL,
-  side text NOT NULL CHECK (side IN ('buy', 'sell')), pos int NOT NULL CHECK (pos > 0)
+  x real NOT NULL, tm time NOT NULL, side text NOT NULL CHECK (side IN ('buy', 'sell')), pos int NOT NULL CHECK (pos > 0)
 );`;
 
 const buckets = (subject: string, ...values: number[]) => values.map((value) => `${subject} = ${value}`);
@@ -70,6 +70,7 @@ describe('split-gap', () => {
     [["at <= '2024-12-31'", "at >= '2025-01-01'"], "at is '2024-12-31 01:00:00'"],
     [["at < '2025-01-01 00:00+02'", "at > '2025-01-01 00:00+02'"], "at is '2024-12-31 22:00:00+00'"],
     [["d < '2025-01-01'", "d > '2025-01-01'"], "d is '2025-01-01'"],
+    [["tm < '12:00'", "tm > '12:00'"], "tm is '12:00:00'"],
     [["k <= 'm'", "k >= 'n'"], "k is 'ma'"],
     [["u < '80000000-0000-0000-0000-000000000000'", "u > '80000000-0000-0000-0000-000000000000'"], "u is '80000000-"],
     [["region <> 'eu'", "region = 'eu'"], 'region is NULL', ["region <> 'eu' OR region IS NULL", "region = 'eu'"]],
@@ -94,6 +95,7 @@ describe('split-gap', () => {
     ['f', 'NOT f'],
     ['maybe', 'maybe IS NOT TRUE'],
     ['id <= 999', 'id >= 1000'],
+    ['x < 0.1', 'x > 0.1'],
     ['pos < 0 OR pos BETWEEN 1 AND 9', 'pos > 9'],
     ['price <= 9.99', 'price >= 10'],
     ["d <= '2024-12-31'", "d >= '2025-01-01'"],
@@ -271,6 +273,10 @@ describe('split-unique-conflict', () => {
   );
   accepts('updates that the publisher refuses', publishing(byText, 'update', 'update'));
   accepts('a key with the split column', `${split}\nCREATE UNIQUE INDEX ON t (k, id);`);
+  accepts(
+    'a term that all the filters have',
+    full(publishing(splitSql(TABLE, buckets("k = 'live' AND id & 1", 0, 1)), 'update', 'update')),
+  );
   accepts('a plain index', `${split}\nCREATE INDEX ON t (k);`);
   accepts('a deferrable key', `${split}\nALTER TABLE t ADD UNIQUE (k) DEFERRABLE;`);
   accepts('a key on the publisher alone', split.replace('CREATE PUBLICATION', 'CREATE UNIQUE INDEX ON t (k);\n$&'));

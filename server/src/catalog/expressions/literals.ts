@@ -49,6 +49,8 @@ export function readLiteral(text: string, type: string): Reading {
       const digits = /^(?:[\da-f]{4}-?){7}[\da-f]{4}$/i.exec(text.replace(/^\{(.*)\}$/, '$1'))?.[0];
       return digits ? { value: BigInt(`0x${digits.replaceAll('-', '')}`) } : invalid;
     }
+    case 'time':
+      return { value: /^\d\d?:/.test(trimmed) ? readTime(`1970-01-01 ${trimmed}`, type).value : undefined };
     case 'date':
     case 'timestamp':
       return NAMES_A_TIME.test(text) && !PART_OF_A_DATE.test(trimmed) ? readTime(text, type) : invalid;

@@ -1,11 +1,11 @@
 /**
  * A value that Replint can compare. Text is a string. Everything else counts in whole steps: a Boolean is 0 or 1,
- * a date is days and a timestamp microseconds since 1970, and a decimal number is multiplied by `DECIMAL_ONE`.
+ * a date is days, a time or timestamp microseconds, and a decimal number is multiplied by `DECIMAL_ONE`.
  */
 export type Scalar = bigint | string;
 
 /** Types of one sort share a representation. */
-export type Sort = 'boolean' | 'integer' | 'decimal' | 'text' | 'date' | 'timestamp' | 'uuid';
+export type Sort = 'boolean' | 'integer' | 'decimal' | 'text' | 'date' | 'time' | 'timestamp' | 'uuid';
 
 export const DECIMAL_DIGITS = 18;
 export const DECIMAL_ONE = 10n ** BigInt(DECIMAL_DIGITS);
@@ -28,6 +28,7 @@ const SORTS = new Map<string | undefined, Sort>([
   ['bpchar', 'text'],
   ['name', 'text'],
   ['date', 'date'],
+  ['time', 'time'],
   ['timestamp', 'timestamp'],
   ['timestamptz', 'timestamp'],
   ['uuid', 'uuid'],

@@ -13,12 +13,14 @@ import { ceilDivide, decimalShape, floorDivide, magnitude } from './operations';
 import { domainOf } from './ranges';
 import { above, below, has, type Interval, type ValueSet } from './value-set';
 
-const MICROSECONDS_A_SECOND = 1_000_000n;
+// An hour, a second, a millisecond and a microsecond.
+const TIME_STEPS = [3_600_000_000n, 1_000_000n, 1000n, 1n];
 
 // From the roundest to the finest, so that a witness is easy to read.
 const STEPS: Partial<Record<Sort, bigint[]>> = {
   decimal: Array.from({ length: DECIMAL_DIGITS - 2 }, (_, digits) => DECIMAL_ONE / 10n ** BigInt(digits)),
-  timestamp: [MICROSECONDS_A_DAY, 3600n * MICROSECONDS_A_SECOND, MICROSECONDS_A_SECOND, 1000n, 1n],
+  time: TIME_STEPS,
+  timestamp: [MICROSECONDS_A_DAY, ...TIME_STEPS],
 };
 
 const MAX_SAMPLES = 12;
@@ -73,10 +75,19 @@ export function columnTakes(formula: Formula, value: Scalar): boolean {
   const sort = sortOf(type);
   if (typeof value === 'string') return sort !== 'text' || precision === undefined || value.length <= precision;
   if (column?.isSequenced && value <= 0n) return false;
-  const timeStep = sort === 'timestamp' && precision !== undefined ? 10n ** BigInt(Math.max(0, 6 - precision)) : 1n;
+  if (type === 'float4' && !isExactReal(value)) return false;
+  const timeStep =
+    (sort === 'timestamp' || sort === 'time') && precision !== undefined
+      ? 10n ** BigInt(Math.max(0, 6 - precision))
+      : 1n;
   // A column of unknown type may hold only whole numbers, or dates.
   const step = (column?.isGuessed && sort ? STEPS[sort]?.[0] : decimalShape(formula)?.step) ?? timeStep;
   return value % step === 0n && has(domainOf(formula), value);
+}
+
+function isExactReal(decimal: bigint): boolean {
+  const number = Number(`${decimal}e-${DECIMAL_DIGITS}`);
+  return Math.fround(number) === number;
 }
 
 /** By key, values for columns and opaque formulas that stand a good chance of meeting the claims. */
@@ -165,6 +176,8 @@ function operandsGiving(value: Scalar, formula: Formula, operand: Formula): Scal
       return [value, value + (other | (other - 1n)) + 1n];
     case '>>':
       return [value << (other & 63n)];
+    case '<<':
+      return [value >> (other & 63n)];
     case '#':
       return [value ^ other];
     default:

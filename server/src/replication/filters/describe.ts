@@ -23,6 +23,8 @@ export function literalOf(value: Value, type: string | undefined): string {
         .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}'`;
     case 'date':
       return `'${timeText(value * MICROSECONDS_A_DAY).slice(0, -' 00:00:00'.length)}'`;
+    case 'time':
+      return `'${value === MICROSECONDS_A_DAY ? '24:00:00' : timeText(value).slice('1970-01-01 '.length)}'`;
     case 'timestamp':
       return `'${timeText(value)}'`;
     default:
@@ -51,7 +53,9 @@ export function textOfFormula({ column, expr: { span } }: Formula): string {
       ({ start, end }, at, tokens) => `${start > (tokens[at - 1]?.end ?? start) ? ' ' : ''}${text.slice(start, end)}`,
     )
     .join('')
-    .replace(/\s+/g, ' ');
+    .replace(/\s+/g, ' ')
+    // A template of format() doubles its percent signs.
+    .replaceAll(' %% ', ' % ');
   return line.length > MAX_SHOWN ? `${line.slice(0, MAX_SHOWN)}...` : line;
 }
 

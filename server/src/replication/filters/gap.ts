@@ -77,6 +77,12 @@ export function findGap(groups: readonly (readonly RowFilter[])[]): Gap {
   };
 }
 
+/** The columns that decide which sibling gets a row. An AND term that all of them have does not. */
+export function dividingColumns(groups: readonly (readonly RowFilter[])[]): string[] {
+  const formulas = groups.flatMap((group) => anyOf(group) ?? []);
+  return [...new Set((factorOut(formulas).rests ?? formulas).flatMap(columnNamesOf))];
+}
+
 /** The AND terms that all the filters have, and what is left of each. */
 function factorOut(formulas: readonly Formula[]): { common: Formula[]; rests: Formula[] | undefined } {
   const keys = formulas.map((formula) => new Set(conjunctsOf(formula).map(({ key }) => key)));

@@ -95,6 +95,7 @@ const ADDITIVE: Record<string, Operation> = {
 const OPERATIONS: Record<Sort, Record<string, Operation>> = {
   boolean: { ...COMPARE, 'cast to integer': (a) => a },
   uuid: COMPARE,
+  time: COMPARE,
   date: { ...COMPARE, 'cast to timestamp': onNumbers((a) => a * MICROSECONDS_A_DAY) },
   timestamp: { ...COMPARE, 'cast to date': onNumbers((a) => floorDivide(a, MICROSECONDS_A_DAY)) },
   integer: {

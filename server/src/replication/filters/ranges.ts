@@ -1,4 +1,4 @@
-import { DECIMAL_ONE, integerLimits, type Limits, sortOf } from '../../catalog/expressions/scalars';
+import { DECIMAL_ONE, integerLimits, type Limits, MICROSECONDS_A_DAY, sortOf } from '../../catalog/expressions/scalars';
 import { type Formula, numberOf } from './formula';
 import { isHash } from './hashes';
 import { decimalShape, floorDivide, magnitude } from './operations';
@@ -54,6 +54,7 @@ export function confine(formula: Formula, range: ValueSet, values: ValueSet): Va
 export function domainOf(formula: Formula): ValueSet {
   const sort = sortOf(formula.type);
   if (sort === 'boolean') return between(0n, 1n);
+  if (sort === 'time') return between(0n, MICROSECONDS_A_DAY);
   if (sort === 'uuid') return between(0n, 2n ** 128n - 1n);
   const limits = integerLimits(formula.type) ?? decimalShape(formula);
   return limits ? between(limits.min, limits.max) : NOT_NULL;
@@ -63,7 +64,7 @@ function canBeNull(formula: Formula, args: readonly ValueSet[]): boolean {
   const { op, column, isOpaque } = formula;
   if (column) return column.notNull !== true;
   if (op === 'constant') return formula.value === null;
-  if (op === 'literal' || op === 'distinct' || op.startsWith('is-')) return false;
+  if (['literal', 'distinct', 'array', 'row'].includes(op) || op.startsWith('is-')) return false;
   if (op === 'coalesce' || op === 'greatest' || op === 'least') return args.every(({ hasNull }) => hasNull);
   if (op === 'case') return resultsOfCase(args).some(({ hasNull }) => hasNull);
   const keepsValues = !isOpaque || isHash(formula) || op === 'get_byte' || op.endsWith('send');

@@ -36,7 +36,10 @@ export function risksOf(formula: Formula): Risk[] {
     case '/':
     case '%':
     case 'div':
-      return second && isNumber(second) ? [when('division', second, only(0n), 'division by zero')] : [];
+      if (!second || !isNumber(second)) return [];
+      return formula.op === '/' && second.value === -1n
+        ? overflowRisks(formula)
+        : [when('division', second, only(0n), 'division by zero')];
     case '+':
     case '-':
     case '*':
@@ -116,7 +119,7 @@ function byteRisks(bytes: Formula, index: Formula): Risk[] {
   return [{ ...risk, row: `${textOfFormula(source)} ${place === 0n ? 'is empty' : `has ${place} bytes or fewer`}` }];
 }
 
-const TAKES_REGEX = /^(?:~\*?|substr|regexp_(?:like|match|replace|count|instr|substr|split_to_array))$/;
+const TAKES_REGEX = /^(?:~\*?(?: any| all)?|substr|regexp_(?:like|match|replace|count|instr|substr|split_to_array))$/;
 
 // What passes a column's text on without making it safe.
 const PASSES_TEXT = new Set('column constant || lower upper btrim coalesce -> ->> #>> similar_to_escape'.split(' '));
@@ -126,7 +129,12 @@ function isRawText(formula: Formula): boolean {
 }
 
 function patternRisks({ op, args: [subject, pattern, ...rest] }: Formula): Risk[] {
-  if (!pattern || sortOf(pattern.type) !== 'text' || (subject?.type && sortOf(subject.type) !== 'text')) return [];
+  if (
+    !pattern ||
+    sortOf(pattern.type?.replace('[]', '')) !== 'text' ||
+    (subject?.type && sortOf(subject.type) !== 'text')
+  )
+    return [];
   const value = pattern.value ?? similarAsRegex(pattern);
   if (op.startsWith('~~') && typeof value === 'string' && /(?<!\\)(?:\\\\)*\\$/.test(value)) {
     const error = 'LIKE pattern must not end with escape character';

@@ -45,7 +45,7 @@ const rowFilters = new Memo<RowFilter>();
 export function rowFilterOf(stored: StoredExpression, table: Table, catalog: Catalog): RowFilter {
   const dependencies: unknown[] = [catalog.version];
   addDependencies(stored, dependencies);
-  for (const check of table.checks) {
+  for (const check of isChecked(stored, table) ? table.checks : []) {
     dependencies.push(check.expression, check.validated);
     addDependencies(check, dependencies);
   }
@@ -137,6 +137,14 @@ function columnsBehind({ columns }: StoredExpression): Column[] {
   return [...columns.values()].flatMap((column) =>
     column.generated?.storage === 'virtual' ? [column, ...column.generated.expression.columns.values()] : column,
   );
+}
+
+function isChecked({ columns }: StoredExpression, { checks }: Table): boolean {
+  for (const column of columns.values()) {
+    if (column.generated && checks.length > 0) return true;
+    for (const check of checks) for (const other of check.columns.values()) if (other.name === column.name) return true;
+  }
+  return false;
 }
 
 function addDependencies(stored: StoredExpression, into: unknown[]): void {

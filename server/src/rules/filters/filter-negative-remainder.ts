@@ -7,13 +7,14 @@ import {
   signedLosses,
   unitOf,
 } from '../../replication/filters/remainders';
-import { filtersBeside, filtersInEffect, type ListedFilter } from '../../replication/filters/row-filter';
+import { filtersBeside, type ListedFilter } from '../../replication/filters/row-filter';
 import { meets } from '../../replication/filters/value-set';
 import { groupBy } from '../../replication/published';
 import type { Topology } from '../../replication/topology';
 import type { Fix, Rule } from '../rule';
 import { objectOf } from './object';
 import { everywhere, placeOf, rewriteAll, scopeOf, wrapping } from './rewrite';
+import { suspectFilters } from './suspects';
 
 export const filterNegativeRemainder: Rule = {
   id: 'filter-negative-remainder',
@@ -40,7 +41,7 @@ CREATE PUBLICATION odd_events FOR TABLE events WHERE (abs(hashint8(id) % 2) = 1)
   },
 
   *check(topology) {
-    const found = [...topology.derive(filtersInEffect).values()].flatMap((filters) =>
+    const found = topology.derive(suspectFilters).flatMap((filters) =>
       signedLosses(filters.map(({ filter }) => filter)).flatMap((losses, at) => {
         const listed = filters[at];
         return listed ? losses.map((loss) => ({ listed, loss })) : [];

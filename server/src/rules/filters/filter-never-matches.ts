@@ -1,11 +1,12 @@
 import { displayName } from '../../catalog/catalog';
 import { neverPasses } from '../../replication/filters/compare';
-import { filtersInEffect } from '../../replication/filters/row-filter';
+
 import { groupBy } from '../../replication/published';
 import type { Rule } from '../rule';
 import { causeOf } from './never-causes';
 import { objectOf } from './object';
 import { placeOf, rewriteAll } from './rewrite';
+import { suspectFilters } from './suspects';
 
 export const filterNeverMatches: Rule = {
   id: 'filter-never-matches',
@@ -33,8 +34,10 @@ CREATE PUBLICATION live FOR TABLE posts WHERE (deleted_at IS NULL) WITH (publish
   },
 
   *check(topology) {
-    const filters = [...topology.derive(filtersInEffect).values()].flat();
-    const dead = filters.filter(({ filter }) => neverPasses(filter));
+    const dead = topology
+      .derive(suspectFilters)
+      .flat()
+      .filter(({ filter }) => neverPasses(filter));
     for (const here of groupBy(dead, ({ filter }) => placeOf(filter.formula.expr.span)).values()) {
       const [{ listing }] = here;
       const { at, reason, help, repair } = causeOf(here[0]);

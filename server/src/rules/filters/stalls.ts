@@ -1,10 +1,11 @@
 import { type Hazard, hazardsOf } from '../../replication/filters/hazards';
-import { filtersInEffect, type ListedFilter } from '../../replication/filters/row-filter';
+import type { ListedFilter } from '../../replication/filters/row-filter';
 import { groupBy } from '../../replication/published';
 import type { Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
 import type { Related } from '../rule';
 import { placeOf } from './rewrite';
+import { suspectFilters } from './suspects';
 
 /** A place in the text where a filter can raise. */
 export interface Stall {
@@ -21,8 +22,7 @@ const MAX_RELATED = 8;
 /** Use through `topology.derive`. */
 export function stallsOf(topology: Topology): readonly Stall[] {
   const found: (Omit<Stall, 'here'> & { listed: ListedFilter })[] = [];
-  for (const filters of topology.derive(filtersInEffect).values()) {
-    if (filters.every(({ filter }) => hazardsOf(filter).length === 0)) continue;
+  for (const filters of topology.derive(suspectFilters)) {
     const hazards = filters.flatMap((listed) => hazardsOf(listed.filter).map((hazard) => ({ listed, hazard })));
     // Every filter sees every row, so one row stops all that share the operation.
     for (const alike of groupBy(hazards, ({ hazard }) => `${hazard.formula.key} ${hazard.row ?? ''}`).values()) {

@@ -2,7 +2,7 @@ import { displayName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
 import type { Index } from '../../catalog/model';
 import { keyColumnsOf, writeBlocksOf } from '../../catalog/write-check';
-import { columnNamesOf } from '../../replication/filters/formula';
+import { dividingColumns } from '../../replication/filters/gap';
 import { sendsOldRows } from '../../replication/published';
 import { receiverOf } from '../../replication/receivers';
 import { type Split, splitsOf, streamsOf } from '../../replication/splits';
@@ -23,7 +23,7 @@ unique value and a row in another bucket takes it. If the second subscription ge
 key until the first catches up. If two rows swap values in one transaction, each subscription waits for the other for good.
 
 The rule speaks when the split publishes UPDATE or DELETE and the subscriber has a unique index or an exclusion
-constraint whose key lacks a column that the filters read. A key with all those columns is safe: rows that could collide
+constraint whose key lacks a column by which the filters differ. A key with all those columns is safe: rows that could collide
 then share a subscription.`,
     remedy: `Split by a column that is part of every unique key, or drop the index on the subscriber, where the publisher already
 enforces it. A plain index serves queries just as well.
@@ -44,9 +44,7 @@ Ignore the rule if values of the key are never reused or moved between rows.`,
       const streams = streamsOf(split);
       const target = streams[0] && receiverOf(streams[0])?.target;
       if (!target || !changesRows(split)) continue;
-      const read = [
-        ...new Set(split.siblings.flatMap(({ filters }) => filters.flatMap(({ formula }) => columnNamesOf(formula)))),
-      ];
+      const read = dividingColumns(split.siblings.map(({ filters }) => filters));
       const own = [...new Set([target, ...leavesOf(target)])].flatMap(({ indexes }) => indexes);
       for (const index of own.filter((each) => isEnforced(each) && (each.table === target || !each.parent))) {
         const keyed = new Set(keyColumnsOf(index).map(({ name }) => name));
