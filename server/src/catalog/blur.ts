@@ -118,8 +118,13 @@ function blurPublication(
   if (verb === 'drop' || action === 'rename' || setsOptions) {
     return forgetPublication(scope, publication);
   }
-  scope.journal.set(publication, 'membersKnown', false);
+  blurMembers(scope, publication);
   if (action !== 'add') for (const listing of publication.listings.values()) unlist(scope, listing);
+}
+
+function blurMembers(scope: Scope, publication: Publication): void {
+  scope.journal.set(publication, 'membersKnown', false);
+  scope.journal.set(publication, 'blurred', siteOf(scope));
 }
 
 function blurSubscription(scope: Scope, subscription: Subscription, verb: string): void {
@@ -135,7 +140,7 @@ export function blurEverything(scope: Scope): void {
   const { catalog } = scope;
   forgetNames(scope);
   blurTables(scope, catalog.tables());
-  for (const publication of catalog.publications.values()) scope.journal.set(publication, 'membersKnown', false);
+  for (const publication of catalog.publications.values()) blurMembers(scope, publication);
   for (const subscription of catalog.subscriptions.values()) blurSubscription(scope, subscription, 'alter');
 }
 
