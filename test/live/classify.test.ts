@@ -115,6 +115,14 @@ describe('errors', () => {
   });
 });
 
+test('a slow link is found while socket buffers still spare the walsender any wait', () => {
+  const recording = altered('network', ({ publisher, slot }) => {
+    slot.waits = { 'Client:WalSenderWaitForWal': publisher.looks };
+    slot.sender.sentLsn = publisher.walLsn;
+  });
+  expect(only(recording)).toMatchObject({ verdict: 'network', confidence: 'medium' });
+});
+
 describe('figures', () => {
   const lagging = (written: number, drained: number) =>
     only(

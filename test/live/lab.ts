@@ -11,7 +11,7 @@ export type Role = (typeof ROLES)[number];
 /** Writers rest above this lag, so that a demo left running does not fill the disk. */
 const MAX_LAG = 96 * 1024 * 1024;
 
-export interface StreamOptions {
+interface StreamOptions {
   columns?: string;
   filter?: string;
   /** More options for CREATE SUBSCRIPTION. */

@@ -14,7 +14,7 @@ export { SideError } from './sampling/link';
 export const HISTORY_SECONDS = 600;
 const WINDOW_SECONDS = 10;
 
-export interface MonitorListener {
+interface MonitorListener {
   onTick(tick: Tick): void;
 }
 
@@ -80,7 +80,7 @@ export class Monitor {
   }
 }
 
-export interface ConnectionTest {
+interface ConnectionTest {
   readonly label: string;
   readonly version: number;
   readonly notices: readonly Notice[];

@@ -7,7 +7,7 @@ import { PROBE_SECONDS, probeSlot } from './sampling/probe';
 import { streamSamples, type Targets } from './sampling/stream-samples';
 import { conclude } from './tracker';
 
-export interface RecordOptions {
+interface RecordOptions {
   readonly seconds: number;
   /** Ends the recording early. */
   readonly signal?: AbortSignal;

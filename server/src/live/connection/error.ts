@@ -1,4 +1,4 @@
-export type ConnectionFault =
+type ConnectionFault =
   /** The connection string, or a file that it names, cannot be used. */
   | 'invalid'
   /** The password is missing or wrong. */

@@ -4,7 +4,7 @@ import { type Endpoint, passwordFor, type Settings } from './settings';
 import { addressOf } from './target';
 import { tlsAttempts, tlsOptions } from './tls';
 
-export interface Login {
+interface Login {
   readonly settings: Settings;
   readonly endpoint: Endpoint;
   /** Server settings for the session. Sent at start-up, they cannot leak to other clients of a pooler. */

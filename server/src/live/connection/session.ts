@@ -5,7 +5,7 @@ import { logIn } from './login';
 import { type Endpoint, resolveSettings, type Settings } from './settings';
 import { addressOf, type Target } from './target';
 
-export interface SessionOptions {
+interface SessionOptions {
   /** For each statement. */
   readonly timeoutSeconds?: number;
   /** Gives up connecting. */
@@ -13,7 +13,7 @@ export interface SessionOptions {
   readonly env?: Environment;
 }
 
-export interface QueryOptions {
+interface QueryOptions {
   /** Prepares the statement under this name, so that the server plans it once. */
   readonly name?: string;
   /** Set this when the SQL raises its own `statement_timeout`. */

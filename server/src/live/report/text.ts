@@ -3,9 +3,9 @@ import type { Advice, Diagnosis, Severity, Tick } from '../diagnosis';
 import { describeFigures, formatCount } from '../figures-text';
 import { describeCertainty, describeServer, nameOf, newNotices } from './wording';
 
-export type Style = 'bold' | 'red' | 'yellow' | 'cyan' | 'green';
+type Style = 'bold' | 'red' | 'yellow' | 'cyan' | 'green';
 
-export interface Terminal {
+interface Terminal {
   /** Infinity where the output is not a terminal, so that a sentence stays on one line for grep. */
   readonly width: number;
   paint(style: Style, text: string): string;
@@ -15,8 +15,9 @@ const COLOURS: Readonly<Record<Severity, Style>> = { error: 'red', warning: 'yel
 
 export function textReport(tick: Tick, terminal: Terminal): string {
   const healthy = tick.streams.filter(({ verdict }) => verdict === 'healthy').length;
+  // Where CPU times would change a verdict, its advice says how to get them.
   const notices = newNotices(tick)
-    .filter(({ id }) => id !== 'cannot-see-cpu' || healthy < tick.streams.length)
+    .filter(({ id }) => id !== 'cannot-see-cpu')
     .flatMap((notice) => adviceLines(notice, terminal));
   const blocks = [
     tick.servers.flatMap((server) => wrap(describeServer(server), '', terminal)),

@@ -52,8 +52,13 @@ function blame(stream: Stream): Blame {
       reason: `The subscriber counts new ${conflict} conflicts: a duplicate key.`,
     };
   }
-  if (probe?.outcome === 'failed') return { side: 'walsender', confidence: now.subscription ? 'high' : 'medium' };
-  if (probe?.outcome === 'clean') return { side: 'apply', confidence: 'high' };
+  if (probe && probe.outcome !== 'inconclusive') {
+    // Without the subscriber, the probe had to guess the publications.
+    return {
+      side: probe.outcome === 'failed' ? 'walsender' : 'apply',
+      confidence: now.subscription ? 'high' : 'medium',
+    };
+  }
   const missing = missingPublication(stream);
   if (missing !== undefined) {
     return { side: 'walsender', confidence: 'high', reason: `Publication ${quoteName(missing)} does not exist.` };

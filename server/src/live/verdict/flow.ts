@@ -35,7 +35,7 @@ export function judgeFlow(stream: Stream): Judgement {
   if (!seesApply) return judgeConsumer(stream);
   const inFlight = (sentLsn(now) ?? 0) - (receivedLsn(now) ?? Infinity);
   // Socket buffers take megabytes before the walsender has to wait.
-  return sending >= 0.5 || (inFlight > LAG_TOLERANCE && applying < 0.3) ? network(stream) : undecided(stream);
+  return sending >= 0.5 || (inFlight > LAG_TOLERANCE && applying < 0.3) ? network(stream, inFlight) : undecided(stream);
 }
 
 function isKeepingUp({ readings, walsender, applyWorker }: Stream): boolean {
@@ -68,16 +68,17 @@ function healthy(stream: Stream): Judgement {
   };
 }
 
-function network(stream: Stream): Judgement {
+function network(stream: Stream, inFlight: number): Judgement {
   const { walsender, applyWorker } = stream;
-  const isClear = shareOf(walsender, 'send') >= 0.5 && busyShare(applyWorker) < 0.4;
+  const sending = shareOf(walsender, 'send');
   return {
     verdict: 'network',
-    confidence: isClear ? 'high' : 'medium',
+    confidence: sending >= 0.5 ? 'high' : 'medium',
     alternatives: busyShare(applyWorker) < 0.4 ? [] : ['apply-cpu'],
-    summary: 'The network is the limit: the walsender has more to send, and the apply worker waits for it.',
+    summary: 'The network is the limit: the walsender is ahead of the link, and the apply worker waits for data.',
     evidence: [
-      `The walsender waits to write ${formatShare(shareOf(walsender, 'send'))} of the time, while the apply worker is idle ${formatShare(shareOf(applyWorker, 'idle'))}.`,
+      sending > 0 && `The walsender waits to write ${formatShare(sending)} of the time.`,
+      inFlight > LAG_TOLERANCE && `The changes in ${formatBytes(inFlight)} of WAL are sent and have not arrived.`,
     ],
     advice: [
       { text: 'Give the link more bandwidth, and look for a proxy, tunnel or small TCP window that limits it.' },

@@ -3,7 +3,7 @@ import { applyProfile, shareOf } from './profile';
 import { confirmedLsn, type Reading, receivedLsn, steps, walLsn } from './readings';
 
 /** A slot, a subscription, or one of each. */
-export interface Pair {
+interface Pair {
   readonly key: string;
   readonly slot: string | undefined;
   readonly subscription: number | undefined;
