@@ -1,13 +1,16 @@
-import { commands, languages, Uri, window, workspace, WorkspaceEdit } from 'vscode';
+import { languages, Uri, window, workspace, WorkspaceEdit } from 'vscode';
 import { AUDIT_PATH } from '../../../server/src/live/audit/audit';
 import { type Drift, findDrift } from '../../../server/src/live/audit/drift';
+import { formatCount } from '../../../server/src/live/figures-text';
 import { plainText } from '../plain-text';
 import type { Audits } from './audits';
-import { diagnosticOf } from './diagnostics';
+import { diagnosticOf, rangeOf } from './diagnostics';
 import { reviewProject } from './project';
 import type { SavedConnection } from './saved-connections';
 
-/** Lists in the Problems view where the migrations and a server differ, and writes the migration that records it. */
+const WRITE = { label: '$(new-file) Write the migration that records them', alwaysShow: true };
+
+/** Lists and underlines where the migrations and a server differ, and writes the migration that records it. */
 export class DriftList {
   readonly #problems = languages.createDiagnosticCollection('replint-drift');
   // An edited file may no longer differ, and only the server could say.
@@ -23,24 +26,31 @@ export class DriftList {
   async show(connection: SavedConnection): Promise<void> {
     const { audit, uri } = await this.audits.run(connection);
     const drift = findDrift(audit, reviewProject());
-    const { length: count } = drift.findings;
+    const differences = drift.findings.map((finding) => ({
+      label: finding.object ?? finding.rule,
+      detail: finding.message,
+      finding,
+      file: finding.span.file.path === AUDIT_PATH ? uri : Uri.file(finding.span.file.path),
+    }));
     this.#problems.clear();
-    if (count === 0) {
+    if (differences.length === 0) {
       void window.showInformationMessage(plainText(`No drift: ${connection.name} agrees with the migrations.`));
       return;
     }
-    this.#problems.set(
-      drift.findings.map((finding) => {
-        const { path } = finding.span.file;
-        return [path === AUDIT_PATH ? uri : Uri.file(path), [diagnosticOf(finding, this.extension)]];
-      }),
-    );
-    await commands.executeCommand('workbench.actions.view.problems');
-    const places = count === 1 ? 'one place' : `${count} places`;
-    const message = `${connection.name} differs from the migrations in ${places}, listed under Problems as schema-drift.`;
-    const choice = await window.showWarningMessage(plainText(message), 'Write Migration', 'Clear List');
-    if (choice === 'Write Migration') await writeMigrations(drift);
-    if (choice) this.#problems.clear();
+    this.#problems.set(differences.map(({ file, finding }) => [file, [diagnosticOf(finding, this.extension)]]));
+    const choice = await window.showQuickPick([...differences, WRITE], {
+      title: `${connection.name}: ${formatCount(differences.length, 'difference')} from the migrations`,
+      placeHolder: 'Go to a difference, or record them all',
+      matchOnDetail: true,
+      ignoreFocusOut: true,
+    });
+    if (!choice) return;
+    if ('finding' in choice) {
+      await window.showTextDocument(choice.file, { selection: rangeOf(choice.finding.span) });
+    } else {
+      await writeMigrations(drift);
+      this.#problems.clear();
+    }
   }
 
   dispose(): void {
