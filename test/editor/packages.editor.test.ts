@@ -67,7 +67,8 @@ test('the tarball from npm pack runs outside the checkout', async () => {
   await expectMainJob(install('from-tarball', join(home, tarball)));
 });
 
-test('a git URL runs outside the checkout', async () => {
+// npm installs all the development tools before it builds, which takes long with a cold cache.
+test('a git URL runs outside the checkout', { timeout: 600_000 }, async () => {
   // A repository of its own has the files as they are now, committed or not.
   const repository = join(home, 'repository');
   const unwanted = new Set(['.git', 'node_modules', 'dist', 'test-output']);
