@@ -4,7 +4,7 @@ import type { Case } from './cases';
 import { type Servers, Stage, subscriptionsOf } from './stage';
 
 /** One of the outcomes in test/cases/README.md, and the evidence for it. */
-export interface Observation {
+interface Observation {
   outcome: 'rejected' | 'blocked' | 'stalled' | 'diverged' | 'scans' | 'ok';
   detail?: string;
 }

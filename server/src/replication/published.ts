@@ -4,7 +4,7 @@ import type { Table } from '../catalog/model';
 import { appendTo, type Topology } from './topology';
 
 /** A table that holds rows, with every publication that has it. */
-export interface PublishedTable {
+interface PublishedTable {
   readonly catalog: Catalog;
   readonly table: Table;
   readonly coverages: readonly Coverage[];

@@ -2,7 +2,7 @@ import { type Publication, runsBefore, type Site } from '../catalog/model';
 import type { Link } from './topology';
 
 /** Where CREATE SUBSCRIPTION makes the slot itself. */
-export function ownSlotOf({ subscription: { created, options } }: Link): Site | undefined {
+function ownSlotOf({ subscription: { created, options } }: Link): Site | undefined {
   return options.connect?.value === 'false' || options.create_slot?.value === 'false' ? undefined : created;
 }
 

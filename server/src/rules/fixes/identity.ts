@@ -64,7 +64,7 @@ function guessedKey(table: Table, _: readonly Coverage[], site: Site): TableChan
 }
 
 /** A publication that an earlier step of the fix adds the tables to, and those who would then receive them. */
-export interface Joining {
+interface Joining {
   readonly coverages: readonly Coverage[];
   readonly readers: readonly Receiver[];
 }

@@ -9,7 +9,7 @@ import type { Edit } from '../rule';
 import type { Change } from './change';
 
 /** What a listing is to have. Null takes a part away, and a part that is left out stays. */
-export interface ListingParts {
+interface ListingParts {
   /** A condition without WHERE and its parentheses, in the column names that the listing's own filter uses. */
   readonly filter?: string | null;
   readonly columns?: readonly Column[] | null;

@@ -22,13 +22,13 @@ import {
 } from './table-change';
 
 /** Changes on a subscriber after which it finds its rows. */
-export interface LookupMend {
+interface LookupMend {
   readonly action: string;
   readonly changes: readonly Change[];
 }
 
 /** Stands in for tables that earlier steps of a fix have changed. */
-export type Preview = (table: Table) => Table;
+type Preview = (table: Table) => Table;
 
 type Approach = (leaf: Table, receiver: Receiver, site: Site) => TableChange[];
 

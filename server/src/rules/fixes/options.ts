@@ -1,6 +1,6 @@
+import { addOption } from '../../catalog/commands/repairs';
 import { latest, type Publication, type Setting, type Site, type Subscription } from '../../catalog/model';
 import type { Statement } from '../../sql/command';
-import { isSymbol, tokenize } from '../../sql/lexer';
 import { quoteName } from '../../sql/quote';
 import type { Edit } from '../rule';
 import type { Change } from './change';
@@ -9,16 +9,13 @@ import type { Change } from './change';
  * Gives a publication or subscription statement `name = value`, where `value` is SQL.
  * Undefined for text that EXECUTE builds.
  */
-export function optionEdits(statement: Statement, name: string, value: string): Edit[] | undefined {
-  const { command, span, isDynamic } = statement;
+function optionEdits(statement: Statement, name: string, value: string): Edit[] | undefined {
+  const { command, isDynamic } = statement;
   if (isDynamic || (command.kind !== 'publication' && command.kind !== 'subscription')) return undefined;
   const text = `${name} = ${value}`;
   const given = command.options.find((option) => option.name.name === name);
   if (given) return [given.value ? { span: given.value.span, text: value } : { span: given.span, text }];
-  const last = command.options.at(-1)?.span;
-  if (last) return [{ span: { ...last, start: last.end }, text: `, ${text}` }];
-  const end = tokenize(span.file.text, span.start, span.end).findLast((token) => !isSymbol(token, ';'))?.end;
-  return end === undefined ? undefined : [{ span: { file: span.file, start: end, end }, text: ` WITH (${text})` }];
+  return addOption(statement, command.options, text, false).edits;
 }
 
 const PUBLICATION_SETTINGS = {

@@ -24,7 +24,7 @@ export interface Blocked<Block extends WriteBlock = WriteBlock> {
 }
 
 /** What a rule says of one mistake. */
-export interface Account {
+interface Account {
   readonly blame: Blame;
   /** Why writes fail, as a clause to follow "because". */
   readonly reason: string;

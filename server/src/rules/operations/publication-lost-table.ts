@@ -108,7 +108,7 @@ function lossesIn(
 function stands(topology: Topology, catalog: Catalog, { listing, table, lost }: Loss): boolean {
   const { publication } = listing;
   if (publication.isDropped || !isPublishable(table) || coverageBy(publication, table)) return false;
-  if (latest(lost, catalog.unfollowed) !== lost || (publication.created && !publication.membersKnown)) return false;
+  if (latest(lost, publication.blurred) !== lost) return false;
   return !mentionsOn(topology, catalog)
     .publications.get(publication.name)
     ?.some(

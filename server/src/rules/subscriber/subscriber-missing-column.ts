@@ -74,7 +74,7 @@ CREATE SUBSCRIPTION events CONNECTION 'host=publisher' PUBLICATION events;`,
   },
 };
 
-export function missingColumns(receiver: Described): Column[] {
+function missingColumns(receiver: Described): Column[] {
   const { target } = receiver;
   const own = new Map(target.columns.map((column) => [column.name, column]));
   return columnsSent(receiver).filter(({ name }) => (own.has(name) ? own.get(name)?.generated : target.columnsKnown));
