@@ -21,7 +21,7 @@ export function readSqlBody(tokens: Tokens, parsers: Parsers): Block {
 }
 
 const ENDS_STEPS = ['end', 'else', 'elsif', 'elseif', 'when', 'exception'];
-const NO_SQL = ['null', 'get', 'open', 'fetch', 'move', 'close', 'assert', 'commit', 'rollback'];
+const NO_SQL = ['null', 'get', 'open', 'fetch', 'move', 'close', 'assert', 'rollback'];
 const QUIET_LEVELS = ['debug', 'log', 'info', 'notice', 'warning'];
 
 class BlockReader {
