@@ -21,6 +21,10 @@ function gives(cases: [name: string, sql: string, ...marks: string[]][]) {
 describe('guards', () => {
   gives([
     [
+      'a table that may have been dropped may be there',
+      `${block('IF (SELECT count(*) FROM scans) = 0 THEN DROP TABLE scans; END IF;')}${ADD} scans;`,
+    ],
+    [
       'a false one keeps its statement from running',
       block(`IF NOT EXISTS (${MEMBER} 'vans') THEN ${ADD} vans; END IF;`),
     ],
@@ -70,6 +74,10 @@ describe('guards', () => {
 
 describe('handlers', () => {
   gives([
+    [
+      'one that raises only other errors',
+      block(`${ADD} vans; EXCEPTION WHEN others THEN IF SQLSTATE = '42710' THEN RETURN; END IF; RAISE;`),
+    ],
     ['the right one swallows the error', block(`${ADD} vans; EXCEPTION WHEN duplicate_object THEN NULL;`)],
     ['by SQLSTATE too', block(`${ADD} vans; EXCEPTION WHEN undefined_table OR SQLSTATE '42710' THEN NULL;`)],
     ['the wrong one does not', block(`${ADD} vans; EXCEPTION WHEN duplicate_table THEN NULL;`), TWICE],

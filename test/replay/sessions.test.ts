@@ -51,3 +51,18 @@ test('a view may have gone with its table, so a table of its name is a table', (
 CREATE TABLE recent (id int PRIMARY KEY); CREATE PUBLICATION fleet FOR TABLE recent;`;
   expect(rulesIn(sql)).toEqual([]);
 });
+
+test.each([
+  [TABLE + PUBLISH, 'ALTER TABLE app.scans ADD PRIMARY KEY (id);'],
+  [TABLE + PUBLISH, 'ALTER TABLE ${schema}.scans ADD key serial PRIMARY KEY;'],
+  [(TABLE + PUBLISH).replaceAll('scans', 'app.scans'), 'ALTER TABLE scans REPLICA IDENTITY FULL;'],
+])('a search path from outside the files may make two names one table: %s%s', (start, mend) => {
+  expect([rulesIn(start), rulesIn(start + mend)]).toEqual([['identity-missing'], []]);
+});
+
+test('in a file with both sides, a repeated CREATE TABLE may start yet another database', () => {
+  const subscribe = "CREATE SUBSCRIPTION fleet CONNECTION 'host=db' PUBLICATION fleet;\n";
+  const table = 'CREATE TABLE scans (id int PRIMARY KEY);\n';
+  const start = table + PUBLISH + table + subscribe;
+  expect([rulesIn(start + subscribe), rulesIn(start + table + subscribe)]).toEqual([['invalid-subscription'], []]);
+});

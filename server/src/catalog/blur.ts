@@ -150,7 +150,7 @@ function forgetNames(scope: Scope): void {
   scope.journal.set(scope.catalog, 'unfollowedRemoval', siteOf(scope));
 }
 
-function forgetAbsences(scope: Scope): void {
+export function forgetAbsences(scope: Scope): void {
   const { catalog, journal } = scope;
   journal.set(catalog, 'unfollowed', siteOf(scope));
   journal.forgetRemovals(catalog.schemas);

@@ -1,6 +1,6 @@
 import type { SessionCommand } from '../sql/command';
 import type { Catalog } from './catalog';
-import type { Step } from './model';
+import type { Site, Step } from './model';
 
 type Path = readonly string[] | undefined;
 
@@ -29,6 +29,8 @@ export class Session {
   transaction: Transaction;
   /** After a repeated CREATE TABLE, the file is describing the subscriber. */
   isOnTwin = false;
+  /** The latest repeated CREATE TABLE. What the file made before it may be on another database. */
+  repeatedTable: Step | undefined;
 
   constructor(
     readonly catalog: Catalog,
@@ -43,6 +45,10 @@ export class Session {
 
   get hasOwnPath(): boolean {
     return (this.transaction.localPath ?? this.path) !== undefined;
+  }
+
+  mayHaveMovedSince({ step }: Site): boolean {
+    return this.repeatedTable !== undefined && this.repeatedTable.order > step.order;
   }
 
   /** Commits, and starts a transaction block or a transaction of one statement. */

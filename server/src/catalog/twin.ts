@@ -18,6 +18,7 @@ export function catalogsFor(command: Command, scope: Scope, twin: Catalog | unde
   const table = name && scope.find(name, ({ tables }) => tables);
   if (command.kind === 'create-table' && table?.created && table.schema === scope.homeOf(command.table)) {
     session.isOnTwin = isPublishing;
+    session.repeatedTable = scope.step;
     return [twin];
   }
   // `DROP TABLE IF EXISTS` of a table that was just published only clears the way for the subscriber's own.

@@ -4,7 +4,7 @@ import { Fragment } from '../../sql/fragment';
 import { isName, tokenize } from '../../sql/lexer';
 import { HOLE } from '../../sql/placeholders';
 import { split } from '../../sql/split';
-import { blur } from '../blur';
+import { blur, forgetAbsences } from '../blur';
 import { Refused } from '../events';
 import type { Scope } from '../scope';
 import { isAboutEnvironment } from './guards';
@@ -50,7 +50,12 @@ type Exit = 'routine' | 'loop' | 'iteration' | 'maybe' | undefined;
 
 function endsInError(steps: readonly BlockStep[]): boolean {
   const last = steps.at(-1);
-  return last?.kind === 'leave' && last.throws === true;
+  return last?.kind === 'leave' && last.throws === true && steps.every(({ kind }) => kind !== 'if');
+}
+
+function removesTable(step: BlockStep): boolean {
+  const command = step.kind === 'statement' ? step.statement.command : undefined;
+  return command !== undefined && 'object' in command && command.object === 'relation';
 }
 
 /** Runs PL/pgSQL as far as the files decide it. Where they do not, every arm that may run does. */
@@ -171,10 +176,11 @@ export class Interpreter {
     return undefined;
   }
 
-  /** Runs steps that may not run, after which the variables that they set are unknown. */
+  /** Runs steps that may not run, after which the variables that they set, and the names that they free, are unknown. */
   #perhaps(steps: readonly BlockStep[], frame: Frame): Exit {
     const variables = new Map(frame.variables);
     const exit = this.#steps(steps, { ...frame, variables });
+    if (frame.isUncertain && steps.some(removesTable)) forgetAbsences(this.scope);
     for (const [name, value] of variables) if (frame.variables.get(name) !== value) frame.variables.delete(name);
     return exit;
   }

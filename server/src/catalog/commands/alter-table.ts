@@ -1,7 +1,8 @@
-import type { SchemaCommand, TableAction } from '../../sql/command';
+import type { ConstraintDefinition, SchemaCommand, TableAction } from '../../sql/command';
 import { Refused } from '../events';
 import type { Table } from '../model';
 import type { Scope } from '../scope';
+import { UNKNOWN_IDENTITY } from '../tables';
 import { addColumn, changeColumn, dropColumnByName, setExpression, setNotNull, setType } from './columns';
 import { addConstraint, addConstraints, checksNamed, dropConstraint } from './constraints';
 import { attachPartition, detachPartition, disinherit, inherit } from './hierarchy';
@@ -25,8 +26,27 @@ export function alterTable(
 ): void {
   const table = scope.useTable(name);
   if (!table) return;
+  if (!table.created) doubtNamesakes(scope, table, actions);
   const tasks = actions.flatMap((action) => tasksOf(scope, table, only, action));
   for (const [, run] of tasks.sort(([first], [second]) => PASSES.indexOf(first) - PASSES.indexOf(second))) run();
+}
+
+/** A tool or a role can set the search path outside the files, so that `orders` and `app.orders` are one table. */
+function doubtNamesakes({ catalog, journal }: Scope, table: Table, actions: readonly TableAction[]): void {
+  const setsIdentity = actions.some(({ kind }) => kind === 'replica-identity');
+  const addsKey = actions.some((action) => constraintsOf(action).some(({ kind }) => kind === 'primary'));
+  if (!setsIdentity && !addsKey) return;
+  for (const schema of catalog.schemas.values()) {
+    const namesake = schema.tables.get(table.name);
+    if (!namesake?.created || (schema.name !== 'public' && table.schema.name !== 'public')) continue;
+    if (setsIdentity) journal.set(namesake, 'identity', UNKNOWN_IDENTITY);
+    if (addsKey) journal.set(namesake, 'indexesKnown', false);
+  }
+}
+
+function constraintsOf(action: TableAction): readonly ConstraintDefinition[] {
+  if (action.kind === 'add-constraint') return [action.constraint];
+  return action.kind === 'add-column' ? action.constraints : [];
 }
 
 function tasksOf(scope: Scope, table: Table, only: boolean, action: TableAction): [Pass, () => void][] {

@@ -72,7 +72,8 @@ function create(scope: Scope, { publication: name, allTables }: PublicationComma
 function claimName(scope: Scope, name: Name): void {
   const holder = scope.catalog.publications.get(name.name);
   if (!holder) return;
-  if (!holder.created || !scope.stillHolds(holder.named)) return forgetPublication(scope, holder);
+  if (!holder.created || !scope.stillHolds(holder.named) || scope.session.mayHaveMovedSince(holder.named))
+    return forgetPublication(scope, holder);
   scope.refer(name, { kind: 'publication', object: holder });
   throw new Refused('publication', 'duplicate_object', name.span, `publication "${name.name}" already exists`, {
     related: [{ span: holder.named.span, message: 'It gets this name here.' }],

@@ -74,7 +74,7 @@ function useSubscription(scope: Scope, name: Name): Subscription {
 
 function claimName(scope: Scope, name: Name): void {
   const holder = scope.catalog.subscriptions.get(name.name);
-  if (!holder?.created || !scope.stillHolds(holder.named)) return;
+  if (!holder?.created || !scope.stillHolds(holder.named) || scope.session.mayHaveMovedSince(holder.named)) return;
   refuse('duplicate_object', name.span, `subscription "${name.name}" already exists`, {
     related: [{ span: holder.named.span, message: 'It gets this name here.' }],
     advice: 'Change it with ALTER SUBSCRIPTION, or choose another name.',
