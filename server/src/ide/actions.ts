@@ -56,7 +56,8 @@ function fixActions(review: Review, finding: Finding, now: Date): QuickFix[] {
     .filter(({ edits }) => edits.length > 0)
     .map((fix) => ({ ...action, title: fix.title, isPreferred: fix === preferred, edits: fix.edits }));
   const asMigrations = fixes.flatMap(({ title, migration }) => {
-    const newFiles = topology && migration ? migrationFiles(topology, `fix ${finding.rule}`, migration, now) : [];
+    const newFiles =
+      topology && migration ? migrationFiles(topology, finding.span.file, `fix ${finding.rule}`, migration, now) : [];
     return newFiles.length > 0 ? { ...action, title: `New migration: ${title}`, newFiles } : [];
   });
   return [...inPlace, ...asMigrations];

@@ -2,7 +2,6 @@ import type { Catalog } from '../catalog/catalog';
 import type { Step } from '../catalog/model';
 import { NEWEST_VERSION } from '../project/directives';
 import type { Script } from '../project/plan';
-import { groupBy } from '../replication/published';
 import type { Topology } from '../replication/topology';
 import type { Review } from '../review/workspace';
 import type { Statement } from '../sql/command';
@@ -12,6 +11,7 @@ import { type SourceFile, type Span, touches } from '../sql/source';
 
 /** A place in a file. Its statement is read as tokens, so it need be neither whole nor accepted. */
 export interface Cursor {
+  readonly review: Review;
   readonly script: Script;
   readonly file: SourceFile;
   readonly offset: number;
@@ -37,16 +37,22 @@ export function cursorAt(review: Review, path: string, offset: number): Cursor |
   if (end - start.start > LIMITS.statementCharacters) return undefined;
 
   const [topology] = review.topologiesOf(path);
-  const steps =
-    topology
-      ?.derive(stepsByFile)
-      .get(file)
-      ?.filter(({ statement }) => touches(statement.span, offset)) ?? [];
+  const steps = stepsIn(topology, file).filter(({ statement }) => touches(statement.span, offset));
   const step = steps.find(({ statement, outermost }) => statement !== outermost) ?? steps.at(-1);
   const node = step?.node ?? nodeAt(script, offset, topology);
   const catalog = topology?.deployment.catalogs.get(node);
   const version = catalog?.version ?? topology?.deployment.plan.options.versionOf(node) ?? NEWEST_VERSION;
-  return { script, file, offset, topology, catalog, version, step, ...readAround(file, start.start, end, offset) };
+  return {
+    review,
+    script,
+    file,
+    offset,
+    topology,
+    catalog,
+    version,
+    step,
+    ...readAround(file, start.start, end, offset),
+  };
 }
 
 /** Those that go up and those that go down, as they stand in the file. */
@@ -55,9 +61,8 @@ export function statementsOf({ entries, downStatements }: Script): Statement[] {
   return [...up, ...downStatements].sort((a, b) => a.span.start - b.span.start);
 }
 
-/** Use through `topology.derive`. */
-export function stepsByFile({ deployment }: Topology): Map<SourceFile, Step[]> {
-  return groupBy(deployment.steps, ({ statement }) => statement.span.file);
+export function stepsIn(topology: Topology | undefined, file: SourceFile): Step[] {
+  return topology?.deployment.steps.filter(({ statement }) => statement.span.file === file) ?? [];
 }
 
 function nodeAt(script: Script, offset: number, topology: Topology | undefined): string {

@@ -6,17 +6,19 @@ import { listOf } from '../rules/wording';
 import { quoteName } from '../sql/quote';
 import { destinations, linksOf, publishedBy, streamsFrom } from './flows';
 import { distinctSpans } from './navigation';
+import { topologiesAround } from './neighbours';
 import type { Lens } from './results';
 
 /** Above each CREATE TABLE of a published table: where its rows go in the end. */
 export function codeLenses(review: Review, path: string): Lens[] {
-  const [topology] = review.topologiesOf(path);
-  if (!topology) return [];
-  return topology.catalogs.flatMap((catalog) =>
-    catalog
-      .tables()
-      .filter(({ created }) => created?.span.file.path === path)
-      .flatMap((table) => lensOf(table, catalog, topology) ?? []),
+  const topologies = topologiesAround(review, path, ({ traits }) => traits.mayConcernReplication);
+  return topologies.flatMap((topology) =>
+    topology.catalogs.flatMap((catalog) =>
+      catalog
+        .tables()
+        .filter(({ created }) => created?.span.file.path === path)
+        .flatMap((table) => lensOf(table, catalog, topology) ?? []),
+    ),
   );
 }
 

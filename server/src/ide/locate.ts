@@ -5,7 +5,7 @@ import type { Table } from '../catalog/model';
 import type { Review } from '../review/workspace';
 import type { Span } from '../sql/source';
 
-export interface LocateQuery {
+interface LocateQuery {
   readonly kind: 'table' | 'identity' | 'filter';
   readonly schema: string;
   readonly table: string;

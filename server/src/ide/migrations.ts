@@ -8,6 +8,7 @@ import { SourceFile } from '../sql/source';
 /** A file for each step, in the folder of its node, or nothing if a step's node has none. */
 export function migrationFiles(
   topology: Topology,
+  near: SourceFile,
   title: string,
   steps: readonly NodeSql[],
   now: Date,
@@ -15,7 +16,7 @@ export function migrationFiles(
   const files: NewMigration[] = [];
   const grown = new Map<History, History>();
   for (const { node, sql } of steps) {
-    const home = historyOf(node, topology);
+    const home = historyOf(node, near, topology);
     if (!home) return [];
     const history = grown.get(home) ?? home;
     const created = newMigration(history, title, node === home.node ? sql : `-- replint-node ${node}\n${sql}`, now);
@@ -30,8 +31,12 @@ export function migrationFiles(
   return files;
 }
 
-/** The node's own folder, else the one whose files move to that node with a directive. */
-function historyOf(node: string, { deployment }: Topology): History | undefined {
-  const own = deployment.plan.histories.findLast((history) => history.node === node && history.folder !== undefined);
-  return own ?? deployment.steps.findLast((step) => step.node === node && step.history.folder !== undefined)?.history;
+/** The node's own folder, that of `near` if it has several; else the one whose files move to it with a directive. */
+function historyOf(node: string, near: SourceFile, { deployment }: Topology): History | undefined {
+  const own = deployment.plan.histories.filter((history) => history.node === node && history.folder !== undefined);
+  return (
+    own.find(({ scripts }) => scripts.some(({ file }) => file === near)) ??
+    own.at(-1) ??
+    deployment.steps.findLast((step) => step.node === node && step.history.folder !== undefined)?.history
+  );
 }

@@ -1,7 +1,8 @@
 import type { Review } from '../review/workspace';
 import type { Span } from '../sql/source';
 import { cursorAt } from './cursor';
-import { creationOf, mentionAt, mentions } from './objects';
+import { topologiesAround } from './neighbours';
+import { creationOf, type Mention, mentionAt, mentions } from './objects';
 
 /** Where the publication, subscription, table, column or index at the cursor is created. */
 export function definition(review: Review, path: string, offset: number): Span[] {
@@ -17,10 +18,17 @@ export function references(review: Review, path: string, offset: number, include
   const mention = cursor && mentionAt(cursor);
   if (!cursor?.topology || !mention) return [];
   const created = creationOf(mention)?.span;
-  const isCreation = (span: Span): boolean => span.file === created?.file && span.start === created.start;
-  const uses = [...cursor.topology.derive(mentions).filter(({ object }) => object === mention.object), mention]
-    .map(({ span }) => span)
-    .filter((span) => !isCreation(span));
+  const isCreation = (span: Span | undefined): boolean =>
+    created !== undefined && span?.file === created.file && span.start === created.start;
+  // A neighbouring script has its own copy of a table.
+  const isCopy = (other: Mention): boolean =>
+    other.kind === mention.kind && other.node === mention.node && isCreation(creationOf(other)?.span);
+  const found = topologiesAround(review, path).flatMap((topology) =>
+    topology
+      .derive(mentions)
+      .filter((other) => (topology === cursor.topology ? other.object === mention.object : isCopy(other))),
+  );
+  const uses = [...found, mention].map(({ span }) => span).filter((span) => !isCreation(span));
   return distinctSpans(includeDefinition && created ? [created, ...uses] : uses);
 }
 

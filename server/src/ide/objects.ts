@@ -1,10 +1,10 @@
 import { type Catalog, findColumn } from '../catalog/catalog';
 import type { CatalogObject, Publication, Reference, Site, Table } from '../catalog/model';
-import { groupBy } from '../replication/published';
 import type { Topology } from '../replication/topology';
 import { isName, isSymbol } from '../sql/lexer';
-import { type SourceFile, type Span, touches } from '../sql/source';
+import { type Span, touches } from '../sql/source';
 import { type Cursor, spanOf, tokenIndexAt } from './cursor';
+import { topologiesAround } from './neighbours';
 import { expectationAfter, type Expectation, type WrittenName } from './syntax';
 
 /** An object, and the name by which the text means it. */
@@ -12,42 +12,36 @@ export type Mention = CatalogObject & { readonly span: Span; readonly node: stri
 
 /** Every name in a statement that ran. Use through `topology.derive`. */
 export function mentions(topology: Topology): Mention[] {
-  const own = topology.deployment.references.map(toMention);
-  // A subscription names publications of another node, which the replay does not look at.
-  const publishers = new Map(topology.links.map(({ subscription, publisher }) => [subscription.name, publisher]));
-  const remote = topology.deployment.steps.flatMap(({ statement: { command } }) => {
-    if (command.kind !== 'subscription') return [];
-    const link = topology.derive(linksByClause).get(command.publications[0]?.span);
-    const publisher = link?.publisher ?? publishers.get(command.subscription.name);
-    return command.publications.flatMap(({ name, span }) => {
-      const found = findPublication(name, publisher ? [publisher] : topology.catalogs);
-      return found ? { kind: 'publication' as const, object: found.publication, node: found.catalog.node, span } : [];
-    });
+  return toMentions(topology.deployment.references, topology);
+}
+
+function toMentions(references: readonly Reference[], topology: Topology): Mention[] {
+  return references.flatMap((reference) => [
+    { ...reference, span: reference.name.span, node: reference.step.node },
+    ...publicationsNamedBy(reference, topology),
+  ]);
+}
+
+/** An editor asks about one file after every keystroke, and a plain scan costs less than an index of all. */
+function referencesIn({ topology, file }: Cursor): Reference[] {
+  return topology?.deployment.references.filter(({ name }) => name.span.file === file) ?? [];
+}
+
+/** A subscription names publications of another node, which the replay does not look at. */
+function publicationsNamedBy({ object, step }: Reference, topology: Topology): Mention[] {
+  const { command } = step.statement;
+  if (command.kind !== 'subscription') return [];
+  const publisher = topology.links.find(({ subscription }) => subscription === object)?.publisher;
+  return command.publications.flatMap(({ name, span }) => {
+    const found = findPublication(name, publisher ? [publisher] : topology.catalogs);
+    return found ? { kind: 'publication' as const, object: found.publication, node: found.catalog.node, span } : [];
   });
-  return [...own, ...remote];
-}
-
-function linksByClause({ links }: Topology): Map<Span | undefined, Topology['links'][number]> {
-  return new Map(links.flatMap((link) => link.subscription.publications.map(({ site }) => [site.span, link] as const)));
-}
-
-function toMention(reference: Reference): Mention {
-  return { ...reference, span: reference.name.span, node: reference.step.node };
-}
-
-/** Use through `topology.derive`. */
-export function mentionsByFile(topology: Topology): Map<SourceFile, Mention[]> {
-  return groupBy(topology.derive(mentions), ({ span }) => span.file);
 }
 
 /** What the name at the cursor meant when it ran. In a statement that did not run, what it means in the end. */
 export function mentionAt(cursor: Cursor): Mention | undefined {
-  const { topology, file, offset } = cursor;
-  const ran =
-    topology
-      ?.derive(mentionsByFile)
-      .get(file)
-      ?.filter(({ span }) => touches(span, offset)) ?? [];
+  const { topology, offset } = cursor;
+  const ran = topology ? toMentions(referencesIn(cursor), topology).filter(({ span }) => touches(span, offset)) : [];
   const [narrowest] = ran.sort((a, b) => a.span.end - a.span.start - (b.span.end - b.span.start));
   return narrowest ?? guessMention(cursor);
 }
@@ -70,10 +64,10 @@ function resolve(
   cursor: Cursor,
   catalog: Catalog,
 ): (CatalogObject & { node?: string }) | undefined {
-  const table = 'table' in place ? findTable(place.table, catalog) : undefined;
+  const table = 'table' in place ? findTable(place.table, cursor) : undefined;
   switch (place.kind) {
     case 'table': {
-      const object = findTable({ schema: place.schema, name }, catalog);
+      const object = findTable({ schema: place.schema, name }, cursor);
       return object && { kind: 'table', object };
     }
     case 'filter':
@@ -95,7 +89,7 @@ function resolve(
     }
     default: {
       const object = /^alter table(?: if exists)?(?: only)?$/.test(shape)
-        ? findTable({ schema: undefined, name }, catalog)
+        ? findTable({ schema: undefined, name }, cursor)
         : undefined;
       return object && { kind: 'table', object };
     }
@@ -117,31 +111,31 @@ function findPublication(
   })[0];
 }
 
-/** An unqualified name is looked for in `public`, then wherever else a search path may lead. */
-export function findTable({ schema, name }: WrittenName, catalog: Catalog | undefined): Table | undefined {
-  if (schema !== undefined) return catalog?.table(schema, name);
-  return (
-    catalog?.table('public', name) ??
-    catalog?.schemas
-      .values()
-      .find(({ tables }) => tables.get(name))
-      ?.tables.get(name)
+/** The catalogs whose tables a statement at the cursor may use: its own, and then those of the scripts beside it. */
+export function catalogsInReach({ review, file, catalog }: Cursor): Catalog[] {
+  return topologiesAround(review, file.path).flatMap(
+    ({ deployment }) => deployment.catalogs.get(catalog?.node ?? '') ?? [],
   );
+}
+
+/** An unqualified name is looked for in `public`, then wherever else a search path may lead. */
+export function findTable({ schema, name }: WrittenName, cursor: Cursor): Table | undefined {
+  const namesakes = catalogsInReach(cursor).flatMap(({ schemas }) =>
+    schemas.values().flatMap(({ tables }) => tables.get(name) ?? []),
+  );
+  const found = namesakes.find((table) => table.schema.name === (schema ?? 'public'));
+  return schema === undefined ? (found ?? namesakes[0]) : found;
 }
 
 /** The table that a clause at the cursor is about: as the statement meant it, even if it was renamed since. */
 export function tableAt(cursor: Cursor, written: WrittenName): Table | undefined {
-  const { topology, file, tokens, offset } = cursor;
+  const { tokens, offset } = cursor;
   const start = tokens[0]?.start ?? offset;
-  const ran = topology?.deployment.references.findLast(
+  const ran = referencesIn(cursor).findLast(
     ({ kind, name }) =>
-      kind === 'table' &&
-      name.span.file === file &&
-      name.name === written.name &&
-      start <= name.span.start &&
-      name.span.start <= offset,
+      kind === 'table' && name.name === written.name && start <= name.span.start && name.span.start <= offset,
   );
-  return ran?.kind === 'table' ? ran.object : findTable(written, cursor.catalog);
+  return ran?.kind === 'table' ? ran.object : findTable(written, cursor);
 }
 
 export function creationOf(target: CatalogObject): Site | undefined {

@@ -4,7 +4,7 @@ import type { Review } from '../review/workspace';
 import type { Edit } from '../rules/rule';
 import { dollarTagAt, tokenize } from '../sql/lexer';
 import { encloses, type Span, touches } from '../sql/source';
-import { statementsOf, stepsByFile } from './cursor';
+import { statementsOf, stepsIn } from './cursor';
 
 /** Silences the finding's rule on its statement. Undefined for a finding that is in no statement. */
 export function suppressionEdit(review: Review, { rule, span }: Finding): Edit | undefined {
@@ -29,7 +29,7 @@ function innerStatement(review: Review, block: Span, at: Span): Span | undefined
   const { file } = block;
   const body = tokenize(file.text, block.start, block.end).find(({ start, end }) => start < at.start && at.start < end);
   if (!body || dollarTagAt(file.text, body.start) === undefined) return undefined;
-  const steps = review.topologiesOf(file.path)[0]?.derive(stepsByFile).get(file) ?? [];
+  const steps = stepsIn(review.topologiesOf(file.path)[0], file);
   const inner = steps.find(
     ({ statement, outermost }) => statement !== outermost && !statement.isDynamic && encloses(statement.span, at),
   );

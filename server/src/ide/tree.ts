@@ -1,7 +1,8 @@
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { unescape } from 'node:querystring';
 import { type Catalog, displayName, sqlName } from '../catalog/catalog';
 import type { Coverage } from '../catalog/membership';
-import type { Publication } from '../catalog/model';
+import type { Publication, Reference, Step } from '../catalog/model';
 import { groupBy } from '../replication/published';
 import type { Link, Topology } from '../replication/topology';
 import type { Finding } from '../review/finding';
@@ -9,10 +10,8 @@ import type { Review } from '../review/workspace';
 import type { Severity } from '../rules/rule';
 import { listOf } from '../rules/wording';
 import { quoteName } from '../sql/quote';
-import { encloses, touches } from '../sql/source';
-import { stepsByFile } from './cursor';
+import { encloses, type SourceFile, touches } from '../sql/source';
 import { destinations } from './flows';
-import { mentionsByFile } from './objects';
 import type { TreeItem } from './results';
 import { actionsOf, columnNames, filterOnOneLine } from './wording';
 
@@ -39,10 +38,19 @@ export function tree(review: Review): TreeItem[] {
   return projects.length === 1 ? projects.flatMap(({ children }) => children) : projects;
 }
 
+/** A buffer that is no file goes by its URI. */
 function labelOf({ deployment }: Topology): string {
   const [history] = deployment.plan.histories;
   const path = history?.folder ?? history?.scripts[0]?.file.path ?? '';
-  return isAbsolute(path) ? join(basename(dirname(path)), basename(path)) : path;
+  return isAbsolute(path) ? join(basename(dirname(path)), basename(path)) : unescape(path.replace(/^[\w-]+:\/*/, ''));
+}
+
+function stepsByFile({ deployment }: Topology): Map<SourceFile, Step[]> {
+  return groupBy(deployment.steps, ({ statement }) => statement.span.file);
+}
+
+function referencesByFile({ deployment }: Topology): Map<SourceFile, Reference[]> {
+  return groupBy(deployment.references, ({ name }) => name.span.file);
 }
 
 function placeProblem(finding: Finding, topology: Topology): Problem {
@@ -55,9 +63,9 @@ function placeProblem(finding: Finding, topology: Topology): Problem {
   const { kind } = step.statement.command;
   const wanted = kind === 'publication' || kind === 'subscription' ? kind : 'table';
   const subject = topology
-    .derive(mentionsByFile)
+    .derive(referencesByFile)
     .get(span.file)
-    ?.find((each) => each.kind === wanted && encloses(step.statement.span, each.span));
+    ?.find((each) => each.kind === wanted && each.step === step);
   const listings = subject?.kind === 'publication' ? subject.object.listings.values() : [];
   const listing = listings.find(({ item: written }) => encloses(written.span, span));
   return { finding, node: step.node, owner: listing ?? subject?.object };

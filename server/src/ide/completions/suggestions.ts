@@ -8,7 +8,7 @@ import type { Cursor } from '../cursor';
 import { isInIdentity } from '../hovers/column';
 import { render } from '../hovers/markdown';
 import { optionCard } from '../hovers/options';
-import { findTable, likelyPublishers } from '../objects';
+import { catalogsInReach, findTable, likelyPublishers } from '../objects';
 import { findOption, OPTION_LISTS, type OptionList, REQUIRED } from '../option-lists';
 import type { Completion } from '../results';
 import { hashFunctionOf, isKeyIndex } from '../split/buckets';
@@ -24,10 +24,10 @@ export function suggestionsFor(place: Place, cursor: Cursor, isInString: boolean
   if (place.kind === 'option')
     return isInString && place.list !== 'pgoutput' ? [] : options(place, version, isInString);
   if (!catalog || isInString) return [];
-  const table = 'table' in place ? findTable(place.table, catalog) : undefined;
+  const table = 'table' in place ? findTable(place.table, cursor) : undefined;
   switch (place.kind) {
     case 'table':
-      return tables(catalog, place.schema);
+      return tables(catalogsInReach(cursor), place.schema);
     case 'schema':
       return catalog.schemas.values().map(({ name }) => ({ label: quoteName(name), kind: 'schema' }));
     case 'publication':
@@ -50,11 +50,12 @@ export function suggestionsFor(place: Place, cursor: Cursor, isInString: boolean
   }
 }
 
-function tables(catalog: Catalog, schema: string | undefined): Suggestion[] {
-  return catalog
-    .tables()
+function tables(catalogs: readonly Catalog[], schema: string | undefined): Suggestion[] {
+  const names = catalogs
+    .flatMap((catalog) => catalog.tables())
     .filter((table) => isPublishable(table) && table.schema.name === (schema ?? table.schema.name))
-    .map((table) => ({ label: schema === undefined ? displayName(table) : quoteName(table.name), kind: 'table' }));
+    .map((table) => (schema === undefined ? displayName(table) : quoteName(table.name)));
+  return [...new Set(names)].map((label) => ({ label, kind: 'table' }));
 }
 
 function publications(catalogs: readonly Catalog[], given: readonly string[]): Suggestion[] {

@@ -182,8 +182,7 @@ const CLAUSES: readonly Clause[] = [
   {
     within: PUBLICATION,
     phrases: ['owner to'],
-    text: () =>
-      'Decides who may alter the publication, not who may read it: any role with REPLICATION can subscribe. One with all tables or a schema needs a superuser as its owner.',
+    text: () => 'Decides who may alter the publication, not who may read it: any role with REPLICATION can subscribe.',
   },
   {
     within: SUBSCRIPTION,

@@ -92,10 +92,11 @@ export function isKeyIndex({ unique, predicate, keys }: Index): boolean {
   return unique && !predicate && keys.every(({ column }) => column?.notNull);
 }
 
+/** A deferrable constraint is checked by a trigger, which the apply worker does not fire. */
 function uniqueKeysOf(table: Table): Index[] {
   return [...new Set([table, ...leavesOf(table)])]
     .flatMap(({ indexes }) => indexes)
-    .filter((index) => !index.isOpaque && (index.unique || index.constraint === 'exclusion'));
+    .filter((index) => !index.isOpaque && !index.deferrable && (index.unique || index.constraint === 'exclusion'));
 }
 
 /** Partitions and subscribers match columns by name. */

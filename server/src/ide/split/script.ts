@@ -63,30 +63,30 @@ function handOver(design: Design, old: OldSubscription): Stage[] {
     },
     {
       node,
-      purpose: ['Create their slots. The subscriber has the rows already, and these subscriptions must not start yet.'],
+      purpose: ['Create their slots. The subscriber has the rows already, and these must not start yet.'],
       statements: subscriptions(design, ['copy_data = false', 'enabled = false']),
     },
     {
       node: publisher.node,
       purpose: [
-        'Hand the table over. Writers wait for this transaction: without the lock, one that is open across it would',
-        'lose its change. If the lock times out, nothing has changed: roll back and run this step again.',
+        'Hand the table over. Writers wait for this transaction: without the lock, one that is open',
+        'across it would lose its change. If the lock times out, roll back and run this step again.',
       ],
       statements: switchOver(design, old),
     },
     {
       node: publisher.node,
       purpose: [
-        `Wait until ${name} has applied everything up to the hand-over, however long its backlog is. Going on sooner`,
-        'leaves stale rows behind, with no error. If the wait is interrupted, run it again.',
+        `Wait until ${name} has applied its whole backlog, up to the hand-over.`,
+        'Going on sooner leaves stale rows, with no error. If it is interrupted, run it again.',
       ],
       statements: [awaitSlot(old.slot)],
     },
     {
       node,
       purpose: [
-        `Start the new subscriptions, and let ${name} forget the table. If it now has no table left, drop it:`,
-        'its slot would go on decoding everything.',
+        `Start the new subscriptions, and let ${name} forget the table.`,
+        'If it has no table left, drop it: its slot would go on decoding everything.',
       ],
       statements: [
         ...ways.map(({ subscription }) => `ALTER SUBSCRIPTION ${subscription} ENABLE;`),

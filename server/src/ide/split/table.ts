@@ -8,6 +8,7 @@ import { listOf } from '../../rules/wording';
 import { isName, isSymbol, tokenize } from '../../sql/lexer';
 import { quoteName } from '../../sql/quote';
 import { didYouMean } from '../../sql/spelling';
+import { topologiesAround } from '../neighbours';
 import type { SplitTarget } from '../results';
 import { refuse } from './refusal';
 
@@ -21,7 +22,7 @@ export interface Subject {
 }
 
 export function findSubject(review: Review, target: SplitTarget, subscription: string | undefined): Subject {
-  const nearby = target.path === undefined ? [] : review.topologiesOf(target.path);
+  const nearby = target.path === undefined ? [] : topologiesAround(review, target.path);
   const topologies = nearby.length > 0 ? nearby : review.topologies;
   const everyTable = topologies.flatMap((topology) =>
     topology.catalogs
@@ -39,6 +40,7 @@ export function findSubject(review: Review, target: SplitTarget, subscription: s
     ({ streams }) => streams.some(({ link }) => link.subscription.name === subscription),
     ({ streams }) => streams.length > 0,
     ({ table, publisher }) => coveragesOf(table, publisher).length > 0,
+    ({ table, topology }) => topology.deployment.plan.histories.some((own) => own === table.created?.step.history),
     ({ publisher }) => publisher.node === 'publisher',
     ({ publisher }) => publisher.subscriptions.values().length === 0,
   ]);
