@@ -36,7 +36,9 @@ export class Journal {
   undoTo(mark: number): void {
     const entries = this.#entries;
     for (let at = entries.length - 3; at >= mark; at -= 3) {
-      const [target, key, former] = [entries[at], entries[at + 1], entries[at + 2]];
+      const target = entries[at];
+      const key = entries[at + 1];
+      const former = entries[at + 2];
       if (!(target instanceof Map)) (target as Record<PropertyKey, unknown>)[key as PropertyKey] = former;
       else if (former === undefined) target.delete(key);
       else target.set(key, former);
@@ -55,21 +57,29 @@ const FORGOTTEN = Symbol('forgotten');
 
 /** A map that changes through a journal. Removed keys keep their place, so an undo restores the order too. */
 export class Registry<Key, Value> {
-  readonly slots = new Map<Key, Value | typeof REMOVED | typeof FORGOTTEN>();
+  // Each table has three, and most stay empty.
+  #slots: Map<Key, Value | typeof REMOVED | typeof FORGOTTEN> | undefined;
+
+  /** For the journal alone. */
+  get slots(): Map<Key, Value | typeof REMOVED | typeof FORGOTTEN> {
+    return (this.#slots ??= new Map());
+  }
 
   get(key: Key): Value | undefined {
-    const value = this.slots.get(key);
+    const value = this.#slots?.get(key);
     return value === REMOVED || value === FORGOTTEN ? undefined : value;
   }
 
   /** Whether the files took this key away, so that it is known to be absent. */
   wasRemoved(key: Key): boolean {
-    return this.slots.get(key) === REMOVED;
+    return this.#slots?.get(key) === REMOVED;
   }
 
   values(): Value[] {
     const values: Value[] = [];
-    for (const value of this.slots.values()) if (value !== REMOVED && value !== FORGOTTEN) values.push(value);
+    this.#slots?.forEach((value) => {
+      if (value !== REMOVED && value !== FORGOTTEN) values.push(value);
+    });
     return values;
   }
 }

@@ -36,10 +36,11 @@ export class Scope {
   }
 
   refer(name: Name, target: CatalogObject): void {
+    if (!this.log.references) return;
     // Spelt out, since a spread here is the slowest line of a replay.
     const { kind, object } = target;
     const table = kind === 'column' ? target.table : undefined;
-    this.log.references?.push({ kind, object, table, name, step: this.step } as Reference);
+    this.log.references.push({ kind, object, table, name, step: this.step } as Reference);
   }
 
   /** Whether what a site made must still be there, with no SQL since that could not be followed. */

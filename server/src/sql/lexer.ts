@@ -97,8 +97,8 @@ export function tokenize(text: string, start = 0, end = text.length, limit = Inf
 
 function tokenAt(text: string, start: number, closed: (at: number) => number): Token {
   const char = text.charAt(start);
-  const plain = (kind: TokenKind, end: number): Token => ({ kind, start, end, value: text.slice(start, end) });
-  if (char === ',' || char === '(' || char === ')') return { kind: 'punctuation', start, end: start + 1, value: char };
+  if (char === ',' || char === '(' || char === ')' || char === ';')
+    return { kind: 'punctuation', start, end: start + 1, value: char };
   if (char === "'" || char === '"') return quotedToken(text, start, start, closed);
 
   const wordEnd = matchEnd(WORD, text, start);
@@ -109,7 +109,7 @@ function tokenAt(text: string, start: number, closed: (at: number) => number): T
       if (/^u&['"]/i.test(text.slice(start, start + 3))) return quotedToken(text, start, start + 2, closed);
     }
     return word.includes('{')
-      ? plain('placeholder', wordEnd)
+      ? asWritten('placeholder', text, start, wordEnd)
       : { kind: 'word', start, end: wordEnd, value: fold(word) };
   }
   const tag = char === '$' ? dollarTagAt(text, start) : undefined;
@@ -120,9 +120,14 @@ function tokenAt(text: string, start: number, closed: (at: number) => number): T
   }
   for (const [kind, pattern] of SIMPLE_TOKENS) {
     const end = matchEnd(pattern, text, start);
-    if (end !== undefined) return plain(kind, kind === 'operator' ? endOfOperator(text, start, end) : end);
+    if (end !== undefined)
+      return asWritten(kind, text, start, kind === 'operator' ? endOfOperator(text, start, end) : end);
   }
-  return plain('punctuation', matchEnd(PUNCTUATION, text, start) ?? start + 1);
+  return asWritten('punctuation', text, start, matchEnd(PUNCTUATION, text, start) ?? start + 1);
+}
+
+function asWritten(kind: TokenKind, text: string, start: number, end: number): Token {
+  return { kind, start, end, value: text.slice(start, end) };
 }
 
 const SIMPLE_TOKENS = [

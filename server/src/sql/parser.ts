@@ -69,7 +69,10 @@ export class LazyStatement implements Statement {
     const { cut } = this;
     if (isPlainWrite(this.text)) return OTHER_WRITE;
     const fragment = this.source.slice(this.start, this.end);
-    const obvious = cut.endedBy === 'gexec' ? undefined : triage(fragment, cut.isDynamic ? DYNAMIC_PARSERS : PARSERS);
+    const obvious =
+      cut.endedBy === 'gexec' || this.subject?.kind === 'table'
+        ? undefined
+        : triage(fragment, cut.isDynamic ? DYNAMIC_PARSERS : PARSERS);
     if (obvious) return obvious;
     const { tree, tokens, isTemplate } = parseTemplate(fragment, cut.variables);
     if ('error' in tree) return readUnreadable(tree, tokens, isTemplate);

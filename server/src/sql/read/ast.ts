@@ -69,19 +69,22 @@ export function readType(type: TypeNameNode | undefined, tokens: Tokens): TypeNa
   return {
     schema,
     name,
-    modifiers: each(type?.typmods, 'A_Const').flatMap(({ ival }) => (ival ? [ival.ival ?? 0] : [])),
+    modifiers: each(type?.typmods, 'A_Const')
+      .filter(({ ival }) => ival)
+      .map(({ ival }) => ival?.ival ?? 0),
     isArray: type?.arrayBounds !== undefined,
     span: tokens.span(first, endOfType(first, tokens)),
   };
 }
 
-const INTERVAL_WORDS = ['year', 'month', 'day', 'hour', 'minute', 'second', 'to'];
+export const INTERVAL_WORDS = ['year', 'month', 'day', 'hour', 'minute', 'second', 'to'];
 
 /** The last token of the type that starts here, as in `timestamp(3) with time zone[]`. */
 export function endOfType(first: number, tokens: Tokens): number {
   const isInterval = tokens.isWord(first, 'interval');
   for (let last = tokens.endOfName(first); ;) {
     const next = last + 1;
+    if (tokens.isSymbol(next, ',')) return last;
     if (tokens.isSymbol(next, '(') || tokens.isSymbol(next, '[')) last = tokens.closing(next);
     else if (tokens.isWord(next, 'with', 'without') && tokens.isWord(next + 1, 'time')) last += 3;
     else if (tokens.isWord(next, 'precision', 'varying', 'character', 'char', 'array')) last = next;

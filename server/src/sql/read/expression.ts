@@ -3,7 +3,7 @@ import type { CallForm, Expr, OtherSyntax } from '../expression';
 import { LIMITS, tooDeep } from '../limits';
 import { hasPlaceholder } from '../placeholders';
 import type { Span } from '../source';
-import { as, dotted, each, endOfType, findAll, readType, strings } from './ast';
+import { as, dotted, each, endOfType, findAll, INTERVAL_WORDS, readType, strings } from './ast';
 import type { Tokens } from './tokens';
 
 type Shape = Expr extends infer Each ? (Each extends unknown ? Omit<Each, 'span'> : never) : never;
@@ -20,9 +20,12 @@ export function readExpression(
   return new ExpressionReader(tokens, templates).read(node);
 }
 
+// Past any token, and still a small integer to V8.
+const NOWHERE = 2 ** 29;
+
 /** The parser gives a node one location. Its range is the hull of that token, its closing tokens and its children. */
 class ExpressionReader {
-  #first = Infinity;
+  #first = NOWHERE;
   #last = -1;
   #depth = 0;
 
@@ -33,14 +36,20 @@ class ExpressionReader {
 
   read(node: Node | undefined): Expr {
     if (++this.#depth > LIMITS.nesting) throw tooDeep();
-    const [outerFirst, outerLast] = [this.#first, this.#last];
-    [this.#first, this.#last] = [Infinity, -1];
+    const { tokens } = this;
+    const outerFirst = this.#first;
+    const outerLast = this.#last;
+    this.#first = NOWHERE;
+    this.#last = -1;
     const expr = (node ? this.#shape(node) : { kind: 'null' }) as Shape & { span: Span };
-    let [first, last] = [this.#first, this.#last];
-    expr.span = last < 0 ? this.tokens.span(Math.max(0, outerLast)) : this.tokens.span(first, last);
-    while (this.tokens.isSymbol(first - 1, '(') && this.tokens.closing(first - 1) === last + 1)
-      [first, last] = [first - 1, last + 1];
-    [this.#first, this.#last] = [Math.min(outerFirst, first), Math.max(outerLast, last)];
+    expr.span = this.#last < 0 ? tokens.span(Math.max(0, outerLast)) : tokens.span(this.#first, this.#last);
+    // Parentheses around it belong to its parent.
+    while (tokens.isSymbol(this.#first - 1, '(') && tokens.closing(this.#first - 1) === this.#last + 1) {
+      this.#first--;
+      this.#last++;
+    }
+    this.#first = Math.min(outerFirst, this.#first);
+    this.#last = Math.max(outerLast, this.#last);
     this.#depth--;
     return expr;
   }
@@ -88,11 +97,7 @@ class ExpressionReader {
       const typeStart = this.#start(typeName?.location);
       if (typeStart >= 0) this.#cover(endOfType(typeStart, tokens));
       const operand = this.read(arg);
-      while (
-        tokens.isWord(typeStart, 'interval') &&
-        tokens.isWord(this.#last + 1, 'year', 'month', 'day', 'hour', 'minute', 'second', 'to')
-      )
-        this.#last++;
+      while (tokens.isWord(typeStart, 'interval') && tokens.isWord(this.#last + 1, ...INTERVAL_WORDS)) this.#last++;
       const type = readType(typeName, tokens);
       return hasPlaceholder(type.name) ? { kind: 'placeholder' } : { kind: 'cast', operand, type };
     }

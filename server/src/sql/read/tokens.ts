@@ -44,7 +44,8 @@ export class Tokens {
   }
 
   isWord(index: number, ...words: string[]): boolean {
-    return isWord(this.list[index], ...words);
+    const token = this.list[index];
+    return token?.kind === 'word' && words.includes(token.value);
   }
 
   isSymbol(index: number, symbol: string): boolean {
@@ -119,8 +120,8 @@ export class Tokens {
 
 /** The UTF-16 offset of each UTF-8 byte, or null where the two agree. */
 function mapBytes(text: string): Uint32Array | null {
+  if (!/[\u0080-\uffff]/.test(text)) return null;
   const size = Buffer.byteLength(text);
-  if (size === text.length) return null;
   const offsets = new Uint32Array(size + 1);
   let byte = 0;
   let offset = 0;
