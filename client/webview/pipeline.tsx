@@ -23,7 +23,7 @@ export function Pipeline({ stage: limit, severity, figures, walsender, applyWork
       {steps.map(({ stage, name, reading }) => (
         <li key={stage} aria-current={stage === limit ? 'step' : undefined}>
           <b>{name}</b>
-          {stage === limit && <span class="tag">{severity === 'error' ? 'stops here' : 'limit'}</span>}
+          {stage === limit && <span class="tag">{severity === 'error' ? 'stuck' : 'limit'}</span>}
           <span class="reading">{reading}</span>
         </li>
       ))}
