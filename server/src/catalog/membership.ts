@@ -53,19 +53,18 @@ export function coveragesOf(table: Table, catalog: Catalog): Coverage[] {
 
 /** Every table with rows that the publication has. A partitioned table without partitions stands for its future ones. */
 export function coveragesIn(publication: Publication, catalog: Catalog): Coverage[] {
-  const named = publication.allTables
-    ? catalog.tables()
-    : [
-        ...publication.listings.values().map((listing) => listing.table),
-        ...publication.schemas.values().flatMap(({ schema }) => schema.tables.values()),
-      ];
-  const tables = new Set(
-    named.flatMap((table) => {
-      const leaves = leavesOf(table);
-      return leaves.length === 0 && publication.viaRoot.value ? [table] : leaves;
-    }),
-  );
-  return [...tables].flatMap((table) => coverageBy(publication, table) ?? []);
+  // Plain loops, since this runs for every publication after each keystroke.
+  const named = publication.allTables ? catalog.tables() : publication.listings.values().map(({ table }) => table);
+  for (const { schema } of publication.schemas.values()) for (const table of schema.tables.values()) named.push(table);
+  const coverages = new Map<Table, Coverage>();
+  for (const table of named) {
+    const leaves = leavesOf(table);
+    for (const leaf of leaves.length === 0 && publication.viaRoot.value ? [table] : leaves) {
+      const coverage = coverages.has(leaf) ? undefined : coverageBy(publication, leaf);
+      if (coverage) coverages.set(leaf, coverage);
+    }
+  }
+  return [...coverages.values()];
 }
 
 export function coverageBy(publication: Publication, table: Table): Coverage | undefined {
@@ -74,7 +73,7 @@ export function coverageBy(publication: Publication, table: Table): Coverage | u
   let site: Site | undefined;
   let since: Site | undefined;
   let attached: Site | undefined;
-  for (const member of lineageOf(table)) {
+  for (let member: Table | undefined = table; member; member = member.partitionOf?.parent) {
     const listing = member.listings.get(publication);
     const broad = publication.allTables ?? publication.schemas.get(member.schema)?.site;
     const reached = broad && latest(broad, member.placed);

@@ -11,7 +11,7 @@ export function primaryKeyOf(table: Table): Index | undefined {
 }
 
 export function keyColumnsOf(index: Index): Column[] {
-  return index.keys.flatMap((key) => key.column ?? []);
+  return index.keys.map((key) => key.column).filter((column) => column !== undefined);
 }
 
 export function effectiveIdentity(table: Table): EffectiveIdentity {
@@ -46,42 +46,38 @@ export function writeBlocksOf(coverage: Coverage, version: number): WriteBlock[]
   if (identity.kind === 'none') return [{ kind: 'no-identity', coverage }];
 
   const blocks: WriteBlock[] = [];
-  const add = (
-    kind: 'filter-outside-identity' | 'list-lacks-identity' | 'generated-unpublished',
-    columns: Column[],
-  ): void => {
-    if (columns.length > 0) blocks.push({ kind, coverage, columns });
-  };
   const identityColumns = identity.kind === 'key' ? identity.columns : table.columns;
-  // An ancestor's filter and list reach a partition's columns by name.
-  const hasName = (columns: readonly Column[], { name }: Column): boolean =>
-    columns.some((other) => other.name === name);
   if (identity.kind === 'key' && listing?.filter) {
-    const read = columnsReadBy(listing.filter).map((column) => findColumn(table, column.name) ?? column);
-    add(
-      'filter-outside-identity',
-      read.filter((column) => !hasName(identityColumns, column)),
-    );
+    const outside = notAmong(columnsReadBy(listing.filter), identityColumns);
+    const columns = outside.map((column) => findColumn(table, column.name) ?? column);
+    if (columns.length > 0) blocks.push({ kind: 'filter-outside-identity', coverage, columns });
   }
-  const list = listing?.columns;
-  if (list && identity.kind === 'full') blocks.push({ kind: 'list-under-full', coverage });
-  else if (list)
-    add(
-      'list-lacks-identity',
-      identityColumns.filter((column) => !hasName(list, column)),
+  if (listing?.columns && identity.kind === 'full') {
+    blocks.push({ kind: 'list-under-full', coverage });
+  } else if (listing?.columns) {
+    const columns = notAmong(identityColumns, listing.columns);
+    if (columns.length > 0) blocks.push({ kind: 'list-lacks-identity', coverage, columns });
+  } else if (version >= 18) {
+    const sendsStored = publication.generatedColumns.value;
+    const columns = identityColumns.filter(
+      ({ generated }) => generated && (generated.storage === 'virtual' || !sendsStored),
     );
-  else if (version >= 18) {
-    const isUnsent = ({ generated }: Column): boolean =>
-      generated !== undefined && (generated.storage === 'virtual' || !publication.generatedColumns.value);
-    add('generated-unpublished', identityColumns.filter(isUnsent));
+    if (columns.length > 0) blocks.push({ kind: 'generated-unpublished', coverage, columns });
   }
   return blocks;
 }
 
+/** An ancestor's filter and list reach a partition's columns by name. */
+function notAmong(columns: readonly Column[], others: readonly Column[]): Column[] {
+  return columns.filter(({ name }) => !others.some((other) => other.name === name));
+}
+
 /** A virtual column stands for the columns of its expression. */
 export function columnsReadBy({ columns }: StoredExpression): Column[] {
-  const read = [...columns.values()].flatMap((column) =>
-    column.generated?.storage === 'virtual' ? [...column.generated.expression.columns.values()] : [column],
-  );
-  return [...new Set(read)];
+  const read = new Set<Column>();
+  for (const column of columns.values()) {
+    if (column.generated?.storage !== 'virtual') read.add(column);
+    else for (const source of column.generated.expression.columns.values()) read.add(source);
+  }
+  return [...read];
 }
