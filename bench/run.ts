@@ -50,7 +50,7 @@ const PARTS: Record<string, () => Promise<void>> = {
       report(`edit in the ${name} file, against Squawk`, ours / squawk, 'x', target, `${ours.toFixed(0)} ms`);
     }
     const before = editor.megabytes('VmRSS');
-    await repeat(2_000, () => editor.edit(newest));
+    for (let edit = 1; edit <= 2_000; edit++) await editor.edit(edit % 20 === 0 ? first : newest);
     report(
       'memory of the language server after 2,000 edits, against before',
       editor.megabytes('VmRSS') / before,

@@ -1,4 +1,4 @@
-import type { Script } from '../project/plan';
+import { type Script, statementsOf } from '../project/plan';
 import type { Statement } from '../sql/command';
 import { textOf } from '../sql/source';
 
@@ -12,7 +12,8 @@ const REACHES_ANY =
  */
 export class Relevance {
   readonly #wanted = new Set<string>();
-  readonly #seen = new WeakSet<Script>();
+  /** By path, the version that was read last. */
+  readonly #seen = new Map<string, Script>();
   /** By name, the routines that nothing has named yet. */
   readonly #routines = new Map<string, Set<Statement>>();
   /** By name, the first script in which a definition was skipped. */
@@ -26,8 +27,13 @@ export class Relevance {
     this.#firstStale = Infinity;
     for (const script of scripts) {
       if (this.wantsEverything) break;
-      if (!this.#seen.has(script)) this.#read(script);
-      this.#seen.add(script);
+      const earlier = this.#seen.get(script.file.path);
+      if (earlier === script) continue;
+      // A statement keeps its whole file alive, and with it what was worked out for that version.
+      for (const statement of statementsOf(earlier))
+        this.#routines.get(statement.subject?.name ?? '')?.delete(statement);
+      this.#seen.set(script.file.path, script);
+      this.#read(script);
     }
     return this.#firstStale;
   }
@@ -38,16 +44,16 @@ export class Relevance {
     return true;
   }
 
-  #read({ entries, traits }: Script): void {
+  #read(script: Script): void {
+    const { traits } = script;
     // Where both sides share a file, a repeated CREATE TABLE of any name says which side follows.
     if (traits.createsSubscription && !traits.namesItsNodes && traits.createsPublication) return this.#wantEverything();
-    for (const entry of entries) {
-      if (entry.kind !== 'statement') continue;
-      const { statement } = entry;
+    for (const statement of statementsOf(script)) {
       const { subject } = statement;
       if (subject?.kind === 'routine' && !this.#wanted.has(subject.name)) {
         this.#routines.set(subject.name, (this.#routines.get(subject.name) ?? new Set()).add(statement));
       } else if (subject?.kind !== 'table' && statement.command.kind !== 'other') this.#wantNamesIn(statement);
+      if (this.wantsEverything) return;
     }
   }
 
@@ -70,6 +76,8 @@ export class Relevance {
 
   #wantEverything(): void {
     this.wantsEverything = true;
+    this.#seen.clear();
+    this.#routines.clear();
     if (this.#skipped.size > 0) this.#firstStale = 0;
   }
 }

@@ -68,3 +68,8 @@ export interface PlanOptions {
   /** Whether the file has yet to be deployed: the newest migration of its history, or one that `--since` selects. */
   isNew(file: SourceFile): boolean;
 }
+
+/** The statements that run going up. */
+export function statementsOf(script: Script | undefined): Statement[] {
+  return script?.entries.filter((entry) => entry.kind === 'statement').map(({ statement }) => statement) ?? [];
+}

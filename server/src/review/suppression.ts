@@ -1,5 +1,5 @@
 import type { Directive } from '../project/directives';
-import type { Script } from '../project/plan';
+import { type Script, statementsOf } from '../project/plan';
 import { isSymbol, tokenize } from '../sql/lexer';
 import type { Span } from '../sql/source';
 
@@ -28,7 +28,7 @@ export function isSuppressed(script: Script, rule: string, offset: number): bool
 
 function silencesBy(directive: Directive, script: Script): Silence[] {
   if (directive.kind !== 'ignore' && directive.kind !== 'ignore-file') return [];
-  const statements = script.entries.flatMap((entry) => (entry.kind === 'statement' ? [entry.statement.span] : []));
+  const statements = statementsOf(script).map(({ span }) => span);
   const stretches = directive.kind === 'ignore' ? targetsOf(directive.span, statements) : [{ start: 0, end: Infinity }];
   return stretches.flatMap(({ start, end }) => directive.rules.map(({ name }) => ({ rule: name, start, end })));
 }
