@@ -68,6 +68,8 @@ reportsEach([
   ["id = «'42'»", 'invalid input syntax for type uuid'],
   ["jb @> «'{a: 1}'»", 'invalid input syntax for type json'],
   ["i4 = ANY («'1,2'»)", 'malformed array literal'],
+  ["«txts = ANY ('{a}')»", 'could not find array type for data type text[]'],
+  ["«CASE '1' WHEN i4 THEN flag END»", 'operator does not exist: text = integer'],
   ['«flag::bigint» = 1', 'cannot cast type boolean to bigint'],
   ['«coalesce(i4, txt)» IS NULL', 'COALESCE types integer and text cannot be matched'],
 ]);

@@ -6,7 +6,7 @@ import { coerce, elementTypeOf, illTyped } from './coercion';
 import { type Overload, resolve } from './overloads';
 import { mismatchAdvice } from './repairs';
 import type { Objection, Term } from './term';
-import { arrayOf, displayType, findConversion, UNTYPED } from './types';
+import { arrayOf, displayType, elementOf, findConversion, UNTYPED } from './types';
 
 export function typeCall(expr: ExprOf<'call'>, args: readonly Term[], catalog: Catalog): Term {
   const { name, schema, form } = expr;
@@ -57,6 +57,11 @@ export function typeQuantified(
 ): Term {
   const overloads = resolveOperator(name, [left, { ...array, type: elementTypeOf(array) }], expr, version);
   const [first, element] = overloads.length === 1 ? (overloads[0]?.parameters ?? []) : [];
+  if (element && elementOf(element) && array.type === UNTYPED) {
+    throw illTyped(expr, 'undefined_object', `could not find array type for data type ${displayType(element)}`, {
+      advice: 'Put the single value on the left and the array on the right, or compare two arrays with && or @>.',
+    });
+  }
   const args = [coerce(left, first, version), coerce(array, element && arrayOf(element), version)];
   const objection = bringsOwnOperators(left) ? 'user-operator' : objectionTo(overloads);
   return { kind, name, type: 'bool', args, expr, objection };

@@ -247,7 +247,8 @@ class Typer {
   }
 
   #case(expr: ExprOf<'case'>): Term {
-    const { operand, arms, otherwise } = expr;
+    const { arms, otherwise } = expr;
+    const operand = expr.operand && asTextIfUntyped(expr.operand);
     const conditions = arms.map(({ when }) =>
       operand ? this.#compare('=', operand, when, expr) : this.#condition(when, 'case/when'),
     );
@@ -291,6 +292,13 @@ function constant(expr: ExprOf<'constant'>): Term {
   const types = { string: UNTYPED, boolean: 'bool', bits: 'bit' };
   const literal = expr.type === 'number' ? readNumber(expr.value) : { type: types[expr.type], text: expr.value };
   return { kind: 'literal', ...literal, args: [], expr };
+}
+
+function asTextIfUntyped(operand: Expr): Expr {
+  const { span } = operand;
+  const isUntyped = operand.kind === 'null' || (operand.kind === 'constant' && operand.type === 'string');
+  const type = { schema: undefined, name: 'text', modifiers: [], isArray: false, span };
+  return isUntyped ? { kind: 'cast', operand, type, span } : operand;
 }
 
 function nullAt(expr: Expr): Term {
