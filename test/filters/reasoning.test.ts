@@ -84,6 +84,7 @@ describe('sameFilter', () => {
     ['I4 between -1 and 2', "((i4 >= '-1'::integer) AND (i4 <= 2))", true],
     ["vc NOT LIKE 'a%'", "((vc)::text !~~ 'a%'::text)", true],
     ['i4 IN (1, 2)', 'i4 IN (2, 1)', true],
+    ["num::numeric(12, 2) > 0 AND vc::varchar(20) = 'a'", "num > 0 AND vc = 'a'", true],
     ["tz > '2025-01-01'", "(tz > '2025-01-01 00:00:00-05'::timestamp with time zone)", undefined],
     ["iv > '60 min'", "(iv > '01:00:00'::interval)", undefined],
     ['i4 = ${tenant}', 'i4 = 7', undefined],

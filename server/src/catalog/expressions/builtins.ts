@@ -10,6 +10,7 @@ export interface BuiltinType {
   readonly category: string;
   readonly isPreferred: boolean;
   readonly isCollatable: boolean;
+  /** It has a default btree or hash operator class. */
   readonly hasEquality: boolean;
   readonly range: { form: 'range' | 'multirange'; subtype: string } | undefined;
 }
@@ -103,11 +104,6 @@ export function builtinType(name: string): BuiltinType | undefined {
 /** By its name in `pg_type`, such as `int8`. */
 export function isBuiltinType(name: string): boolean {
   return builtinType(name) !== undefined;
-}
-
-/** Whether the type has a default btree or hash operator class. Undefined for one that is not built in. */
-export function builtinHasEquality(name: string): boolean | undefined {
-  return builtinType(name)?.hasEquality;
 }
 
 /** Whether every server of this version has the collation, whatever its operating system. */

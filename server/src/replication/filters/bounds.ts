@@ -71,7 +71,7 @@ export function innermost(claim: Claim): Claim {
 }
 
 /** Undefined for a claim that is not about AND or OR, or that sets NULL against both true and false. */
-export function connectionOf({ formula: { op, args }, values }: Claim): Connection | undefined {
+function connectionOf({ formula: { op, args }, values }: Claim): Connection | undefined {
   if ((op !== 'and' && op !== 'or') || has(values, 1n) === has(values, 0n)) return undefined;
   const needs = has(values, 1n) === (op === 'and') ? 'every' : 'some';
   return { needs, claims: args.map((formula) => ({ formula, values })) };

@@ -201,7 +201,9 @@ function distinction(left: Formula, right: Formula, origin: Origin): Formula {
 }
 
 function cast(operand: Formula, origin: Origin): Formula {
-  const { type, modifiers: [length] = [] } = origin;
+  const { type, modifiers = [] } = origin;
+  const [length] = modifiers;
+  if (length !== undefined && operand.type === type && operand.modifiers?.join() === modifiers.join()) return operand;
   if (sortOf(type) === 'text' && sortOf(operand.type) === 'text') {
     const isUncut = length === undefined || (typeof operand.value === 'string' && operand.value.length <= length);
     if (isUncut) return operand;

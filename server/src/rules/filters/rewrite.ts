@@ -121,7 +121,7 @@ export function rewrapping(outer: Expr, inner: Expr, before: string, after: stri
 }
 
 /** The comments between a span's tokens, with the space around them. */
-export function commentsIn({ file: { text }, start, end }: Span): string {
+function commentsIn({ file: { text }, start, end }: Span): string {
   const tokens = tokenize(text, start, end);
   const gaps = [start, ...tokens.map((token) => token.end)].map((from, at) =>
     text.slice(from, tokens[at]?.start ?? end),
