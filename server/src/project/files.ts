@@ -1,14 +1,10 @@
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import type { SourceFile } from '../sql/source';
 import { CONFIG_NAME } from './config';
-import { MARKER_FILE, MARKER_GLOBS } from './tools';
+import { MARKER_FILE } from './tools';
 import { type Traits, traitsOf } from './traits';
 
-const SQL_EXTENSIONS = ['sql', 'pgsql', 'psql'];
-const SQL_FILE = new RegExp(`\\.(?:${SQL_EXTENSIONS.join('|')})$`, 'i');
-
-/** For a file watcher. */
-export const PROJECT_FILE_GLOB = `**/{${[...SQL_EXTENSIONS.flatMap((ending) => [`*.${ending}`, `*.${ending.toUpperCase()}`]), CONFIG_NAME, ...MARKER_GLOBS].join(',')}}`;
+const SQL_FILE = /\.(?:sql|pgsql|psql)$/i;
 
 export function hasSqlExtension(path: string): boolean {
   return SQL_FILE.test(path);

@@ -59,22 +59,6 @@ export interface NewMigration {
 /** The tools' own files, which are read beside the SQL. */
 export const MARKER_FILE =
   /^(?:atlas\.sum|_journal\.json|metadata\.toml|config\.toml|cargo\.toml|tern\.conf|flyway\.(?:conf|toml)|.*\.sql\.conf|(?:.*changelog.*|master)\.(?:xml|ya?ml|json))$/i;
-export const MARKER_GLOBS = [
-  'atlas.sum',
-  '_journal.json',
-  'metadata.toml',
-  'config.toml',
-  'Cargo.toml',
-  'tern.conf',
-  'flyway.conf',
-  'flyway.toml',
-  '*.sql.conf',
-  '*[cC]hangelog*.xml',
-  '*[cC]hangelog*.yaml',
-  '*[cC]hangelog*.yml',
-  '*[cC]hangelog*.json',
-  'master.xml',
-];
 
 export const VERSION_PREFIX = /^(?:(?:v|m|version|migration|patch|step)[_-]?)?\d+(?![a-z]{2})/i;
 

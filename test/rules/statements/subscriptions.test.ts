@@ -58,6 +58,7 @@ refuses(subscriptionInTransaction, START, [
 const SLOT = "[[pg_create_logical_replication_slot('feed', 'pgoutput')]]";
 
 refuses(slotAfterWrite, '', [
+  [`DO $$ BEGIN CREATE PUBLICATION p; «|COMMIT; »PERFORM ${SLOT}; END $$`, 'has performed writes'],
   [`«BEGIN; |»CREATE PUBLICATION p; SELECT ${SLOT}`, 'in transaction that has performed writes'],
   [
     `BEGIN; «INSERT INTO log VALUES (1)|SET lock_timeout = 5; SELECT now()»; SELECT * FROM ${SLOT}`,

@@ -113,11 +113,14 @@ export class Interpreter {
     const evaluator = new Evaluator(this.scope, frame.variables);
     switch (step.kind) {
       case 'statement':
-        return void this.run(step.statement, frame);
+        this.run(step.statement, frame);
+        return undefined;
       case 'execute':
-        return void this.execute(evaluator.value(step.text), frame);
+        this.execute(evaluator.value(step.text), frame);
+        return undefined;
       case 'assign':
-        return void frame.variables.set(step.variable, evaluator.value(step.value));
+        frame.variables.set(step.variable, evaluator.value(step.value));
+        return undefined;
       case 'block':
         return this.block(step.block, frame);
       case 'leave':
