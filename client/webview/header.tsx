@@ -45,7 +45,7 @@ export function Header({ title, mode, time, position, servers }: Watching): JSX.
 }
 
 function Server({ side, label, version, problem }: ServerState): JSX.Element {
-  const facts = [label, version && `PostgreSQL ${version}`, problem && 'not connected'];
+  const facts = [label, version && `PostgreSQL\u00a0${version}`, problem && 'not connected'];
   return (
     <li>
       <b>{side}</b> {facts.filter(Boolean).join(' · ')}
