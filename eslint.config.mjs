@@ -18,7 +18,7 @@ const LAYERS = [
 // Each of these is known to the named folders alone.
 const CONFINED = [
   { modules: '^(libpg-query|@pgsql/)', to: ['sql'] },
-  { modules: '^(pg|pgpass)$', to: ['live'] },
+  { modules: '^pg$', to: ['live'] },
   { modules: '^vscode-(languageserver|uri)', to: ['lsp'] },
   { modules: '^node:(fs|net|tls|child_process)', to: ['project', 'live', 'lsp', 'cli'] },
   { modules: '^vscode$|/client/', to: [] },

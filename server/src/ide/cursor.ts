@@ -1,7 +1,7 @@
 import type { Catalog } from '../catalog/catalog';
 import type { Step } from '../catalog/model';
 import { NEWEST_VERSION } from '../project/directives';
-import type { Script } from '../project/plan';
+import { type Script, statementsOf } from '../project/plan';
 import type { Topology } from '../replication/topology';
 import type { Review } from '../review/workspace';
 import type { Statement } from '../sql/command';
@@ -32,7 +32,7 @@ export function cursorAt(review: Review, path: string, offset: number): Cursor |
   const script = review.scriptOf(path);
   if (!script) return undefined;
   const { file } = script;
-  const start = statementsOf(script).findLast(({ span }) => span.start <= offset)?.span ?? { start: 0, end: 0 };
+  const start = statementsBothWays(script).findLast(({ span }) => span.start <= offset)?.span ?? { start: 0, end: 0 };
   const end = Math.max(start.end, offset);
   if (end - start.start > LIMITS.statementCharacters) return undefined;
 
@@ -56,9 +56,8 @@ export function cursorAt(review: Review, path: string, offset: number): Cursor |
 }
 
 /** Those that go up and those that go down, as they stand in the file. */
-export function statementsOf({ entries, downStatements }: Script): Statement[] {
-  const up = entries.flatMap((entry) => (entry.kind === 'statement' ? entry.statement : []));
-  return [...up, ...downStatements].sort((a, b) => a.span.start - b.span.start);
+export function statementsBothWays(script: Script): Statement[] {
+  return [...statementsOf(script), ...script.downStatements].sort((a, b) => a.span.start - b.span.start);
 }
 
 export function stepsIn(topology: Topology | undefined, file: SourceFile): Step[] {

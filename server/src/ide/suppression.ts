@@ -4,12 +4,13 @@ import type { Review } from '../review/workspace';
 import type { Edit } from '../rules/rule';
 import { dollarTagAt, tokenize } from '../sql/lexer';
 import { encloses, type Span, touches } from '../sql/source';
-import { statementsOf, stepsIn } from './cursor';
+import { statementsBothWays, stepsIn } from './cursor';
 
 /** Silences the finding's rule on its statement. Undefined for a finding that is in no statement. */
 export function suppressionEdit(review: Review, { rule, span }: Finding): Edit | undefined {
   const script = review.scriptOf(span.file.path);
-  const outermost = script && statementsOf(script).findLast((statement) => touches(statement.span, span.start))?.span;
+  const outermost =
+    script && statementsBothWays(script).findLast((statement) => touches(statement.span, span.start))?.span;
   if (!outermost) return undefined;
   const statement = innerStatement(review, outermost, span) ?? outermost;
   const lastRule = ruleListOf(script, statement)?.at(-1)?.span;

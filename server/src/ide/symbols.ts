@@ -5,7 +5,7 @@ import type { Review } from '../review/workspace';
 import type { Command, Name, QualifiedName, Statement } from '../sql/command';
 import { quoteName, quoteQualified } from '../sql/quote';
 import { encloses, type Span, textOf } from '../sql/source';
-import { statementsOf, stepsIn } from './cursor';
+import { statementsBothWays, stepsIn } from './cursor';
 import type { ObjectKind, SqlSymbol } from './results';
 
 const MAX_WORKSPACE_SYMBOLS = 500;
@@ -15,7 +15,7 @@ export function documentSymbols(review: Review, path: string): SqlSymbol[] {
   const script = review.scriptOf(path);
   if (!script) return [];
   const inBlocks = stepsIn(review.topologiesOf(path)[0], script.file);
-  const statements = new Set([...statementsOf(script), ...inBlocks.map(({ statement }) => statement)]);
+  const statements = new Set([...statementsBothWays(script), ...inBlocks.map(({ statement }) => statement)]);
   return [...statements].sort((a, b) => a.span.start - b.span.start).flatMap((statement) => symbolOf(statement) ?? []);
 }
 

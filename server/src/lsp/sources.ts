@@ -1,11 +1,11 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { CONFIG_NAME } from '../project/config';
 import { type Found, isIgnored, readText } from '../project/discover';
 import { ancestry, isProjectFile } from '../project/files';
+import { findNeeded, isFolder } from '../project/needed';
 import { isInside } from '../project/patterns';
 import type { Failure } from '../review/finding';
-import { findNeeded } from '../review/load';
 import type { Workspace } from '../review/workspace';
 import type { FolderWatcher } from './watcher';
 
@@ -150,8 +150,4 @@ export class Sources {
 /** Given no paths, `findNeeded` would look in the working directory. */
 function needsOf(paths: string[]): Found {
   return paths.length === 0 ? { paths: [], failures: [] } : findNeeded(paths);
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }

@@ -1,0 +1,105 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { SourceFile } from '../sql/source';
+import { CONFIG_NAME } from './config';
+import { findFiles, type Found, readText, reasonOf } from './discover';
+import { ancestry, isSupportFile } from './files';
+import { historyFolderOf } from './folders';
+import { sideFolderOf } from './grouping';
+import { baseOf, pathWithin } from './patterns';
+import { VERSION_PREFIX } from './tools';
+
+// How far above a history its tool keeps files of its own.
+const LEVELS_TO_TOOL_FILES = 4;
+
+const NodeFiles = v.object({ nodes: v.record(v.string(), v.object({ files: v.optional(v.array(v.string()), []) })) });
+
+/**
+ * Lists what a review of these absolute paths needs: their files, their whole histories, the other side, and replint.json
+ * with its nodes' files. `essential` are those that run together with them. A path need not be on disk yet.
+ */
+export function findNeeded(targets: readonly string[], configPath?: string): Found & { essential: Set<string> } {
+  const walker = new Walker();
+  const wanted = targets.flatMap((target) => (isFolder(target) ? walker.walk(target, Infinity) : [target]));
+  const folders = new Set(wanted.filter((path) => !isSupportFile(path)).map(historyFolderOf));
+  const around = [...folders]
+    .flatMap((folder) => walker.around(folder))
+    .filter((path) => basename(path) !== CONFIG_NAME);
+
+  const starts = new Set(
+    targets.length > 0 ? targets.map((target) => (isFolder(target) ? target : dirname(target))) : [process.cwd()],
+  );
+  const nearest = [...starts].flatMap(
+    (start) =>
+      ancestry(start)
+        .map((folder) => join(folder, CONFIG_NAME))
+        .find(existsSync) ?? [],
+  );
+  const configs = configPath
+    ? [configPath]
+    : [...new Set([...nearest, ...wanted.filter((path) => basename(path) === CONFIG_NAME)])];
+  const ofNodes = configs.flatMap(nodeFilesOf);
+
+  const migrations = around.filter((path) => VERSION_PREFIX.test(pathWithin(historyFolderOf(path), path)));
+  return {
+    paths: [...new Set([...configs, ...wanted, ...around, ...ofNodes])],
+    failures: walker.failures,
+    essential: new Set([...configs, ...migrations, ...ofNodes]),
+  };
+}
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+class Walker {
+  readonly failures: Found['failures'] = [];
+  readonly #walks = new Map<string, string[]>();
+  readonly #whole = new Set<string>();
+
+  /** Gives nothing for a folder within one that was walked in full. */
+  walk(folder: string, depth: number): string[] {
+    if (ancestry(folder).some((above) => this.#whole.has(above))) return [];
+    if (depth === Infinity) this.#whole.add(folder);
+    const key = `${depth} ${folder}`;
+    const known = this.#walks.get(key);
+    if (known) return known;
+    const { paths, failures } = findFiles(folder, depth);
+    this.#walks.set(key, paths);
+    this.failures.push(...failures);
+    return paths;
+  }
+
+  around(folder: string): string[] {
+    const side = sideFolderOf(folder);
+    const near = this.walk(folder, 2).filter((path) => isSupportFile(path) || historyFolderOf(path) === folder);
+    const otherSides = side ? this.walk(dirname(side), 3).filter((path) => sideFolderOf(historyFolderOf(path))) : [];
+    const parents = ancestry(folder).slice(1, LEVELS_TO_TOOL_FILES + 1);
+    return [...near, ...otherSides, ...parents.flatMap((parent) => this.walk(parent, 0).filter(isSupportFile))];
+  }
+}
+
+/** Throws an error that names the first path that is not there. */
+export function requirePaths(paths: readonly string[]): void {
+  for (const path of paths) {
+    try {
+      statSync(path);
+    } catch (error) {
+      throw new Error(`${path}: ${reasonOf(error)}`, { cause: error });
+    }
+  }
+}
+
+/** The review reports a config that cannot be read, and a pattern that matches nothing. */
+function nodeFilesOf(configPath: string): string[] {
+  let patterns: string[];
+  try {
+    const { nodes } = v.parse(NodeFiles, JSON.parse(new SourceFile(configPath, readText(configPath)).text));
+    patterns = Object.values(nodes).flatMap(({ files }) => files);
+  } catch {
+    return [];
+  }
+  const bases = patterns.map((pattern) => baseOf(pattern, dirname(configPath))).filter((base) => existsSync(base));
+  return bases.flatMap((base) => (isFolder(base) ? findFiles(base).paths : [base]));
+}
