@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import type { Catalog } from '../../server/src/catalog/catalog';
-import { coveragesIn } from '../../server/src/catalog/membership';
+import { type Coverage, coverageBy, coveragesIn } from '../../server/src/catalog/membership';
+import type { Publication } from '../../server/src/catalog/model';
 import { findWriteBlock } from '../../server/src/catalog/write-check';
 import { type Review, reviewText } from '../../server/src/review/workspace';
 import { CLEAN_SLATE, OPENING } from './generator';
@@ -86,6 +87,8 @@ function isAboutReplication(
   const failed = /^SQL statement "(.*)"$/m.exec(where ?? '')?.[1] ?? sql;
   const isMissing = /^(?:relation|schema|publication|subscription) "[^"]*" does not exist/.test(message);
   const isUnseen = !isClosed && (isMissing || sql.includes('EXISTS (SELECT'));
+  // Within a handler's reach, Replint misses syntax that only 14 lacks.
+  if (message.startsWith('syntax error') && sql.includes('EXCEPTION')) return false;
   if (code === '08006' || isUnseen) return false;
   if (/^\w+ (?:PUBLICATION|SUBSCRIPTION)/.test(failed) || message.startsWith('syntax error')) return true;
   // A generated column that depends on a dropped one is reason enough.
@@ -108,12 +111,20 @@ function differenceInState(review: Review, facts: string[]): string | undefined 
   return block && !blocked ? `no finding says that ${block}` : undefined;
 }
 
+/** The server lists a root even when none of its partitions is logged. */
+function rootsIn(publication: Publication, catalog: Catalog): Coverage[] {
+  const roots = publication.viaRoot.value ? catalog.tables().filter(({ isPartitioned }) => isPartitioned) : [];
+  return roots.flatMap((root) => coverageBy(publication, root) ?? []);
+}
+
 function factsOf(catalog: Catalog): string[] {
-  const published = catalog.publications.values().flatMap((publication) =>
-    coveragesIn(publication, catalog)
-      .filter(({ sentAs }) => sentAs.created)
-      .map(({ sentAs }) => `${publication.name} publishes ${sentAs.schema.name}.${sentAs.name}`),
-  );
+  const published = catalog.publications
+    .values()
+    .flatMap((publication) =>
+      [...coveragesIn(publication, catalog), ...rootsIn(publication, catalog)]
+        .filter(({ sentAs }) => sentAs.created)
+        .map(({ sentAs }) => `${publication.name} publishes ${sentAs.schema.name}.${sentAs.name}`),
+    );
   const tables = catalog.tables().filter(({ kind, created }) => kind === 'table' && created);
   const described = tables.flatMap((table) => {
     const { form, index } = table.identity;

@@ -21,6 +21,11 @@ function gives(cases: [name: string, sql: string, ...marks: string[]][]) {
 describe('guards', () => {
   gives([
     [
+      'none keeps a syntax error away',
+      block(`IF EXISTS (${MEMBER} 'scans') THEN ALTER PUBLICATION fleet DROP TABLE IF EXISTS scans; END IF;`),
+      'syntax-error: EXISTS',
+    ],
+    [
       'a table that may have been dropped may be there',
       `${block('IF (SELECT count(*) FROM scans) = 0 THEN DROP TABLE scans; END IF;')}${ADD} scans;`,
     ],

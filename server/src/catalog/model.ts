@@ -145,6 +145,8 @@ export interface Index {
   readonly keys: readonly IndexKey[];
   readonly include: readonly Column[];
   readonly predicate: StoredExpression | undefined;
+  /** Its keys and included columns as first written. A copy is named after these, whatever was renamed since. */
+  readonly nameParts?: readonly { column: string | undefined; expression: Expr | undefined }[];
   /** The partitioned table's index that this one stands for. */
   parent: Index | undefined;
   /** The files choose it as an identity and never create it, so its keys are unknown. */

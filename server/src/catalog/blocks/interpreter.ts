@@ -53,6 +53,16 @@ function endsInError(steps: readonly BlockStep[]): boolean {
   return last?.kind === 'leave' && last.throws === true && steps.every(({ kind }) => kind !== 'if');
 }
 
+function isSyntaxError({ command }: Statement): boolean {
+  return command.kind === 'unreadable' && command.isReplication && !command.isTemplate;
+}
+
+function stepsWithin(step: BlockStep): BlockStep[] {
+  if (step.kind === 'block') return [step.block, ...step.block.handlers].flatMap(({ steps }) => steps);
+  if (step.kind === 'if') return [...step.arms.flatMap(({ steps }) => steps), ...step.otherwise];
+  return 'steps' in step ? step.steps : [];
+}
+
 function removesTable(step: BlockStep): boolean {
   const command = step.kind === 'statement' ? step.statement.command : undefined;
   return command !== undefined && 'object' in command && command.object === 'relation';
@@ -60,6 +70,8 @@ function removesTable(step: BlockStep): boolean {
 
 /** Runs PL/pgSQL as far as the files decide it. Where they do not, every arm that may run does. */
 export class Interpreter {
+  #isCompiled = false;
+
   constructor(
     /** Of the DO block or call. */
     private readonly scope: Scope,
@@ -67,6 +79,7 @@ export class Interpreter {
   ) {}
 
   block({ steps, handlers }: Block, frame: Frame): Exit {
+    if (!this.#isCompiled) this.#compile([{ kind: 'block', block: { steps, handlers } }], frame);
     const { session } = this.scope;
     const start = session.save();
     // A handler that ends in RAISE only rewords the error.
@@ -94,6 +107,15 @@ export class Interpreter {
         .map(({ value }) => value);
       if (words.some((word) => word.includes(HOLE))) blur(this.scope, words);
       else this.run(part.statement, frame);
+    }
+  }
+
+  /** The server parses a whole body before it runs any of it, so no guard keeps a syntax error away. */
+  #compile(steps: readonly BlockStep[], frame: Frame): void {
+    this.#isCompiled = true;
+    for (const step of steps) {
+      if (step.kind !== 'statement') this.#compile(stepsWithin(step), frame);
+      else if (isSyntaxError(step.statement)) this.run(step.statement, frame);
     }
   }
 

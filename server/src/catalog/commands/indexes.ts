@@ -5,11 +5,7 @@ import type { Scope } from '../scope';
 import { reads, restore, store, useColumn } from '../tables';
 
 export type IndexTraits = Pick<Index, 'unique' | 'constraint' | 'deferrable'>;
-type Blueprint = IndexTraits & Pick<Index, 'method' | 'keys' | 'include' | 'predicate'> & { parts?: NameParts };
-type NameParts = Parameters<typeof keyNames>[0];
-
-// A copy of an index is named after the columns as they were called when the original was made.
-const namePartsOf = new WeakMap<Index, NameParts>();
+type Blueprint = IndexTraits & Pick<Index, 'method' | 'keys' | 'include' | 'predicate' | 'nameParts'>;
 
 const LABELS = { primary: 'pkey', unique: 'key', exclusion: 'excl' };
 
@@ -54,11 +50,11 @@ export function defineIndex(
   const include = shape.include.flatMap((column) => useColumn(scope, table, column) ?? []);
   const predicate = shape.predicate && store(scope, table, shape.predicate);
   const { unique, constraint, deferrable } = traits;
-  const parts = [...shape.keys, ...shape.include.map((column) => ({ column, expression: undefined }))];
+  const nameParts = [...shape.keys, ...shape.include.map((column) => ({ column, expression: undefined }))];
   const index = enter(
     scope,
     table,
-    { unique, constraint, deferrable, method: shape.method, keys, include, predicate, parts },
+    { unique, constraint, deferrable, method: shape.method, keys, include, predicate, nameParts },
     name,
     site,
   );
@@ -74,14 +70,14 @@ function enter(
   created: Site,
   isOpaque = false,
 ): Index {
-  const { method, unique, constraint, deferrable, keys, include, predicate, parts = [] } = blueprint;
+  const { method, unique, constraint, deferrable, keys, include, predicate, nameParts = [] } = blueprint;
   const { schema } = table;
   const isTaken = (candidate: string): boolean =>
     (schema.indexes.get(candidate) ?? schema.tables.get(candidate)) !== undefined;
   const madeUpName = (): string =>
     chooseName(
       table.name,
-      constraint === 'primary' ? [] : keyNames(parts),
+      constraint === 'primary' ? [] : keyNames(nameParts),
       constraint ? LABELS[constraint] : 'idx',
       isTaken,
     );
@@ -95,12 +91,12 @@ function enter(
     keys,
     include,
     predicate,
+    nameParts,
     parent: undefined,
     isOpaque,
     isDropped: false,
     created,
   };
-  namePartsOf.set(index, parts);
   scope.journal.put(schema.indexes, index.name, index);
   scope.journal.set(table, 'indexes', [...table.indexes, index]);
   return index;
@@ -134,7 +130,6 @@ export function copyIndex(scope: Scope, index: Index, table: Table, site: Site, 
     table,
     {
       ...index,
-      parts: namePartsOf.get(index),
       keys,
       include,
       predicate: index.predicate && restore(scope, table, index.predicate),

@@ -157,6 +157,7 @@ function isAction(word: string): word is Action {
 function readActions({ text, span }: OptionValue, { catalog }: Scope): string[] {
   if (text.trim() === '') return [];
   const words = text.split(',').map((part) => /^"(.*)"$/.exec(part.trim())?.[1] ?? part.trim().toLowerCase());
+  if (words.every(isAction)) return words;
   const meant = text.match(/\w+/g)?.map((word) => nearest(word, ACTIONS)) ?? [];
   const details =
     meant.length > 0 && !meant.includes(undefined) ? replacement(span, `'${meant.join(', ')}'`, false) : undefined;

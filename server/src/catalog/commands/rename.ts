@@ -20,7 +20,7 @@ export function moveObject(scope: Scope, { kind, object, target, to, ifExists }:
   } else if (object === 'relation' || object === 'index') {
     const table = ifExists || object === 'index' ? scope.findTable(target) : scope.useTable(target);
     if (table) moveTable(scope, table, ...destination(table.schema, table.name), to);
-    else if (kind === 'rename' || object === 'relation')
+    else if (!catalog.lacksTable(scope.homeOf(target).name, target.name))
       forgetAbsence(scope, ...destination(scope.homeOf(target), target.name));
     if (table && kind === 'rename') scope.refer(to, { kind: 'table', object: table });
   } else if (object === 'type') {
