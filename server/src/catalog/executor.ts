@@ -1,10 +1,10 @@
 import { NEWEST_VERSION } from '../project/directives';
 import type { History } from '../project/plan';
-import type { Command, SessionCommand, Statement, Unreadable } from '../sql/command';
+import type { Command, Routine, SessionCommand, Statement, Unreadable } from '../sql/command';
 import { isName, tokenize } from '../sql/lexer';
 import { PastLimit } from '../sql/limits';
 import { catches, type Frame, Interpreter, MAX_STEPS } from './blocks/interpreter';
-import { Evaluator, knownText } from './blocks/values';
+import { Evaluator, knownText, type Value } from './blocks/values';
 import { blur, blurEverything, forgetAbsenceOf } from './blur';
 import type { Catalog } from './catalog';
 import { applyDefinition } from './commands';
@@ -118,6 +118,10 @@ export class Executor {
     }
     const { command } = statement;
     if (command.kind === 'unreadable') forgetAbsenceOf(scope, command.words);
+    // Had it parsed, it would have made room for what is added again next.
+    if (command.kind === 'unreadable' && command.words.includes('drop')) {
+      scope.journal.set(scope.catalog, 'unfollowedRemoval', scope.site(span));
+    }
     if (command.kind === 'publication') forgetAbsenceOf(scope, [command.verb, 'publication', command.publication.name]);
     if (command.kind === 'subscription')
       forgetAbsenceOf(scope, [command.verb, 'subscription', command.subscription.name]);
@@ -199,16 +203,22 @@ export class Executor {
       }
       const routine = scope.catalog.routines.get(call.name);
       if (!routine || (routine.text !== '' && !MAY_MATTER.test(routine.text))) continue;
-      const body = frame.depth < MAX_CALL_DEPTH ? routine.body() : undefined;
-      const variables = new Map(routine.parameters.map((name, at) => [name, values[at]]));
-      if (body)
-        this.#interpreter(scope).block(body, {
-          ...frame,
-          variables,
-          depth: frame.depth + 1,
-          isUncertain: frame.isUncertain || isConditional,
-        });
-      else blurByText(scope, routine.text);
+      this.#runRoutine(scope, routine, values, { ...frame, isUncertain: frame.isUncertain || isConditional });
+    }
+  }
+
+  #runRoutine(scope: Scope, routine: Routine, values: readonly Value[], caller: Frame): void {
+    const body = caller.depth < MAX_CALL_DEPTH ? routine.body() : undefined;
+    if (!body) return blurByText(scope, routine.text);
+    const variables = new Map(routine.parameters.map((name, at) => [name, values[at]]));
+    const { transaction } = this.session;
+    const { localPath } = transaction;
+    if (routine.searchPath)
+      this.session.setPath({ kind: 'search-path', path: routine.searchPath, scope: 'transaction' });
+    try {
+      this.#interpreter(scope).block(body, { ...caller, variables, depth: caller.depth + 1 });
+    } finally {
+      if (routine.searchPath) transaction.localPath = localPath;
     }
   }
 

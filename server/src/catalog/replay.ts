@@ -193,7 +193,10 @@ export class Replay implements Deployment {
   #noteDatabase({ command }: Statement, node: string): void {
     if (command.kind !== 'create-database') return;
     const key = `${node.replace(/\/.*/s, '')}/${command.database}`;
-    this.#journal.put(this.#databases, key, key);
+    // One that is created again was dropped, and is another database.
+    let fresh = key;
+    for (let count = 2; this.catalogs.has(fresh); count++) fresh = `${key}/${count}`;
+    this.#journal.put(this.#databases, key, fresh);
   }
 
   /** The first database that a file opens with, and that no file creates, is taken to be the one that files start in. */

@@ -150,6 +150,8 @@ export interface Routine {
   name: QualifiedName;
   /** An unnamed one is `$1`, `$2` and so on. */
   parameters: string[];
+  /** From its SET clause. */
+  searchPath: string[] | undefined;
   /** Undefined for a language that Replint cannot follow. */
   body: () => Block | undefined;
   /** The body, to judge what it may touch. */

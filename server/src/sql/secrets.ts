@@ -2,9 +2,18 @@ import type { Span } from './source';
 
 const CONTEXT = 2000;
 
-// Each pattern's second group is the secret. They read SQL text, where a connection string's quotes are doubled.
+// Loose enough for a misspelt or percent-encoded keyword.
+const KEYWORD = String.raw`pas[\w%]{0,6}(?:rd|wd)\s*=\s*`;
+// Within SQL's own quotes, within E'...', and within dollar quotes.
+const QUOTED = String.raw`''(?:\\''|[^']|'''')*''(?!')|''[^\r\n]*|\\'[^']*'|'(?![\s;)]|$)(?:[^']|'')*'?`;
+// A space that should have been quoted does not end it.
+const BARE = String.raw`(?:[^'\r\n]|'')+?(?=\s+\w+\s*=|'(?!')|[\r\n]|$)`;
+
+// Each pattern's second group is the secret.
 const SECRETS = [
-  /(password\s*=\s*)(''(?:\\''|[^']|'''')*''(?!')|''[^\r\n]*|\\'[^']*'|'(?![\s;)]|$)(?:[^']|'')*'?|(?:\\.|[^\s']|'')+)/gi,
+  // What format() or || fills in comes later in the statement.
+  new RegExp(String.raw`(${KEYWORD}'*(?:%[sL]|\s*\|\|))([^;]*)`, 'gi'),
+  new RegExp(`(${KEYWORD})(${QUOTED}|${BARE})`, 'gi'),
   /(:\/\/[^\s:@/']*:)((?:[^\s']|'')*)(?=@)/g,
   /(\bpassword\s+)(e?'(?:[^']|'')*'?|(\$\w*\$)[^]*?\3)/gi,
 ];
@@ -21,5 +30,5 @@ export function withoutSecrets({ file, start, end }: Span): string {
 }
 
 export function mayHoldSecret(text: string): boolean {
-  return /password|:\/\/.*@/i.test(text);
+  return new RegExp(`password|${KEYWORD}|://.*@`, 'i').test(text);
 }

@@ -26,9 +26,10 @@ export interface Frame {
 }
 
 export function catches(conditions: readonly string[], { condition }: Refused): boolean {
-  return conditions.some(
-    (caught) => caught === 'others' || caught === condition || SQLSTATES.get(caught) === condition,
-  );
+  // The name of a class catches all its conditions.
+  const inClass = [...SQLSTATES].some(([code, name]) => name === condition && code.startsWith('42'));
+  const names = ['others', condition, ...(inClass ? ['syntax_error_or_access_rule_violation', '42000'] : [])];
+  return conditions.some((caught) => names.includes(SQLSTATES.get(caught) ?? caught));
 }
 
 const SQLSTATES = new Map([

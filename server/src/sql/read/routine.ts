@@ -33,8 +33,22 @@ export function readRoutine(tokens: Tokens, parsers: Parsers): Command {
   const text = tokens.list[quoted]?.value ?? '';
   return {
     kind: 'create-routine',
-    routine: { name: tokens.qualifiedName(nameAt), parameters, body: () => (body ??= read()), text },
+    routine: {
+      name: tokens.qualifiedName(nameAt),
+      parameters,
+      searchPath: readSearchPath(opening, tokens),
+      body: () => (body ??= read()),
+      text,
+    },
   };
+}
+
+function readSearchPath(from: number, tokens: Tokens): string[] | undefined {
+  const setting = tokens.findWord(from, 'search_path');
+  if (setting > tokens.last || tokens.isWord(setting + 1, 'from')) return undefined;
+  const path = [tokens.name(setting + 2).name];
+  for (let comma = setting + 3; tokens.isSymbol(comma, ','); comma += 2) path.push(tokens.name(comma + 1).name);
+  return path;
 }
 
 function readBody(at: number, tokens: Tokens, parsers: Parsers): Block | undefined {

@@ -24,6 +24,8 @@ export function readUnreadable({ error, offset }: ParseError, tokens: Tokens, is
 export function isReplication([verb = '', object = '', ...rest]: readonly string[]): boolean {
   if (['create', 'alter', 'drop'].includes(nearest(verb, ['create', 'alter', 'drop']) ?? '')) {
     const subject = object === 'or' ? (rest[1] ?? '') : object;
+    // RisingWave has a CREATE SUBSCRIPTION ... FROM of its own.
+    if (subject === 'subscription' && rest.includes('from') && !rest.includes('publication')) return false;
     if (nearest(subject, ['publication', 'subscription'])) return true;
   }
   if (verb === 'alter' && object === 'table') {
