@@ -2,7 +2,7 @@
 export type Conninfo = { parameters: Record<string, string> } | { error: string };
 
 /** libpq's keywords, up to 18. */
-export const CONNECTION_KEYWORDS: ReadonlySet<string> = new Set(
+const CONNECTION_KEYWORDS: ReadonlySet<string> = new Set(
   `service user password passfile channel_binding connect_timeout dbname host hostaddr port client_encoding options
   application_name fallback_application_name keepalives keepalives_idle keepalives_interval keepalives_count
   tcp_user_timeout sslmode sslnegotiation sslcompression sslcert sslkey sslcertmode sslpassword sslrootcert sslcrl
