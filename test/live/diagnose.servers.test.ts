@@ -10,6 +10,7 @@ import type { Targets } from '../../server/src/live/sampling/stream-samples';
 import { conclude, replay } from '../../server/src/live/tracker';
 import { CLI, tempProject } from '../support/cli';
 import { Cluster, waitUntil } from '../support/postgres';
+import { testVersion } from '../support/postgres-binaries';
 import { freePort } from '../support/tools';
 import { Lab } from './lab';
 import { Link } from './proxy';
@@ -195,9 +196,10 @@ test('a migration that holds a published table does not hold up sampling', async
   expect([servers.map(({ problem }) => problem), streams[0]!.verdict]).toEqual([[null, null], 'healthy']);
 });
 
-test('a standby as publisher is healthy until its replay is paused', async () => {
+// No older standby can decode.
+test.runIf(testVersion() >= 16)('a standby as publisher is healthy until its replay is paused', async () => {
   // Standbys can decode from 16 on.
-  const primary = await Cluster.start({ version: Math.max(16, lab.publisher.version) });
+  const primary = await Cluster.start();
   const standby = await Cluster.start({ version: primary.version, settings: { hot_standby_feedback: 'on' } });
   lab.defer(() => Promise.all([primary.stop(), standby.stop()]));
   await primary.query('CREATE TABLE t (n int); CREATE PUBLICATION p FOR TABLE t');
