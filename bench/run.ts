@@ -14,7 +14,8 @@ const [small, large] = [join(folder, 'small'), join(folder, 'large')];
 const files = writeHistory(small, 1_000);
 
 function report(measure: string, value: number, unit: string, target: number, detail = ''): void {
-  const figure = (number: number): string => `${Number(number.toPrecision(3))}${unit}`;
+  const figure = (number: number): string =>
+    `${number >= 100 ? Math.round(number) : Number(number.toPrecision(3))}${unit}`;
   console.log(
     `| ${measure} | ${figure(value)}${detail && ` (${detail})`} | ${figure(target)} | ${value <= target ? 'met' : 'missed'} |`,
   );

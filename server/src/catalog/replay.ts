@@ -107,6 +107,8 @@ export class Replay implements Deployment {
     [this.remarks.length, this.references.length, this.steps.length] = checkpoint.logSizes;
     for (const [journal, mark] of checkpoint.marks) journal.undoTo(mark);
     for (const node of [...this.catalogs.keys()].slice(checkpoint.nodes)) {
+      // Cached filters still point into it, and would keep it alive, with the older ones that its own filters point into.
+      this.catalogs.get(node)?.journal.undoTo(0);
       this.catalogs.delete(node);
       this.twins.delete(node);
     }
