@@ -198,7 +198,6 @@ test('a migration that holds a published table does not hold up sampling', async
 
 // No older standby can decode.
 test.runIf(testVersion() >= 16)('a standby as publisher is healthy until its replay is paused', async () => {
-  // Standbys can decode from 16 on.
   const primary = await Cluster.start();
   const standby = await Cluster.start({ version: primary.version, settings: { hot_standby_feedback: 'on' } });
   lab.defer(() => Promise.all([primary.stop(), standby.stop()]));

@@ -92,3 +92,18 @@ export function familyOf(table: Table, only: boolean): Table[] {
     for (const heir of [...member.partitions.values(), ...member.children.values()]) family.add(heir);
   return [...family];
 }
+
+/** A table that was only mentioned, perhaps behind a guard, and of which nothing was learnt. It need not exist. */
+export function isMereName({
+  created,
+  columns,
+  indexes,
+  identity,
+  listings,
+  partitions,
+  children,
+  partitionOf,
+}: Table): boolean {
+  const ties = [columns, indexes, listings.values(), partitions.values(), children.values()];
+  return !created && !identity.site && !partitionOf && ties.every(({ length }) => length === 0);
+}

@@ -92,7 +92,13 @@ export interface LikeClause {
 }
 
 export type ConstraintDefinition = { name: string | undefined; span: Span } & (
-  | { kind: 'primary' | 'unique' | 'exclusion'; index: IndexShape; deferrable: boolean; usingIndex: string | undefined }
+  | {
+      kind: 'primary' | 'unique' | 'exclusion';
+      index: IndexShape;
+      deferrable: boolean;
+      startsDeferred: boolean;
+      usingIndex: string | undefined;
+    }
   | { kind: 'check'; expression: Expr; validated: boolean; noInherit: boolean }
   | { kind: 'not-null'; column: string; validated: boolean }
 );

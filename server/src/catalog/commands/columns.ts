@@ -7,7 +7,7 @@ import { Refused } from '../events';
 import type { Column, ColumnType, Listing, Site, Table } from '../model';
 import type { Scope } from '../scope';
 import { familyOf, reads, restore, store, useColumn } from '../tables';
-import { keyColumnsOf } from '../write-check';
+import { columnsReadBy, keyColumnsOf } from '../write-check';
 import { dependsOn, dropIndex } from './indexes';
 import { unlist } from './listings';
 
@@ -99,10 +99,13 @@ export function changeColumn(
   }
 }
 
+/** The server stores a filter with its virtual columns expanded. */
 function listingsUsing(column: Column, table: Table): Listing[] {
   return table.listings
     .values()
-    .filter(({ filter, columns }) => columns?.includes(column) === true || (filter && reads(filter, column)));
+    .filter(
+      ({ filter, columns }) => columns?.includes(column) === true || (filter && columnsReadBy(filter).includes(column)),
+    );
 }
 
 function refuseUnderListing(site: Site, error: string, listing: Listing, advice: string): never {

@@ -24,9 +24,12 @@ function mergeKeys(constraints: readonly ConstraintDefinition[]): Iterable<Const
   for (const constraint of [...constraints.filter(({ kind }) => kind === 'primary'), ...constraints]) {
     const isKey = constraint.kind === 'primary' || constraint.kind === 'unique';
     const shape = isKey
-      ? [...constraint.index.keys.map(({ column }) => column), constraint.deferrable, ...constraint.index.include].join(
-          '\0',
-        )
+      ? [
+          ...constraint.index.keys.map(({ column }) => column),
+          constraint.deferrable,
+          constraint.startsDeferred,
+          ...constraint.index.include,
+        ].join('\0')
       : constraint;
     const first = merged.get(shape) ?? constraint;
     merged.set(

@@ -2,7 +2,7 @@ import type { CreateTable, LikeClause, QualifiedName } from '../../sql/command';
 import { findColumn } from '../catalog';
 import type { Column, Site, Table } from '../model';
 import { type Scope, TEMPORARY_SCHEMA } from '../scope';
-import { addTable, DEFAULT_IDENTITY } from '../tables';
+import { addTable, DEFAULT_IDENTITY, isMereName } from '../tables';
 import { copyColumns, newColumn, setGenerated } from './columns';
 import { addConstraints, copyCheck, requireValue } from './constraints';
 import { dropTable } from './drop';
@@ -15,11 +15,17 @@ type Sources = ReadonlyMap<QualifiedName, Table | undefined>;
 export function createTable(scope: Scope, command: CreateTable): void {
   const { table: name, relationKind: kind, elements } = command;
   const isTemporary = command.persistence === 'temporary' || name.schema === TEMPORARY_SCHEMA;
+  // The server makes no temporary table in another schema.
+  if (isTemporary && (name.schema ?? TEMPORARY_SCHEMA) !== TEMPORARY_SCHEMA) return;
   const schema = isTemporary ? scope.schema(TEMPORARY_SCHEMA) : scope.homeOf(name);
   const created = scope.site(name.span);
   const existing = schema.tables.get(name.name);
   // A view or a sequence may have gone with what it depends on.
-  if (existing && (command.ifNotExists || (existing.kind === 'table' && scope.stillHolds(existing.created))))
+  if (
+    existing &&
+    !isMereName(existing) &&
+    (command.ifNotExists || (existing.kind === 'table' && scope.stillHolds(existing.created)))
+  )
     return scope.refer(name, { kind: 'table', object: existing });
   // The new table may hide one of these on the search path.
   const sources = new Map(sourcesOf(command).map((source) => [source, scope.useTable(source)]));

@@ -152,11 +152,18 @@ export function passIndex(scope: Scope, parent: Index, partition: Table, site: S
   if (!own) for (const below of partition.partitions.values()) passIndex(scope, index, below, site);
 }
 
-function signatureOf({ method, unique, keys, include, predicate }: Index): string {
+function signatureOf({ method, unique, constraint, keys, include, predicate }: Index): string {
   const columns = keys.map(
     ({ column, expression }) => column?.name ?? [...(expression?.columns.values() ?? [])].map(({ name }) => name),
   );
-  return JSON.stringify([method, unique, columns, include.map(({ name }) => name), predicate !== undefined]);
+  return JSON.stringify([
+    method,
+    unique,
+    constraint === 'exclusion',
+    columns,
+    include.map(({ name }) => name),
+    predicate !== undefined,
+  ]);
 }
 
 export function attachIndex(scope: Scope, parent: QualifiedName, name: QualifiedName): void {

@@ -1,8 +1,10 @@
 import type { Name, SchemaCommand } from '../../sql/command';
 import type { Schema, Table } from '../model';
 import type { Scope } from '../scope';
+import { isMereName } from '../tables';
 import { changeColumn } from './columns';
 import { checksNamed } from './constraints';
+import { dropTable } from './drop';
 import { renameIndex } from './indexes';
 
 type Move = SchemaCommand & { kind: 'rename' | 'set-schema' };
@@ -20,7 +22,7 @@ export function moveObject(scope: Scope, { kind, object, target, to, ifExists }:
   } else if (object === 'relation' || object === 'index') {
     const table = ifExists || object === 'index' ? scope.findTable(target) : scope.useTable(target);
     if (table) moveTable(scope, table, ...destination(table.schema, table.name), to);
-    else if (!catalog.lacksTable(scope.homeOf(target).name, target.name))
+    else if (!catalog.lacksTable(target.schema ?? scope.homeOf(target).name, target.name))
       forgetAbsence(scope, ...destination(scope.homeOf(target), target.name));
     if (table && kind === 'rename') scope.refer(to, { kind: 'table', object: table });
   } else if (object === 'type') {
@@ -48,7 +50,9 @@ function forgetAbsence({ journal }: Scope, schema: Schema, name: string): void {
 function moveTable(scope: Scope, table: Table, schema: Schema, name: string, to: Name): void {
   const { journal } = scope;
   const site = scope.site(to.span);
-  if (schema.tables.get(name)) return;
+  const holder = schema.tables.get(name);
+  if (holder && (holder === table || !isMereName(holder))) return;
+  if (holder) dropTable(scope, holder, undefined);
   scope.catalog.record({ kind: 'table-renamed', site, table, schema: table.schema.name, name: table.name });
   journal.put(table.schema.tables, table.name, undefined);
   journal.put(schema.tables, name, table);

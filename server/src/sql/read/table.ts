@@ -127,7 +127,9 @@ export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[],
       // After a column, these words are nodes of their own that qualify the constraint before them.
       case 'CONSTR_ATTR_DEFERRABLE':
       case 'CONSTR_ATTR_DEFERRED':
-        if (previous && 'deferrable' in previous) previous.deferrable = true;
+        if (!previous || !('deferrable' in previous)) break;
+        previous.deferrable = true;
+        previous.startsDeferred ||= constraint.contype === 'CONSTR_ATTR_DEFERRED';
         break;
       case 'CONSTR_ATTR_NOT_ENFORCED':
         if (previous?.kind === 'check') previous.validated = false;
@@ -188,7 +190,15 @@ export function readConstraint(
     include: strings(node.including),
     predicate: node.where_clause && readExpression(node.where_clause, tokens),
   };
-  return { kind, name, span, index, deferrable: node.deferrable ?? false, usingIndex: node.indexname };
+  return {
+    kind,
+    name,
+    span,
+    index,
+    deferrable: node.deferrable ?? false,
+    startsDeferred: node.initdeferred ?? false,
+    usingIndex: node.indexname,
+  };
 }
 
 function readIndexKey({ name, expr, opclass }: IndexElem, tokens: Tokens): IndexKeyDefinition {
