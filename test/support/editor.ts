@@ -4,6 +4,9 @@ import { basename, dirname, join } from 'node:path';
 import { type Browser, chromium, type FrameLocator, type Locator, type Page } from 'playwright-core';
 import { chromiumPath, EditorServer } from './editor-server';
 
+/** Milliseconds to wait for a step that is tried again. */
+export const BRIEFLY = 7000;
+
 export interface EditorOptions {
   /** A folder to copy as the workspace. */
   copyOf?: string;
@@ -71,12 +74,20 @@ export class Editor {
 
   /** Runs a command by its title in the palette. */
   async command(title: string): Promise<void> {
-    // A palette that opens before the extensions are known stays without their commands.
-    for (let triesLeft = 12; ; triesLeft--) {
-      await this.#quickOpen(`>${title}`);
+    await this.untilItStays(async () => {
+      await this.#quickOpen(`>${title}`, BRIEFLY);
+      await this.pick(title, BRIEFLY);
+    });
+  }
+
+  /**
+   * Repeats steps in a quick pick. A webview reports its focus late, which closes one, and a palette that opens before
+   * the extensions are known stays without their commands.
+   */
+  async untilItStays(steps: () => Promise<void>): Promise<void> {
+    for (let triesLeft = 8; ; triesLeft--) {
       try {
-        await this.#row(title).waitFor({ timeout: 5000 });
-        return await this.pick(title);
+        return await steps();
       } catch (error) {
         if (triesLeft === 0) throw error;
         await this.page.keyboard.press('Escape');
@@ -85,8 +96,8 @@ export class Editor {
   }
 
   /** Chooses a row of the quick pick that is showing. */
-  async pick(label: string | RegExp): Promise<void> {
-    await this.#row(label).click();
+  async pick(label: string | RegExp, timeout?: number): Promise<void> {
+    await this.#row(label).click({ timeout });
   }
 
   /** Answers the input box with this prompt. */
@@ -171,8 +182,8 @@ export class Editor {
     return this.page.locator('.quick-input-list .monaco-list-row:visible', { hasText: label }).first();
   }
 
-  async #quickOpen(text: string): Promise<void> {
+  async #quickOpen(text: string, timeout?: number): Promise<void> {
     await this.page.keyboard.press('F1');
-    await this.page.locator('.quick-input-box input').fill(text);
+    await this.page.locator('.quick-input-box input').fill(text, { timeout });
   }
 }
