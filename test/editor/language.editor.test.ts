@@ -36,9 +36,9 @@ test('the extension sleeps until a SQL file opens', async () => {
       .map((path) => readFileSync(join(logs, path), 'utf8'))
       .join('');
   await eventually(activations).toContain('onStartupFinished');
-  expect(activations()).not.toContain('replint.replint');
+  expect(activations()).not.toContain('_doActivateExtension replint.replint');
   await editor.openFile(SECOND);
-  await eventually(activations).toContain('replint.replint');
+  await eventually(activations).toContain('_doActivateExtension replint.replint');
 });
 
 test('squiggles show in Restricted Mode, and closed files count too', async () => {
