@@ -1,8 +1,8 @@
 import type { Catalog } from '../catalog/catalog';
 import { type Coverage, coveragesOf, leavesOf, lineageOf } from '../catalog/membership';
 import type { Table } from '../catalog/model';
-import { groupBy } from '../replication/published';
-import { appendTo, type Link, type Stream, type Topology } from '../replication/topology';
+import { appendTo, groupBy } from '../sql/groups';
+import type { Link, Stream, Topology } from '../replication/topology';
 import { listOf } from '../rules/wording';
 import { quoteName } from '../sql/quote';
 

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { type Catalog, displayName, sqlName } from '../catalog/catalog';
 import type { Coverage } from '../catalog/membership';
 import type { Publication, Reference, Step } from '../catalog/model';
-import { groupBy } from '../replication/published';
+import { groupBy } from '../sql/groups';
 import type { Link, Topology } from '../replication/topology';
 import type { Finding } from '../review/finding';
 import type { Review } from '../review/workspace';

@@ -1,5 +1,5 @@
 import { type Connection, type Diagnostic, DiagnosticSeverity } from 'vscode-languageserver/node';
-import { appendTo } from '../replication/topology';
+import { appendTo } from '../sql/groups';
 import type { Failure, Finding } from '../review/finding';
 import { type Addresses, DOCS_URI, rangeOf, START_OF_FILE } from './addresses';
 

@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { groupBy } from '../sql/groups';
 import { isDownFile } from './down-files';
 import type { Files, SqlFile } from './files';
 import { byNumber } from './order';
@@ -32,12 +33,7 @@ export function historyFolderOf(path: string): string {
 }
 
 export function sortIntoFolders(sqlFiles: Iterable<SqlFile>, files: Files): Sorted[] {
-  const byFolder = new Map<string, SqlFile[]>();
-  for (const sqlFile of sqlFiles) {
-    const path = historyFolderOf(sqlFile.file.path);
-    if (!byFolder.get(path)?.push(sqlFile)) byFolder.set(path, [sqlFile]);
-  }
-  return [...byFolder]
+  return [...groupBy(sqlFiles, ({ file }) => historyFolderOf(file.path))]
     .sort(([first], [second]) => byNumber(first, second))
     .map(([path, members]) => sortFolder(path, members, files));
 }

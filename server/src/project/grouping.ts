@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { groupBy } from '../sql/groups';
 import type { NodeConfig } from './config';
 import { ancestry, type Files, type SqlFile } from './files';
 import { type Member, type Sorted, sortIntoFolders } from './folders';
@@ -54,11 +55,10 @@ function isDump({ name, traits }: Member): boolean {
 
 /** Without a config: each history alone, each other file alone, and a publisher's files with its subscribers'. */
 export function groupByLayout(folders: readonly Sorted[]): Group[] {
-  const pairs = new Map<string, Side[]>();
-  for (const sorted of folders) {
-    const side = sideOf(sorted);
-    if (side && !pairs.get(side.parent)?.push(side)) pairs.set(side.parent, [side]);
-  }
+  const pairs = groupBy(
+    folders.flatMap((sorted) => sideOf(sorted) ?? []),
+    ({ parent }) => parent,
+  );
   const paired = [...pairs].filter(([, sides]) =>
     isPair(sides.map(({ role, sorted }) => ({ role, members: ownFilesOf(sorted) }))),
   );

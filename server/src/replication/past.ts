@@ -4,7 +4,8 @@ import type { Column, Site, Step, Table } from '../catalog/model';
 import type { PublicationCommand } from '../sql/command';
 import { typeSql } from './column-types';
 import { columnsSent, type Receiver } from './receivers';
-import { appendTo, type Topology } from './topology';
+import type { Topology } from './topology';
+import { appendTo } from '../sql/groups';
 
 // Questions about how the final state came about. Each index is built only when a rule first needs it.
 

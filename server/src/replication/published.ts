@@ -1,7 +1,7 @@
 import type { Catalog } from '../catalog/catalog';
 import type { Coverage } from '../catalog/membership';
 import type { Table } from '../catalog/model';
-import { appendTo, type Topology } from './topology';
+import type { Topology } from './topology';
 
 /** A table that holds rows, with every publication that has it. */
 interface PublishedTable {
@@ -30,11 +30,4 @@ export function publishedTables(topology: Topology): ReadonlyMap<Table, Publishe
 export function sendsOldRows({ publication }: Coverage): boolean {
   const actions = publication.publish.value;
   return actions.has('update') || actions.has('delete');
-}
-
-/** In the order in which each key first occurs. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
-  const groups = new Map<Key, [Item, ...Item[]]>();
-  for (const item of items) appendTo(groups, keyOf(item), item);
-  return groups;
 }

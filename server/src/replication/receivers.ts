@@ -1,8 +1,8 @@
 import { type Catalog, findColumn } from '../catalog/catalog';
 import { type Coverage, sentColumns } from '../catalog/membership';
 import type { Column, Table } from '../catalog/model';
-import { groupBy } from './published';
-import { appendTo, type Link, type Stream, type Topology } from './topology';
+import { appendTo, groupBy } from '../sql/groups';
+import type { Link, Stream, Topology } from './topology';
 
 /** A table on a PostgreSQL subscriber, and what it is sent. */
 export interface Receiver extends Omit<Stream, 'link' | 'target'> {

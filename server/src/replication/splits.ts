@@ -6,7 +6,7 @@ import { filtersOf } from './filters/compare';
 import { type Gap, findGap } from './filters/gap';
 import { findOverlap, type Overlap } from './filters/overlap';
 import type { ListedFilter, RowFilter } from './filters/row-filter';
-import { groupBy } from './published';
+import { groupBy } from '../sql/groups';
 import type { Link, Stream, Topology } from './topology';
 
 /** Two or more subscriptions of one database that receive the same rows' table from one publisher. */

@@ -2,6 +2,7 @@ import type { Catalog } from '../catalog/catalog';
 import type { Deployment } from '../catalog/deployment';
 import { type Coverage, coveragesIn } from '../catalog/membership';
 import type { Publication, Subscription, Table } from '../catalog/model';
+import { appendTo } from '../sql/groups';
 
 /** A subscription joined with its publisher. */
 export interface Link {
@@ -109,10 +110,4 @@ function groupBySentName(coverages: readonly Coverage[]): Map<Table, Coverage[]>
   const groups = new Map<Table, Coverage[]>();
   for (const coverage of coverages) appendTo(groups, topmost.get(coverage.table) ?? coverage.sentAs, coverage);
   return groups;
-}
-
-export function appendTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
 }

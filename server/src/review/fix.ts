@@ -1,4 +1,5 @@
 import type { Edit } from '../rules/rule';
+import { appendTo } from '../sql/groups';
 import type { SourceFile } from '../sql/source';
 import type { Finding } from './finding';
 
@@ -29,7 +30,7 @@ export function safeEdits(findings: readonly Finding[]): Edit[] {
     const fix = finding.fixes().find(({ safety, edits }) => safety === 'safe' && edits.length > 0);
     const fresh = fix?.edits.filter((edit) => !near(edit).some((other) => isSame(edit, other))) ?? [];
     if (fresh.some((edit) => near(edit).length > 0)) continue;
-    for (const edit of fresh) if (!taken.get(edit.span.file)?.push(edit)) taken.set(edit.span.file, [edit]);
+    for (const edit of fresh) appendTo(taken, edit.span.file, edit);
   }
   return [...taken.values()].flat();
 }

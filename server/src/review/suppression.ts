@@ -1,5 +1,6 @@
 import type { Directive } from '../project/directives';
 import { type Script, statementsOf } from '../project/plan';
+import { groupBy } from '../sql/groups';
 import { isSymbol, tokenize } from '../sql/lexer';
 import type { Span } from '../sql/source';
 
@@ -17,10 +18,8 @@ const silencesOf = new WeakMap<Script, Map<string, Silence[]>>();
 export function isSuppressed(script: Script, rule: string, offset: number): boolean {
   let silences = silencesOf.get(script);
   if (!silences) {
-    silences = new Map();
-    for (const silence of script.directives.flatMap((directive) => silencesBy(directive, script))) {
-      if (!silences.get(silence.rule)?.push(silence)) silences.set(silence.rule, [silence]);
-    }
+    const all = script.directives.flatMap((directive) => silencesBy(directive, script));
+    silences = groupBy(all, (silence) => silence.rule);
     silencesOf.set(script, silences);
   }
   return silences.get(rule)?.some(({ start, end }) => start <= offset && offset <= end) ?? false;

@@ -4,13 +4,14 @@ import { textOf } from '../../sql/source';
 import type { Catalog } from '../catalog';
 import { Refused, type Repair } from '../events';
 import type { StoredExpression, Table } from '../model';
+import { SYSTEM_COLUMNS } from '../tables';
 import { illTyped } from './coercion';
 import { readNumber } from './literals';
 import { fingerprintOf, Memo, SharedResults } from './memo';
 import { type Advice, arrayCastAdvice, missingColumnAdvice, textCastAdvice } from './repairs';
 import type { Objection, Term } from './term';
 import { displayType } from './types';
-import { addTypingDependencies, SYSTEM_COLUMNS, typeCondition } from './typing';
+import { addTypingDependencies, typeCondition } from './typing';
 
 const ONLY_SIMPLE =
   'Only columns, constants, built-in operators, built-in data types, built-in collations, ' +

@@ -1,14 +1,13 @@
 import { childrenOf, type Expr, type ExprOf, nodesOf, type OtherSyntax } from '../../sql/expression';
 import type { Catalog } from '../catalog';
 import type { Column, ColumnType, StoredExpression } from '../model';
+import { SYSTEM_COLUMNS } from '../tables';
 import { builtinType, isBuiltinCollation, NEWEST_KNOWN_VERSION } from './builtins';
 import { typeCall, typeOperator, typeQuantified } from './calls';
 import { coerce, coerceToBoolean, commonTypeOf, illTyped, unify } from './coercion';
 import { readNumber } from './literals';
 import type { Objection, Term, TermKind } from './term';
 import { arrayOf, builtinNameOf, displayType, elementOf, UNTYPED } from './types';
-
-export const SYSTEM_COLUMNS = new Set(['ctid', 'xmin', 'xmax', 'cmin', 'cmax', 'tableoid']);
 
 /**
  * Types a condition as the server's parse analysis does, and throws `Refused` where that fails.

@@ -2,7 +2,7 @@ import { displayName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
 import type { Table } from '../../catalog/model';
 import { effectiveIdentity, keyColumnsOf } from '../../catalog/write-check';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import type { Receiver } from '../../replication/receivers';
 import { findRowLookup, type RowLookup } from '../../replication/row-lookup';
 import { listOf } from '../../rules/wording';

@@ -1,6 +1,6 @@
 import type { NewMigration } from '../../project/tools';
 import { newMigration } from '../../project/new-migration';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import type { Finding } from '../../review/finding';
 import type { Review } from '../../review/workspace';
 import type { Report } from '../../rules/rule';

@@ -1,5 +1,5 @@
 import { DECIMAL_ONE, sortOf } from '../../catalog/expressions/scalars';
-import { groupBy } from '../published';
+import { groupBy } from '../../sql/groups';
 import { COMPARISONS, type Formula } from './formula';
 import { ceilDivide } from './operations';
 import { type Bounds, confine, NO_BOUNDS, rangeOf } from './ranges';

@@ -6,7 +6,7 @@ import {
   type Sort,
   sortOf,
 } from '../../catalog/expressions/scalars';
-import { appendTo } from '../topology';
+import { appendTo } from '../../sql/groups';
 import type { Claim } from './bounds';
 import { COMPARISONS, type Formula, numberOf, partsOf } from './formula';
 import { ceilDivide, decimalShape, floorDivide, magnitude } from './operations';

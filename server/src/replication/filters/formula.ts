@@ -1,7 +1,7 @@
 import type { Scalar } from '../../catalog/expressions/scalars';
 import type { Expr } from '../../sql/expression';
 import { textOf } from '../../sql/source';
-import { appendTo } from '../topology';
+import { appendTo } from '../../sql/groups';
 
 export type Value = Scalar | null;
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../published';
+import { groupBy } from '../../sql/groups';
 import { boundsOf, subjectsOf } from './bounds';
 import { anyOf, findCommonRow } from './compare';
 import { describeRow } from './describe';

@@ -1,6 +1,6 @@
 import { Memo } from '../../catalog/expressions/memo';
 import { DECIMAL_ONE, sortOf } from '../../catalog/expressions/scalars';
-import { groupBy } from '../published';
+import { groupBy } from '../../sql/groups';
 import { boundsOf, selectionsOf } from './bounds';
 import { type Formula, numberOf } from './formula';
 import { hashesIn } from './hashes';

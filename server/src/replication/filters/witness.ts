@@ -1,5 +1,5 @@
 import { INTEGER_LIMITS, type Scalar, sortOf } from '../../catalog/expressions/scalars';
-import { groupBy } from '../published';
+import { groupBy } from '../../sql/groups';
 import { boundsOf, type Claim } from './bounds';
 import { columnTakes, ordinaryValue, periodOf, samplesOf, Wishes } from './candidates';
 import { type Assignment, evaluate, RAISES } from './evaluate';

@@ -9,7 +9,7 @@ import {
 } from '../../replication/filters/remainders';
 import { filtersBeside, type ListedFilter } from '../../replication/filters/row-filter';
 import { meets } from '../../replication/filters/value-set';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import type { Topology } from '../../replication/topology';
 import type { Fix, Rule } from '../rule';
 import { objectOf } from './object';

@@ -1,7 +1,7 @@
 import { displayName } from '../../catalog/catalog';
 import { neverPasses } from '../../replication/filters/compare';
 
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import type { Rule } from '../rule';
 import { causeOf } from './never-causes';
 import { objectOf } from './object';

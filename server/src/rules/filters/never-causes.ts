@@ -5,7 +5,7 @@ import { conjunctsOf, type Formula, numberOf } from '../../replication/filters/f
 import { rangeOf } from '../../replication/filters/ranges';
 import type { ListedFilter } from '../../replication/filters/row-filter';
 import { hullOf, TRUE } from '../../replication/filters/value-set';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import { type Expr, type ExprOf, nodesOf } from '../../sql/expression';
 import { tokenize } from '../../sql/lexer';
 import { textOf } from '../../sql/source';

@@ -1,6 +1,6 @@
 import { type Hazard, hazardsOf } from '../../replication/filters/hazards';
 import type { ListedFilter } from '../../replication/filters/row-filter';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import type { Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
 import type { Related } from '../rule';

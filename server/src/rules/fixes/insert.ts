@@ -1,6 +1,6 @@
 import type { Site, Step } from '../../catalog/model';
 import type { Script } from '../../project/plan';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import type { Topology } from '../../replication/topology';
 import type { Command, Statement } from '../../sql/command';
 import { endOfLine, tokenize } from '../../sql/lexer';

@@ -3,7 +3,7 @@ import type { CatalogEvent } from '../../catalog/events';
 import { coverageBy, isPublishable } from '../../catalog/membership';
 import { latest, type Listing, type Site, type Table } from '../../catalog/model';
 import { eventsOf, mentionsOn } from '../../replication/past';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import type { Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
 import { blame } from '../blame';

@@ -1,5 +1,5 @@
 import { displayName } from '../../catalog/catalog';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import { decodingCost, splitsOf, streamsOf } from '../../replication/splits';
 import type { Rule } from '../rule';
 import { HALVES, splitExample } from './examples';

@@ -8,7 +8,7 @@ import { conjunctsOf, type Formula, numberOf } from '../../replication/filters/f
 import { connect, derived } from '../../replication/filters/lowering';
 import { findOverlap } from '../../replication/filters/overlap';
 import type { ListedFilter } from '../../replication/filters/row-filter';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import { receiverOf } from '../../replication/receivers';
 import { insertSources, listedFiltersOf, overlapOf, siblingsOf, splitsOf } from '../../replication/splits';
 import type { Stream, Topology } from '../../replication/topology';

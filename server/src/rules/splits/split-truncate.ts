@@ -1,6 +1,6 @@
 import { displayName } from '../../catalog/catalog';
 import type { Publication } from '../../catalog/model';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import { type Split, splitsOf, streamsOf } from '../../replication/splits';
 import type { Topology } from '../../replication/topology';
 import { quoteLiteral, quoteName } from '../../sql/quote';

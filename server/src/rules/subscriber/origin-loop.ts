@@ -1,6 +1,6 @@
 import { displayName } from '../../catalog/catalog';
 import { echoedAction, findLoops, forwardsReplicated, type Loop } from '../../replication/loops';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import { blame, type Cause, publishedCause } from '../blame';
 import { buildFixes, type Remedy } from '../fixes/change';
 import { setSubscriptionOption } from '../fixes/options';

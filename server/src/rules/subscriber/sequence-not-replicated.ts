@@ -1,6 +1,6 @@
 import { displayName, findColumn } from '../../catalog/catalog';
 import type { Column, Table } from '../../catalog/model';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import { columnsSent } from '../../replication/receivers';
 import type { Stream } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';

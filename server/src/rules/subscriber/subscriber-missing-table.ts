@@ -1,7 +1,7 @@
 import { displayName } from '../../catalog/catalog';
 import { runsBefore } from '../../catalog/model';
 import { eventsOf, mentionsOn } from '../../replication/past';
-import { groupBy } from '../../replication/published';
+import { groupBy } from '../../sql/groups';
 import type { Stream } from '../../replication/topology';
 import { blame, type Cause, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
 import { buildFixes } from '../fixes/change';

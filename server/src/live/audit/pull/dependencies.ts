@@ -1,4 +1,4 @@
-import { appendTo } from '../../../replication/topology';
+import { appendTo } from '../../../sql/groups';
 import type { CatalogRows, Key } from './rows';
 
 export const relationKey = (oid: number): Key => `pg_class:${oid}`;

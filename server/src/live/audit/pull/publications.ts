@@ -1,4 +1,4 @@
-import { groupBy } from '../../../replication/published';
+import { groupBy } from '../../../sql/groups';
 import { isSymbol, tokenize } from '../../../sql/lexer';
 import { quoteLiteral, quoteName } from '../../../sql/quote';
 import type { ListingRow, PublicationRow } from './rows';

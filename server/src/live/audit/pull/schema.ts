@@ -1,4 +1,4 @@
-import { groupBy } from '../../../replication/published';
+import { groupBy } from '../../../sql/groups';
 import { quoteName, quoteQualified } from '../../../sql/quote';
 import { Dependencies, relationKey } from './dependencies';
 import type { CatalogRows, ColumnRow, ConstraintRow, IndexRow, Key, RelationRow } from './rows';

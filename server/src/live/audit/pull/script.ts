@@ -1,4 +1,4 @@
-import { groupBy } from '../../../replication/published';
+import { groupBy } from '../../../sql/groups';
 import { quoteName } from '../../../sql/quote';
 import { type Definition, inDependencyOrder } from './dependencies';
 import { definePublications } from './publications';

@@ -1,5 +1,4 @@
-import { groupBy } from '../../../replication/published';
-import { appendTo } from '../../../replication/topology';
+import { appendTo, groupBy } from '../../../sql/groups';
 import type { SubscriptionRow } from './rows';
 import type { PulledSchema } from './schema';
 import { schemaScript } from './script';
