@@ -7,6 +7,7 @@ const TABLES = `CREATE TYPE mood AS ENUM ('ok'); CREATE TYPE unused AS ENUM ('ok
 CREATE TABLE t (id int PRIMARY KEY, a varchar(5), m mood); CREATE TABLE u (id int PRIMARY KEY);`;
 const PUBLISHED = `${TABLES} CREATE PUBLICATION p FOR TABLE t;`;
 const ADD = 'ALTER TABLE t ADD COLUMN b int;';
+const RELIST = 'DO $$ BEGIN ALTER PUBLICATION p DROP TABLE t; ALTER PUBLICATION p ADD TABLE t; END $$;';
 
 reports(
   'each kind of change',
@@ -46,6 +47,24 @@ ALTER TABLE r ADD COLUMN b int;
 --            ^^^^^^^^^^^^^^^^ adds column b`,
   ),
 );
+reports(
+  'a new column of a table that is listed again',
+  migrations(
+    PUBLISHED,
+    `${RELIST}
+ALTER TABLE t ADD COLUMN b int;
+--            ^^^^^^^^^^^^^^^^ adds column b`,
+  ),
+);
+reports(
+  'a rename, and no new table, where the table is listed again',
+  migrations(
+    PUBLISHED,
+    `${RELIST}
+ALTER TABLE t RENAME TO v;
+--                      ^ both sides at once`,
+  ),
+);
 
 accepts('an older migration', migrations(PUBLISHED, ADD, 'CREATE INDEX ON t (a);'));
 accepts('a publication that is new itself', migrations(TABLES, `CREATE PUBLICATION p FOR TABLE t; ${ADD}`));
@@ -60,4 +79,23 @@ accepts('a subscriber that has long had the column', twoFolders([PUBLISHED, ADD]
 accepts(
   'a table that is dropped from its publication and added again',
   migrations(PUBLISHED, 'ALTER PUBLICATION p DROP TABLE t; ALTER PUBLICATION p ADD TABLE t WHERE (id > 0);'),
+);
+accepts(
+  'the partitions of a table that is listed again',
+  migrations(
+    `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE t1 PARTITION OF t DEFAULT;
+CREATE PUBLICATION p FOR TABLE t;`,
+    RELIST,
+  ),
+);
+accepts(
+  'the children of a table that is listed again',
+  migrations(`${TABLES} CREATE TABLE child (PRIMARY KEY (id)) INHERITS (t); CREATE PUBLICATION p FOR TABLE t;`, RELIST),
+);
+accepts(
+  'a schema that gives way to a list of its tables',
+  migrations(
+    `${TABLES} CREATE PUBLICATION p FOR TABLES IN SCHEMA public;`,
+    'ALTER PUBLICATION p DROP TABLES IN SCHEMA public; ALTER PUBLICATION p ADD TABLE t, u;',
+  ),
 );

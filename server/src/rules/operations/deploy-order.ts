@@ -3,10 +3,11 @@ import type { CatalogEvent } from '../../catalog/events';
 import { type Coverage, leavesOf, sentColumns } from '../../catalog/membership';
 import type { Column, Site, Table } from '../../catalog/model';
 import { baseOf, isNarrower } from '../../replication/column-types';
-import { mentionsOn } from '../../replication/past';
+import { eventsOf, mentionsOn } from '../../replication/past';
 import { publishedTables } from '../../replication/published';
 import { receivers } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
+import type { PublicationItem } from '../../sql/command';
 import { quoteLiteral, quoteName } from '../../sql/quote';
 import type { Report, Rule } from '../rule';
 import { tableObject } from '../wording';
@@ -96,12 +97,35 @@ function isInUse({ topology, isNew }: Scene, { publication }: Coverage): boolean
   return !isNew(publication.created) && (!isExternal || topology.readersOf(publication).length > 0);
 }
 
+/** Dropping a table from a publication and adding it again is how its filter or list is changed. */
+function wasSentBefore({ topology, catalog, isNew }: Scene, { publication, table, since }: Coverage): boolean {
+  if (!isNew(since)) return true;
+  const first = mentionsOn(topology, catalog)
+    .publications.get(publication.name)
+    ?.find(({ step, command }) =>
+      command.items.some((item) => isNew({ step, span: item.span }) && covers(topology, item, table)),
+    );
+  return first?.command.verb === 'drop';
+}
+
+/** Whether the item names the table or an ancestor, as it is called now or was before. */
+function covers(topology: Topology, item: PublicationItem, table: Table): boolean {
+  const names = [{ schema: table.schema.name, name: table.name }, ...eventsOf(topology, table, 'table-renamed')];
+  const isNamed = names.some(({ schema, name }) =>
+    item.kind === 'schema'
+      ? item.schema === schema
+      : item.table.name === name && (item.table.schema ?? schema) === schema,
+  );
+  const parents = table.partitionOf ? [table.partitionOf.parent] : table.parents;
+  return isNamed || parents.some((parent) => covers(topology, item, parent));
+}
+
 /** How the table was being sent before the new migration. */
 function earlierCoverages(scene: Scene, table: Table): Coverage[] {
   const published = scene.topology.derive(publishedTables);
   return leavesOf(table)
     .flatMap((leaf) => published.get(leaf)?.coverages ?? [])
-    .filter((coverage) => !scene.isNew(coverage.since) && isInUse(scene, coverage));
+    .filter((coverage) => wasSentBefore(scene, coverage) && isInUse(scene, coverage));
 }
 
 function isSent(coverages: readonly Coverage[], { name }: Column): boolean {
@@ -155,25 +179,14 @@ function changeIn(scene: Scene, event: CatalogEvent): SchemaChange | undefined {
     : undefined;
 }
 
-/** Dropping a table from a publication and adding it again is how its filter or list is changed. */
-function isOnlyListedAgain({ topology, catalog, isNew }: Scene, { publication, listing }: Coverage): boolean {
-  return (mentionsOn(topology, catalog).publications.get(publication.name) ?? []).some(
-    ({ step, command: { verb, items } }) =>
-      verb === 'drop' &&
-      items.some(
-        (item) => isNew({ step, span: item.span }) && item.kind === 'table' && item.table.name === listing?.table.name,
-      ),
-  );
-}
-
 function newTables(scene: Scene): SchemaChange[] {
-  const { topology, catalog, isNew } = scene;
+  const { topology, catalog } = scene;
   const newlyPublished = [...topology.derive(publishedTables).values()].filter(
-    (published) => published.catalog === catalog && published.coverages.every(({ since }) => isNew(since)),
+    (published) => published.catalog === catalog && !published.coverages.some((each) => wasSentBefore(scene, each)),
   );
   return newlyPublished.flatMap(({ coverages }) => {
     const coverage = coverages.find((each) => isInUse(scene, each));
-    if (!coverage || isOnlyListedAgain(scene, coverage)) return [];
+    if (!coverage) return [];
     const { since, sentAs, publication } = coverage;
     const what = `adds ${displayName(sentAs)} to publication ${quoteName(publication.name)}`;
     return [{ site: since, table: sentAs, what, order: 'table' as const }];
