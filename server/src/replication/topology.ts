@@ -65,7 +65,7 @@ export class Topology {
   }
 
   #link(subscription: Subscription, home: Catalog): Link {
-    const publisher = this.#publisherOf(subscription, home);
+    const publisher = this.publisherOf(subscription, home);
     const subscriber = publisher === home ? (this.deployment.twins.get(home.node) ?? home) : home;
     const publications = subscription.publications.flatMap(({ name }) => publisher?.publications.get(name) ?? []);
     const streams: Stream[] = [];
@@ -83,7 +83,8 @@ export class Topology {
     return link;
   }
 
-  #publisherOf({ connection, publications, publisherNode }: Subscription, home: Catalog): Catalog | undefined {
+  /** The node that a subscription reads, or read until it was dropped. */
+  publisherOf({ connection, publications, publisherNode }: Subscription, home: Catalog): Catalog | undefined {
     const { catalogs, plan } = this.deployment;
     if (publisherNode !== undefined) return publisherNode === null ? undefined : catalogs.get(publisherNode);
     const hasPublication = (catalog: Catalog): boolean =>

@@ -38,3 +38,10 @@ accepts(
 );
 
 fixes('on the publisher', FORGET, `${FORGET}\n${ON_PUBLISHER}\nSELECT pg_drop_replication_slot('s');`);
+
+const TWO_PUBLISHERS = `-- replint-node west\nCREATE PUBLICATION p;\n${ON_SUBSCRIBER}\n${FORGET}`;
+fixes(
+  'on the node that the connection names, when two have the publication',
+  TWO_PUBLISHERS,
+  `${TWO_PUBLISHERS}\n${ON_PUBLISHER}\nSELECT pg_drop_replication_slot('s');`,
+);

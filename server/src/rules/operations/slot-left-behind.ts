@@ -37,7 +37,7 @@ DROP SUBSCRIPTION archive;`,
         if (event.kind !== 'subscription-dropped') continue;
         const { subscription, site } = event;
         const slot = subscription.slot === null ? subscription.detachedSlot : undefined;
-        if (!slot || isSeenTo(topology, subscription, slot.name, site)) continue;
+        if (!slot || isDroppedOrReused(topology, subscription, slot.name, site)) continue;
         const sql = `SELECT pg_drop_replication_slot(${quoteLiteral(slot.name)});`;
         yield {
           at: site.span,
@@ -45,15 +45,14 @@ DROP SUBSCRIPTION archive;`,
           help: `Run ${sql} on the publisher.`,
           related: [{ span: slot.site.span, message: 'The subscription lets go of its slot here.' }],
           object: subscriptionObject(subscription),
-          fixes: () => dropOnPublisher(topology, publisherOf(topology, subscription), sql, site),
+          fixes: () => dropOnPublisher(topology, topology.publisherOf(subscription, home), sql, site),
         };
       }
     }
   },
 };
 
-/** Whether the files drop the slot, or give it to another subscription. */
-function isSeenTo({ catalogs }: Topology, owner: Subscription, slot: string, dropped: Site): boolean {
+function isDroppedOrReused({ catalogs }: Topology, owner: Subscription, slot: string, dropped: Site): boolean {
   return catalogs.some(
     ({ events, subscriptions }) =>
       subscriptions.values().some((other) => other.slot === slot) ||
@@ -78,10 +77,4 @@ function dropOnPublisher(topology: Topology, publisher: Catalog | undefined, sql
     ({ node, history }) => node === publisher.node && history === after.step.history,
   );
   return [sharesFiles ? fix : { ...fix, edits: [] }];
-}
-
-/** A dropped subscription has no link, so its publisher is the one node that has had its publications. */
-function publisherOf({ catalogs }: Topology, { publications }: Subscription): Catalog | undefined {
-  const nodes = catalogs.filter((catalog) => publications.some(({ name }) => catalog.publications.slots.has(name)));
-  return nodes.length === 1 ? nodes[0] : undefined;
 }
