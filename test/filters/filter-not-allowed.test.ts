@@ -1,4 +1,4 @@
-import { filterNotAllowed } from '../../server/src/rules/statements/filter-not-allowed';
+import { filterNotAllowed } from '../../server/src/rules/filters/filter-not-allowed';
 import { unsupportedInVersion } from '../../server/src/rules/statements/unsupported-in-version';
 import { ruleTester } from '../support/rule-tester';
 import { WIDE_SCHEMA } from './generators';

@@ -1,7 +1,8 @@
 import { displayName } from '../catalog/catalog';
 import type { Coverage } from '../catalog/membership';
-import type { Site, Table } from '../catalog/model';
+import { runsBefore, type Site, type Table } from '../catalog/model';
 import type { Link } from '../replication/topology';
+import { groupBy } from '../sql/groups';
 import { quoteName } from '../sql/quote';
 import type { Related } from './rule';
 
@@ -31,9 +32,9 @@ export function blame(known: Placed, ...others: Cause[]): Blame {
   const later = (a: Placed, b: Placed): Placed => (b.site.step.order > a.site.step.order ? b : a);
   const fault = rivals.filter((cause) => !cause.isBackdrop || cause === root).reduce(later);
   const last = rivals.filter(({ site }) => site.span.file !== fault.site.span.file).reduce(later, fault);
-  const seen = new Set([last.site.step]);
-  const related = causes
-    .filter(({ site }) => !seen.has(site.step) && seen.add(site.step))
+  const related = [...groupBy(causes, ({ site }) => site.step).values()]
+    .map(([first]) => first)
+    .filter(({ site }) => site.step !== last.site.step)
     .sort((a, b) => a.site.step.order - b.site.step.order)
     .map(({ site, message }) => ({ span: site.span, message: `${message}.` }));
   return { site: last.site, related };
@@ -58,6 +59,11 @@ export function identityCause(table: Table, side = ''): Cause {
 export function subscribedCause(link: Link | undefined, { publication }: Coverage): Cause {
   const site = link?.subscription.publications.find(({ name }) => name === publication.name)?.site;
   return { site, message: 'The subscription takes the publication here', isBackdrop: true };
+}
+
+/** The CREATE SUBSCRIPTION or refresh that runs after a fault, and so fails on it. */
+export function fetchAfter({ subscription: { refreshed }, home }: Link, fault: Site): Site | undefined {
+  return refreshed && runsBefore(fault, refreshed) && !home.isSnapshot ? refreshed : undefined;
 }
 
 export const ON_SUBSCRIBER = ' on the subscriber';

@@ -21,9 +21,8 @@ CREATE PUBLICATION desk FOR TABLE tickets;`,
     },
     *check({ deployment }): Iterable<Report> {
       const known = ruleIds();
-      for (const directive of deployment.plan.histories.flatMap(({ scripts }) =>
-        scripts.flatMap((script) => script.directives),
-      )) {
+      const scripts = deployment.plan.histories.flatMap((history) => history.scripts);
+      for (const directive of scripts.flatMap((script) => script.directives)) {
         if (directive.kind === 'malformed') yield { at: directive.span, message: directive.problem };
         if (directive.kind !== 'ignore' && directive.kind !== 'ignore-file') continue;
         for (const { name, span } of directive.rules.filter((rule) => !known.includes(rule.name))) {

@@ -12,7 +12,7 @@ export interface RuleInfo {
   readonly page: RulePage;
 }
 
-export interface RulePage {
+interface RulePage {
   /** Markdown: what PostgreSQL does, and when the rule speaks. */
   readonly problem: string;
   /** Markdown: what to do, and when to ignore the rule. */

@@ -1,5 +1,5 @@
 import { displayName, sqlName } from '../catalog/catalog';
-import type { Subscription, Table } from '../catalog/model';
+import type { Listing, Table } from '../catalog/model';
 import type { Link } from '../replication/topology';
 import { quoteName } from '../sql/quote';
 
@@ -19,7 +19,7 @@ export function named(noun: string, objects: readonly { name: string }[]): strin
 }
 
 /** `whole` itself, or those of its partitions that are meant. */
-export function partsOf(whole: Table, parts: readonly Table[]): string {
+export function tableOrPartitions(whole: Table, parts: readonly Table[]): string {
   if (parts.includes(whole)) return displayName(whole);
   return `partition${parts.length > 1 ? 's' : ''} ${listOf(parts.map(displayName))} of ${displayName(whole)}`;
 }
@@ -33,7 +33,11 @@ export function tableObject(table: Table): string {
   return `table ${sqlName(table)}`;
 }
 
-export function subscriptionObject({ name }: Subscription): string {
+export function listingObject({ publication, table }: Listing): string {
+  return `publication ${quoteName(publication.name)}, ${tableObject(table)}`;
+}
+
+export function subscriptionObject({ name }: { name: string }): string {
   return `subscription ${quoteName(name)}`;
 }
 

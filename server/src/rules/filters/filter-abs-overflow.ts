@@ -1,7 +1,7 @@
 import type { Formula } from '../../replication/filters/formula';
 import type { Rule } from '../rule';
+import { listingObject } from '../wording';
 import { maskFix, remainderFirstFix } from './bucketing';
-import { objectOf } from './object';
 import { everywhere, rewriteAll, widening, widerType } from './rewrite';
 import { stallsOf, whenOf } from './stalls';
 
@@ -55,7 +55,7 @@ CREATE PUBLICATION events_0 FOR TABLE events WHERE (abs(hashint8(id)::bigint) % 
         message: `${name} fails ${whenOf(hazard)}: ${outcome}.`,
         help: `${cast}, which changes the result for no other row.`,
         related,
-        object: objectOf(here[0].listing),
+        object: listingObject(here[0].listing),
         fixes: () => {
           const casts = rewriteAll(topology, cast, 'safe', here, everywhere(formula, widening));
           const safe = casts.length > 0 ? casts : remainderFirstFix(topology, here, formula);

@@ -4,7 +4,7 @@ import { type Formula, partsOf } from '../../replication/filters/formula';
 import type { Hazard } from '../../replication/filters/hazards';
 import { textOf } from '../../sql/source';
 import type { Edit, Fix, Rule } from '../rule';
-import { objectOf } from './object';
+import { listingObject } from '../wording';
 import { canWiden, everywhere, rewriteAll, widening, widerType, wrapping } from './rewrite';
 import { stallsOf, whenOf } from './stalls';
 
@@ -51,12 +51,10 @@ CREATE PUBLICATION costly FOR TABLE lines WHERE (total / NULLIF(quantity, 0) > 1
         message: `${textOfFormula(formula)} fails ${whenOf(hazard)}: ${outcome}.`,
         help: hazard.row === undefined && kind !== 'overflow' ? 'Correct the constant.' : HELP[kind],
         related,
-        object: objectOf(here[0].listing),
+        object: listingObject(here[0].listing),
         fixes: () => {
-          const remedy = remedyFor(hazard);
-          return remedy
-            ? rewriteAll(topology, remedy.title, remedy.safety, here, everywhere(formula, remedy.edits))
-            : [];
+          const how = rewritingFor(hazard);
+          return how ? rewriteAll(topology, how.title, how.safety, here, everywhere(formula, how.edits)) : [];
         },
       };
     }
@@ -72,11 +70,11 @@ const HELP = {
   argument: 'Rule the value out with an earlier AND term, a CASE or a CHECK constraint.',
 };
 
-interface Remedy extends Pick<Fix, 'title' | 'safety'> {
+interface Rewriting extends Pick<Fix, 'title' | 'safety'> {
   readonly edits: (formula: Formula, root: Formula) => Edit[] | undefined;
 }
 
-function remedyFor({ kind, formula, row }: Hazard): Remedy | undefined {
+function rewritingFor({ kind, formula, row }: Hazard): Rewriting | undefined {
   if (kind === 'overflow') return { title: `Cast to ${widerType(formula)} first`, safety: 'safe', edits: widening };
   if (kind === 'narrowing') return { title: 'Remove the narrowing cast', safety: 'safe', edits: withoutCast };
   // These two leave the row out in silence, which is for the author to decide.

@@ -12,7 +12,7 @@ import { meets } from '../../replication/filters/value-set';
 import { groupBy } from '../../sql/groups';
 import type { Topology } from '../../replication/topology';
 import type { Fix, Rule } from '../rule';
-import { objectOf } from './object';
+import { listingObject } from '../wording';
 import { everywhere, placeOf, rewriteAll, scopeOf, wrapping } from './rewrite';
 import { suspectFilters } from './suspects';
 
@@ -49,17 +49,13 @@ CREATE PUBLICATION odd_events FOR TABLE events WHERE (abs(hashint8(id) % 2) = 1)
     );
     for (const here of groupBy(found, ({ loss }) => placeOf(loss.remainder.formula.expr.span)).values()) {
       const [{ listed, loss }] = here;
+      const filters = here.map((each) => each.listed);
       yield {
         at: loss.remainder.formula.expr.span,
         message: messageOf(loss),
         help: 'Take abs() of the remainder. Rows that are sent today stay in their buckets.',
-        object: objectOf(listed.listing),
-        fixes: () =>
-          absFix(
-            topology,
-            here.map((each) => each.listed),
-            loss.remainder,
-          ),
+        object: listingObject(listed.listing),
+        fixes: () => absFix(topology, filters, loss.remainder),
       };
     }
   },

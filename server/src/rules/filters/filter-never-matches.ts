@@ -1,10 +1,9 @@
 import { displayName } from '../../catalog/catalog';
 import { neverPasses } from '../../replication/filters/compare';
-
 import { groupBy } from '../../sql/groups';
 import type { Rule } from '../rule';
-import { causeOf } from './never-causes';
-import { objectOf } from './object';
+import { listingObject } from '../wording';
+import { explainNever } from './never-reasons';
 import { placeOf, rewriteAll } from './rewrite';
 import { suspectFilters } from './suspects';
 
@@ -40,12 +39,12 @@ CREATE PUBLICATION live FOR TABLE posts WHERE (deleted_at IS NULL) WITH (publish
       .filter(({ filter }) => neverPasses(filter));
     for (const here of groupBy(dead, ({ filter }) => placeOf(filter.formula.expr.span)).values()) {
       const [{ listing }] = here;
-      const { at, reason, help, repair } = causeOf(here[0]);
+      const { at, reason, help, repair } = explainNever(here[0]);
       yield {
         at: at.span,
         message: `No row of ${displayName(listing.table)} can pass this filter: ${reason}.`,
         help,
-        object: objectOf(listing),
+        object: listingObject(listing),
         fixes: () => (repair ? rewriteAll(topology, repair.title, 'unsafe', here, () => repair.edits) : []),
       };
     }

@@ -11,7 +11,7 @@ import { textOf } from '../../sql/source';
 import { buildFix } from '../fixes/change';
 import { changeListing } from '../fixes/listing';
 import type { Fix, Report, Rule } from '../rule';
-import { objectOf } from './object';
+import { listingObject } from '../wording';
 
 export const filterOverridden: Rule = {
   id: 'filter-overridden',
@@ -169,7 +169,7 @@ function report(overrides: readonly [Override, ...Override[]], topology: Topolog
     message: `${filter} has no effect${reason}.`,
     help,
     related: places.filter((place) => place !== at).map(({ span, message }) => ({ span, message })),
-    object: objectOf(listing),
+    object: listingObject(listing),
     fixes: () => [...copyFilter(overrides, topology), ...removeFilter(overrides, topology)],
   };
 }

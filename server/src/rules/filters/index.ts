@@ -1,9 +1,9 @@
 import type { Rule } from '../rule';
-import { filterNotAllowed } from '../statements/filter-not-allowed';
 import { filterAbsOverflow } from './filter-abs-overflow';
 import { filterCanFail } from './filter-can-fail';
 import { filterNegativeRemainder } from './filter-negative-remainder';
 import { filterNeverMatches } from './filter-never-matches';
+import { filterNotAllowed } from './filter-not-allowed';
 import { filterOverridden } from './filter-overridden';
 
 export const FILTER_RULES: readonly Rule[] = [

@@ -11,7 +11,7 @@ import { editFilter } from '../fixes/listing';
 import type { Edit, Fix } from '../rule';
 
 /** Edits within one filter. Undefined where the change cannot be made there. */
-export type Rewrite = (listed: ListedFilter) => readonly Edit[] | undefined;
+type Rewrite = (listed: ListedFilter) => readonly Edit[] | undefined;
 
 /** One fix that rewrites all these filters, or none if one of them cannot be rewritten. */
 export function rewriteAll(

@@ -16,8 +16,11 @@ export interface Change {
   readonly goesAbove?: boolean;
   /** Edits that do the same in the files, in place of an insertion. */
   readonly inPlace?: readonly Edit[];
-  /** `sql` refreshes a subscription: it follows all earlier changes, outside any transaction. */
-  readonly refresh?: { /** The files' own latest refresh, which may come late enough. */ latest: Site | undefined };
+  /**
+   * `sql` refreshes a subscription: it follows all earlier changes, outside any transaction. The files get no new
+   * refresh if `latest`, the last one in them, already follows those changes.
+   */
+  readonly refresh?: { latest: Site | undefined };
 }
 
 /** A fix that has yet to be written out. */

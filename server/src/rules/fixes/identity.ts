@@ -43,7 +43,10 @@ const APPROACHES: readonly Approach[] = [
 ];
 
 const LAST_RESORT: Approach = {
-  options: (table, _, site) => (table.isPartitioned ? [] : [addNumberedKey(table, site) ?? []].flat()),
+  options: (table, _, site) => {
+    const change = table.isPartitioned ? undefined : addNumberedKey(table, site);
+    return change ? [change] : [];
+  },
 };
 
 /** A key together with the columns that the filters read is still unique. */
@@ -94,7 +97,11 @@ export function identityRemedies(
   return remedies.length > 0 ? remedies : [LAST_RESORT].flatMap(attempt);
 }
 
-function tryApproach({ topology, catalog, tables, site, joining }: Situation, approach: Approach): Remedy | undefined {
+/** A change for each table, and the tables under whose names their rows travel. Undefined if one has no change. */
+function chooseChanges(
+  { catalog, tables, site, joining }: Situation,
+  approach: Approach,
+): { chosen: Map<Table, TableChange>; senders: Set<Table> } | undefined {
   const chosen = new Map<Table, TableChange>();
   const senders = new Set<Table>();
   const choose = (table: Table): TableChange | undefined => {
@@ -111,7 +118,14 @@ function tryApproach({ topology, catalog, tables, site, joining }: Situation, ap
   if (!tables.every(choose)) return undefined;
   // Through a root, subscribers are told the root's identity.
   for (const root of [...senders]) if (!chosen.has(root) && effectiveIdentity(root).kind === 'none') choose(root);
+  return { chosen, senders };
+}
 
+function tryApproach(situation: Situation, approach: Approach): Remedy | undefined {
+  const { topology, catalog, tables, site, joining } = situation;
+  const choice = chooseChanges(situation, approach);
+  if (!choice) return undefined;
+  const { chosen, senders } = choice;
   const present = [...senders].flatMap((sender) => topology.derive(receivers).get(sender) ?? []);
   const readers = [...present, ...(joining?.readers ?? [])].filter(({ leaves }) => leaves.some(sendsOldRows));
 

@@ -7,6 +7,7 @@ import { quoteName } from '../../sql/quote';
 import type { Span } from '../../sql/source';
 import type { Edit } from '../rule';
 import type { Change } from './change';
+import { columnList } from './table-change';
 
 /** What a listing is to have. Null takes a part away, and a part that is left out stays. */
 interface ListingParts {
@@ -76,14 +77,10 @@ export function tableSql(table: Table): string {
 }
 
 function itemSql(listing: Listing, { filter, columns = listing.columns }: ListingParts): string | undefined {
-  const head = `${tableSql(listing.table)}${columns ? ` ${listSql(columns)}` : ''}`;
+  const head = `${tableSql(listing.table)}${columns ? ` (${columnList(columns)})` : ''}`;
   if (filter === null || (filter === undefined && !listing.filter)) return head;
   const current = filter === undefined ? currentFilter(listing) : withCurrentNames(filter, listing);
   return current === undefined ? undefined : `${head} WHERE (${current})`;
-}
-
-function listSql(columns: readonly Column[]): string {
-  return `(${columns.map((column) => quoteName(column.name)).join(', ')})`;
 }
 
 /** The text between the parentheses of WHERE. Undefined for a filter that EXECUTE built. */
@@ -114,7 +111,7 @@ function listingEdits({ item, site }: Listing, { filter, columns }: ListingParts
   const edits: Edit[] = [];
   if (columns !== undefined) {
     const span = { file, start: item.table.span.end, end: listEnd };
-    edits.push({ span, text: columns ? ` ${listSql(columns)}` : '' });
+    edits.push({ span, text: columns ? ` (${columnList(columns)})` : '' });
   }
   if (filter && item.filter) edits.push({ span: item.filter.span, text: `WHERE (${filter})` });
   else if (filter !== undefined) {

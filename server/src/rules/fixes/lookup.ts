@@ -80,10 +80,10 @@ const MOST_INDEX_COLUMNS = 3;
 const plainIndex: Approach = (leaf, receiver, site) => {
   const isSent = sentTest(receiver);
   const usable = leaf.columns.filter((each) => isIndexable(each) && isSent(each.name));
-  const uniqueKeys = uniqueKeysOf(receiver.table).map(keyColumnsOf);
-  const [key] = [...uniqueKeys, [likelyKeyOf(receiver.table) ?? []].flat()]
+  const likelyKey = likelyKeyOf(receiver.table);
+  const key = [...uniqueKeysOf(receiver.table).map(keyColumnsOf), likelyKey ? [likelyKey] : []]
     .map((columns) => columns.flatMap(({ name }) => usable.filter((own) => own.name === name)))
-    .filter((columns) => columns.length > 0);
+    .find((columns) => columns.length > 0);
   const small = usable.filter(({ type }) => !isBulkyOrCoarse(baseOf(type)));
   const telling = small.filter(
     ({ name, type, notNull }) => notNull === true || name.endsWith('_id') || /^(uuid|timestamp)/.test(type?.name ?? ''),

@@ -25,8 +25,8 @@ export function publishAgain(topology: Topology, catalog: Catalog, lost: Listing
     return { publication, table: leaf, sentAs, listing: own, filter: own?.filter, site, since: site };
   });
   const readers = readersOf(topology, catalog, coverages);
-  // A refresh fails while the publication has a retired table that the subscriber lacks.
   const retired = eventsOf(topology, lost.table, 'listing-lost').at(-1);
+  // A refresh fails while the publication has a retired table that the subscriber lacks.
   const isStillListed =
     lost.table !== table && !lost.table.isDropped && lost.table.listings.get(publication) !== undefined;
   const after = latest(
@@ -36,20 +36,14 @@ export function publishAgain(topology: Topology, catalog: Catalog, lost: Listing
     publication.named,
     retired?.site,
   );
-  const blocked = coverages.filter((each) => sendsOldRows(each) && writeBlocksOf(each, catalog.version).length > 0);
+  const blocked = coverages
+    .filter((each) => sendsOldRows(each) && writeBlocksOf(each, catalog.version).length > 0)
+    .map((each) => each.table);
+  const lookingUp = readers.filter(({ leaves }) => leaves.some(sendsOldRows));
   const identity =
     blocked.length > 0
-      ? identityRemedies(
-          topology,
-          catalog,
-          blocked.map((each) => each.table),
-          site,
-          { coverages, readers },
-        )[0]
-      : mendsFor(
-          readers.filter(({ leaves }) => leaves.some(sendsOldRows)),
-          site,
-        );
+      ? identityRemedies(topology, catalog, blocked, site, { coverages, readers })[0]
+      : mendsFor(lookingUp, site);
   const columns = readers.map((reader) =>
     reader.isAssumed ? [] : acceptColumns(topology, reader, columnsSent(reader), site),
   );

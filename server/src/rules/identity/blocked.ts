@@ -69,7 +69,8 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
     topology.deployment.remarks.filter((r): r is BlockedWrite => r.kind === 'blocked-write' && isOurs(r.block)),
     ({ table }) => rootOf(table),
   );
-  const reported = new Set<unknown>();
+  const reportedRoots = new Set<Table>();
+  const reportedPlaces = new Set<string>();
   for (const blocked of topology.derive(finalBlocks)) {
     if (!isOurs(blocked.blocks[0])) continue;
     const account = accountOf(blocked as Blocked<Block>);
@@ -77,8 +78,9 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
     const failing = writes.get(blocked.root);
     // One change of identity can break several filters at once.
     const place = `${site.step.order} ${site.span.start} ${sqlName(blocked.root)}`;
-    if (reported.has(place) || (failing && reported.has(blocked.root))) continue;
-    reported.add(place).add(blocked.root);
+    if (reportedPlaces.has(place) || (failing && reportedRoots.has(blocked.root))) continue;
+    reportedPlaces.add(place);
+    reportedRoots.add(blocked.root);
     yield failing
       ? writeReport(failing, account, () => buildFixes(topology, account.remedies(), failing[0].site.step))
       : {
@@ -90,10 +92,11 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
           fixes: () => buildFixes(topology, account.remedies()),
         };
   }
+  // These writes fail although the final state is sound.
   for (const [root, failing] of writes) {
     const [{ block, site, table }] = failing;
     const catalog = topology.deployment.catalogs.get(site.step.node);
-    if (reported.has(root) || !catalog || !isOurs(block)) continue;
+    if (reportedRoots.has(root) || !catalog || !isOurs(block)) continue;
     const account = accountOf({ catalog, root, tables: [table], blocks: [block] });
     const help =
       'The statement that mends this comes too late. Move it above this one, or publish the table afterwards.';

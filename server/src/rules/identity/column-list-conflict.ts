@@ -1,10 +1,10 @@
 import { displayName } from '../../catalog/catalog';
 import { type Coverage, sentColumns } from '../../catalog/membership';
-import { type Column, runsBefore, type Site } from '../../catalog/model';
+import type { Column, Site } from '../../catalog/model';
 import { columnsSent } from '../../replication/receivers';
 import type { Stream, Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
-import { blame, type Cause, publishedCause, subscribedCause } from '../blame';
+import { blame, type Cause, fetchAfter, publishedCause, subscribedCause } from '../blame';
 import { buildFixes, type Remedy } from '../fixes/change';
 import { prepareSubscribers } from '../fixes/columns';
 import { changeListing } from '../fixes/listing';
@@ -51,8 +51,7 @@ CREATE SUBSCRIPTION staff CONNECTION 'host=publisher' PUBLICATION seating;`,
       const fault = blame(listCause(lacks), ...causes).site;
       const taken = [subscribedCause(link, lacks), subscribedCause(link, sends)];
       const { site, related } = blame(listCause(lacks), ...causes, ...taken);
-      const { refreshed } = link.subscription;
-      const refused = refreshed && runsBefore(fault, refreshed) && !link.home.isSnapshot ? refreshed : undefined;
+      const refused = fetchAfter(link, fault);
       const outcome = refused ? 'cannot be created or refreshed' : 'will stall';
       yield {
         at: site.span,

@@ -11,7 +11,7 @@ import { identityRemedies, mendsFor } from '../fixes/identity';
 import { changeListing } from '../fixes/listing';
 import { setPublicationOption } from '../fixes/options';
 import type { Rule } from '../rule';
-import { named, partsOf } from '../wording';
+import { named, tableOrPartitions } from '../wording';
 import { blockCauses, reportBlocked } from './blocked';
 
 const KINDS = ['list-lacks-identity', 'list-under-full', 'generated-unpublished'] as const;
@@ -63,7 +63,7 @@ CREATE PUBLICATION directory FOR TABLE members (id, name);`,
         },
         ...blockCauses(block),
       );
-      const [name, table] = [`publication ${quoteName(publication.name)}`, partsOf(sentAs, tables)];
+      const [name, table] = [`publication ${quoteName(publication.name)}`, tableOrPartitions(sentAs, tables)];
       const remedies = (): Remedy[] => [
         ...(block.kind === 'list-under-full' ? [] : publishColumns(topology, catalog, coverage, columns, causes.site)),
         ...identityRemedies(topology, catalog, tables, causes.site),

@@ -7,7 +7,7 @@ import { quoteName } from '../../sql/quote';
 import { blame, publishedCause } from '../blame';
 import { identityRemedies } from '../fixes/identity';
 import type { Rule } from '../rule';
-import { named, partsOf } from '../wording';
+import { named, tableOrPartitions } from '../wording';
 import { blockCauses, reportBlocked } from './blocked';
 
 export const filterOutsideIdentity: Rule = {
@@ -48,7 +48,7 @@ CREATE PUBLICATION europe FOR TABLE invoices WHERE (region = 'eu');`,
         blame: causes,
         reason:
           `the row filter of publication ${quoteName(coverage.publication.name)} reads ${named('column', columns)}, ` +
-          `which the replica identity of ${partsOf(coverage.sentAs, tables)} does not include`,
+          `which the replica identity of ${tableOrPartitions(coverage.sentAs, tables)} does not include`,
         help: 'Make a unique index with the key and these columns the replica identity, or set REPLICA IDENTITY FULL.',
         remedies: () => identityRemedies(topology, catalog, tables, causes.site),
       };

@@ -63,12 +63,14 @@ CREATE PUBLICATION fleet FOR TABLE heartbeats;`,
 };
 
 function adviceFor({ passedOver }: RowLookup & { kind: 'scan' }, { version }: Catalog): string {
-  const reasons = passedOver.slice(0, 2).map(({ index, reason }) => `${quoteName(index.name)} is no help: ${reason}.`);
+  const reasons = passedOver
+    .slice(0, 2)
+    .map(({ index, reason }) => `Index ${quoteName(index.name)} is no help: ${reason}.`);
   const way =
     version >= 16
       ? 'Give the subscriber a primary key, or a btree index on a column that few rows share.'
       : `Give the subscriber a primary key or an identity index: PostgreSQL ${version} uses no other.`;
-  return [way, ...reasons.map((reason) => `Index ${reason}`)].join(' ');
+  return [way, ...reasons].join(' ');
 }
 
 /** FULL is only ever set for replication, so the publication is probably made elsewhere. */

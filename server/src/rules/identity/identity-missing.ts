@@ -11,7 +11,7 @@ import { buildFixes, type Remedy } from '../fixes/change';
 import { identityRemedies } from '../fixes/identity';
 import { setPublicationOption } from '../fixes/options';
 import type { Report, Rule } from '../rule';
-import { partsOf, tableObject } from '../wording';
+import { tableObject, tableOrPartitions } from '../wording';
 import { type Blocked, blockCauses, identityCauses, reportBlocked, rootOf } from './blocked';
 
 export const identityMissing: Rule = {
@@ -101,7 +101,7 @@ function isOrAre(tables: readonly Table[]): string {
 }
 
 function lackOf(root: Table, tables: readonly Table[]): string {
-  return `${partsOf(root, tables)} ${tables.length > 1 ? 'have' : 'has'} no replica identity`;
+  return `${tableOrPartitions(root, tables)} ${tables.length > 1 ? 'have' : 'has'} no replica identity`;
 }
 
 function adviceFor(table: Table): string {

@@ -21,7 +21,7 @@ import { identityRemedies } from '../fixes/identity';
 import { lookupMends } from '../fixes/lookup';
 import { whereOf } from '../fixes/subscriber';
 import type { Report } from '../rule';
-import { capitalized, partsOf, subscriptionOf, tableObject } from '../wording';
+import { capitalized, subscriptionOf, tableObject, tableOrPartitions } from '../wording';
 import { identityCauses } from './blocked';
 
 type ProblemOf<Kind> = RowProblem & { fault: { kind: Kind } };
@@ -36,13 +36,12 @@ export function problemsOf<Kind extends LookupFault['kind']>(topology: Topology,
 function isFromRename(topology: Topology, { receiver, fault }: RowProblem): boolean {
   if (receiver.isAssumed) return false;
   const names = new Set([...renamedApart(topology, receiver).values()].map(({ name }) => name));
-  const columns =
-    fault.kind === 'scan'
-      ? fault.passedOver.map(({ index }) => index.keys[0]?.column)
-      : fault.kind === 'mismatch'
-        ? fault.unsent
-        : fault.columns;
-  return columns.some((column) => column && names.has(column.name));
+  return columnsAtFault(fault).some(({ name }) => names.has(name));
+}
+
+function columnsAtFault(fault: LookupFault): readonly Column[] {
+  if (fault.kind === 'scan') return fault.passedOver.flatMap(({ index }) => index.keys[0]?.column ?? []);
+  return fault.kind === 'mismatch' ? fault.unsent : fault.columns;
 }
 
 /** `Subscription s`, or `A subscriber`, to start a message. */
@@ -51,7 +50,7 @@ export function whoOf({ link }: Receiver): string {
 }
 
 export function tablesOf({ receiver, leaves }: RowProblem): string {
-  return partsOf(receiver.target, leaves);
+  return tableOrPartitions(receiver.target, leaves);
 }
 
 export function columnCause(column: Column | undefined, what: string): Cause {
@@ -112,13 +111,11 @@ export function lostIndexOf(receiver: Receiver, leaf: Table): Table['indexDroppe
 /** First on the subscriber, then by another identity on the publisher. */
 export function rowRemedies(topology: Topology, receiver: Receiver, site: Site): Remedy[] {
   const { publisher, table, target, leaves, isAssumed } = receiver;
-  const local = (lookupMends(receiver, site) ?? []).map(({ action, changes }): Remedy => {
-    return {
-      title: `${capitalized(action)} for ${displayName(target)}${whereOf(receiver)}`,
-      safety: 'unsafe',
-      changes,
-    };
-  });
+  const local = (lookupMends(receiver, site) ?? []).map(({ action, changes }): Remedy => ({
+    title: `${capitalized(action)} for ${displayName(target)}${whereOf(receiver)}`,
+    safety: 'unsafe',
+    changes,
+  }));
   // A root's identity is what subscribers are told, and a partition's is what is written, so they must agree.
   const keyed = leaves.map((leaf) => leaf.table).filter(({ identity }) => identity.form !== 'full');
   const tables = [...new Set([table, ...keyed])];

@@ -1,5 +1,5 @@
-import { quoteName } from '../../sql/quote';
 import type { Fix, Rule } from '../rule';
+import { subscriptionObject } from '../wording';
 
 export const passwordInConnection: Rule = {
   id: 'password-in-connection',
@@ -31,7 +31,7 @@ in its string, so use a placeholder there. Change a password that was ever commi
         at: site.span,
         message: 'This connection string has a password in it, which anyone who can read this file can use.',
         help: 'Use a password file on the subscriber or a placeholder of your migration tool, and change the password.',
-        object: command.kind === 'subscription' ? `subscription ${quoteName(command.subscription.name)}` : undefined,
+        object: command.kind === 'subscription' ? subscriptionObject(command.subscription) : undefined,
         fixes: (): Fix[] => (secret ? [{ title, safety: 'unsafe', edits: [{ span: secret, text: '' }] }] : []),
       };
     }

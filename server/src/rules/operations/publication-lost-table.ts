@@ -46,7 +46,7 @@ ALTER PUBLICATION pricing ADD TABLE rates;`,
       const losses = catalog.events
         .filter((event) => event.kind === 'listing-lost' || event.kind === 'table-renamed')
         .flatMap((event) => lossesIn(topology, catalog, event))
-        .filter((loss) => stands(topology, catalog, loss));
+        .filter((loss) => isStillLost(topology, catalog, loss));
       for (const ofTable of groupBy(losses, ({ table }) => table).values()) {
         for (const { listing, table, lost, how } of new Map(ofTable.map((l) => [l.listing.publication, l])).values()) {
           const publication = quoteName(listing.publication.name);
@@ -105,7 +105,7 @@ function lossesIn(
 }
 
 /** Whether the table is still out, and nothing since has said, or may have said, what the publication is to have. */
-function stands(topology: Topology, catalog: Catalog, { listing, table, lost }: Loss): boolean {
+function isStillLost(topology: Topology, catalog: Catalog, { listing, table, lost }: Loss): boolean {
   const { publication } = listing;
   if (publication.isDropped || !isPublishable(table) || coverageBy(publication, table)) return false;
   if (latest(lost, publication.blurred) !== lost) return false;

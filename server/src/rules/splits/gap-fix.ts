@@ -7,7 +7,14 @@ import type { Plan } from '../../replication/filters/gap';
 import { hashesIn } from '../../replication/filters/hashes';
 import { NON_NEGATIVE, rangeOf } from '../../replication/filters/ranges';
 import type { ListedFilter } from '../../replication/filters/row-filter';
-import { hullOf, intersection, type Interval, membersOf, TRUE } from '../../replication/filters/value-set';
+import {
+  hullOf,
+  intersection,
+  type Interval,
+  membersOf,
+  TRUE,
+  type ValueSet,
+} from '../../replication/filters/value-set';
 import { listedFiltersOf, type Split } from '../../replication/splits';
 import type { Topology } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
@@ -22,7 +29,7 @@ export function gapFix(topology: Topology, split: Split, plan: Plan, losesNull: 
   const { subject, unselected, kind, isWhole } = plan;
   // The text that EXECUTE runs may make several of the filters, and only one is to change.
   const listed = listedFiltersOf(split).filter(
-    ({ filter, listing }) => !listing.site.step.statement.isDynamic && find(filter.formula, subject),
+    ({ filter, listing }) => !listing.site.step.statement.isDynamic && occurrenceIn(filter.formula, subject),
   );
   const isNatural = kind === 'buckets' && hashesIn(subject).length === 0;
   const missing = isNatural ? intersection([unselected, NON_NEGATIVE]) : unselected;
@@ -37,32 +44,34 @@ export function gapFix(topology: Topology, split: Split, plan: Plan, losesNull: 
   if (boundary) return fixIn(boundary.listed, operatorEdits(boundary.test.expr, boundary.inclusive));
 
   const target = listed.findLast(({ filter }) => isCatchAll(filter.formula)) ?? listed.at(-1);
-  const own = target && find(target.filter.formula, subject);
+  const own = target && occurrenceIn(target.filter.formula, subject);
   if (!target || !own || !isWhole || missing.intervals.length > MAX_ARMS) return [];
-  const operand = operandText(own);
-  const constants = new Map(
-    listed.flatMap(({ filter }) => partsOf([filter.formula])).map((part) => [part.value, part]),
-  );
-  const spell = (value: Scalar): string | undefined => {
-    const expr = constants.get(value)?.expr;
-    if (expr?.kind === 'constant' && sortOf(subject.type) === 'timestamp') return textOf(expr.span);
-    return constants.has(value) || sortOf(subject.type) !== 'timestamp' ? literalOf(value, subject.type) : undefined;
-  };
-  const arms =
-    members && members.length <= MAX_ARMS
-      ? members.map((value) => `${operand} = ${spell(value) ?? literalOf(value, subject.type)}`)
-      : missing.intervals.map((interval) =>
-          rangeArm(operand, interval, (value) => (constants.has(value) ? spell(value) : undefined)),
-        );
+  const arms = armsFor(own, missing, listed);
   if (losesNull) arms.push(`${operandText(nullSource(own))} IS NULL`);
-  const { expression } = target.listing.filter ?? {};
-  const isWritten = arms.every((arm) => arm !== undefined);
-  return expression && isWritten
-    ? fixIn(target, [insertAfter(expression, arms.map((arm) => ` OR ${arm}`).join(''))])
-    : [];
+  const expression = target.listing.filter?.expression;
+  if (!expression || !arms.every((arm) => arm !== undefined)) return [];
+  return fixIn(target, [insertAfter(expression, arms.map((arm) => ` OR ${arm}`).join(''))]);
 }
 
-function find(root: Formula, { key }: Formula): Formula | undefined {
+/** A test for each missing value or range of the subject; undefined for one that cannot be written. */
+function armsFor(subject: Formula, missing: ValueSet, filters: readonly ListedFilter[]): (string | undefined)[] {
+  const operand = operandText(subject);
+  const constants = new Map(
+    partsOf(filters.map(({ filter }) => filter.formula)).map(({ value, expr }) => [value, expr]),
+  );
+  const asInFilters = (value: Scalar): string | undefined => {
+    const expr = constants.get(value);
+    if (!expr) return undefined;
+    const isTimestamp = expr.kind === 'constant' && sortOf(subject.type) === 'timestamp';
+    return isTimestamp ? textOf(expr.span) : literalOf(value, subject.type);
+  };
+  const members = membersOf(missing);
+  return members && members.length <= MAX_ARMS
+    ? members.map((value) => `${operand} = ${asInFilters(value) ?? literalOf(value, subject.type)}`)
+    : missing.intervals.map((interval) => rangeArm(operand, interval, asInFilters));
+}
+
+function occurrenceIn(root: Formula, { key }: Formula): Formula | undefined {
   return partsOf([root]).findLast((part) => part.key === key);
 }
 

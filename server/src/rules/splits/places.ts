@@ -1,8 +1,8 @@
-import { sqlName } from '../../catalog/catalog';
 import type { Site, Table } from '../../catalog/model';
 import type { Stream } from '../../replication/topology';
 import { quoteName } from '../../sql/quote';
 import type { Related, Report } from '../rule';
+import { tableObject } from '../wording';
 
 /** A statement's share in a finding. */
 export interface Place extends Related {
@@ -35,19 +35,10 @@ export function located(places: readonly Place[], table: Table): Pick<Report, 'a
   return {
     at: last.span,
     related: others.map(({ span, message }) => ({ span, message })),
-    object: `table ${sqlName(table)}`,
+    object: tableObject(table),
   };
 }
 
 export function subscriptionName({ link }: Stream): string {
   return quoteName(link.subscription.name);
-}
-
-const MAX_NAMED = 3;
-
-/** As in "a, b, c and 4 more". */
-export function listOf(names: readonly string[]): string {
-  const shown =
-    names.length > MAX_NAMED + 1 ? [...names.slice(0, MAX_NAMED), `${names.length - MAX_NAMED} more`] : names;
-  return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1) ?? ''}` : shown.join('');
 }

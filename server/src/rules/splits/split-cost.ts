@@ -2,8 +2,9 @@ import { displayName } from '../../catalog/catalog';
 import { groupBy } from '../../sql/groups';
 import { decodingCost, splitsOf, streamsOf } from '../../replication/splits';
 import type { Rule } from '../rule';
+import { listOf } from '../wording';
 import { HALVES, splitExample } from './examples';
-import { listOf, located, placesOf } from './places';
+import { located, placesOf } from './places';
 
 export const splitCost: Rule = {
   id: 'split-cost',

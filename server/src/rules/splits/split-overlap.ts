@@ -15,8 +15,9 @@ import type { Stream, Topology } from '../../replication/topology';
 import { textOf } from '../../sql/source';
 import { operatorEdits, rewriteAll } from '../filters/rewrite';
 import type { Edit, Fix, Rule } from '../rule';
+import { listOf } from '../wording';
 import { splitExample } from './examples';
-import { listOf, located, placesOf, subscriptionName } from './places';
+import { located, placesOf, subscriptionName } from './places';
 
 export const splitOverlap: Rule = {
   id: 'split-overlap',
@@ -104,16 +105,11 @@ function boundaryFix(topology: Topology, table: Table, stream: Stream): Fix[] {
   });
   if (findOverlap(narrowed) !== 'none') return [];
   const title = 'Leave each shared boundary to the upper range';
-  return rewriteAll(
-    topology,
-    title,
-    'unsafe',
-    filters.filter((listed) => sharedEnds(listed).length > 0),
-    (listed) => {
-      const edits = sharedEnds(listed).map(exclusionEdits);
-      return edits.every((each) => each !== undefined) ? edits.flat() : undefined;
-    },
-  );
+  const sharing = filters.filter((listed) => sharedEnds(listed).length > 0);
+  return rewriteAll(topology, title, 'unsafe', sharing, (listed) => {
+    const edits = sharedEnds(listed).map(exclusionEdits);
+    return edits.every((each) => each !== undefined) ? edits.flat() : undefined;
+  });
 }
 
 function exclusionEdits({ expr, args: [subject, bound] }: Formula): Edit[] | undefined {

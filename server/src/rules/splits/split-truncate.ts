@@ -7,8 +7,9 @@ import { quoteLiteral, quoteName } from '../../sql/quote';
 import { buildFix } from '../fixes/change';
 import { setPublicationOption } from '../fixes/options';
 import type { Fix, Rule } from '../rule';
+import { listOf } from '../wording';
 import { HALVES, splitExample } from './examples';
-import { listOf, located, type Place, placesOf } from './places';
+import { located, type Place, placesOf } from './places';
 
 export const splitTruncate: Rule = {
   id: 'split-truncate',

@@ -1,6 +1,6 @@
 import { displayName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
-import type { Index } from '../../catalog/model';
+import type { Index, Table } from '../../catalog/model';
 import { keyColumnsOf, writeBlocksOf } from '../../catalog/write-check';
 import { dividingColumns } from '../../replication/filters/gap';
 import { sendsOldRows } from '../../replication/published';
@@ -8,8 +8,9 @@ import { receiverOf } from '../../replication/receivers';
 import { type Split, splitsOf, streamsOf } from '../../replication/splits';
 import { quoteName } from '../../sql/quote';
 import type { Rule } from '../rule';
+import { listOf } from '../wording';
 import { HALVES, splitExample } from './examples';
-import { listOf, located, placesOf } from './places';
+import { located, placesOf } from './places';
 
 const HALVES_BY_SHOP = HALVES.map((filter) => filter.replace('id', 'shop'));
 
@@ -45,8 +46,7 @@ Ignore the rule if values of the key are never reused or moved between rows.`,
       const target = streams[0] && receiverOf(streams[0])?.target;
       if (!target || !changesRows(split)) continue;
       const read = dividingColumns(split.siblings.map(({ filters }) => filters));
-      const own = [...new Set([target, ...leavesOf(target)])].flatMap(({ indexes }) => indexes);
-      for (const index of own.filter((each) => isEnforced(each) && (each.table === target || !each.parent))) {
+      for (const index of enforcedKeysOf(target).filter(({ table, parent }) => table === target || !parent)) {
         const keyed = new Set(keyColumnsOf(index).map(({ name }) => name));
         const lacking = listOf(read.filter((name) => !keyed.has(name)).map(quoteName));
         if (!lacking) continue;
@@ -64,9 +64,17 @@ Ignore the rule if values of the key are never reused or moved between rows.`,
   },
 };
 
-/** A deferrable constraint is checked by a trigger, which the apply worker does not fire. */
-function isEnforced({ unique, constraint, deferrable, isOpaque }: Index): boolean {
-  return (unique || constraint === 'exclusion') && !deferrable && !isOpaque;
+/**
+ * The keys on which the apply worker can fail, those of partitions too. A deferrable constraint is checked by a trigger,
+ * which it does not fire.
+ */
+export function enforcedKeysOf(table: Table): Index[] {
+  return [...new Set([table, ...leavesOf(table)])]
+    .flatMap(({ indexes }) => indexes)
+    .filter(
+      ({ unique, constraint, deferrable, isOpaque }) =>
+        (unique || constraint === 'exclusion') && !deferrable && !isOpaque,
+    );
 }
 
 /** Where the publisher refuses UPDATE and DELETE, that is the finding, and no value ever moves. */

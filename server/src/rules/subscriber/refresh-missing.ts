@@ -58,8 +58,9 @@ ALTER SUBSCRIPTION everything REFRESH PUBLICATION;`,
       const late = link.streams.flatMap((stream) => {
         const isOtherMistake = lacksTarget(stream) || stream.sources.every((s) => tooLate.includes(s.publication));
         const site = isOtherMistake ? undefined : findLateArrival(topology, stream);
-        const name = site ? displayName(stream.table) : '';
-        return site ? [{ name, site, message: `${name} reaches the subscription from here on` }] : [];
+        if (!site) return [];
+        const name = displayName(stream.table);
+        return { name, site, message: `${name} reaches the subscription from here on` };
       });
       const [first, ...others] = late;
       if (!first) continue;

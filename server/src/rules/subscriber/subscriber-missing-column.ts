@@ -10,7 +10,7 @@ import { acceptColumns } from '../fixes/columns';
 import { onSubscriber, whereOf } from '../fixes/subscriber';
 import type { Rule } from '../rule';
 import { capitalized, named, subscriptionOf, tableObject } from '../wording';
-import { type Described, describedReceivers, firstMentions } from './described';
+import { columnFaults, type Described } from './column-faults';
 
 export const subscriberMissingColumn: Rule = {
   id: 'subscriber-missing-column',
@@ -42,15 +42,8 @@ CREATE SUBSCRIPTION events CONNECTION 'host=publisher' PUBLICATION events;`,
   },
 
   *check(topology) {
-    const isFirst = firstMentions();
-    for (const receiver of topology.derive(describedReceivers)) {
-      const {
-        link,
-        target,
-        sources: [source],
-      } = receiver;
-      const missing = missingColumns(receiver).filter(({ name }) => isFirst(target, name));
-      if (!source || missing.length === 0) continue;
+    for (const { receiver, source, faults: missing } of columnFaults(topology, missingColumns, ({ name }) => name)) {
+      const { link, target } = receiver;
       const { site, related } = blame(
         publishedCause(source),
         ...missing.flatMap((column) => columnCauses(topology, receiver, column)),

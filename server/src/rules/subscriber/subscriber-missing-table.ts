@@ -1,9 +1,8 @@
 import { displayName } from '../../catalog/catalog';
-import { runsBefore } from '../../catalog/model';
 import { eventsOf, mentionsOn } from '../../replication/past';
 import { groupBy } from '../../sql/groups';
 import type { Stream } from '../../replication/topology';
-import { blame, type Cause, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
+import { blame, type Cause, fetchAfter, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
 import { buildFixes } from '../fixes/change';
 import { missingTableRemedies } from '../fixes/missing-table';
 import type { Rule } from '../rule';
@@ -47,14 +46,8 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
   *check(topology) {
     for (const ofNode of groupBy(topology.streams.filter(lacksTarget), ({ link }) => link.subscriber).values()) {
       for (const streams of groupBy(ofNode, ({ table }) => table).values()) {
-        const [
-          {
-            link,
-            table,
-            target,
-            sources: [source],
-          },
-        ] = streams;
+        const [{ link, table, target, sources }] = streams;
+        const [source] = sources;
         if (!source) continue;
         const removed = mentionsOn(topology, link.home).removals.get(table.name)?.at(-1);
         const causes: Cause[] = [
@@ -64,8 +57,7 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
         ];
         const fault = blame(publishedCause(source), ...causes).site;
         const { site, related } = blame(publishedCause(source), ...causes, subscribedCause(link, source));
-        const { refreshed } = link.subscription;
-        const refused = refreshed && runsBefore(fault, refreshed) && !link.home.isSnapshot ? refreshed : undefined;
+        const refused = fetchAfter(link, fault);
         const outcome = refused ? 'cannot be created or refreshed' : 'will stall';
         const lack = target ? `is a ${target.kind} on ${link.home.node}` : `does not exist on ${link.home.node}`;
         const viaRoot = table.partitionOf ? ', or publish its parent with publish_via_partition_root = true' : '';

@@ -15,7 +15,7 @@ import { setSubscriptionOption } from '../fixes/options';
 import { onSubscriber, whereOf } from '../fixes/subscriber';
 import type { Rule } from '../rule';
 import { capitalized, subscriptionOf, tableObject } from '../wording';
-import { type Described, describedReceivers, firstMentions } from './described';
+import { columnFaults, type Described } from './column-faults';
 
 export const subscriberRejectsRows: Rule = {
   id: 'subscriber-rejects-rows',
@@ -51,16 +51,11 @@ CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
   },
 
   *check(topology) {
-    const isFirst = firstMentions();
-    for (const receiver of topology.derive(describedReceivers)) {
-      const {
-        link,
-        target,
-        sources: [source],
-      } = receiver;
-      for (const clash of clashesOf(topology, receiver)) {
+    const clashes = (receiver: Described): Clash[] => clashesOf(topology, receiver);
+    for (const { receiver, source, faults } of columnFaults(topology, clashes, ({ own }) => own.name)) {
+      const { link, target } = receiver;
+      for (const clash of faults) {
         const { own, sent, kind } = clash;
-        if (!source || !isFirst(target, own.name)) continue;
         const name = quoteName(own.name);
         const binary = kind === 'binary' ? link.subscription.options.binary?.source?.site : undefined;
         const { site, related } = blame(

@@ -45,11 +45,12 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
       const { publisher, subscription } = link;
       if (!publisher) continue;
       for (const { name, site: taken } of subscription.publications) {
-        if (publisher.publications.get(name) ?? hasPlaceholder(name)) continue;
+        if (publisher.publications.get(name) || hasPlaceholder(name)) continue;
         const isAbsent = publisher.lacksPublication(name);
-        const gone = publisher.events.findLast((event) => event.kind === 'publication-gone' && event.name === name);
-        const renamed =
-          gone?.kind === 'publication-gone' && !gone.publication?.isDropped ? gone.publication : undefined;
+        const gone = publisher.events
+          .filter((event) => event.kind === 'publication-gone')
+          .findLast((event) => event.name === name);
+        const renamed = gone?.publication?.isDropped ? undefined : gone?.publication;
         const meant = renamed ?? (gone ? undefined : nearMiss(topology, publisher, name));
         if (!isAbsent && (!meant || publisher.unfollowed)) continue;
 

@@ -1,5 +1,5 @@
 import type { Rule } from '../rule';
-import { refusalReports } from './refusals';
+import { refusalReports } from '../statements/refusals';
 
 export const filterNotAllowed: Rule = {
   id: 'filter-not-allowed',

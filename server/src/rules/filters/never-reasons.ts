@@ -13,7 +13,7 @@ import type { Edit } from '../rule';
 import { rewrapping } from './rewrite';
 
 /** Why no row passes a filter. */
-export interface Cause {
+interface Explanation {
   readonly at: Expr;
   readonly reason: string;
   readonly help?: string;
@@ -21,14 +21,14 @@ export interface Cause {
 }
 
 /** For a filter that is known never to pass. */
-export function causeOf({ filter: { formula }, listing }: ListedFilter): Cause {
+export function explainNever({ filter: { formula }, listing }: ListedFilter): Explanation {
   const terms = conjunctsOf(formula);
   const [culprit, ...others] = terms.filter((term) => !canHold([term]));
   if (culprit) {
-    const cause = nullComparison(culprit, listing.filter) ?? impossibleValue(culprit);
+    const explanation = nullComparison(culprit, listing.filter) ?? impossibleValue(culprit);
     return others.length === 0 && canHold(terms.filter((term) => term !== culprit))
-      ? cause
-      : { ...cause, repair: undefined };
+      ? explanation
+      : { ...explanation, repair: undefined };
   }
   if (canHold(terms)) return { at: formula.expr, reason: 'a CHECK constraint rules out the rows that it asks for' };
   const bySubject = groupBy(terms, (term) =>
@@ -39,8 +39,8 @@ export function causeOf({ filter: { formula }, listing }: ListedFilter): Cause {
   const clashing = [...bySubject.values()].find((group) => !canHold(group));
   if (!clashing) return { at: formula.expr, reason: 'its terms exclude each other' };
   const isAlone = canHold(terms.filter((term) => !clashing.includes(term)));
-  const cause = contradiction(clashing, formula);
-  return isAlone ? cause : { ...cause, repair: undefined };
+  const explanation = contradiction(clashing, formula);
+  return isAlone ? explanation : { ...explanation, repair: undefined };
 }
 
 function canHold(terms: readonly Formula[]): boolean {
@@ -51,7 +51,7 @@ function isNull(expr: Expr): boolean {
   return expr.kind === 'null' || (expr.kind === 'cast' && isNull(expr.operand));
 }
 
-function nullComparison({ expr, value }: Formula, stored: StoredExpression | undefined): Cause | undefined {
+function nullComparison({ expr, value }: Formula, stored: StoredExpression | undefined): Explanation | undefined {
   if (value !== null || !stored) return undefined;
   for (const node of nodesOf(expr)) {
     if (node.kind === 'in' && node.negated && node.list.some(isNull)) {
@@ -75,13 +75,10 @@ function nullComparison({ expr, value }: Formula, stored: StoredExpression | und
   return { at: expr, reason: 'a comparison with NULL is never true', help: 'Test for NULL with IS NULL.' };
 }
 
-function withoutNullItem({ list, span }: ExprOf<'in'>): Cause['repair'] {
+function withoutNullItem({ list, span }: ExprOf<'in'>): Explanation['repair'] {
   const at = list.findIndex(isNull);
   const [before, item, after] = [list[at - 1], list[at], list[at + 1]];
-  const cut = before
-    ? { start: before.span.end, end: item?.span.end }
-    : { start: item?.span.start, end: after?.span.start };
-  const { start, end } = cut;
+  const [start, end] = before ? [before.span.end, item?.span.end] : [item?.span.start, after?.span.start];
   if (start === undefined || end === undefined || list.findLastIndex(isNull) !== at) return undefined;
   const isPlain = /^[\s,]*null[\s,]*$/i.test(span.file.text.slice(start, end));
   return isPlain
@@ -89,7 +86,7 @@ function withoutNullItem({ list, span }: ExprOf<'in'>): Cause['repair'] {
     : undefined;
 }
 
-function impossibleValue(term: Formula): Cause {
+function impossibleValue(term: Formula): Explanation {
   const at = term.expr;
   const { formula: subject, values } = innermost({
     formula: term.op === 'or' ? (term.args[0] ?? term) : term,
@@ -112,7 +109,7 @@ function impossibleValue(term: Formula): Cause {
   };
 }
 
-function contradiction(terms: readonly [Formula, ...Formula[]], root: Formula): Cause {
+function contradiction(terms: readonly [Formula, ...Formula[]], root: Formula): Explanation {
   const { expr } = terms[0];
   if (expr.kind === 'between' && terms.every((term) => term.expr === expr)) {
     const { low, high } = expr;
@@ -123,9 +120,13 @@ function contradiction(terms: readonly [Formula, ...Formula[]], root: Formula): 
     return { at: expr, reason: 'BETWEEN needs its lower bound first', repair: { title: 'Swap the bounds', edits } };
   }
   const subject = subjectsOf([terms[0]]).map(textOfFormula).join(' and ');
-  const cause = { at: root.expr, reason: `no value of ${subject} meets all its AND terms`, help: 'Was OR meant?' };
+  const explanation = {
+    at: root.expr,
+    reason: `no value of ${subject} meets all its AND terms`,
+    help: 'Was OR meant?',
+  };
   if (root.expr.kind !== 'and' || root.expr.args.length !== terms.length || root.args.length !== terms.length)
-    return cause;
+    return explanation;
   const { file } = root.expr.span;
   const edits = root.expr.args.flatMap(({ span }, at, args) => {
     const word = tokenize(file.text, span.end, args[at + 1]?.span.start ?? span.end).find(
@@ -134,5 +135,5 @@ function contradiction(terms: readonly [Formula, ...Formula[]], root: Formula): 
     const text = word && file.text[word.start] === 'a' ? 'or' : 'OR';
     return word ? { span: { file, start: word.start, end: word.end }, text } : [];
   });
-  return { ...cause, repair: { title: 'Change AND to OR', edits } };
+  return { ...explanation, repair: { title: 'Change AND to OR', edits } };
 }

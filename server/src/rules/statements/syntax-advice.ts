@@ -1,0 +1,84 @@
+import type { Refusal } from '../../catalog/events';
+import { Fragment } from '../../sql/fragment';
+import { Tokens } from '../../sql/read/tokens';
+import { nearest } from '../../sql/spelling';
+import type { Edit } from '../rule';
+
+type Advice = Pick<Refusal, 'advice' | 'repairs'>;
+
+const KEYWORDS = `create alter drop publication subscription connection table tables schema where with refresh enable
+  disable replica identity using index default nothing full`.split(/\s+/);
+
+/** Names the cause of a syntax error where it is a common one. */
+export function syntaxAdvice({ statement, site, repairs }: Refusal, version: number | undefined): Advice | undefined {
+  // The replay repairs only a missing semicolon.
+  if (repairs?.length) return { advice: 'It needs a semicolon before the next statement.' };
+  const tokens = new Tokens(Fragment.of(statement.span));
+  const at = tokens.atOffset(site.span.start - statement.span.start);
+  return (
+    ifExists(tokens) ??
+    allTablesInSchema(tokens, at, version) ??
+    bareFilter(tokens, at) ??
+    strayClause(tokens, at) ??
+    misspelling(tokens, at)
+  );
+}
+
+function ifExists(tokens: Tokens): Advice | undefined {
+  const [first, last] = [tokens.findWord(1, 'if'), tokens.findWord(1, 'exists')];
+  if (first >= last || last > tokens.last || tokens.isWord(0, 'drop')) return undefined;
+  const words = tokens.isWord(first + 1, 'not') ? 'IF NOT EXISTS' : 'IF EXISTS';
+  return {
+    advice: `This command has no ${words}. To run it only when needed, test the catalog in a DO block.`,
+    repairs: [{ title: `Remove ${words}`, isSafe: false, edits: [removal(tokens, first, last)] }],
+  };
+}
+
+function allTablesInSchema(tokens: Tokens, at: number, version: number | undefined): Advice | undefined {
+  if (!tokens.isWord(at, 'in') || !tokens.isWord(at - 2, 'all')) return undefined;
+  if (version === 14) return { advice: 'From PostgreSQL 15 a schema is published with TABLES IN SCHEMA, without ALL.' };
+  return {
+    advice: 'A schema is published with TABLES IN SCHEMA, without ALL.',
+    repairs: [{ title: 'Remove ALL', isSafe: true, edits: [removal(tokens, at - 2, at - 2)] }],
+  };
+}
+
+function bareFilter(tokens: Tokens, at: number): Advice | undefined {
+  if (!tokens.isWord(at - 1, 'where') || tokens.isSymbol(at, '(') || at > tokens.last) return undefined;
+  const stop = tokens.find(
+    at,
+    (_, index) => index > tokens.last || tokens.isWord(index, 'with') || tokens.isSymbol(index, ','),
+  );
+  const [first, last] = [tokens.span(at), tokens.span(stop - 1)];
+  const edits = [
+    { span: { ...first, end: first.start }, text: '(' },
+    { span: { ...last, start: last.end }, text: ')' },
+  ];
+  return {
+    advice: 'A row filter has to be in parentheses.',
+    repairs: [{ title: 'Put the filter in parentheses', isSafe: true, edits }],
+  };
+}
+
+function strayClause(tokens: Tokens, at: number): Advice | undefined {
+  if (tokens.isWord(at, 'except', 'sequences')) return { advice: 'No release up to 18 has this clause.' };
+  return tokens.isWord(at, 'where')
+    ? { advice: 'A row filter follows the one table that it is for, before any WITH.' }
+    : undefined;
+}
+
+function misspelling(tokens: Tokens, at: number): Advice | undefined {
+  const word = tokens.list[at];
+  if (word?.kind !== 'word' || KEYWORDS.includes(word.value)) return undefined;
+  const meant = nearest(word.value, KEYWORDS)?.toUpperCase();
+  if (!meant) return undefined;
+  return {
+    advice: `Did you mean ${meant}?`,
+    repairs: [{ title: `Change to ${meant}`, isSafe: false, edits: [{ span: tokens.span(at), text: meant }] }],
+  };
+}
+
+/** Takes out the tokens from `first` to `last`, with the space after them. */
+function removal(tokens: Tokens, first: number, last: number): Edit {
+  return { span: { ...tokens.span(first), end: tokens.span(last + 1).start }, text: '' };
+}
