@@ -124,6 +124,12 @@ test('fix all makes the safe fixes of one file, and no others', () => {
   expect(actionsAt(source).actions.map(({ kind }) => kind)).toContain('fix-all');
 });
 
+test('fix-all is not offered where the fix at the cursor is the only one', () => {
+  const { actions } = actionsAt(`${ORDERS}CREATE PUBLICATION p FOR TABLE orders WHERE (a▮bs(hashint8(id)) % 4 = 0);`);
+  expect(actions.map(({ kind }) => kind)).toContain('quickfix');
+  expect(actions.map(({ kind }) => kind)).not.toContain('fix-all');
+});
+
 test.each([
   [`${ORDERS.replace('orders', 'ord▮ers')}CREATE PUBLICATION p FOR TABLE orders;`, true],
   [`${ORDERS}CREATE PUBLICATION p FOR TABLE orders WHERE (id ▮> 0);`, true],

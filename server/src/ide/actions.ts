@@ -2,7 +2,7 @@ import { displayName, sqlName } from '../catalog/catalog';
 import type { Finding } from '../review/finding';
 import { safeEdits } from '../review/fix';
 import type { Review } from '../review/workspace';
-import type { Edit } from '../rules/rule';
+import type { Edit, Fix } from '../rules/rule';
 import { touches } from '../sql/source';
 import { cursorAt } from './cursor';
 import { publishedBy } from './flows';
@@ -13,39 +13,38 @@ import { suppressionEdit } from './suppression';
 
 /** What can be done about the findings, and with the table, between two offsets. */
 export function codeActions(review: Review, path: string, start: number, end: number, now: Date): CodeAction[] {
-  const inFile = findingsIn(review, path);
-  const here = inFile.filter(({ span }) => span.start <= end && start <= span.end);
+  const here = findingsBetween(review, path, start, end);
   const fixes = here.flatMap((finding) => fixActions(review, finding, now));
-  const isOneOfSeveral =
-    fixes.some(({ isPreferred }) => isPreferred) && inFile.some((each) => !here.includes(each) && hasSafeFix(each));
   return [
     ...fixes,
-    ...(isOneOfSeveral
-      ? [{ kind: 'fix-all', title: 'Apply every safe Replint fix for this file', edits: fixAll(review, path) } as const]
-      : []),
+    ...(fixes.some(({ isPreferred }) => isPreferred) ? fixAllActions(review, path, here) : []),
     ...here.flatMap((finding) => suppressAction(review, finding) ?? []),
     ...splitActions(review, path, start),
   ];
 }
 
+export function findingsBetween(review: Review, path: string, start: number, end: number): Finding[] {
+  return review.findings.filter(({ span }) => span.file.path === path && span.start <= end && start <= span.end);
+}
+
 /** The safe fixes of a file's findings. It runs on save, so it leaves out those that reach into other files. */
 export function fixAll(review: Review, path: string): Edit[] {
-  const local = findingsIn(review, path).map((finding) => ({
-    ...finding,
-    fixes: () => finding.fixes().filter(({ edits }) => edits.every(({ span }) => span.file.path === path)),
-  }));
-  return safeEdits(local);
+  return localEdits(findingsBetween(review, path, 0, Infinity), path);
+}
+
+function localEdits(findings: readonly Finding[], path: string): Edit[] {
+  const isLocal = ({ edits }: Fix): boolean => edits.every(({ span }) => span.file.path === path);
+  return safeEdits(findings.map((finding) => ({ ...finding, fixes: () => finding.fixes().filter(isLocal) })));
+}
+
+/** Offered only where it does more than the fixes at the cursor. */
+function fixAllActions(review: Review, path: string, here: readonly Finding[]): CodeAction[] {
+  const edits = fixAll(review, path);
+  const doesMore = edits.length > localEdits(here, path).length;
+  return doesMore ? [{ kind: 'fix-all', title: 'Apply every safe Replint fix for this file', edits }] : [];
 }
 
 type QuickFix = CodeAction & { kind: 'quickfix' };
-
-function findingsIn(review: Review, path: string): Finding[] {
-  return review.findings.filter(({ span }) => span.file.path === path);
-}
-
-function hasSafeFix(finding: Finding): boolean {
-  return safeEdits([finding]).length > 0;
-}
 
 function fixActions(review: Review, finding: Finding, now: Date): QuickFix[] {
   const fixes = finding.fixes();

@@ -9,7 +9,7 @@ import { bucketCard, hashCard, whereCard } from './hovers/filter';
 import { identityCard } from './hovers/identity';
 import { type Card, render } from './hovers/markdown';
 import { optionCard } from './hovers/options';
-import { publicationCard, subscriptionCard } from './hovers/state';
+import { publicationCard, subscriptionCard } from './hovers/pub-sub';
 import { tableCard } from './hovers/table';
 import { mentionAt, tableAt } from './objects';
 import type { Hover } from './results';

@@ -1,17 +1,11 @@
 import { isAbsolute } from 'node:path';
 import type { Catalog } from '../catalog/catalog';
-import { coveragesOf, leavesOf } from '../catalog/membership';
+import { coveragesOf } from '../catalog/membership';
 import type { Table } from '../catalog/model';
 import type { Review } from '../review/workspace';
 import type { Span } from '../sql/source';
-
-interface LocateQuery {
-  readonly kind: 'table' | 'identity' | 'filter';
-  readonly schema: string;
-  readonly table: string;
-  /** For a filter: the publication that has it. */
-  readonly publication?: string;
-}
+import { publishedBy } from './flows';
+import type { LocateQuery } from './results';
 
 /** The line in a file behind what a server shows: a CREATE TABLE, a REPLICA IDENTITY FULL or a row filter. */
 export function locate(review: Review, query: LocateQuery): Span | undefined {
@@ -21,7 +15,7 @@ export function locate(review: Review, query: LocateQuery): Span | undefined {
       const table = catalog.table(query.schema, query.table);
       const span = table && spanFor(query, table, catalog);
       if (!span || !isAbsolute(span.file.path)) return [];
-      return { span, isPublished: [table, ...leavesOf(table)].some((each) => coveragesOf(each, catalog).length > 0) };
+      return { span, isPublished: publishedBy(table, catalog).length > 0 };
     });
   return (found.find(({ isPublished }) => isPublished) ?? found[0])?.span;
 }

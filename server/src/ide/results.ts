@@ -68,6 +68,17 @@ export interface SplitTarget {
   readonly from?: string;
 }
 
+/** The script, or the reason why none is written. */
+export type SplitResult = { sql: string } | { refusal: string };
+
+export interface LocateQuery {
+  readonly kind: 'table' | 'identity' | 'filter';
+  readonly schema: string;
+  readonly table: string;
+  /** For a filter: the publication that has it. */
+  readonly publication?: string;
+}
+
 export type CodeAction =
   | {
       readonly kind: 'quickfix';

@@ -4,7 +4,7 @@ import { effectiveIdentity } from '../catalog/write-check';
 import type { Review } from '../review/workspace';
 import type { Command, Name, QualifiedName, Statement } from '../sql/command';
 import { quoteName, quoteQualified } from '../sql/quote';
-import { encloses, type Span, textOf } from '../sql/source';
+import { encloses, textOf } from '../sql/source';
 import { statementsBothWays, stepsIn } from './cursor';
 import type { ObjectKind, SqlSymbol } from './results';
 
@@ -75,16 +75,15 @@ export function workspaceSymbols(review: Review, query: string): SqlSymbol[] {
     .filter(({ name }) => hasInOrder(name.toLowerCase(), letters));
   // Scripts in one folder share tables.
   const distinct = new Map(fitting.map((each) => [`${each.name} ${each.span.start} ${each.span.file.path}`, each]));
-  const rank = ({ name }: SqlSymbol): number => (name.toLowerCase().includes(letters) ? name.length : Infinity);
-  return [...distinct.values()].sort((a, b) => rank(a) - rank(b) || 0).slice(0, MAX_WORKSPACE_SYMBOLS);
+  const rank = ({ name }: SqlSymbol): number =>
+    name.toLowerCase().includes(letters) ? name.length : Number.MAX_SAFE_INTEGER;
+  return [...distinct.values()].sort((a, b) => rank(a) - rank(b)).slice(0, MAX_WORKSPACE_SYMBOLS);
 }
 
 function symbolsIn(catalog: Catalog, withColumns: boolean): SqlSymbol[] {
   const { node, publications, subscriptions } = catalog;
-  const at = (site: Site | undefined, kind: ObjectKind, name: string, detail: string): SqlSymbol[] => {
-    const span: Span | undefined = site?.span;
-    return span ? [{ name, kind, detail, span, nameSpan: span, children: [] }] : [];
-  };
+  const at = (site: Site | undefined, kind: ObjectKind, name: string, detail: string): SqlSymbol[] =>
+    site ? [{ name, kind, detail, span: site.span, nameSpan: site.span, children: [] }] : [];
   const tables = catalog.tables().filter(({ kind }) => kind === 'table');
   return [
     ...publications.values().flatMap(({ name, created }) => at(created, 'publication', quoteName(name), node)),

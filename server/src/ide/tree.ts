@@ -3,6 +3,7 @@ import { unescape } from 'node:querystring';
 import { type Catalog, displayName, sqlName } from '../catalog/catalog';
 import type { Coverage } from '../catalog/membership';
 import type { Publication, Reference, Step } from '../catalog/model';
+import { columnList } from '../rules/fixes/table-change';
 import { groupBy } from '../sql/groups';
 import type { Link, Topology } from '../replication/topology';
 import type { Finding } from '../review/finding';
@@ -13,7 +14,7 @@ import { quoteName } from '../sql/quote';
 import { encloses, type SourceFile, touches } from '../sql/source';
 import { destinations } from './flows';
 import type { TreeItem } from './results';
-import { actionsOf, columnNames, filterOnOneLine } from './wording';
+import { actionsOf, filterOnOneLine } from './wording';
 
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 
@@ -159,7 +160,7 @@ function tableItem(
 ): TreeItem {
   const { span } = listing?.site ?? sentAs.created ?? site;
   const parts = [
-    listing?.columns && `(${columnNames(listing.columns)})`,
+    listing?.columns && `(${columnList(listing.columns)})`,
     listing && filter && `WHERE ${filterOnOneLine(listing) ?? '…'}`,
   ];
   const target = { table: sqlName(sentAs), path: span.file.path, from: node };

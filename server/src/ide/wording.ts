@@ -1,12 +1,7 @@
-import type { Action, Column, Listing, Publication } from '../catalog/model';
+import type { Action, Listing, Publication } from '../catalog/model';
 import { ACTIONS } from '../catalog/options';
 import { currentFilter } from '../rules/fixes/listing';
 import { tokenize } from '../sql/lexer';
-import { quoteName } from '../sql/quote';
-
-export function columnNames(columns: readonly Column[]): string {
-  return columns.map(({ name }) => quoteName(name)).join(', ');
-}
 
 export function actionsOf(publication: Publication): Action[] {
   return ACTIONS.filter((action) => publication.publish.value.has(action));

@@ -7,7 +7,7 @@ import {
   type TextEdit,
   type WorkspaceEdit,
 } from 'vscode-languageserver/node';
-import { codeActions, fixAll } from '../ide/actions';
+import { codeActions, findingsBetween, fixAll } from '../ide/actions';
 import type { CodeAction as Action } from '../ide/results';
 import type { NewMigration } from '../project/tools';
 import type { Finding } from '../review/finding';
@@ -15,7 +15,7 @@ import type { Edit } from '../rules/rule';
 import { type Addresses, rangeOf, START_OF_FILE } from './addresses';
 import { diagnosticOf } from './diagnostics';
 import { AUDIT_SCHEME, COMMANDS, scriptOf } from './protocol';
-import { cursorAt, type Session } from './session';
+import { offsetOf, type Session } from './session';
 import { subjectOf } from './split';
 
 const FIX_ALL = `${CodeActionKind.SourceFixAll}.replint`;
@@ -27,17 +27,15 @@ export function serveActions(session: Session): void {
   const createsFiles = client.workspace?.workspaceEdit?.resourceOperations?.includes(ResourceOperationKind.Create);
 
   connection.onCodeAction(({ textDocument: { uri }, range, context: { only } }) => {
-    const { review, path, offset: start } = cursorAt(session, uri, range.start);
-    const { offset: end } = cursorAt(session, uri, range.end);
+    const { review, path, offset: start } = offsetOf(session, uri, range.start);
+    const { offset: end } = offsetOf(session, uri, range.end);
     const isWanted = (kind = ''): boolean =>
       only?.some((each) => `${kind}.`.startsWith(`${each}.`)) ?? kind !== FIX_ALL;
     const found = codeActions(review, path, start, end, new Date());
     const actions: CodeAction[] = [];
 
     if (uri.startsWith(`${AUDIT_SCHEME}:`)) {
-      const findings = review.findings.filter(
-        ({ span }) => span.file.path === path && span.start <= end && start <= span.end,
-      );
+      const findings = findingsBetween(review, path, start, end);
       actions.push(...findings.flatMap((finding) => fixesToRunByHand(finding, addresses)));
       actions.push(...found.filter(({ kind }) => kind === 'split').map((action) => toProtocol(action, addresses)));
     } else {

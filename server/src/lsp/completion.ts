@@ -2,7 +2,7 @@ import { type CompletionItem, CompletionItemKind, InsertTextFormat, MarkupKind }
 import { complete } from '../ide/completion';
 import type { Completion } from '../ide/results';
 import { rangeOf } from './addresses';
-import { cursorAt, type Session } from './session';
+import { offsetOf, type Session } from './session';
 
 const KINDS: Record<Completion['kind'], CompletionItemKind> = {
   table: CompletionItemKind.Struct,
@@ -24,7 +24,7 @@ export function serveCompletion(session: Session): void {
   const takesSnippets = session.client.textDocument?.completion?.completionItem?.snippetSupport ?? false;
 
   session.connection.onCompletion(({ textDocument, position }) => {
-    const { review, path, offset } = cursorAt(session, textDocument.uri, position);
+    const { review, path, offset } = offsetOf(session, textDocument.uri, position);
     return complete(review, path, offset).map(
       ({ label, kind, span, text, filterText, detail, documentation }, rank): CompletionItem => ({
         label,

@@ -1,6 +1,6 @@
 // What Replint adds to LSP. The server and the VS Code client both import this, so it holds no code of either.
 import { type Location, NotificationType0, RequestType, RequestType0 } from 'vscode-languageserver-protocol';
-import type { SplitTarget, TreeItem } from '../ide/results';
+import type { LocateQuery, SplitResult, SplitTarget, TreeItem } from '../ide/results';
 import type { NodeSql } from '../rules/rule';
 
 /** The URI scheme of a pulled catalog: a read-only script of its own. */
@@ -21,13 +21,7 @@ export function scriptOf(migration: readonly NodeSql[]): string {
   return migration.map(({ node, sql }) => `-- replint-node ${node}\n${sql.trimEnd()}\n`).join('\n');
 }
 
-export interface LocateParams {
-  kind: 'table' | 'identity' | 'filter';
-  schema: string;
-  table: string;
-  /** For a filter: the publication that has it. */
-  publication?: string;
-}
+export type LocateParams = LocateQuery;
 
 /** Sent by the live panel, to link a verdict with the migration line behind it. Looks in files only. */
 export const LocateRequest = new RequestType<LocateParams, Location | null, void>('replint/locate');
@@ -39,8 +33,6 @@ export interface SplitSubject extends Omit<SplitTarget, 'path'> {
   subscription?: string;
   slot?: string;
 }
-
-export type SplitResult = { sql: string } | { refusal: string };
 
 /** Writes the script that spreads a table over several subscriptions. */
 export const SplitRequest = new RequestType<SplitSubject & { ways: number }, SplitResult, void>('replint/split');

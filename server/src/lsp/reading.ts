@@ -7,7 +7,7 @@ import type { ObjectKind, SqlSymbol } from '../ide/results';
 import { documentSymbols, workspaceSymbols } from '../ide/symbols';
 import { DOCS_URI, rangeOf } from './addresses';
 import { COMMANDS, LocateRequest } from './protocol';
-import { cursorAt, type Session } from './session';
+import { offsetOf, type Session } from './session';
 
 const SYMBOL_KINDS: Record<ObjectKind, SymbolKind> = {
   table: SymbolKind.Struct,
@@ -22,18 +22,18 @@ export function serveReading(session: Session): void {
   const { connection, addresses, client } = session;
 
   connection.onHover(({ textDocument, position }) => {
-    const { review, path, offset } = cursorAt(session, textDocument.uri, position);
+    const { review, path, offset } = offsetOf(session, textDocument.uri, position);
     const found = hover(review, path, offset, DOCS_URI);
     return found && { range: rangeOf(found.span), contents: { kind: MarkupKind.Markdown, value: found.markdown } };
   });
 
   connection.onDefinition(({ textDocument, position }) => {
-    const { review, path, offset } = cursorAt(session, textDocument.uri, position);
+    const { review, path, offset } = offsetOf(session, textDocument.uri, position);
     return definition(review, path, offset).map((span) => addresses.locationOf(span));
   });
 
   connection.onReferences(({ textDocument, position, context }) => {
-    const { review, path, offset } = cursorAt(session, textDocument.uri, position);
+    const { review, path, offset } = offsetOf(session, textDocument.uri, position);
     return references(review, path, offset, context.includeDeclaration).map((span) => addresses.locationOf(span));
   });
 

@@ -13,13 +13,12 @@ export interface Session {
   review(): Review;
 }
 
-export interface Cursor {
-  review: Review;
-  path: string;
-  offset: number;
-}
-
-export function cursorAt(session: Session, uri: string, position: Position): Cursor {
+/** A position of the client's, in the terms of the current review. */
+export function offsetOf(
+  session: Session,
+  uri: string,
+  position: Position,
+): { review: Review; path: string; offset: number } {
   const review = session.review();
   const path = session.addresses.pathOf(uri);
   return { review, path, offset: review.scriptOf(path)?.file.offsetAt(position) ?? 0 };

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { OLDEST_VERSION } from '../project/directives';
-import { RULE_INFO } from '../rules/index';
+import { RULE_INFO } from '../rules';
 import { didYouMean } from '../sql/spelling';
 
 const VERSION_FAULT = `must be a major version of PostgreSQL, ${OLDEST_VERSION} or later.`;

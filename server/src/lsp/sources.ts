@@ -74,8 +74,12 @@ export class Sources {
     } else if (isFolder(path)) {
       if (!this.#mayBeListed(join(path, 'any.sql'))) return false;
       this.#newFolders.add(path);
-    } else if (!(isProjectFile(path) || basename(path) === '.gitignore') || !this.#mayBeListed(path)) return false;
-    return (this.#needsListing = true);
+    } else {
+      const isRead = isProjectFile(path) || basename(path) === '.gitignore';
+      if (!isRead || !this.#mayBeListed(path)) return false;
+    }
+    this.#needsListing = true;
+    return true;
   }
 
   /** Brings the workspace up to date. */
@@ -125,7 +129,8 @@ export class Sources {
     const buffer = this.#vanished.has(path) ? undefined : this.#buffers.get(path);
     this.#unreadable.delete(path);
     try {
-      if (buffer ?? this.#listed.has(path)) this.workspace.setFile(path, buffer?.getText() ?? readText(path));
+      if (buffer) this.workspace.setFile(path, buffer.getText());
+      else if (this.#listed.has(path)) this.workspace.setFile(path, readText(path));
       else this.workspace.deleteFile(path);
     } catch (error) {
       this.workspace.deleteFile(path);

@@ -1,7 +1,7 @@
-import type { SplitTarget } from '../ide/results';
+import type { SplitResult, SplitTarget } from '../ide/results';
 import { planSplit } from '../ide/split/plan';
 import type { Addresses } from './addresses';
-import type { SplitResult, SplitSubject } from './protocol';
+import type { SplitSubject } from './protocol';
 import type { Session } from './session';
 
 export function subjectOf({ path, ...target }: SplitTarget, addresses: Addresses): SplitSubject {

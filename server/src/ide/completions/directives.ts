@@ -22,10 +22,9 @@ export function directiveSuggestions(before: string, typed: string, { topology }
     }));
   }
   if (/^replint-node\s+$/.test(body)) {
-    const nodes = new Set([...(topology?.catalogs.map(({ node }) => node) ?? []), 'publisher', 'subscriber']);
-    return [...nodes]
-      .filter((node) => node !== typed || ['publisher', 'subscriber'].includes(node))
-      .map((label) => ({ label, kind: 'node' }));
+    // The half-typed name is already a node of the review.
+    const others = topology?.catalogs.map(({ node }) => node).filter((node) => node !== typed) ?? [];
+    return [...new Set([...others, 'publisher', 'subscriber'])].map((label) => ({ label, kind: 'node' }));
   }
   if (!/^replint-node\s+\S+\s+$/.test(body)) return [];
   return Array.from({ length: NEWEST_VERSION - OLDEST_VERSION + 1 }, (_, age) => ({

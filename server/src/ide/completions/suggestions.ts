@@ -5,13 +5,13 @@ import type { OptionSpec } from '../../catalog/options';
 import { typeSql } from '../../replication/column-types';
 import { quoteName } from '../../sql/quote';
 import type { Cursor } from '../cursor';
-import { isInIdentity } from '../hovers/column';
 import { render } from '../hovers/markdown';
 import { optionCard } from '../hovers/options';
+import { isInIdentity, isKeyIndex } from '../keys';
 import { catalogsInReach, findTable, likelyPublishers } from '../objects';
 import { findOption, OPTION_LISTS, type OptionList, REQUIRED } from '../option-lists';
 import type { Completion } from '../results';
-import { hashFunctionOf, isKeyIndex } from '../split/buckets';
+import { hashFunctionOf } from '../split/buckets';
 import type { Place } from '../syntax';
 
 /** A completion that has no place in the text yet. Its label is its text unless it says otherwise. */

@@ -1,15 +1,8 @@
 import { displayName } from '../../catalog/catalog';
 import type { Column, Table } from '../../catalog/model';
-import { effectiveIdentity } from '../../catalog/write-check';
 import { typeSql } from '../../replication/column-types';
+import { isInIdentity } from '../keys';
 import { type Card, code, named, needsVersion } from './markdown';
-
-/** Undefined where the files do not show the table's identity. */
-export function isInIdentity(column: Column, table: Table): boolean | undefined {
-  const identity = effectiveIdentity(table);
-  if (identity.kind === 'unknown') return undefined;
-  return identity.kind === 'full' || (identity.kind === 'key' && identity.columns.includes(column));
-}
 
 /** A column in a row filter or a column list. */
 export function columnCard(column: Column, table: Table, place: 'filter' | 'column-list', version: number): Card {

@@ -2,11 +2,11 @@ import { displayName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
 import type { Table } from '../../catalog/model';
 import { effectiveIdentity, keyColumnsOf } from '../../catalog/write-check';
+import { columnList } from '../../rules/fixes/table-change';
 import { groupBy } from '../../sql/groups';
 import type { Receiver } from '../../replication/receivers';
 import { findRowLookup, type RowLookup } from '../../replication/row-lookup';
 import { listOf } from '../../rules/wording';
-import { columnNames } from '../wording';
 import { allNamed, bullets, code, named } from './markdown';
 
 const MAX_LINES = 4;
@@ -14,7 +14,7 @@ const MAX_LINES = 4;
 /** What stands for the old row in an UPDATE or DELETE. */
 export function describeOldRow(table: Table): string {
   const identity = effectiveIdentity(table);
-  if (identity.kind === 'key') return `${code(columnNames(identity.columns))}, from ${named(identity.index)}`;
+  if (identity.kind === 'key') return `${code(columnList(identity.columns))}, from ${named(identity.index)}`;
   if (identity.kind === 'full') return 'every column (REPLICA IDENTITY FULL)';
   return identity.kind === 'none'
     ? '**nothing**, since the table has no replica identity'
@@ -51,7 +51,7 @@ function who({ isAssumed, subscriber, link }: Receiver): string {
 function how(lookup: RowLookup): string {
   switch (lookup.kind) {
     case 'key':
-      return `finds the row by its key ${named(lookup.index)} (${code(columnNames(keyColumnsOf(lookup.index)))})`;
+      return `finds the row by its key ${named(lookup.index)} (${code(columnList(keyColumnsOf(lookup.index)))})`;
     case 'index':
       return `finds the row through ${named(lookup.index)}, and compares each hit column by column`;
     case 'scan': {

@@ -3,10 +3,11 @@ import { type Coverage, coverageBy, leavesOf, sentColumns } from '../../catalog/
 import type { Action, Table } from '../../catalog/model';
 import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/write-check';
 import { sendsOldRows } from '../../replication/published';
-import { receivers } from '../../replication/receivers';
+import { type Receiver, receivers } from '../../replication/receivers';
 import type { Stream, Topology } from '../../replication/topology';
+import { columnList } from '../../rules/fixes/table-change';
 import { destinations, linksOf, publishedBy, streamsFrom } from '../flows';
-import { actionsOf, columnNames, filterOnOneLine } from '../wording';
+import { actionsOf, filterOnOneLine } from '../wording';
 import { describeLookups, describeOldRow } from './lookup';
 import { allNamed, bullets, type Card, code, named, SPLITTING } from './markdown';
 import { describeSplits } from './split';
@@ -77,12 +78,15 @@ function describeSending(first: Coverage, table: Table, catalog: Catalog, topolo
       others.length > 0 &&
         `It also gets there through ${allNamed([...new Set(others.map((other) => other.publication))])}, and a row that any of them passes is sent.`,
     ]),
-    sendsOldRows(first) &&
-      (block ? `**The publisher refuses those statements**: ${describeBlock(block)}.` : 'For an UPDATE or DELETE:'),
-    sendsOldRows(first) &&
-      !block &&
-      (describeLookups(readers) || "the files do not show the reader's table, or how it finds a row."),
+    sendsOldRows(first) && describeOldRowUse(block, readers),
   ];
+}
+
+function describeOldRowUse(block: WriteBlock | undefined, readers: readonly Receiver[]): string {
+  if (block) return `**The publisher refuses those statements**: ${describeBlock(block)}.`;
+  return readers.length > 0
+    ? `For an UPDATE or DELETE:\n\n${describeLookups(readers)}`
+    : "The files do not show the reader's table, or how it finds the row for an UPDATE or DELETE.";
 }
 
 /** Holds no text of the user's, in which a `|` would end a cell. */
@@ -117,9 +121,9 @@ function describeColumns(coverage: Coverage): string {
   const { listing, sentAs } = coverage;
   const sent = new Set(sentColumns(coverage));
   const unsent = sentAs.columns.filter((column) => !sent.has(column));
-  if (listing?.columns) return `only ${code(columnNames(listing.columns))}`;
+  if (listing?.columns) return `only ${code(columnList(listing.columns))}`;
   if (unsent.length > 0) return `all but the generated ${allNamed(unsent)}`;
-  return `all${sentAs.columnsKnown ? ` (${code(columnNames(sentAs.columns))})` : ''}, later ones too`;
+  return `all${sentAs.columnsKnown ? ` (${code(columnList(sentAs.columns))})` : ''}, later ones too`;
 }
 
 function describeReaders(streams: readonly Stream[]): string {

@@ -1,10 +1,12 @@
 import { type Catalog, displayName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
-import type { Column, Index, Table } from '../../catalog/model';
+import type { Column, Table } from '../../catalog/model';
 import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../../catalog/write-check';
 import { isBuiltin, typeSql } from '../../replication/column-types';
+import { columnList } from '../../rules/fixes/table-change';
+import { enforcedKeysOf } from '../../rules/splits/split-unique-conflict';
 import { quoteName } from '../../sql/quote';
-import { columnNames } from '../wording';
+import { isKeyIndex } from '../keys';
 import { refuse } from './refusal';
 
 /** By type. Each is immutable on 15 and later, returns a 32-bit integer and never raises. */
@@ -54,12 +56,12 @@ export function chooseKey(table: Table, publisher: Catalog, target: Table | unde
       refuse(`The replica identity of the partition ${displayName(leaf)} lacks the key of ${name}.`);
     }
   }
-  for (const index of target ? uniqueKeysOf(target) : []) {
+  for (const index of target ? enforcedKeysOf(target) : []) {
     const shared = within(columns, keyColumnsOf(index));
     if (shared.length === 0) {
       const what = index.unique ? 'a second unique key' : 'an exclusion constraint';
       refuse(
-        `${name} has ${what}, ${quoteName(index.name)}, that does not include (${columnNames(columns)}). ` +
+        `${name} has ${what}, ${quoteName(index.name)}, that does not include (${columnList(columns)}). ` +
           'Independent subscriptions could apply two uses of one value out of order and stall. Drop it on the subscriber first.',
       );
     }
@@ -85,18 +87,6 @@ function keyOf(table: Table): readonly Column[] {
     );
   }
   return keyColumnsOf(index);
-}
-
-/** Whether the index tells every row from every other by plain columns. */
-export function isKeyIndex({ unique, predicate, keys }: Index): boolean {
-  return unique && !predicate && keys.every(({ column }) => column?.notNull);
-}
-
-/** A deferrable constraint is checked by a trigger, which the apply worker does not fire. */
-function uniqueKeysOf(table: Table): Index[] {
-  return [...new Set([table, ...leavesOf(table)])]
-    .flatMap(({ indexes }) => indexes)
-    .filter((index) => !index.isOpaque && !index.deferrable && (index.unique || index.constraint === 'exclusion'));
 }
 
 /** Partitions and subscribers match columns by name. */

@@ -2,10 +2,11 @@ import { displayName } from '../../catalog/catalog';
 import type { Action, Column, Listing, Subscription } from '../../catalog/model';
 import { ACTIONS } from '../../catalog/options';
 import type { Finding } from '../../review/finding';
+import { columnList } from '../../rules/fixes/table-change';
 import { listOf } from '../../rules/wording';
 import { encloses } from '../../sql/source';
 import { quoteLiteral, quoteName } from '../../sql/quote';
-import { actionsOf, columnNames, filterOnOneLine } from '../wording';
+import { actionsOf, filterOnOneLine } from '../wording';
 import { chooseKey, type SplitKey } from './buckets';
 import { chooseConnection, type Connection } from './connection';
 import { nameWays, type Way } from './names';
@@ -87,7 +88,7 @@ function refuseFaults(listings: readonly Listing[], findings: readonly Finding[]
       refuse(`Fix ${fault.rule} on ${displayName(table)} in ${quoteName(publication.name)} first. ${fault.message}`);
   }
   const shapes = listings.map(({ publication, columns }) =>
-    [actionsOf(publication), columnNames(columns ?? []), publication.generatedColumns.value].join(' '),
+    [actionsOf(publication), columnList(columns ?? []), publication.generatedColumns.value].join(' '),
   );
   if (new Set(shapes).size > 1) {
     const names = listings.map(({ publication }) => quoteName(publication.name));

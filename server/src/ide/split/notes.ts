@@ -1,15 +1,15 @@
 import { displayName } from '../../catalog/catalog';
 import { decodingCost } from '../../replication/splits';
+import { columnList } from '../../rules/fixes/table-change';
 import { listOf } from '../../rules/wording';
 import { quoteName } from '../../sql/quote';
-import { columnNames } from '../wording';
 import type { Design } from './design';
 
 /** The script's opening comment. No line starts with a name, which could then pass for a directive. */
 export function notesOn(design: Design): string[] {
   const { table, ways, key } = design;
   return [
-    `Spreads ${displayName(table)} over ${ways.length} subscriptions, by a hash of (${columnNames(key.columns)}).`,
+    `Spreads ${displayName(table)} over ${ways.length} subscriptions, by a hash of (${columnList(key.columns)}).`,
     'Run it one statement at a time, each on the node named above it, and stop at the first',
     'error. Do not wrap it in a transaction.',
     '',

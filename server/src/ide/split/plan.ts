@@ -1,5 +1,5 @@
 import type { Review } from '../../review/workspace';
-import type { SplitTarget } from '../results';
+import type { SplitResult, SplitTarget } from '../results';
 import { designSplit } from './design';
 import { SplitRefused } from './refusal';
 import { findRoute, type RouteRequest } from './route';
@@ -14,7 +14,7 @@ export interface SplitRequest extends SplitTarget, RouteRequest {
 }
 
 /** One script that spreads a table over several subscriptions, or the reason why that is unsafe. */
-export function planSplit(review: Review, request: SplitRequest): { sql: string } | { refusal: string } {
+export function planSplit(review: Review, request: SplitRequest): SplitResult {
   const refusal = waysProblem(request.ways);
   if (refusal) return { refusal };
   try {

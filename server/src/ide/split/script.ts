@@ -1,7 +1,7 @@
 import { displayName, sqlName } from '../../catalog/catalog';
 import { doBlock, tableSql } from '../../rules/fixes/listing';
+import { columnList } from '../../rules/fixes/table-change';
 import { quoteLiteral, quoteName } from '../../sql/quote';
-import { columnNames } from '../wording';
 import { bucketOf } from './buckets';
 import type { Design } from './design';
 import { notesOn } from './notes';
@@ -97,7 +97,7 @@ function handOver(design: Design, old: OldSubscription): Stage[] {
 }
 
 function publications({ table, ways, key, filter, columns, listings }: Design, publish: string): string[] {
-  const item = `${tableSql(table)}${columns ? ` (${columnNames(columns)})` : ''}`;
+  const item = `${tableSql(table)}${columns ? ` (${columnList(columns)})` : ''}`;
   const bucket = `${filter === undefined ? '' : `(${filter}) AND `}${bucketOf(key.columns, ways.length, filter)}`;
   const options = [`publish = '${publish}'`];
   if (table.isPartitioned) options.push('publish_via_partition_root = true');

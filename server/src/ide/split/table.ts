@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
 import { type Catalog, displayName, sqlName } from '../../catalog/catalog';
-import { coveragesOf, isPublishable, lineageOf } from '../../catalog/membership';
+import { coveragesOf, isPublishable } from '../../catalog/membership';
 import type { Table } from '../../catalog/model';
 import type { Stream, Topology } from '../../replication/topology';
 import type { Review } from '../../review/workspace';
@@ -8,6 +8,7 @@ import { listOf } from '../../rules/wording';
 import { isName, isSymbol, tokenize } from '../../sql/lexer';
 import { quoteName } from '../../sql/quote';
 import { didYouMean } from '../../sql/spelling';
+import { streamsFrom } from '../flows';
 import { topologiesAround } from '../neighbours';
 import type { SplitTarget } from '../results';
 import { refuse } from './refusal';
@@ -32,7 +33,7 @@ export function findSubject(review: Review, target: SplitTarget, subscription: s
   const isMeant = nameTest(target.table);
   const candidates = everyTable
     .filter(({ table }) => isMeant(table))
-    .map((each) => ({ ...each, streams: each.topology.streams.filter((stream) => carries(stream, each.table)) }));
+    .map((each) => ({ ...each, streams: streamsFrom(each.table, each.topology) }));
 
   const [subject, ...rivals] = narrow(candidates, [
     ({ table }) => table.schema.name === 'public',
@@ -66,10 +67,6 @@ function nameTest(written: string): (table: Table) => boolean {
   return (table) =>
     (rest.length === 0 && table.name === name && table.schema.name === (schema ?? table.schema.name)) ||
     [table.name, `${table.schema.name}.${table.name}`].includes(written);
-}
-
-function carries(stream: Stream, table: Table): boolean {
-  return stream.leaves.some((coverage) => lineageOf(coverage.table).includes(table));
 }
 
 /** Keeps what meets each preference in turn, unless nothing does. */

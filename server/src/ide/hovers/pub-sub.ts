@@ -2,9 +2,10 @@ import { type Catalog, displayName } from '../../catalog/catalog';
 import type { Listing, Publication, Subscription } from '../../catalog/model';
 import { findLateArrival } from '../../replication/picked-up';
 import type { Link, Stream, Topology } from '../../replication/topology';
+import { columnList } from '../../rules/fixes/table-change';
 import { listOf } from '../../rules/wording';
 import { destinations } from '../flows';
-import { actionsOf, columnNames, filterOnOneLine } from '../wording';
+import { actionsOf, filterOnOneLine } from '../wording';
 import { allNamed, bullets, type Card, code, named, THROUGHPUT } from './markdown';
 import { describeSplits } from './split';
 
@@ -43,7 +44,7 @@ export function publicationCard(publication: Publication, catalog: Catalog, topo
 }
 
 function describeListing(listing: Listing): string {
-  const columns = listing.columns ? ` (${columnNames(listing.columns)})` : '';
+  const columns = listing.columns ? ` (${columnList(listing.columns)})` : '';
   const filter = listing.filter ? ` WHERE (${filterOnOneLine(listing) ?? '…'})` : '';
   return code(displayName(listing.table) + columns + filter);
 }
