@@ -2,9 +2,6 @@
 // Log sequence numbers are byte offsets, and times are milliseconds since 1970.
 import * as v from 'valibot';
 
-/** The name of a slot for one table's initial copy. Its first number is the subscription's oid. */
-export const SYNC_SLOT = /^pg_[0-9]+_sync_[0-9]+_[0-9]+$/;
-
 const number = v.pipe(v.number(), v.finite());
 const maybeNumber = v.nullable(number);
 const maybeText = v.nullable(v.string());

@@ -1,6 +1,5 @@
 import { type AuditedServer, ownSlots, type Subject } from '../../rules/server/server-rule';
 import { formatBytes } from '../../rules/server/bytes';
-import { isLost } from '../../rules/server/slot-inactive';
 import { quoteName } from '../../sql/quote';
 import type { Snapshot } from './pull/snapshot';
 import { type Publishers, withSubscriptions } from './pull/subscriptions';
@@ -10,7 +9,7 @@ export interface PulledServer extends AuditedServer {
   readonly publishers: Publishers;
 }
 
-export interface Document {
+interface Document {
   readonly text: string;
   /** The offsets of the comment on a setting or a slot. */
   rangeOf(node: string, subject: Subject): { start: number; end: number };
@@ -63,7 +62,10 @@ function slotsOf(server: AuditedServer): Line[] {
   const states = new Map(server.readers.flatMap(({ slot }) => (slot === null ? [] : [[slot, 'missing']])));
   for (const slot of ownSlots(server)) {
     const use = slot.isActive ? 'active' : 'inactive';
-    states.set(slot.name, isLost(slot) ? 'lost' : `${use}, keeps ${formatBytes(slot.retainedBytes ?? 0)} of WAL`);
+    states.set(
+      slot.name,
+      slot.invalidation !== null ? 'lost' : `${use}, keeps ${formatBytes(slot.retainedBytes ?? 0)} of WAL`,
+    );
   }
   return [...states].map(([name, state]) => [nameOf({ kind: 'slot', name }), `: ${state}`]);
 }

@@ -1,4 +1,5 @@
 import type { ServerFacts } from '../../rules/server/server-rule';
+import { END_OF_WAL, isFailoverCopy, slotInvalidation, THIS_DATABASE } from '../catalog-sql';
 import type { Session } from '../connection/session';
 
 export interface IdentifiedFacts extends ServerFacts {
@@ -7,16 +8,10 @@ export interface IdentifiedFacts extends ServerFacts {
 }
 
 /** One query, which any role may run. These views show the present, whatever the snapshot. */
-export async function readServerFacts(session: Session): Promise<IdentifiedFacts> {
+export function readServerFacts(session: Session): Promise<IdentifiedFacts> {
   const { version } = session;
   const limit = (name: string, setting = name): string => `'${name}', current_setting('${setting}')::int`;
-  const invalidation =
-    version >= 17
-      ? 'invalidation_reason'
-      : version === 16
-        ? `CASE WHEN conflicting AND pg_is_in_recovery() THEN 'conflict' END`
-        : 'NULL';
-  const [facts] = await session.query<IdentifiedFacts>(`
+  return session.queryRow<IdentifiedFacts>(`
     SELECT ${version} AS version, current_database() AS database,
       extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_setting('port') AS instance,
       current_setting('wal_level') AS "walLevel",
@@ -31,19 +26,17 @@ export async function readServerFacts(session: Session): Promise<IdentifiedFacts
       (SELECT count(*)::int FROM pg_replication_origin) AS origins,
       (SELECT count(*)::int FROM pg_subscription WHERE subenabled) AS "enabledSubscriptions",
       (SELECT coalesce(json_agg(slot ORDER BY name), '[]') FROM (
-        SELECT slot_name AS name, database, active AS "isActive", ${version >= 17 ? 'synced AND pg_is_in_recovery()' : 'false'} AS "isSynced",
-          wal_status AS "walStatus", ${invalidation} AS "invalidationReason", safe_wal_size AS "safeBytes",
-          CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - restart_lsn
-            AS "retainedBytes",
+        SELECT slot_name AS name, database, active AS "isActive", ${isFailoverCopy(version)} AS "isFailoverCopy",
+          ${slotInvalidation(version)} AS invalidation, safe_wal_size AS "safeBytes",
+          ${END_OF_WAL} - restart_lsn AS "retainedBytes",
           confirmed_flush_lsn - '0/0' AS position
-        FROM pg_replication_slots) AS slot) AS slots,
+        FROM pg_replication_slots s) AS slot) AS slots,
       (SELECT coalesce(json_agg(subscription ORDER BY name), '[]') FROM (
         SELECT subname AS name, subenabled AS enabled, subslotname AS slot,
           (SELECT max(received_lsn) - '0/0' FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NULL) AS position,
           (SELECT count(*) FROM pg_subscription_rel WHERE srsubid = s.oid AND srsubstate IN ('i', 'd', 'f'))
             AS "tablesToCopy"
         FROM pg_subscription s
-        WHERE subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())) AS subscription
+        WHERE subdbid = ${THIS_DATABASE}) AS subscription
       ) AS subscriptions`);
-  return facts as IdentifiedFacts;
 }

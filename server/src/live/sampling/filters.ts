@@ -2,11 +2,11 @@ import { applyEdits } from '../../review/fix';
 import { reviewText } from '../../review/workspace';
 import { loadParser } from '../../sql/parser';
 import { quoteName, quoteQualified } from '../../sql/quote';
+import { LOCK_NOT_AVAILABLE } from '../catalog-sql';
 import type { Session } from '../connection/session';
 import type { RiskyFilter } from '../samples';
 
 const RULES_THAT_STALL = ['filter-abs-overflow', 'filter-can-fail'];
-const LOCK_NOT_AVAILABLE = '55P03';
 
 interface Row {
   readonly publication: string;

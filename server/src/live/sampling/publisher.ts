@@ -1,4 +1,6 @@
-import { type PublisherFacts, type PublisherSample, type ServerFacts, SYNC_SLOT } from '../samples';
+import { SYNC_SLOT } from '../../rules/server/slots';
+import { END_OF_WAL, isFailoverCopy, slotInvalidation } from '../catalog-sql';
+import type { PublisherFacts, PublisherSample, ServerFacts } from '../samples';
 import { readServerFacts } from './access';
 import { FilterReview } from './filters';
 import { Sampler, type Tally } from './sampler';
@@ -38,7 +40,6 @@ function factsSql(version: number): string {
 
 function countersSql(facts: ServerFacts): string {
   const { version } = facts;
-  const lost = `CASE WHEN s.wal_status = 'lost' THEN 'wal_removed' END`;
   const sender = jsonObject({
     ...processFields('served.pid', facts),
     state: 'w.state',
@@ -48,14 +49,8 @@ function countersSql(facts: ServerFacts): string {
     name: 's.slot_name',
     database: 's.database',
     plugin: 's.plugin',
-    // 16 also calls a primary's slot that lost its WAL conflicting.
-    invalidation:
-      version >= 17
-        ? `coalesce(s.invalidation_reason, ${lost})`
-        : version === 16
-          ? `CASE WHEN s.conflicting AND pg_is_in_recovery() THEN 'recovery_conflict' ELSE ${lost} END`
-          : lost,
-    isFailoverCopy: version >= 17 ? 's.synced AND pg_is_in_recovery()' : 'false',
+    invalidation: slotInvalidation(version),
+    isFailoverCopy: isFailoverCopy(version),
     inactiveSince: version >= 17 ? epochMs('s.inactive_since') : 'NULL',
     restartLsn: offset('s.restart_lsn'),
     confirmedLsn: offset('s.confirmed_flush_lsn'),
@@ -75,7 +70,7 @@ function countersSql(facts: ServerFacts): string {
   return `${WITH_COPIES} SELECT ${jsonObject({
     slots: jsonArray(slot, slots),
     clock: epochMs('clock_timestamp()'),
-    walLsn: offset('CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END'),
+    walLsn: offset(END_OF_WAL),
     unreplayedBytes: `CASE WHEN pg_is_in_recovery()
       THEN greatest(pg_last_wal_receive_lsn() - pg_last_wal_replay_lsn(), 0) END`,
   })} AS counters`;

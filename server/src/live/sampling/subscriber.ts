@@ -1,3 +1,4 @@
+import { THIS_DATABASE } from '../catalog-sql';
 import type { ServerFacts, SubscriberFacts, SubscriberSample } from '../samples';
 import { readServerFacts } from './access';
 import { Sampler, type Tally } from './sampler';
@@ -5,7 +6,6 @@ import { epochMs, jsonArray, jsonObject, offset, processFields, tableName, WAIT_
 import { TableWatch } from './tables';
 
 const MAX_UNREADY_TABLES = 20;
-const THIS_DATABASE = '(SELECT oid FROM pg_database WHERE datname = current_database())';
 
 const FACTS = `SELECT
   (SELECT setting::float8 / 1000 FROM pg_settings WHERE name = 'wal_retrieve_retry_interval') AS "retrySeconds",

@@ -1,7 +1,7 @@
+import { isSyncSlot } from '../../rules/server/slots';
 import { describeBlocker, formatCount, formatDuration, formatTable } from '../figures-text';
 import { repairFilter, riskyFilterEvidence, riskyFiltersOf } from './errors';
 import { blockersOf } from './figures';
-import { isSyncSlot } from './pairing';
 import { growth, latest, type Reading, steps } from './readings';
 import { connectOtherSide, endBlocker } from './remedies';
 import type { Judgement, Stream } from './stream';

@@ -1,4 +1,5 @@
 // Judges a stream whose processes are there: does it keep up, and if not, which stage is the limit?
+import { isSyncSlot } from '../../rules/server/slots';
 import type { ProcessProfile } from '../diagnosis';
 import { formatBytes, formatShare } from '../figures-text';
 import { judgeApply } from './apply';
@@ -6,7 +7,6 @@ import { judgeConsumer } from './consumer';
 import { judgeDecode, workShare } from './decode';
 import { repairFilter, riskyFilterEvidence, riskyFiltersOf } from './errors';
 import { LAG_TOLERANCE } from './figures';
-import { isSyncSlot } from './pairing';
 import { busyShare, isHidden, shareOf } from './profile';
 import { confirmedLsn, type Gauge, keepsUp, lagOf, latest, leaderOf, receivedLsn, sentLsn } from './readings';
 import { connectOtherSide, moreAccess } from './remedies';

@@ -1,4 +1,5 @@
-import { type Sample, type Slot, type Subscription, SYNC_SLOT } from '../samples';
+import { isSyncSlot } from '../../rules/server/slots';
+import type { Sample, Slot, Subscription } from '../samples';
 import { applyProfile, shareOf } from './profile';
 import { confirmedLsn, type Reading, receivedLsn, steps, walLsn } from './readings';
 
@@ -8,10 +9,6 @@ interface Pair {
   readonly slot: string | undefined;
   readonly subscription: number | undefined;
   readonly syncSlots: (slot: Slot) => boolean;
-}
-
-export function isSyncSlot(name: string): boolean {
-  return name.startsWith('pg_') && SYNC_SLOT.test(name);
 }
 
 /** The streams of the last sample. */

@@ -1,5 +1,6 @@
 // Advice that several verdicts share.
-import { quoteLiteral, quoteName } from '../../sql/quote';
+import { dropSlotSql } from '../../rules/server/slots';
+import { quoteName } from '../../sql/quote';
 import type { Advice, Blocker, Side } from '../diagnosis';
 import { accessNotice } from '../notices';
 import type { Slot, Subscription } from '../samples';
@@ -10,7 +11,7 @@ export function alterSubscription({ name }: Subscription, action: string): Pick<
 }
 
 export function dropSlot({ name }: Slot): Pick<Advice, 'sql' | 'side'> {
-  return { sql: `SELECT pg_drop_replication_slot(${quoteLiteral(name)});`, side: 'publisher' };
+  return { sql: dropSlotSql(name), side: 'publisher' };
 }
 
 /** The grant or helper function that the role lacks on this side, if any. */

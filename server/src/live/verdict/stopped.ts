@@ -1,3 +1,4 @@
+import { explainLoss } from '../../rules/server/slots';
 import { quoteName } from '../../sql/quote';
 import { formatDuration } from '../figures-text';
 import type { Subscription } from '../samples';
@@ -9,21 +10,13 @@ import { alterSubscription, connectOtherSide, COPY_AGAIN, dropSlot, NO_RESOURCES
 import { type Judgement, type Stream, tablesOf } from './stream';
 import { hasRetried, isRead, judgeUnreadSlot } from './unread-slot';
 
-const INVALIDATIONS: Readonly<Partial<Record<string, { cause: string; setting: string }>>> = {
-  wal_removed: { cause: 'the publisher removed WAL that it still needed', setting: 'raise max_slot_wal_keep_size' },
-  rows_removed: { cause: 'the primary removed catalog rows that it needed', setting: 'turn hot_standby_feedback on' },
-  recovery_conflict: { cause: 'it conflicted with recovery on this standby', setting: 'turn hot_standby_feedback on' },
-  wal_level_insufficient: { cause: "the primary's wal_level fell below logical", setting: 'keep wal_level = logical' },
-  idle_timeout: { cause: 'it stayed unused for too long', setting: 'raise idle_replication_slot_timeout' },
-};
-
 export function judgeLost({ now: { slot, subscription } }: Stream): Judgement | undefined {
   if (!slot?.invalidation) return undefined;
-  const known = Object.hasOwn(INVALIDATIONS, slot.invalidation) ? INVALIDATIONS[slot.invalidation] : undefined;
+  const { cause, prevention } = explainLoss(slot.invalidation);
   return {
     verdict: 'slot-lost',
     confidence: 'high',
-    summary: `The slot is lost: ${known?.cause ?? 'the publisher invalidated it'}. It can never be read again.`,
+    summary: `The slot is lost: ${cause}. It can never be read again.`,
     evidence: [`pg_replication_slots shows it as invalidated (${slot.invalidation}).`],
     advice: [
       subscription
@@ -32,7 +25,9 @@ export function judgeLost({ now: { slot, subscription } }: Stream): Judgement | 
             text: 'The missed changes are gone. Drop the slot, and start its consumer from a new snapshot.',
             ...dropSlot(slot),
           },
-      known && { text: `So that it does not happen again, ${known.setting} and alert on inactive slots.` },
+      prevention !== undefined && {
+        text: `So that it does not happen again, ${prevention} and alert on inactive slots.`,
+      },
     ],
     willNotHelp: [
       'Restarting the consumer, or changing a setting now: nothing brings the slot back.',

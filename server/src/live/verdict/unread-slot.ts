@@ -1,8 +1,8 @@
+import { isSyncSlot } from '../../rules/server/slots';
 import { formatDuration } from '../figures-text';
 import type { Slot } from '../samples';
 import { copyFails } from './copy';
 import { judgeError, probeEvidence, riskyFilterEvidence, riskyFiltersOf } from './errors';
-import { isSyncSlot } from './pairing';
 import { senderProfile, shareOf } from './profile';
 import { confirmedLsn, growth, lagOf, latest, type Reading, steps, walLsn } from './readings';
 import { connectOtherSide, dropSlot, NO_RESOURCES } from './remedies';

@@ -18,7 +18,7 @@ export interface ServerFacts {
   readonly subscriptions: readonly SubscriptionFacts[];
 }
 
-export type Limit =
+type Limit =
   | 'max_replication_slots'
   | 'max_wal_senders'
   | 'max_logical_replication_workers'
@@ -32,9 +32,9 @@ export interface SlotFacts {
   readonly database: string | null;
   readonly isActive: boolean;
   /** A standby's copy of a failover slot, which nothing may use before a promotion. */
-  readonly isSynced: boolean;
-  readonly walStatus: 'reserved' | 'extended' | 'unreserved' | 'lost' | null;
-  readonly invalidationReason: string | null;
+  readonly isFailoverCopy: boolean;
+  /** Why it can never be read again. */
+  readonly invalidation: string | null;
   readonly retainedBytes: number | null;
   /** How much more WAL may be written before the slot is at risk; null without a limit. */
   readonly safeBytes: number | null;
@@ -42,7 +42,7 @@ export interface SlotFacts {
   readonly position: number | null;
 }
 
-export interface SubscriptionFacts {
+interface SubscriptionFacts {
   readonly name: string;
   readonly enabled: boolean;
   readonly slot: string | null;

@@ -1,6 +1,7 @@
-import { quoteLiteral, quoteName } from '../../sql/quote';
-import { ownSlots, type Reader, type ServerReport, type ServerRule, type SlotFacts, sqlFix } from './server-rule';
+import { quoteName } from '../../sql/quote';
 import { formatBytes } from './bytes';
+import { ownSlots, type Reader, type ServerReport, type ServerRule, type SlotFacts, sqlFix } from './server-rule';
+import { dropSlotSql, isSyncSlot } from './slots';
 
 export const slotInactive: ServerRule = {
   id: 'slot-inactive',
@@ -20,7 +21,7 @@ it again: its consumer cannot resume afterwards. For a consumer that connects on
 
   *check(server) {
     for (const slot of ownSlots(server)) {
-      if (slot.isActive || slot.isSynced || isLost(slot) || mayBeCopying(slot)) continue;
+      if (slot.isActive || slot.isFailoverCopy || slot.invalidation !== null || mayBeCopying(slot)) continue;
       const reader = server.readers.find((each) => each.slot === slot.name);
       const cause = reader
         ? `: subscription ${quoteName(reader.name)} is ${reader.enabled ? 'enabled but not connected' : 'disabled'}`
@@ -34,19 +35,15 @@ it again: its consumer cannot resume afterwards. For a consumer that connects on
   },
 };
 
-export function isLost({ walStatus, invalidationReason }: SlotFacts): boolean {
-  return walStatus === 'lost' || invalidationReason !== null;
-}
-
 function mayBeCopying({ name, retainedBytes }: SlotFacts): boolean {
-  return /^pg_\d+_sync_\d+_\d+$/.test(name) && (retainedBytes ?? 0) <= 64 * 1024 ** 2;
+  return isSyncSlot(name) && (retainedBytes ?? 0) <= 64 * 1024 ** 2;
 }
 
 function remedyFor(node: string, slot: SlotFacts, reader: Reader | undefined): Pick<ServerReport, 'help' | 'fixes'> {
   if (!reader) {
     return {
       help: 'Start its consumer, or drop the slot if nothing will read it again.',
-      fixes: () => [sqlFix('Drop the slot, if its consumer is gone for good', [node, dropSlot(slot.name)])],
+      fixes: () => [sqlFix('Drop the slot, if its consumer is gone for good', [node, dropSlotSql(slot.name)])],
     };
   }
   if (reader.enabled)
@@ -57,8 +54,4 @@ function remedyFor(node: string, slot: SlotFacts, reader: Reader | undefined): P
       sqlFix('Enable the subscription', [reader.node, `ALTER SUBSCRIPTION ${quoteName(reader.name)} ENABLE;`]),
     ],
   };
-}
-
-export function dropSlot(name: string): string {
-  return `SELECT pg_drop_replication_slot(${quoteLiteral(name)});`;
 }

@@ -1,14 +1,6 @@
 import { quoteName } from '../../sql/quote';
 import { ownSlots, type ServerRule, sqlFix } from './server-rule';
-import { dropSlot, isLost } from './slot-inactive';
-
-const CAUSES: Partial<Record<string, string>> = {
-  wal_removed: 'WAL that it needs has been removed',
-  rows_removed: 'catalog rows that it needs have been vacuumed away',
-  wal_level_insufficient: "the primary's wal_level was lowered",
-  idle_timeout: 'it was idle for longer than idle_replication_slot_timeout',
-  conflict: 'it conflicted with recovery',
-};
+import { dropSlotSql, explainLoss } from './slots';
 
 export const slotLost: ServerRule = {
   id: 'slot-lost',
@@ -24,13 +16,13 @@ subscriber, and create it again. A new slot under the old name would start the s
   },
 
   *check(server) {
-    for (const { name, invalidationReason } of ownSlots(server).filter(isLost)) {
+    for (const { name, invalidation } of ownSlots(server)) {
+      if (invalidation === null) continue;
       const reader = server.readers.find(({ slot }) => slot === name);
-      const cause = CAUSES[invalidationReason ?? 'wal_removed'] ?? 'it has been invalidated';
       const consumer = reader ? `Subscription ${quoteName(reader.name)}` : 'Its consumer';
       yield {
         subject: { kind: 'slot', name },
-        message: `Slot ${quoteName(name)} is lost: ${cause}. ${consumer} can never resume.`,
+        message: `Slot ${quoteName(name)} is lost: ${explainLoss(invalidation).cause}. ${consumer} can never resume.`,
         help: reader
           ? 'Drop the subscription, empty its tables on the subscriber, and create it again to copy them.'
           : 'Drop the slot, and have its consumer start again from a full copy.',
@@ -40,7 +32,7 @@ subscriber, and create it again. A new slot under the old name would start the s
                 reader.node,
                 `DROP SUBSCRIPTION ${quoteName(reader.name)};`,
               ])
-            : sqlFix('Drop the slot', [server.node, dropSlot(name)]),
+            : sqlFix('Drop the slot', [server.node, dropSlotSql(name)]),
         ],
       };
     }

@@ -50,8 +50,8 @@ behind: \`replint diagnose\` tells. A long transaction on the publisher holds WA
   *check(server) {
     const limit = server.facts.walLimitBytes;
     if (limit === null) return;
-    for (const { name, safeBytes, retainedBytes, walStatus } of ownSlots(server)) {
-      if (safeBytes === null || walStatus === 'lost' || safeBytes >= limit * LOW_SHARE) continue;
+    for (const { name, safeBytes, retainedBytes, invalidation } of ownSlots(server)) {
+      if (safeBytes === null || invalidation !== null || safeBytes >= limit * LOW_SHARE) continue;
       const when = safeBytes > 0 ? `after ${formatBytes(safeBytes)} more` : 'at the next checkpoint';
       yield {
         subject: { kind: 'slot', name },

@@ -1,6 +1,7 @@
 // Any role may read these catalogs. The functions that write SQL text lock their table and see today's names, not the
 // snapshot's, so they are called only where the catalog rows do not say enough. For a table that has just been
 // dropped they give NULL, which must not pass for "nothing to say".
+import { THIS_DATABASE } from '../../catalog-sql';
 
 /** Objects made after initdb. */
 export const FIRST_USER_OID = 16384;
@@ -10,8 +11,6 @@ export const IS_USER_SCHEMA = `n.nspname !~ '^pg_' AND n.nspname <> 'information
 const USER_TABLES = `
   SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.relkind IN ('r', 'p', 'f') AND ${IS_USER_SCHEMA}`;
-
-const THIS_DATABASE = '(SELECT oid FROM pg_database WHERE datname = current_database())';
 
 export const SCHEMAS = `SELECT oid, nspname AS name FROM pg_namespace n WHERE ${IS_USER_SCHEMA} ORDER BY nspname`;
 

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { LOCK_NOT_AVAILABLE } from '../../catalog-sql';
 import type { Session } from '../../connection/session';
 import { relationKey } from './dependencies';
 import * as QUERIES from './queries';
@@ -18,7 +19,6 @@ const BEGIN = `
   SET LOCAL extra_float_digits = 3; SET LOCAL lock_timeout = '5s'; SET LOCAL enable_nestloop = off`;
 
 const ATTEMPTS = 5;
-const LOCK_NOT_AVAILABLE = '55P03';
 /** What the server raises when asked to write the SQL of something that has just been dropped. */
 const VANISHED = ['XX000', '42P01', '42703', '42704'];
 
@@ -89,8 +89,7 @@ async function isStale({ rows, needed, dependencies }: PulledSchema, session: Se
     ].map(({ relation }) => relation),
   ];
   const values = [[...new Set(relations)], oidsIn('pg_type', needed), oidsIn('pg_proc', needed)];
-  const [answer] = await session.query<{ isStale: boolean }>(QUERIES.IS_STALE, values);
-  return answer?.isStale ?? true;
+  return (await session.queryRow<{ isStale: boolean }>(QUERIES.IS_STALE, values)).isStale;
 }
 
 function oidsIn(catalog: string, keys: Iterable<Key>): number[] {
