@@ -7,7 +7,7 @@ import { testVersion } from '../test/support/postgres-binaries';
 
 export const MAX_SAMPLER_SHARE = 0.05;
 
-export interface SamplerCost extends Record<Side, number> {
+interface SamplerCost extends Record<Side, number> {
   version: number;
   slots: number;
   seconds: number;
@@ -17,9 +17,8 @@ export interface SamplerCost extends Record<Side, number> {
 export async function measureSamplerCost(slots = 20, seconds = 10): Promise<SamplerCost> {
   const lab = await Lab.start({ settings: testVersion() >= 18 ? { max_active_replication_origins: slots } : {} });
   let streams = 0;
-  const monitor = new Monitor(lab.targets(), {
-    onTick: (tick) =>
-      (streams = tick.streams.filter(({ walsender, applyWorker }) => walsender?.pid && applyWorker?.pid).length),
+  const monitor = new Monitor(lab.targets(), (tick) => {
+    streams = tick.streams.filter(({ walsender, applyWorker }) => walsender?.pid && applyWorker?.pid).length;
   });
   try {
     const names = Array.from({ length: slots }, (_, index) => `table_${index}`);

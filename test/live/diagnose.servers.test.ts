@@ -2,11 +2,12 @@ import { execFile, execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import type { Targets } from '../../server/src/live/connection/target';
 import type { Tick } from '../../server/src/live/diagnosis';
-import { Monitor, testConnection } from '../../server/src/live/monitor';
+import { Monitor } from '../../server/src/live/monitor';
 import { record } from '../../server/src/live/record';
 import { readRecording, writeRecording } from '../../server/src/live/recording';
-import type { Targets } from '../../server/src/live/sampling/stream-samples';
+import { testConnection } from '../../server/src/live/test-connection';
 import { conclude, replay } from '../../server/src/live/tracker';
 import { CLI, tempProject } from '../support/cli';
 import { Cluster, waitUntil } from '../support/postgres';
@@ -102,7 +103,7 @@ describe('replint diagnose', () => {
 describe('the monitor', () => {
   async function watch(targets: Targets) {
     const ticks: Tick[] = [];
-    const monitor = new Monitor(targets, { onTick: (tick) => ticks.push(tick) });
+    const monitor = new Monitor(targets, (tick) => ticks.push(tick));
     onTestFinished(() => monitor.stop());
     await monitor.start();
     const until = (what: string, check: (tick: Tick) => unknown) => {

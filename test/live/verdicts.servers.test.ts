@@ -1,5 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { addProbes, record } from '../../server/src/live/record';
+import { addProbes } from '../../server/src/live/probe';
+import { record } from '../../server/src/live/record';
 import { conclude } from '../../server/src/live/tracker';
 import { Cluster, waitUntil } from '../support/postgres';
 import { testVersion } from '../support/postgres-binaries';

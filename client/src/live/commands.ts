@@ -1,6 +1,6 @@
 import { ProgressLocation, window } from 'vscode';
 import { type Side, SIDES } from '../../../server/src/live/diagnosis';
-import { testConnection } from '../../../server/src/live/monitor';
+import { testConnection } from '../../../server/src/live/test-connection';
 import { messageOf, plainText } from '../plain-text';
 import { Audits } from './audits';
 import { askChange, askNewConnection, pickConnection } from './connection-prompts';

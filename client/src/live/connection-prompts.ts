@@ -1,12 +1,11 @@
 import { window } from 'vscode';
-import { labelOf, splitSecrets, type Target } from '../../../server/src/live/connection/target';
+import { labelOf, splitSecrets, type Target, type Targets } from '../../../server/src/live/connection/target';
 import { type Side, SIDES } from '../../../server/src/live/diagnosis';
-import type { Targets } from '../../../server/src/live/sampling/stream-samples';
 import { describeSides } from './connections-view';
 import { messageOf, plainText } from '../plain-text';
 import type { SavedConnection, SavedConnections } from './saved-connections';
 
-export interface Draft {
+interface Draft {
   readonly name: string;
   readonly targets: Targets;
 }

@@ -1,7 +1,8 @@
+import { SideError } from '../../../server/src/live/connection/error';
+import type { Targets } from '../../../server/src/live/connection/target';
 import type { ServerState, Tick } from '../../../server/src/live/diagnosis';
-import { HISTORY_SECONDS, Monitor, SideError } from '../../../server/src/live/monitor';
+import { HISTORY_SECONDS, Monitor } from '../../../server/src/live/monitor';
 import type { Recording } from '../../../server/src/live/recording';
-import type { Targets } from '../../../server/src/live/sampling/stream-samples';
 import { replay } from '../../../server/src/live/tracker';
 import { type Moment, remember } from './history';
 import type { Mode } from './messages';
@@ -22,7 +23,7 @@ export class LiveFeed {
     targets: Targets,
     private readonly onChange: () => void,
   ) {
-    this.#monitor = new Monitor(targets, { onTick: (tick) => this.#receive(tick) });
+    this.#monitor = new Monitor(targets, (tick) => this.#receive(tick));
   }
 
   get title(): string {

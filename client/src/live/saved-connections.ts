@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import * as v from 'valibot';
 import type { Memento, SecretStorage } from 'vscode';
-import type { Target } from '../../../server/src/live/connection/target';
+import type { Target, Targets } from '../../../server/src/live/connection/target';
 import { type Side, SIDES } from '../../../server/src/live/diagnosis';
-import type { Targets } from '../../../server/src/live/sampling/stream-samples';
 
 const SECRETS = ['password', 'sslpassword'] as const;
 
@@ -26,7 +25,7 @@ export class SavedConnections {
   constructor(
     private readonly state: Pick<Memento, 'get' | 'update'>,
     private readonly secrets: Pick<SecretStorage, 'get' | 'store' | 'delete'>,
-    private readonly onChange: (id: string) => void,
+    private readonly onChange: () => void,
   ) {}
 
   /** Throws on what a later release wrote, so that no change here can overwrite it. */
@@ -76,7 +75,7 @@ export class SavedConnections {
       }
     }
     await this.state.update(STATE_KEY, { version: FORMAT_VERSION, connections });
-    this.onChange(id);
+    this.onChange();
   }
 }
 

@@ -1,6 +1,6 @@
 import { type ExtensionContext, workspace } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
-import type { Targets } from '../../../server/src/live/sampling/stream-samples';
+import type { Targets } from '../../../server/src/live/connection/target';
 import type { SavedConnection, SavedConnections } from './saved-connections';
 import type { StatusItem } from './status-item';
 

@@ -1,13 +1,14 @@
 import { accessSync, constants, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { styleText } from 'node:util';
+import { SideError } from '../live/connection/error';
 import type { Diagnosis, Tick } from '../live/diagnosis';
-import { addProbes, record } from '../live/record';
+import { addProbes } from '../live/probe';
+import { record } from '../live/record';
 import { MAX_RECORDING_SECONDS, readRecording, type Recording, writeRecording } from '../live/recording';
 import { jsonReport } from '../live/report/json';
 import { markdownReport } from '../live/report/markdown';
 import { textReport } from '../live/report/text';
-import { SideError } from '../live/sampling/link';
 import { conclude } from '../live/tracker';
 import { printable } from '../sql/printable';
 import { EXIT } from './exit';

@@ -1,22 +1,12 @@
-import { openSession } from './connection/session';
-import type { Target } from './connection/target';
-import type { Notice, Side, Tick } from './diagnosis';
-import { noticesOf } from './notices';
+import type { Targets } from './connection/target';
+import type { Tick } from './diagnosis';
 import type { Recording } from './recording';
 import type { Sample } from './samples';
-import { PublisherSampler } from './sampling/publisher';
-import { streamSamples, type Targets } from './sampling/stream-samples';
-import { SubscriberSampler } from './sampling/subscriber';
+import { streamSamples } from './sampling/stream-samples';
 import { Tracker } from './tracker';
-
-export { SideError } from './sampling/link';
 
 export const HISTORY_SECONDS = 600;
 const WINDOW_SECONDS = 10;
-
-interface MonitorListener {
-  onTick(tick: Tick): void;
-}
 
 /** Watches servers until it is stopped, and keeps the last HISTORY_SECONDS of samples. */
 export class Monitor {
@@ -27,7 +17,7 @@ export class Monitor {
 
   constructor(
     private readonly targets: Targets,
-    private readonly listener: MonitorListener,
+    private readonly onTick: (tick: Tick) => void,
   ) {}
 
   /** Resolves with the first tick. Rejects with a SideError if a side cannot be reached; later faults are gaps. */
@@ -76,26 +66,6 @@ export class Monitor {
 
   #add(sample: Sample): void {
     if (this.#history.push(sample) > HISTORY_SECONDS) this.#history.shift();
-    this.listener.onTick(this.#tracker.add(sample));
-  }
-}
-
-interface ConnectionTest {
-  readonly label: string;
-  readonly version: number;
-  readonly notices: readonly Notice[];
-}
-
-/** Takes one sample, and says what would keep a diagnosis from being complete. Throws a ConnectionError. */
-export async function testConnection(side: Side, target: Target): Promise<ConnectionTest> {
-  const session = await openSession(target);
-  try {
-    const sample =
-      side === 'publisher'
-        ? { publisher: await new PublisherSampler(session).sample(0) }
-        : { subscriber: await new SubscriberSampler(session).sample(0) };
-    return { label: session.label, version: session.version, notices: noticesOf(sample) };
-  } finally {
-    await session.close();
+    this.onTick(this.#tracker.add(sample));
   }
 }

@@ -1,6 +1,6 @@
 import { quoteName } from '../sql/quote';
 import type { Notice, Side } from './diagnosis';
-import type { PublisherSample, Sample, ServerFacts, SubscriberSample } from './samples';
+import type { PublisherSample, Sample, SessionFacts, SubscriberSample } from './samples';
 import { cpuHelperSql } from './sampling/access';
 
 /** What the user should know about the servers themselves, most pressing first. */
@@ -43,7 +43,7 @@ function subscriberNotice({ facts, subscriptions }: SubscriberSample): Notice | 
 }
 
 /** What the role lacks on this side, and the SQL that gives it. */
-export function accessNotice(side: Side, { user, database, seesWaits, cpuSource }: ServerFacts): Notice | undefined {
+export function accessNotice(side: Side, { user, database, seesWaits, cpuSource }: SessionFacts): Notice | undefined {
   const role = quoteName(user);
   if (!seesWaits) {
     return {

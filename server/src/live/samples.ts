@@ -28,7 +28,7 @@ const process = v.object({
   copy: v.nullable(v.object({ rows: number, bytes: number, totalRows: maybeNumber, table: v.nullable(table) })),
 });
 
-const serverFacts = {
+const sessionFacts = {
   label: v.string(),
   version: number,
   user: v.string(),
@@ -48,7 +48,7 @@ const riskyFilter = v.object({
 });
 
 const publisherFacts = v.object({
-  ...serverFacts,
+  ...sessionFacts,
   walLevel: v.string(),
   decodingMemory: v.string(),
   publications: v.array(v.object({ name: v.string(), hasFilter: v.boolean() })),
@@ -89,7 +89,7 @@ const publisherSample = v.object({
 });
 
 const subscriberFacts = v.object({
-  ...serverFacts,
+  ...sessionFacts,
   retrySeconds: number,
   maxWorkers: number,
   /** Other databases that have subscriptions. */
@@ -177,7 +177,7 @@ export type Process = v.InferOutput<typeof process>;
 export type RiskyFilter = v.InferOutput<typeof riskyFilter>;
 export type PublisherFacts = v.InferOutput<typeof publisherFacts>;
 export type SubscriberFacts = v.InferOutput<typeof subscriberFacts>;
-export type ServerFacts = Pick<PublisherFacts, keyof typeof serverFacts>;
+export type SessionFacts = Pick<PublisherFacts, keyof typeof sessionFacts>;
 export type Slot = v.InferOutput<typeof slot>;
 export type Worker = v.InferOutput<typeof worker>;
 export type TableActivity = v.InferOutput<typeof tableActivity>;

@@ -7,21 +7,18 @@ import { SERVER_CHECKS } from '../../rules/server';
 import type { AuditedServer } from '../../rules/server/server-rule';
 import { loadParser } from '../../sql/parser';
 import { SourceFile } from '../../sql/source';
-import type { Target } from '../connection/target';
+import { SideError } from '../connection/error';
+import { withSession } from '../connection/session';
+import type { Target, Targets } from '../connection/target';
+import { SIDES } from '../diagnosis';
 import { nameOf, type PulledServer, writeDocument } from './document';
 import { subscriptionsReading } from './pairing';
-import { withSession } from './pull';
-import { readSnapshot } from './pull/read';
+import { readSnapshot, TIMEOUT_SECONDS } from './pull/read';
 import type { Snapshot } from './pull/snapshot';
 import { type IdentifiedFacts, readServerFacts } from './server-facts';
 
 /** The path of the audit's document in the spans of its findings. */
 export const AUDIT_PATH = '<audit>';
-
-export interface Sides {
-  readonly publisher?: Target;
-  readonly subscriber?: Target;
-}
 
 export interface AuditSettings {
   /** A replint.json. Its `rules` and `externalConsumers` apply. */
@@ -40,7 +37,7 @@ export interface Audit {
   readonly databases: readonly AuditedDatabase[];
 }
 
-export interface AuditedDatabase extends PulledServer {
+interface AuditedDatabase extends PulledServer {
   readonly catalog: Catalog;
 }
 
@@ -49,9 +46,9 @@ export interface Database extends Pick<AuditedServer, 'node' | 'role'> {
 }
 
 /** Runs every rule on the catalogs of one or both sides, and the checks that need a server. */
-export function auditServers(sides: Sides, settings: AuditSettings = {}): Promise<Audit> {
-  const databases = (['publisher', 'subscriber'] as const).flatMap((role) => {
-    const target = sides[role];
+export function auditServers(targets: Targets, settings: AuditSettings = {}): Promise<Audit> {
+  const databases = SIDES.flatMap((role) => {
+    const target = targets[role];
     return target ? [{ node: role, role, target }] : [];
   });
   return auditDatabases(databases, settings);
@@ -109,11 +106,13 @@ interface ReadDatabase extends Database {
 }
 
 function read(database: Database): Promise<ReadDatabase> {
-  return withSession(database.target, async (session) => ({
+  return withSession(database.target, { timeoutSeconds: TIMEOUT_SECONDS }, async (session) => ({
     ...database,
     snapshot: await readSnapshot(session),
     facts: await readServerFacts(session),
-  }));
+  })).catch((error: unknown) => {
+    throw new SideError(database.role, error);
+  });
 }
 
 /** Works out which subscription reads which of the other databases, in either direction. */

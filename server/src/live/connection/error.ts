@@ -1,3 +1,5 @@
+import type { Side } from '../diagnosis';
+
 type ConnectionFault =
   /** The connection string, or a file that it names, cannot be used. */
   | 'invalid'
@@ -18,5 +20,18 @@ export class ConnectionError extends Error {
     message: string,
   ) {
     super(message);
+  }
+}
+
+/** Why one side of a pair could not be reached or read. */
+export class SideError extends ConnectionError {
+  constructor(
+    readonly side: Side,
+    cause: unknown,
+  ) {
+    super(
+      cause instanceof ConnectionError ? cause.kind : 'refused',
+      cause instanceof Error ? cause.message : String(cause),
+    );
   }
 }

@@ -48,6 +48,7 @@ export class Session {
     }, seconds * 1000);
     try {
       const results = await this.#client.query({ text, values: [...values], name: options.name });
+      // Text with several statements gives a result for each.
       return ([results].flat().at(-1)?.rows ?? []) as Row[];
     } catch (error) {
       if (error instanceof ConnectionError) throw error;
@@ -98,12 +99,26 @@ export async function openSession(target: Target, options: SessionOptions = {}):
   throw new ConnectionError(errors[0]?.kind ?? 'unreachable', errors.map(({ message }) => message).join(' '));
 }
 
+export async function withSession<Result>(
+  target: Target,
+  options: SessionOptions,
+  use: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const session = await openSession(target, options);
+  try {
+    return await use(session);
+  } finally {
+    await session.close();
+  }
+}
+
+/** `kind` is a value of `target_session_attrs`. */
 async function openAt(settings: Settings, endpoint: Endpoint, kind: string, options: SessionOptions): Promise<Session> {
   const { timeoutSeconds = 5, signal } = options;
   const startup = {
     default_transaction_read_only: 'on',
     statement_timeout: `${timeoutSeconds}s`,
-    lock_timeout: `${timeoutSeconds * 200}ms`,
+    lock_timeout: `${timeoutSeconds / 5}s`,
     search_path: 'pg_catalog',
     jit: 'off',
   };

@@ -1,4 +1,5 @@
 import { parseConninfo } from '../../sql/conninfo';
+import type { Side } from '../diagnosis';
 import { ConnectionError } from './error';
 
 /** A URL or keyword string, and secrets that are kept apart from it. Those in `text` win. */
@@ -8,6 +9,8 @@ export interface Target {
   /** For an encrypted client key. */
   readonly sslpassword?: string;
 }
+
+export type Targets = Readonly<Partial<Record<Side, Target>>>;
 
 export type Keywords = Readonly<Partial<Record<string, string>>>;
 

@@ -1,6 +1,6 @@
 import { quoteName } from '../../sql/quote';
 import type { Session } from '../connection/session';
-import type { ServerFacts } from '../samples';
+import type { SessionFacts } from '../samples';
 
 export const CPU_HELPER = 'replint.schedstat';
 
@@ -29,8 +29,8 @@ const ACCESS = `SELECT current_user AS user, current_database() AS database,
   END AS "cpuSource"`;
 
 /** Who the session is, and what it may see. */
-export async function readServerFacts(session: Session): Promise<ServerFacts> {
-  const access = await session.queryRow<Omit<ServerFacts, 'label' | 'version'>>(ACCESS);
+export async function readSessionFacts(session: Session): Promise<SessionFacts> {
+  const access = await session.queryRow<Omit<SessionFacts, 'label' | 'version'>>(ACCESS);
   const facts = { label: session.label, version: session.version, ...access };
   if (facts.cpuSource === 'denied') return facts;
   const own =

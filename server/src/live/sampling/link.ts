@@ -1,4 +1,4 @@
-import { ConnectionError } from '../connection/error';
+import { SideError } from '../connection/error';
 import { openSession, type Session } from '../connection/session';
 import type { Target } from '../connection/target';
 import type { Side } from '../diagnosis';
@@ -6,19 +6,6 @@ import type { Sampler } from './sampler';
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 15_000;
-
-export class SideError extends ConnectionError {
-  constructor(
-    readonly side: Side,
-    cause: unknown,
-  ) {
-    super(cause instanceof ConnectionError ? cause.kind : 'refused', messageOf(cause));
-  }
-}
-
-function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
 
 /** The one connection to a side, from a start to the next stop. It reconnects without holding up the other side. */
 export class Link<Sample> {
@@ -40,8 +27,7 @@ export class Link<Sample> {
     try {
       this.#sampler = new this.SamplerClass(await openSession(this.target, { signal: this.signal }));
     } catch (error) {
-      this.#fail(error);
-      throw new SideError(this.side, error);
+      throw this.#fail(error);
     }
   }
 
@@ -76,8 +62,10 @@ export class Link<Sample> {
       .finally(() => (this.#connecting = undefined));
   }
 
-  #fail(error: unknown): void {
-    this.problem = messageOf(error);
+  #fail(cause: unknown): SideError {
+    const error = new SideError(this.side, cause);
+    this.problem = error.message;
     this.#retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
+    return error;
   }
 }

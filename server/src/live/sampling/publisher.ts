@@ -1,7 +1,7 @@
 import { SYNC_SLOT } from '../../rules/server/slots';
 import { END_OF_WAL, isFailoverCopy, slotInvalidation } from '../catalog-sql';
-import type { PublisherFacts, PublisherSample, ServerFacts } from '../samples';
-import { readServerFacts } from './access';
+import type { PublisherFacts, PublisherSample, SessionFacts } from '../samples';
+import { readSessionFacts } from './access';
 import { FilterReview } from './filters';
 import { Sampler, type Tally } from './sampler';
 import { epochMs, jsonArray, jsonObject, offset, processFields, WAIT_OF_ACTIVITY, WITH_COPIES } from './sql';
@@ -38,7 +38,7 @@ function factsSql(version: number): string {
     ${jsonArray(fullTable, `pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relreplident = 'f'`)} AS "fullIdentityTables"`;
 }
 
-function countersSql(facts: ServerFacts): string {
+function countersSql(facts: SessionFacts): string {
   const { version } = facts;
   const sender = jsonObject({
     ...processFields('served.pid', facts),
@@ -81,8 +81,8 @@ export class PublisherSampler extends Sampler<PublisherFacts, PublisherSample> {
 
   async readFacts(): Promise<PublisherFacts> {
     return {
-      ...(await readServerFacts(this.session)),
-      ...(await this.session.queryRow<Omit<PublisherFacts, keyof ServerFacts>>(factsSql(this.session.version))),
+      ...(await readSessionFacts(this.session)),
+      ...(await this.session.queryRow<Omit<PublisherFacts, keyof SessionFacts>>(factsSql(this.session.version))),
       riskyFilters: await this.#filters.riskyFilters(),
     };
   }

@@ -1,5 +1,5 @@
 // Pieces of SQL that both sides' queries use. None may lock a user's table, which a migration could be holding.
-import type { ServerFacts } from '../samples';
+import type { SessionFacts } from '../samples';
 import { CPU_HELPER } from './access';
 
 export function epochMs(timestamp: string): string {
@@ -29,7 +29,7 @@ export const WAIT_OF_ACTIVITY = `CASE WHEN a.backend_type IS NULL THEN 'Hidden'
   ELSE coalesce(a.wait_event_type || ':' || a.wait_event, 'Running') END`;
 
 /** The fields of a Process, from `pg_stat_get_activity` joined as `a`. */
-export function processFields(pid: string, { cpuSource }: ServerFacts): Record<string, string> {
+export function processFields(pid: string, { cpuSource }: SessionFacts): Record<string, string> {
   const schedstat = {
     direct: `pg_read_file('/proc/' || ${pid} || '/schedstat', 0, 4096, true)`,
     helper: `${CPU_HELPER}(${pid})`,

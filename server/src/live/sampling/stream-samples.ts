@@ -1,12 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Target } from '../connection/target';
-import type { Side } from '../diagnosis';
+import type { Targets } from '../connection/target';
 import type { Sample } from '../samples';
 import { Link } from './link';
 import { PublisherSampler } from './publisher';
 import { SubscriberSampler } from './subscriber';
-
-export type Targets = Readonly<Partial<Record<Side, Target>>>;
 
 const SAMPLE_MS = 1000;
 

@@ -1,6 +1,6 @@
 import { THIS_DATABASE } from '../catalog-sql';
-import type { ServerFacts, SubscriberFacts, SubscriberSample } from '../samples';
-import { readServerFacts } from './access';
+import type { SessionFacts, SubscriberFacts, SubscriberSample } from '../samples';
+import { readSessionFacts } from './access';
 import { Sampler, type Tally } from './sampler';
 import { epochMs, jsonArray, jsonObject, offset, processFields, tableName, WAIT_OF_ACTIVITY, WITH_COPIES } from './sql';
 import { TableWatch } from './tables';
@@ -19,7 +19,7 @@ function roleOfWorker(version: number): string {
 }
 
 // It names the columns of pg_subscription one by one: subconninfo may hold a password.
-function countersSql(facts: ServerFacts): string {
+function countersSql(facts: SessionFacts): string {
   const since = (version: number, sql: string, before = 'NULL'): string => (facts.version >= version ? sql : before);
   const worker = jsonObject({
     ...processFields('w.pid', facts),
@@ -70,8 +70,8 @@ export class SubscriberSampler extends Sampler<SubscriberFacts, SubscriberSample
 
   async readFacts(): Promise<SubscriberFacts> {
     return {
-      ...(await readServerFacts(this.session)),
-      ...(await this.session.queryRow<Omit<SubscriberFacts, keyof ServerFacts>>(FACTS)),
+      ...(await readSessionFacts(this.session)),
+      ...(await this.session.queryRow<Omit<SubscriberFacts, keyof SessionFacts>>(FACTS)),
     };
   }
 

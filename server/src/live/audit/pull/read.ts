@@ -18,6 +18,9 @@ const BEGIN = `
   SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = UTC;
   SET LOCAL extra_float_digits = 3; SET LOCAL lock_timeout = '5s'; SET LOCAL enable_nestloop = off`;
 
+/** For one query, which may return a row for each column of the database. */
+export const TIMEOUT_SECONDS = 120;
+
 const ATTEMPTS = 5;
 /** What the server raises when asked to write the SQL of something that has just been dropped. */
 const VANISHED = ['XX000', '42P01', '42703', '42704'];

@@ -1,0 +1,85 @@
+import { randomBytes } from 'node:crypto';
+import pg from 'pg';
+import { type Session, withSession } from './connection/session';
+import type { Target } from './connection/target';
+import type { Verdict } from './diagnosis';
+import type { Recording } from './recording';
+import type { Probe } from './samples';
+import { PROBE_SLOT_PREFIX } from './sampling/publisher';
+import { conclude } from './tracker';
+
+const PROBE_SECONDS = 20;
+const MAX_MESSAGES = 200_000;
+const MAY_BE_WALSENDER: readonly Verdict[] = ['walsender-error', 'apply-error', 'slot-inactive'];
+
+/** Being cancelled, out of a resource or locked out says nothing about the slot's changes. */
+const NOT_OUR_OWN_TROUBLE = /^(?!57|53|55P03)/;
+/** Guessed publications can fail merely by being younger than the slot, or by not suiting each other. */
+const DATA_EXCEPTION = /^22/;
+
+/** Probes each slot whose walsender may be failing, and adds the results to the recording. */
+export async function addProbes(recording: Recording, target: Target): Promise<Recording> {
+  const { publisher, subscriber } = recording.samples.at(-1) ?? {};
+  const suspects = conclude(recording).streams.filter(({ verdict, alternatives }) =>
+    [verdict, ...alternatives].some((one) => MAY_BE_WALSENDER.includes(one)),
+  );
+  const slots = publisher?.slots.filter(
+    ({ name, plugin }) => plugin === 'pgoutput' && suspects.some(({ slot }) => slot === name),
+  );
+  if (!publisher || !slots?.length) return recording;
+
+  const { facts } = publisher;
+  const filtered = facts.publications.filter(({ hasFilter }) => hasFilter).map(({ name }) => name);
+  return withSession(target, { timeoutSeconds: PROBE_SECONDS }, async (session) => {
+    const probes: Probe[] = [];
+    for (const { name: slot, database } of slots) {
+      const subscription = suspects.find((stream) => stream.slot === slot)?.subscription;
+      const known = subscriber?.subscriptions.find(({ name }) => name === subscription)?.publications;
+      if (database !== facts.database) {
+        probes.push(inconclusive(slot, `the slot belongs to database ${database}, so connect to that`));
+      } else if (!known && filtered.length === 0) {
+        probes.push(inconclusive(slot, 'only the subscriber knows its publications, and none has a row filter'));
+      } else {
+        probes.push(await probeSlot(session, slot, known ?? filtered, !known));
+      }
+    }
+    return { ...recording, probes };
+  });
+}
+
+function inconclusive(slot: string, message: string): Probe {
+  return { slot, outcome: 'inconclusive', message };
+}
+
+/** Decodes a temporary copy of a slot as its walsender would. The slot itself is not touched. */
+async function probeSlot(
+  session: Session,
+  slot: string,
+  publications: readonly string[],
+  isGuess: boolean,
+): Promise<Probe> {
+  const copy = PROBE_SLOT_PREFIX + randomBytes(6).toString('hex');
+  let isCopied = false;
+  try {
+    await session.query('SELECT pg_copy_logical_replication_slot($1, $2, true)', [slot, copy]);
+    isCopied = true;
+    const { messages } = await session.queryRow<{ messages: number }>(
+      `SELECT count(*)::int AS messages
+       FROM pg_logical_slot_peek_binary_changes($1, NULL, $2, 'proto_version', '1', 'publication_names', $3)`,
+      [copy, MAX_MESSAGES, publications.map((name) => pg.escapeIdentifier(name)).join(',')],
+    );
+    // After an error the server drops the copy itself.
+    await session.query('SELECT pg_drop_replication_slot($1)', [copy]);
+    return messages < MAX_MESSAGES
+      ? { slot, outcome: 'clean', message: null }
+      : inconclusive(slot, `the first ${messages} changes decode, and it read no further`);
+  } catch (error) {
+    if (!(error instanceof pg.DatabaseError)) throw error;
+    const isTelling = (isGuess ? DATA_EXCEPTION : NOT_OUR_OWN_TROUBLE).test(error.code ?? '');
+    const outcome = isCopied && isTelling ? 'failed' : 'inconclusive';
+    const lsn = /associated LSN (\w+\/\w+)/.exec(error.where ?? '')?.[1];
+    const where = outcome === 'failed' && lsn ? `, at LSN ${lsn}` : '';
+    const needs = error.code === '42501' ? '; the role needs the REPLICATION attribute' : '';
+    return { slot, outcome, message: `${error.message} (SQLSTATE ${error.code ?? 'unknown'}${where})${needs}` };
+  }
+}

@@ -1,0 +1,23 @@
+import { withSession } from './connection/session';
+import type { Target } from './connection/target';
+import type { Notice, Side } from './diagnosis';
+import { noticesOf } from './notices';
+import { PublisherSampler } from './sampling/publisher';
+import { SubscriberSampler } from './sampling/subscriber';
+
+interface ConnectionTest {
+  readonly label: string;
+  readonly version: number;
+  readonly notices: readonly Notice[];
+}
+
+/** Takes one sample, and says what would keep a diagnosis from being complete. Throws a ConnectionError. */
+export function testConnection(side: Side, target: Target): Promise<ConnectionTest> {
+  return withSession(target, {}, async (session) => {
+    const sample =
+      side === 'publisher'
+        ? { publisher: await new PublisherSampler(session).sample(0) }
+        : { subscriber: await new SubscriberSampler(session).sample(0) };
+    return { label: session.label, version: session.version, notices: noticesOf(sample) };
+  });
+}
