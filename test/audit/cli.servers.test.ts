@@ -164,10 +164,13 @@ test('each way to get it wrong gives one line without the password, and status 2
     [['audit', url], 'after --publisher or --subscriber'],
     [['audit', `--publsher=${url}`], "unknown option '--publsher'"],
     [['audit', '--publisher', ''], 'is empty'],
+    [['audit', '--publisher', url, '--subscriber', ' '], 'is empty'],
+    [['audit', '--publisher', source.url(), '--subscriber', url], 'replint: subscriber: '],
     [['audit', '--publisher', url], 'absent'],
     [['audit', '--publisher', url, '--write-migration'], 'needs the path'],
     [['audit', '--publisher', url, 'nowhere'], 'nowhere: no such file'],
     [['audit', '--publisher', source.url(), '.'], 'nothing to compare'],
+    [['pull', ' '], 'is empty'],
     [['pull', url], 'absent'],
     [['pull', url, 'password=hunter2'], 'in quotes'],
   ];

@@ -104,14 +104,14 @@ describe('replint diagnose', () => {
   // None of these gets as far as connecting.
   const server = ['--publisher', 'postgresql://ann:SECRET@127.0.0.1:port/db'];
   test.each([
-    [[], 'give --publisher URL'],
+    [[], 'Give --publisher URL'],
     [['postgresql://ann:SECRET@db'], 'takes no arguments'],
     [['--publsher=postgresql://ann:SECRET@db'], "unknown option '--publsher'"],
     [server, 'the port is not a number'],
     [[...server, '--subscriber', ' '], 'is empty'],
     [[...server, '--duration', '0'], 'above 0'],
     [[...server, '--duration', '1e9'], 'at most 3600'],
-    [[...server, '--record', 'missing/file'], 'cannot record to missing/file'],
+    [[...server, '--record', 'missing/file'], 'cannot record to missing/file: no such file or directory\n'],
     [[...server, '--replay', 'notes.txt'], 'cannot be used with'],
     [['--subscriber', server[1], '--probe'], '--probe needs --publisher'],
     [['--replay', 'notes.txt'], 'cannot replay notes.txt: This is not a Replint recording'],

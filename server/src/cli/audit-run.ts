@@ -6,26 +6,23 @@ import { CONFIG_NAME } from '../project/config';
 import { readText, reasonOf } from '../project/discover';
 import { ancestry } from '../project/files';
 import type { NewMigration } from '../project/tools';
+import { printable } from '../sql/printable';
 import { quoteName } from '../sql/quote';
+import { rethrowNamingSide, type SideOptions, targetsOf } from './connections';
 import { openProject } from './open-project';
 import { printReport, type ReportOptions } from './report';
-import { printable } from '../sql/printable';
 import { displayPath } from './report/reported';
 
-export interface AuditOptions extends ReportOptions {
-  publisher?: string;
-  subscriber?: string;
-  config?: string;
-  writeMigration?: boolean;
+export interface AuditOptions extends ReportOptions, SideOptions {
+  readonly config?: string;
+  readonly writeMigration?: boolean;
 }
 
 export async function audit(paths: readonly string[], options: AuditOptions): Promise<void> {
   checkArguments(paths, options);
+  const targets = targetsOf(options);
   const project = await openProject(paths, { configPath: options.config });
-  const [publisher, subscriber] = [options.publisher, options.subscriber].map((text) =>
-    text === undefined ? undefined : { text },
-  );
-  const audited = await auditServers({ publisher, subscriber }, { config: readConfig(paths, options) });
+  const audited = await auditServers(targets, { config: readConfig(paths, options) }).catch(rethrowNamingSide);
   const findings = [...audited.findings];
   const failures = [...audited.failures];
 
@@ -41,16 +38,13 @@ export async function audit(paths: readonly string[], options: AuditOptions): Pr
   printReport({ findings, failures, subject: printable(subject), isLive: true }, options);
 }
 
-function checkArguments(paths: readonly string[], { publisher, subscriber, writeMigration }: AuditOptions): void {
+function checkArguments(paths: readonly string[], { writeMigration }: AuditOptions): void {
   // The complaint about a missing file would repeat a password.
   if (paths.some((path) => /:\/\/|=|@/.test(path) && !existsSync(path))) {
     throw new Error(
       'Put a connection string, in quotes, after --publisher or --subscriber. Other arguments are migrations.',
     );
   }
-  if (publisher === undefined && subscriber === undefined)
-    throw new Error('Give --publisher URL, --subscriber URL or both.');
-  if (publisher === '' || subscriber === '') throw new Error('A connection string is empty. Is its variable set?');
   if (writeMigration && paths.length === 0) throw new Error('--write-migration needs the path of the migrations.');
 }
 

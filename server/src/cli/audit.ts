@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
 import type { AuditOptions } from './audit-run';
+import { publisherFlag, refuseUnknownOption, subscriberFlag } from './connections';
 import { configFlag, formatFlag, maxWarningsFlag } from './flags';
-import { refuseUnknownOption } from './stray';
 
 export function addAuditCommand(program: Command): void {
   program
     .command('audit')
     .description('run the rules on live databases, and compare those with the migrations')
     .argument('[paths...]', 'migration folders or files, to report drift from them too')
-    .option('--publisher <url>', 'a URL or keyword string, as for psql')
-    .option('--subscriber <url>', 'likewise; give either side or both')
+    .addOption(publisherFlag())
+    .addOption(subscriberFlag())
     .addOption(configFlag())
     .addOption(formatFlag())
     .addOption(maxWarningsFlag())

@@ -1,7 +1,6 @@
-import { accessSync, constants, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { styleText } from 'node:util';
-import { SideError } from '../live/connection/error';
 import type { Diagnosis, Tick } from '../live/diagnosis';
 import { addProbes } from '../live/probe';
 import { record } from '../live/record';
@@ -10,12 +9,12 @@ import { jsonReport } from '../live/report/json';
 import { markdownReport } from '../live/report/markdown';
 import { textReport } from '../live/report/text';
 import { conclude } from '../live/tracker';
+import { readText, reasonOf } from '../project/discover';
 import { printable } from '../sql/printable';
+import { rethrowNamingSide, type SideOptions, targetsOf } from './connections';
 import { EXIT } from './exit';
 
-export interface DiagnoseOptions {
-  readonly publisher?: string;
-  readonly subscriber?: string;
+export interface DiagnoseOptions extends SideOptions {
   readonly duration: number;
   readonly format: 'text' | 'json' | 'markdown';
   readonly record?: string;
@@ -36,7 +35,7 @@ export async function diagnose(options: DiagnoseOptions): Promise<void> {
   }
   if (options.record !== undefined) writeFileSync(options.record, writeRecording(recording));
   const down = tick.servers.find(({ problem }) => problem !== null);
-  if (down) throw new Error(printable(`${down.side}: ${down.problem ?? ''}`));
+  if (down) throw new Error(`${down.side}: ${down.problem ?? ''}`);
   process.exitCode = tick.streams.some(isUnhealthy) ? EXIT.problems : EXIT.clean;
 }
 
@@ -58,20 +57,13 @@ function report(tick: Tick, format: DiagnoseOptions['format']): string {
 
 function load(path: string): Recording {
   try {
-    return readRecording(readFileSync(path, 'utf8'));
+    return readRecording(readText(path));
   } catch (error) {
     throw new Error(`cannot replay ${path}: ${(error as Error).message}`, { cause: error });
   }
 }
 
-function checkOptions({ publisher, subscriber, duration, probe, record: path }: DiagnoseOptions): void {
-  if (publisher === undefined && subscriber === undefined) {
-    throw new Error('give --publisher URL, --subscriber URL or both, or --replay FILE');
-  }
-  // An unset shell variable must not send us to libpq's default server.
-  if (publisher?.trim() === '' || subscriber?.trim() === '') {
-    throw new Error('a connection string is empty. To use only the PG* variables, write postgresql://');
-  }
+function checkOptions({ publisher, duration, probe, record: path }: DiagnoseOptions): void {
   if (probe && publisher === undefined) throw new Error('--probe needs --publisher');
   if (duration > MAX_RECORDING_SECONDS) throw new Error(`--duration can be at most ${MAX_RECORDING_SECONDS} seconds`);
   if (path === undefined) return;
@@ -79,13 +71,13 @@ function checkOptions({ publisher, subscriber, duration, probe, record: path }: 
     accessSync(dirname(path), constants.W_OK);
     if (path === '' || statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error('name a file');
   } catch (error) {
-    throw new Error(`cannot record to ${path}: ${(error as Error).message}`, { cause: error });
+    throw new Error(`cannot record to ${path}: ${reasonOf(error)}`, { cause: error });
   }
 }
 
 async function sampleServers(options: DiagnoseOptions): Promise<Recording> {
+  const targets = targetsOf(options);
   checkOptions(options);
-  const [publisher, subscriber] = [options.publisher, options.subscriber].map((text) => (text ? { text } : undefined));
   const interrupt = new AbortController();
   const stopEarly = (): void => interrupt.abort();
   const onProgress = (done: number): void => {
@@ -94,17 +86,13 @@ async function sampleServers(options: DiagnoseOptions): Promise<Recording> {
   };
   try {
     showProgress('Connecting');
-    const recording = await record(
-      { publisher, subscriber },
-      { seconds: options.duration, signal: interrupt.signal, onProgress },
-    );
+    const recording = await record(targets, { seconds: options.duration, signal: interrupt.signal, onProgress });
     process.off('SIGINT', stopEarly);
-    if (!options.probe || !publisher) return recording;
+    if (!options.probe || !targets.publisher) return recording;
     showProgress('Probing');
-    return await addProbes(recording, publisher);
+    return await addProbes(recording, targets.publisher);
   } catch (error) {
-    const side = error instanceof SideError ? `${error.side}: ` : '';
-    throw new Error(printable(side + (error as Error).message), { cause: error });
+    return rethrowNamingSide(error);
   } finally {
     showProgress('');
   }

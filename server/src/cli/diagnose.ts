@@ -1,12 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { publisherFlag, refuseUnknownOption, subscriberFlag } from './connections';
 import type { DiagnoseOptions } from './diagnose-run';
 
 export function addDiagnoseCommand(program: Command): void {
   program
     .command('diagnose')
     .description('sample running servers and name what limits each replication stream')
-    .option('--publisher <url>', 'a URL or keyword string, as for psql')
-    .option('--subscriber <url>', 'likewise; give either side or both')
+    .addOption(publisherFlag())
+    .addOption(subscriberFlag())
     .option('--duration <seconds>', 'how long to sample', parseSeconds, 10)
     .addOption(new Option('--format <format>', 'how to print').choices(['text', 'json', 'markdown']).default('text'))
     .option('--record <file>', 'also save the samples')
@@ -23,18 +24,16 @@ export function addDiagnoseCommand(program: Command): void {
     // Commander would repeat a stray argument, which here is likely to hold a password.
     .allowExcessArguments()
     .allowUnknownOption()
-    .action(async (options: DiagnoseOptions, { args: [stray] }: Command) => {
-      if (stray !== undefined) throw new Error(describeStray(stray));
+    .action(async (options: DiagnoseOptions, command: Command) => {
+      refuseUnknownOption(command);
+      if (command.args.length > 0) {
+        throw new Error(
+          'diagnose takes no arguments. Put a connection string, in quotes, after --publisher or --subscriber.',
+        );
+      }
       const { diagnose } = await import('./diagnose-run');
       await diagnose(options);
     });
-}
-
-function describeStray(argument: string): string {
-  const flag = /^--?[\w-]+/.exec(argument)?.[0];
-  return flag
-    ? `unknown option '${flag}'; see replint diagnose --help`
-    : 'diagnose takes no arguments. Put a connection string, in quotes, after --publisher or --subscriber.';
 }
 
 function parseSeconds(text: string): number {
