@@ -48,7 +48,8 @@ export function findDrift(audit: Audit, review: Review, isSelected: (path: strin
   );
   return {
     findings: reported.map(({ finding }) => finding),
-    migrations: (now) => [...byDatabase].flatMap(([described, differences]) => record(described, differences, now)),
+    migrations: (now) =>
+      [...byDatabase].flatMap(([described, differences]) => migrationOf(described, differences, now)),
   };
 }
 
@@ -70,7 +71,7 @@ function reportOf({ described, object, message, inFiles, onServer, steps }: Diff
   ];
 }
 
-function record({ catalog, history }: Described, differences: readonly Difference[], now: Date): NewMigration[] {
+function migrationOf({ catalog, history }: Described, differences: readonly Difference[], now: Date): NewMigration[] {
   if (!history) {
     throw new Error(
       'These files are not in a migration folder, so there is no place for a new migration. Each finding has the SQL.',

@@ -59,6 +59,7 @@ function byLikeness(candidates: readonly Described[], role: Role, server: Catalo
     ];
     return { described, score };
   });
+  // The first entry in which two scores differ decides.
   return scored
     .sort((a, b) => b.score.map((points, at) => points - (a.score[at] ?? 0)).find(Boolean) ?? 0)
     .map(({ described }) => described);

@@ -27,7 +27,7 @@ export function* identityDrift(histories: readonly Described[], server: Deployed
       onServer: (actual.identity.site ?? actual.created)?.span,
       steps: [
         ...prerequisites(actual, columnsOf(keyOf(actual)), described.catalog),
-        ...record(table, actual).map((sql) => ({ phase: 'identity' as const, sql })),
+        ...identitySql(table, actual).map((sql) => ({ phase: 'identity' as const, sql })),
       ],
     };
   }
@@ -66,18 +66,18 @@ function describe(table: Table, withKey: boolean): string {
   return key ? `the primary key${columns}` : 'DEFAULT without a usable primary key';
 }
 
-function record(table: Table, actual: Table): string[] {
+function identitySql(table: Table, actual: Table): string[] {
   const form = formOf(actual);
   const { index } = actual.identity;
   const set = `ALTER TABLE ${sqlName(actual)} REPLICA IDENTITY`;
-  if (index) return [...recordIndex(table, index), `${set} USING INDEX ${quoteName(index.name)};`];
+  if (index) return [...indexSql(table, index), `${set} USING INDEX ${quoteName(index.name)};`];
   return [
-    ...(form === 'default' && keysDiffer(table, actual) ? recordPrimaryKey(table, actual) : []),
+    ...(form === 'default' && keysDiffer(table, actual) ? primaryKeySql(table, actual) : []),
     ...(form === formOf(table) ? [] : [`${set} ${form.toUpperCase()};`]),
   ];
 }
 
-function recordIndex(table: Table, index: Index): string[] {
+function indexSql(table: Table, index: Index): string[] {
   const alter = `ALTER TABLE ${sqlName(table)}`;
   const columns = keyColumnsOf(index);
   const notNulls = columns
@@ -93,7 +93,7 @@ function recordIndex(table: Table, index: Index): string[] {
   return [...notNulls, unlessPresent(index, 'indisreplident', [drop, create])];
 }
 
-function recordPrimaryKey(table: Table, actual: Table): string[] {
+function primaryKeySql(table: Table, actual: Table): string[] {
   const [old, key] = [primaryKeyOf(table), primaryKeyOf(actual)];
   const drop = old ? [`ALTER TABLE ${sqlName(table)} DROP CONSTRAINT IF EXISTS ${quoteName(old.name)};`] : [];
   if (!key) return drop;

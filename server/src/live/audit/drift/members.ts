@@ -5,93 +5,98 @@ import { columnList } from '../../../rules/fixes/table-change';
 import { hasPlaceholder } from '../../../sql/placeholders';
 import { quoteName } from '../../../sql/quote';
 import { type Span, textOf } from '../../../sql/source';
-import { counterpart, type Deployed, type Described, type Difference, sameNames } from './difference';
+import {
+  aboutPublication,
+  type Comparison,
+  counterpart,
+  type Deployed,
+  type Described,
+  type Difference,
+  sameNames,
+} from './difference';
 import { type Step, tolerating } from './migration';
 import { prerequisites, schemaPrerequisite } from './prerequisites';
 
 const NO_SUCH_TABLE = ['undefined_table', 'invalid_schema_name'];
 
-/** The tables, schemas, filters and column lists of a publication that both sides have. */
-export function* memberDrift(
-  publication: Publication,
-  actual: Publication,
-  described: Described,
-  server: Deployed,
-): Iterable<Difference> {
-  const name = quoteName(actual.name);
-  const about = { described, object: `publication ${name}` };
-  const onlyInFiles = (member: string): string =>
-    `The migrations put ${member} in publication ${name}, but it is not there on ${server.name}.`;
-  const onlyOnServer = (member: string): string =>
-    `Publication ${name} has ${member} on ${server.name}, but no migration puts it there.`;
-  const isWhole = showsAllMembers(publication, described);
+/** Compares the tables, schemas, filters and column lists of a publication. */
+export function* memberDrift(comparison: Comparison): Iterable<Difference> {
+  const isWhole = showsAllMembers(comparison.publication, comparison.described);
+  yield* changedTables(comparison);
+  if (isWhole) yield* addedTables(comparison);
+  yield* removedSchemas(comparison);
+  if (isWhole) yield* addedSchemas(comparison);
+}
 
+function* changedTables(comparison: Comparison): Iterable<Difference> {
+  const { publication, actual, described, server } = comparison;
   for (const listing of publication.listings.values()) {
     if (hasPlaceholder(sqlName(listing.table))) continue;
-    const table = counterpart(listing.table, server.catalog);
-    const deployed = table?.listings.get(actual);
-    const inFiles = listing.site.span;
+    const table = displayName(listing.table);
+    const deployed = counterpart(listing.table, server.catalog)?.listings.get(actual);
     if (!deployed) {
-      const message = onlyInFiles(`table ${displayName(listing.table)}`);
-      yield { ...about, message, inFiles, onServer: actual.named.span, steps: [removeTable(listing)] };
+      yield onlyInFiles(comparison, `table ${table}`, listing.site.span, [removeTable(listing)]);
       continue;
     }
     for (const { part, span, text } of changedParts(listing, deployed, server)) {
       yield {
-        ...about,
-        message: `In publication ${name}, ${displayName(listing.table)} has ${text(deployed) ?? `no ${part}`} on ${server.name}, but ${text(listing) ?? `no ${part}`} in the migrations.`,
-        inFiles: span(listing) ?? inFiles,
+        ...aboutPublication(actual, described),
+        message: `In publication ${quoteName(actual.name)}, ${table} has ${text(deployed) ?? `no ${part}`} on ${server.name}, but ${text(listing) ?? `no ${part}`} in the migrations.`,
+        inFiles: span(listing) ?? listing.site.span,
         onServer: span(deployed) ?? deployed.site.span,
         steps: [removeTable(listing), ...addTable(deployed, described)],
       };
     }
   }
-  for (const deployed of isWhole ? actual.listings.values() : []) {
-    if (counterpart(deployed.table, described.catalog)?.listings.get(publication)) continue;
-    if (cameWithParent(deployed, publication, described)) continue;
-    const message = onlyOnServer(`table ${displayName(deployed.table)}`);
-    yield {
-      ...about,
-      message,
-      inFiles: undefined,
-      onServer: deployed.site.span,
-      steps: addTable(deployed, described),
-    };
-  }
+}
 
-  const actualSchemas = new Set(actual.schemas.values().map(({ schema }) => schema.name));
-  const schemas = new Set(publication.schemas.values().map(({ schema }) => schema.name));
-  for (const { schema, site } of publication.schemas.values()) {
-    if (actualSchemas.has(schema.name) || hasPlaceholder(schema.name)) continue;
-    const drop = `ALTER PUBLICATION ${name} DROP TABLES IN SCHEMA ${quoteName(schema.name)};`;
-    const steps: Step[] = [{ phase: 'remove', sql: tolerating(drop, 'undefined_object', 'invalid_schema_name') }];
-    yield {
-      ...about,
-      message: onlyInFiles(`schema ${quoteName(schema.name)}`),
-      inFiles: site.span,
-      onServer: actual.named.span,
-      steps,
-    };
-  }
-  for (const { schema, site } of isWhole ? actual.schemas.values() : []) {
-    if (schemas.has(schema.name)) continue;
-    const steps = addSchema(actual, schema.name, described);
-    yield {
-      ...about,
-      message: onlyOnServer(`schema ${quoteName(schema.name)}`),
-      inFiles: undefined,
-      onServer: site.span,
-      steps,
-    };
+function* addedTables(comparison: Comparison): Iterable<Difference> {
+  const { publication, actual, described } = comparison;
+  for (const deployed of actual.listings.values()) {
+    const { table, site } = deployed;
+    if (counterpart(table, described.catalog)?.listings.get(publication)) continue;
+    if (cameWithParent(deployed, publication, described)) continue;
+    yield onlyOnServer(comparison, `table ${displayName(table)}`, site.span, addTable(deployed, described));
   }
 }
 
+function* removedSchemas(comparison: Comparison): Iterable<Difference> {
+  const { publication, actual } = comparison;
+  const deployed = schemaNames(actual);
+  for (const { schema, site } of publication.schemas.values()) {
+    if (deployed.has(schema.name) || hasPlaceholder(schema.name)) continue;
+    yield onlyInFiles(comparison, `schema ${quoteName(schema.name)}`, site.span, [removeSchema(actual, schema.name)]);
+  }
+}
+
+function* addedSchemas(comparison: Comparison): Iterable<Difference> {
+  const { publication, actual, described } = comparison;
+  const inFiles = schemaNames(publication);
+  for (const { schema, site } of actual.schemas.values()) {
+    if (inFiles.has(schema.name)) continue;
+    const steps = addSchema(actual, schema.name, described);
+    yield onlyOnServer(comparison, `schema ${quoteName(schema.name)}`, site.span, steps);
+  }
+}
+
+function onlyInFiles({ actual, described, server }: Comparison, member: string, at: Span, steps: Step[]): Difference {
+  const message = `The migrations put ${member} in publication ${quoteName(actual.name)}, but it is not there on ${server.name}.`;
+  return { ...aboutPublication(actual, described), message, inFiles: at, onServer: actual.named.span, steps };
+}
+
+function onlyOnServer({ actual, described, server }: Comparison, member: string, at: Span, steps: Step[]): Difference {
+  const message = `Publication ${quoteName(actual.name)} has ${member} on ${server.name}, but no migration puts it there.`;
+  return { ...aboutPublication(actual, described), message, onServer: at, steps };
+}
+
+function schemaNames({ schemas }: Publication): Set<string> {
+  return new Set(schemas.values().map(({ schema }) => schema.name));
+}
+
 /** A publication that a platform made starts empty. After a loop or a placeholder, any table may be the migrations' own. */
-function showsAllMembers({ created, membersKnown, listings, schemas }: Publication, { catalog }: Described): boolean {
-  const names = [
-    ...listings.values().map(({ table }) => sqlName(table)),
-    ...schemas.values().map(({ schema }) => schema.name),
-  ];
+function showsAllMembers(publication: Publication, { catalog }: Described): boolean {
+  const { created, membersKnown, listings } = publication;
+  const names = [...listings.values().map(({ table }) => sqlName(table)), ...schemaNames(publication)];
   return (membersKnown || (!created && !catalog.unfollowed)) && !names.some(hasPlaceholder);
 }
 
@@ -148,13 +153,19 @@ function addSchema({ name }: Publication, schema: string, { catalog }: Described
   return [...schemaPrerequisite(schema, catalog), { phase: 'add', sql: tolerating(add, 'duplicate_object') }];
 }
 
+function removeSchema({ name }: Publication, schema: string): Step {
+  const drop = `ALTER PUBLICATION ${quoteName(name)} DROP TABLES IN SCHEMA ${quoteName(schema)};`;
+  return { phase: 'remove', sql: tolerating(drop, 'undefined_object', 'invalid_schema_name') };
+}
+
 function addTable(deployed: Listing, { catalog }: Described): Step[] {
   const { publication, table, filter, columns = [], item } = deployed;
   const name = quoteName(publication.name);
   const list = columns.length > 0 ? ` ${columnsOf(deployed)}` : '';
   const add = `ALTER PUBLICATION ${name} ADD TABLE ONLY ${sqlName(table)}${list}${item.filter ? ` ${textOf(item.filter.span)}` : ''};`;
   const steps = prerequisites(table, [...columns, ...(filter?.columns.values() ?? [])], catalog);
-  if (table.isPartitioned && (filter ?? list) && catalog.publications.get(publication.name)?.viaRoot.value === false) {
+  const isNarrowed = filter !== undefined || columns.length > 0;
+  if (table.isPartitioned && isNarrowed && catalog.publications.get(publication.name)?.viaRoot.value === false) {
     steps.push({ phase: 'options', sql: `ALTER PUBLICATION ${name} SET (publish_via_partition_root = true);` });
   }
   // A database that is built from the migrations alone has no table that they do not create.

@@ -1,8 +1,9 @@
 import { displayName } from '../../../catalog/catalog';
 import type { Publication, Setting } from '../../../catalog/model';
+import { ACTIONS } from '../../../catalog/options';
 import { hasPlaceholder } from '../../../sql/placeholders';
 import { quoteLiteral, quoteName } from '../../../sql/quote';
-import type { Deployed, Described, Difference } from './difference';
+import { aboutPublication, type Comparison, type Deployed, type Described, type Difference } from './difference';
 import { addMembers, memberDrift } from './members';
 import { when } from './migration';
 
@@ -17,7 +18,7 @@ export function* publicationDrift(
       if (seen.has(publication.name) || hasPlaceholder(publication.name)) continue;
       seen.add(publication.name);
       const actual = server.catalog.publications.get(publication.name);
-      if (actual) yield* compare(publication, actual, described, server);
+      if (actual) yield* compare({ publication, actual, described, server });
       else yield onlyInFiles(publication, described, server);
     }
   }
@@ -33,7 +34,7 @@ const SUPABASE_INTERNAL = 'supabase_realtime_messages_publication';
 /** A platform's own publication, such as `supabase_realtime`, is no drift until it has a table. */
 function mayMake({ catalog, topology }: Described, actual: Publication): boolean {
   if (catalog.lacksPublication(actual.name)) return false;
-  const isEmpty = !actual.allTables && actual.listings.values().length + actual.schemas.values().length === 0;
+  const isEmpty = !actual.allTables && listsNothing(actual);
   return (
     actual.name === SUPABASE_INTERNAL ||
     catalog.unfollowed !== undefined ||
@@ -42,14 +43,16 @@ function mayMake({ catalog, topology }: Described, actual: Publication): boolean
   );
 }
 
+function listsNothing({ listings, schemas }: Publication): boolean {
+  return listings.values().length === 0 && schemas.values().length === 0;
+}
+
 function onlyInFiles(publication: Publication, described: Described, server: Deployed): Difference {
   const name = quoteName(publication.name);
   return {
-    described,
-    object: `publication ${name}`,
+    ...aboutPublication(publication, described),
     message: `Publication ${name} is in the migrations, but not on ${server.name}.`,
     inFiles: publication.named.span,
-    onServer: undefined,
     steps: [{ phase: 'publication', sql: `DROP PUBLICATION IF EXISTS ${name};` }],
   };
 }
@@ -57,10 +60,8 @@ function onlyInFiles(publication: Publication, described: Described, server: Dep
 function onlyOnServer(actual: Publication, described: Described, server: Deployed): Difference {
   const name = quoteName(actual.name);
   return {
-    described,
-    object: `publication ${name}`,
+    ...aboutPublication(actual, described),
     message: `Publication ${name} is on ${server.name}, for ${contentsOf(actual)}, but not in the migrations.`,
-    inFiles: undefined,
     onServer: actual.named.span,
     steps: [
       { phase: 'publication', sql: when(`NOT EXISTS (${lookUp(actual)})`, create(actual)) },
@@ -69,44 +70,47 @@ function onlyOnServer(actual: Publication, described: Described, server: Deploye
   };
 }
 
-function* compare(
-  publication: Publication,
-  actual: Publication,
-  described: Described,
-  server: Deployed,
-): Iterable<Difference> {
-  const name = quoteName(actual.name);
-  const about = { described, object: `publication ${name}`, onServer: actual.named.span };
-  if (Boolean(publication.allTables) !== Boolean(actual.allTables)) {
-    if (!publication.created && publication.listings.values().length + publication.schemas.values().length === 0)
-      return;
-    const isOutdated = `EXISTS (${lookUp(actual)} AND ${actual.allTables ? 'NOT ' : ''}puballtables)`;
-    yield {
-      ...about,
-      message: `Publication ${name} is for ${contentsOf(actual)} on ${server.name}, but for ${contentsOf(publication)} in the migrations.`,
-      inFiles: (publication.allTables ?? publication.named).span,
-      steps: [
-        { phase: 'publication', sql: when(isOutdated, `DROP PUBLICATION ${name};`, create(actual)) },
-        ...addMembers(actual, described),
-      ],
-    };
-    return;
+function* compare(comparison: Comparison): Iterable<Difference> {
+  const { publication, actual } = comparison;
+  if (Boolean(publication.allTables) === Boolean(actual.allTables)) {
+    yield* optionDrift(comparison);
+    yield* memberDrift(comparison);
+  } else if (publication.created || !listsNothing(publication)) {
+    yield allTablesDrift(comparison);
   }
+}
+
+/** No ALTER turns FOR ALL TABLES on or off, so the publication is made anew. */
+function allTablesDrift({ publication, actual, described, server }: Comparison): Difference {
+  const name = quoteName(actual.name);
+  const isOutdated = `EXISTS (${lookUp(actual)} AND ${actual.allTables ? 'NOT ' : ''}puballtables)`;
+  return {
+    ...aboutPublication(actual, described),
+    message: `Publication ${name} is for ${contentsOf(actual)} on ${server.name}, but for ${contentsOf(publication)} in the migrations.`,
+    inFiles: (publication.allTables ?? publication.named).span,
+    onServer: actual.named.span,
+    steps: [
+      { phase: 'publication', sql: when(isOutdated, `DROP PUBLICATION ${name};`, create(actual)) },
+      ...addMembers(actual, described),
+    ],
+  };
+}
+
+function* optionDrift({ publication, actual, described, server }: Comparison): Iterable<Difference> {
+  const name = quoteName(actual.name);
   const actualOptions = optionsOf(actual);
   for (const [at, { option, value, source }] of optionsOf(publication).entries()) {
     const actualValue = actualOptions[at]?.value ?? value;
     if (value === actualValue || !(publication.created ?? source)) continue;
     yield {
-      ...about,
+      ...aboutPublication(actual, described),
       message: `Publication ${name} has ${option} = ${actualValue} on ${server.name}, but ${value} in the migrations.`,
       inFiles: source?.option.span ?? publication.named.span,
+      onServer: actual.named.span,
       steps: [{ phase: 'options', sql: `ALTER PUBLICATION ${name} SET (${option} = ${actualValue});` }],
     };
   }
-  yield* memberDrift(publication, actual, described, server);
 }
-
-const ACTIONS = ['insert', 'update', 'delete', 'truncate'] as const;
 
 interface OptionValue extends Setting<string> {
   readonly option: string;

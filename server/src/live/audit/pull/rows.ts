@@ -18,7 +18,7 @@ export interface CatalogRows {
   readonly pickedUp: readonly PickedUpRow[];
 }
 
-export interface SchemaRow {
+interface SchemaRow {
   readonly oid: number;
   readonly name: string;
 }
@@ -83,13 +83,13 @@ export interface IndexRow {
   readonly definitionSql: string | null;
 }
 
-export interface InheritanceRow {
+interface InheritanceRow {
   readonly child: number;
   readonly parent: number;
 }
 
 /** Something that a table can depend on: an extension, a type, a function and the like. */
-export interface SupportRow {
+interface SupportRow {
   readonly key: Key;
   /** Its kind's place in the script. */
   readonly rank: number;
@@ -100,7 +100,7 @@ export interface SupportRow {
   readonly needs: readonly Key[] | null;
 }
 
-export interface DependencyRow {
+interface DependencyRow {
   readonly object: Key;
   readonly on: Key;
   /** The column of `on`, if that is a table. */
@@ -136,7 +136,7 @@ export interface SubscriptionRow {
   readonly options: Readonly<Record<string, string | boolean>>;
 }
 
-export interface PickedUpRow {
+interface PickedUpRow {
   readonly subscription: number;
   readonly relation: number;
 }
