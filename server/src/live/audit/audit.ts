@@ -38,7 +38,8 @@ export interface Audit {
 }
 
 interface AuditedDatabase extends PulledServer {
-  readonly catalog: Catalog;
+  /** Replays every table, also those that the findings did not need, so ask only when it is wanted. */
+  catalog(): Catalog | undefined;
 }
 
 export interface Database extends Pick<AuditedServer, 'node' | 'role'> {
@@ -62,7 +63,7 @@ export async function auditDatabases(databases: readonly Database[], settings: A
   workspace.setFile(AUDIT_PATH, document.text);
   const review = workspace.review();
   const file = workspace.file(AUDIT_PATH) as SourceFile;
-  const catalogs = review.topologiesOf(AUDIT_PATH).flatMap((topology) => topology.catalogs);
+  const catalogs = (): Catalog[] => review.topologiesOf(AUDIT_PATH).flatMap((topology) => topology.catalogs);
 
   const serverFindings = SERVER_CHECKS.flatMap((rule) =>
     review.toFindings(
@@ -81,9 +82,10 @@ export async function auditDatabases(databases: readonly Database[], settings: A
     findings: [...serverFindings, ...review.findings].sort((a, b) => a.span.start - b.span.start),
     serverFindings,
     failures: review.failures,
-    databases: servers.flatMap((server) =>
-      catalogs.filter(({ node }) => node === server.node).map((catalog) => ({ ...server, catalog })),
-    ),
+    databases: servers.map((server) => ({
+      ...server,
+      catalog: () => catalogs().find(({ node }) => node === server.node),
+    })),
   };
 }
 

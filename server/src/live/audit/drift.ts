@@ -26,9 +26,11 @@ export function findDrift(audit: Audit, review: Review, isSelected: (path: strin
     deployment.plan.histories.some(({ scripts }) => scripts.some(({ file }) => isSelected(file.path))),
   );
   const compared = audit.databases.flatMap((database) => {
-    const [best, ...others] = describedAs(database.role, database.catalog, topologies);
+    const catalog = database.catalog();
+    if (!catalog) return [];
+    const [best, ...others] = describedAs(database.role, catalog, topologies);
     if (!best) return [];
-    const server = { name: `the ${database.role}`, catalog: database.catalog };
+    const server = { name: `the ${database.role}`, catalog };
     return [[...publicationDrift([best, ...others], server), ...identityDrift([best, ...others], server)]];
   });
   if (compared.length === 0) {
