@@ -4,6 +4,7 @@ import { quoteName, quoteQualified } from '../../../server/src/sql/quote';
 import type { FindingRow } from './messages';
 
 const SHOWN_FINDINGS = 5;
+/** Lowest first. */
 const RANKS = { own: { error: 0, warning: 1, info: 4 }, other: { error: 2, warning: 3, info: 5 } };
 
 type Stream = Pick<Diagnosis, 'table' | 'publication' | 'subscription' | 'slot'>;

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { workspace } from 'vscode';
 import { type EditorSettings, readSettings } from '../../../server/src/lsp/settings';
+import { CONFIG_NAME } from '../../../server/src/project/config';
 import { readText } from '../../../server/src/project/discover';
 import { loadPaths } from '../../../server/src/review/load';
 import { type Review, Workspace } from '../../../server/src/review/workspace';
@@ -13,7 +14,7 @@ export function projectSettings(): EditorSettings {
 
 export function projectConfig(): { path: string; text: string } | undefined {
   const path = folders()
-    .map((folder) => join(folder, 'replint.json'))
+    .map((folder) => join(folder, CONFIG_NAME))
     .find((each) => existsSync(each));
   return path === undefined ? undefined : { path, text: readText(path) };
 }

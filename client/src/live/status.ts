@@ -1,7 +1,7 @@
 import { VERDICTS } from '../../../server/src/live/diagnosis';
 import type { Watching } from './messages';
 
-export interface Status {
+interface Status {
   /** In the status bar's markup, so it holds no name from a server. */
   readonly text: string;
   readonly alarm?: 'warning' | 'error';

@@ -1,6 +1,4 @@
-import type { Diagnosis, Severity } from '../../../server/src/live/diagnosis';
-
-const URGENCY: Record<Severity, number> = { ok: 0, info: 1, warning: 2, error: 3 };
+import { type Diagnosis, SEVERITIES } from '../../../server/src/live/diagnosis';
 
 /** Which stream the panel shows: the user's choice, else the worst, which it leaves only for a more urgent one. */
 export class StreamChoice {
@@ -17,8 +15,12 @@ export class StreamChoice {
     if (chosen) return chosen;
     const [worst] = streams;
     const followed = streams.find(({ key }) => key === this.#followedKey);
-    const shown = followed && worst && URGENCY[followed.severity] >= URGENCY[worst.severity] ? followed : worst;
+    const shown = followed && worst && !isMoreUrgent(worst, followed) ? followed : worst;
     this.#followedKey = shown?.key ?? this.#followedKey;
     return shown;
   }
+}
+
+function isMoreUrgent(a: Diagnosis, b: Diagnosis): boolean {
+  return SEVERITIES.indexOf(a.severity) < SEVERITIES.indexOf(b.severity);
 }

@@ -4,8 +4,9 @@ export const SIDES = ['publisher', 'subscriber'] as const;
 export type Side = (typeof SIDES)[number];
 export type Stage = 'wal' | 'decode' | 'network' | 'apply';
 export type Confidence = 'high' | 'medium' | 'low';
-/** `error`: nothing flows. `warning`: it lags. `info`: copying, or undecided with no sign of trouble. */
-export type Severity = 'error' | 'warning' | 'info' | 'ok';
+/** Worst first. `error`: nothing flows. `warning`: it lags. `info`: copying, or undecided with no sign of trouble. */
+export const SEVERITIES = ['error', 'warning', 'info', 'ok'] as const;
+export type Severity = (typeof SEVERITIES)[number];
 
 /** Worst first. */
 export const VERDICTS = {

@@ -1,4 +1,4 @@
-import { type Diagnosis, type Point, type ServerState, type Severity, SIDES, type Tick, VERDICTS } from './diagnosis';
+import { type Diagnosis, type Point, type ServerState, SEVERITIES, SIDES, type Tick, VERDICTS } from './diagnosis';
 import { noticesOf } from './notices';
 import type { Recording } from './recording';
 import type { Probe, Sample } from './samples';
@@ -12,12 +12,12 @@ const LONGEST_STEP_MS = 30_000;
 /** How many ticks in a row must contradict the verdict on show before it changes. */
 const PATIENCE = 3;
 
-const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info', 'ok'];
 const VERDICT_ORDER = Object.keys(VERDICTS);
 const NAME_ORDER = new Intl.Collator('en', { numeric: true });
 
 interface Shown {
   readonly diagnosis: Diagnosis;
+  /** Contrary ticks in a row. A stand-in for a verdict starts at PATIENCE, so that it yields at once. */
   readonly contradictions: number;
 }
 
@@ -44,8 +44,10 @@ export class Tracker {
     const classified = classify(this.#run, this.windowSeconds, this.probes);
     const shown = new Map(classified.map((stream) => [stream.diagnosis.key, this.#steady(stream)]));
     const down = this.#servers.filter(({ problem }) => problem !== null);
-    for (const [key, { diagnosis }] of down.length > 0 ? this.#shown : []) {
-      if (!shown.has(key)) shown.set(key, { diagnosis: outOfSight(diagnosis, down), contradictions: PATIENCE });
+    // A stream that only a silent server knows of stays listed.
+    for (const [key, { diagnosis }] of this.#shown) {
+      if (down.length === 0 || shown.has(key)) continue;
+      shown.set(key, { diagnosis: outOfSight(diagnosis, down), contradictions: PATIENCE });
     }
     this.#shown = shown;
     return {

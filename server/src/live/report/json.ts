@@ -1,5 +1,6 @@
-import type { Advice, Tick } from '../diagnosis';
+import type { Tick } from '../diagnosis';
 import { describeFigures } from '../figures-text';
+import { sqlLines } from './wording';
 
 /** The fields are public, and stay in every later release. */
 export function jsonReport({ streams }: Tick): string {
@@ -15,13 +16,12 @@ export function jsonReport({ streams }: Tick): string {
         ...stream.evidence,
         ...describeFigures(stream.figures).map(({ label, value }) => `${label}: ${value}.`),
       ],
-      advice: [...stream.advice.map(adviceText), ...stream.willNotHelp.map((text) => `Will not help: ${text}`)],
+      advice: [
+        ...stream.advice.map((advice) => [advice.text, ...sqlLines(advice)].join('\n')),
+        ...stream.willNotHelp.map((text) => `Will not help: ${text}`),
+      ],
       lagBytes: stream.figures.lagBytes,
     })),
   };
   return `${JSON.stringify(report, null, 2)}\n`;
-}
-
-function adviceText({ text, sql, side }: Advice): string {
-  return [text, sql && side && `-- on the ${side}`, sql].filter(Boolean).join('\n');
 }

@@ -1,7 +1,7 @@
 import { printable } from '../../sql/printable';
 import { type Advice, type Diagnosis, type Tick, VERDICTS } from '../diagnosis';
 import { describeFigures } from '../figures-text';
-import { describeCertainty, describeServer, nameOf, newNotices } from './wording';
+import { describeCertainty, describeServer, nameOf, newNotices, sqlLines } from './wording';
 
 export function markdownReport(tick: Tick): string {
   const blocks = [
@@ -35,11 +35,12 @@ function list(items: readonly string[]): string {
   return items.map((item) => `- ${escape(item)}`).join('\n');
 }
 
-function adviceBlocks({ text, sql, side }: Advice): string[] {
+function adviceBlocks(advice: Advice): string[] {
+  const { text, sql } = advice;
   if (!sql) return [list([text])];
   const longestRun = Math.max(2, ...(sql.match(/`+/g) ?? []).map((run) => run.length));
   const fence = '`'.repeat(longestRun + 1);
-  const lines = [`${fence}sql`, ...(side ? [`-- on the ${side}`] : []), ...sql.split('\n').map(printable), fence];
+  const lines = [`${fence}sql`, ...sqlLines(advice).map(printable), fence];
   return [list([text]), lines.map((line) => `  ${line}`).join('\n')];
 }
 

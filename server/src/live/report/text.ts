@@ -1,7 +1,7 @@
 import { printable } from '../../sql/printable';
 import type { Advice, Diagnosis, Severity, Tick } from '../diagnosis';
 import { describeFigures, formatCount } from '../figures-text';
-import { describeCertainty, describeServer, nameOf, newNotices } from './wording';
+import { describeCertainty, describeServer, nameOf, newNotices, sqlLines } from './wording';
 
 type Style = 'bold' | 'red' | 'yellow' | 'cyan' | 'green';
 
@@ -55,9 +55,9 @@ function section(heading: string, lines: readonly string[], terminal: Terminal):
 }
 
 /** SQL is never wrapped, so that it can be copied. */
-function adviceLines({ text, sql, side }: Advice, terminal: Terminal): string[] {
-  const code = sql ? [...(side ? [`-- on the ${side}`] : []), ...sql.split('\n')] : [];
-  return [...wrap(text, '  - ', terminal), ...code.map((line) => `      ${terminal.paint('cyan', printable(line))}`)];
+function adviceLines(advice: Advice, terminal: Terminal): string[] {
+  const code = sqlLines(advice).map((line) => `      ${terminal.paint('cyan', printable(line))}`);
+  return [...wrap(advice.text, '  - ', terminal), ...code];
 }
 
 function wrap(text: string, lead: string, { width }: Terminal): string[] {

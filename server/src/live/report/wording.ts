@@ -1,6 +1,6 @@
-// Phrases that the text and Markdown reports share.
+// Phrases that the reports share.
 import { quoteName } from '../../sql/quote';
-import type { Diagnosis, Notice, ServerState, Tick } from '../diagnosis';
+import type { Advice, Diagnosis, Notice, ServerState, Tick } from '../diagnosis';
 
 export function nameOf({ slot, subscription }: Diagnosis): string {
   if (subscription === null) return `Slot ${quoteName(slot ?? '')}`;
@@ -14,6 +14,11 @@ export function describeServer({ side, label, version, problem }: ServerState): 
 
 export function describeCertainty({ confidence, alternatives }: Diagnosis): string {
   return `${confidence} confidence${alternatives.length > 0 ? `; could also be ${alternatives.join(', ')}` : ''}`;
+}
+
+export function sqlLines({ sql, side }: Advice): string[] {
+  if (!sql) return [];
+  return [...(side ? [`-- on the ${side}`] : []), ...sql.split('\n')];
 }
 
 /** The notices that no stream's advice already gives. */

@@ -103,24 +103,24 @@ function seqScan(stream: Stream, activity: TableActivity, isCounted: boolean): J
 
 function diskBound(stream: Stream, busiest: TableActivity | undefined): Judgement {
   const { now, applyWorker } = stream;
-  const commits = shareOfEvent(applyWorker, /:wal(sync|write)$/i) > shareOf(applyWorker, 'disk') / 2;
-  const isSynchronous = commits && now.subscription?.synchronousCommit !== 'off' && now.subscription;
+  const isOnWal = shareOfEvent(applyWorker, /:wal(sync|write)$/i) > shareOf(applyWorker, 'disk') / 2;
+  const synchronous = isOnWal && now.subscription?.synchronousCommit !== 'off' ? now.subscription : undefined;
   return {
     verdict: 'apply-io',
     confidence: 'high',
     alternatives: Math.max(shareOf(applyWorker, 'running'), applyWorker?.runQueue ?? 0) > 0.35 ? ['apply-cpu'] : [],
-    summary: `The apply worker mostly waits for the subscriber's disk${commits ? ', to write WAL' : ''}.`,
+    summary: `The apply worker mostly waits for the subscriber's disk${isOnWal ? ', to write WAL' : ''}.`,
     table: busiest?.table,
     evidence: [
-      !!isSynchronous &&
-        `The subscription has synchronous_commit = ${isSynchronous.synchronousCommit}, so each transaction waits for a flush.`,
+      synchronous &&
+        `The subscription has synchronous_commit = ${synchronous.synchronousCommit}, so each transaction waits for a flush.`,
     ],
     advice: [
-      isSynchronous && {
+      synchronous && {
         text: 'Let it commit without waiting. Nothing is lost: after a crash the publisher sends the changes again. Keep the setting if the publisher waits for this subscriber as a synchronous standby.',
-        ...alterSubscription(isSynchronous, 'SET (synchronous_commit = off)'),
+        ...alterSubscription(synchronous, 'SET (synchronous_commit = off)'),
       },
-      commits
+      isOnWal
         ? { text: "Put the subscriber's WAL on faster storage." }
         : { text: 'Give the subscriber more memory or faster storage, and drop indexes that it does not need.' },
     ],

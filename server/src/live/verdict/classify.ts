@@ -5,10 +5,11 @@ import { judgeBlocked } from './blocked';
 import { judgeCopy } from './copy';
 import { figuresOf, pointOf } from './figures';
 import { judgeFlow } from './flow';
+import { judgeLost } from './lost';
 import { pairsIn, readingsOf } from './pairing';
 import { applyProfile, senderProfile } from './profile';
 import { secondsOf } from './readings';
-import { judgeLost, judgeStopped } from './stopped';
+import { judgeStopped } from './stopped';
 import type { Judgement, Stream } from './stream';
 
 /** Shares of wait events mean little before this many seconds. */
@@ -38,17 +39,23 @@ export function classify(samples: readonly Sample[], windowSeconds: number, prob
       applyWorker: applyProfile(readings),
       probe: probes.find(({ slot }) => slot === pair.slot),
     };
-    const age = readings.length - 1;
-    const found = judgeLost(stream) ?? (age < Math.min(WARM_UP_SECONDS, windowSeconds) ? undefined : judge(stream));
-    // A guess can wait for the next few samples, which may well settle it.
-    const isEarlyGuess = found?.confidence === 'low' && age < Math.min(GUESS_SECONDS, windowSeconds);
-    const judgement = !found || isEarlyGuess ? WARMING_UP : found;
+    const judgement = judgeIfReady(stream, windowSeconds) ?? WARMING_UP;
     const isWarmingUp = judgement === WARMING_UP;
     return [{ diagnosis: diagnose(pair.key, stream, judgement), point: pointOf(readings.slice(-2), now), isWarmingUp }];
   });
 }
 
 const WARMING_UP: Judgement = { verdict: 'unknown', confidence: 'low', summary: 'Collecting the first samples.' };
+
+function judgeIfReady(stream: Stream, windowSeconds: number): Judgement | undefined {
+  const lost = judgeLost(stream);
+  if (lost) return lost;
+  const isYoungerThan = (seconds: number): boolean => stream.readings.length - 1 < Math.min(seconds, windowSeconds);
+  if (isYoungerThan(WARM_UP_SECONDS)) return undefined;
+  const judgement = judge(stream);
+  // A guess can wait for the next few samples, which may well settle it.
+  return judgement.confidence === 'low' && isYoungerThan(GUESS_SECONDS) ? undefined : judgement;
+}
 
 /** What stops a stream comes before what slows it. LSN gaps never name the slow stage; wait events and CPU do. */
 function judge(stream: Stream): Judgement {

@@ -3,7 +3,7 @@ import { describeBlocker, formatCount, formatDuration, formatTable } from '../fi
 import { repairFilter, riskyFilterEvidence, riskyFiltersOf } from './errors';
 import { blockersOf } from './figures';
 import { growth, latest, type Reading, steps } from './readings';
-import { connectOtherSide, endBlocker } from './remedies';
+import { connectOtherSide, endBlocker, outOfWorkers } from './remedies';
 import type { Judgement, Stream } from './stream';
 
 /** Judges a stream whose tables are not all copied yet. Its main slot looks healthy meanwhile. */
@@ -72,8 +72,6 @@ export function copyFails(stream: Stream, isCounted: boolean): Judgement {
   const stuck = unready.filter(({ oid }) => !now.subscription?.workers.some(({ tableOid }) => tableOid === oid));
   const table = (stuck[0] ?? unready[0])?.table;
   const filters = riskyFiltersOf(stream);
-  const maxWorkers = now.subscriber?.facts.maxWorkers ?? Infinity;
-  const isOutOfWorkers = (now.subscriber?.workerCount ?? 0) >= maxWorkers;
   return {
     verdict: 'sync-error',
     confidence: isCounted ? 'high' : syncErrors === 0 ? 'low' : 'medium',
@@ -84,7 +82,7 @@ export function copyFails(stream: Stream, isCounted: boolean): Judgement {
       errors > 0
         ? `The subscription counted ${formatCount(errors, 'new copy error')} in ${formatDuration(seconds)}.`
         : 'A table is not ready, and no copy of it lasts.',
-      isOutOfWorkers && `All ${maxWorkers} of max_logical_replication_workers are in use.`,
+      outOfWorkers(stream),
       ...filters.map(riskyFilterEvidence),
     ],
     advice: [

@@ -9,6 +9,8 @@ import type { Judgement, Stream } from './stream';
 const STARVED_BELOW = 0.35;
 const UNHINDERED_FROM = 0.65;
 
+const NO_FASTER_SUBSCRIBER = 'A faster subscriber: it is waiting for data.';
+
 /** Reading WAL and spill files from the page cache is work on the CPU too. */
 export function workShare(walsender: ProcessProfile | null): number {
   return shareOf(walsender, 'running', 'spill', 'disk');
@@ -90,7 +92,7 @@ function starved(share: number): Judgement {
       },
       { text: 'From 16, a standby can do the decoding instead.' },
     ],
-    willNotHelp: [NO_MORE_SUBSCRIPTIONS, NO_BANDWIDTH, 'A faster subscriber: it is waiting for data.'],
+    willNotHelp: [NO_MORE_SUBSCRIPTIONS, NO_BANDWIDTH, NO_FASTER_SUBSCRIBER],
   };
 }
 
@@ -120,6 +122,6 @@ function cpuBound(stream: Stream, share: number | null, spillRate: number): Judg
       mayBeStarved && { text: "If the publisher's cores are all busy, give it more CPU first." },
       share === null && moreAccess(stream, 'publisher'),
     ],
-    willNotHelp: [NO_MORE_SUBSCRIPTIONS, NO_BANDWIDTH, 'A faster subscriber: it is waiting for data.'],
+    willNotHelp: [NO_MORE_SUBSCRIPTIONS, NO_BANDWIDTH, NO_FASTER_SUBSCRIBER],
   };
 }

@@ -145,7 +145,6 @@ function walsenderError(stream: Stream): Found {
   const culprit = filter
     ? `, most likely in the row filter of ${quoteName(filter.publication)} on ${formatTable(filter.table)}`
     : '';
-  const recover = { text: `The simplest recovery that loses no rows: ${COPY_AGAIN}.` };
   const common = {
     verdict: 'walsender-error',
     summary: `The walsender fails on a change${culprit}, and meets it again on every attempt.`,
@@ -168,7 +167,7 @@ function walsenderError(stream: Stream): Found {
     ...common,
     advice: [
       ...filters.map((risky) => repairFilter(risky, 'That protects later changes, but does not free the slot.')),
-      recover,
+      { text: `The simplest recovery that loses no rows: ${COPY_AGAIN}.` },
       {
         text: 'Without copying: if an unfiltered publication of these tables is older than the bad row, keep one subscription of the split, advance its slot to the greatest remote_lsn of their origins, and switch it to that publication. "Recover from a failing filter" in docs/diagnose.md has the steps, and a way to copy only the changed rows.',
       },

@@ -45,6 +45,7 @@ export function isHidden(profile: ProcessProfile | null): boolean {
   return shareOf(profile, 'hidden') > 0;
 }
 
+/** One process in one sample. */
 interface Glimpse {
   readonly clock: number;
   readonly looks: number;
@@ -56,19 +57,11 @@ interface Glimpse {
 
 export function senderProfile(readings: readonly Reading[]): ProcessProfile | null {
   return profileOf(
-    readings.flatMap(({ publisher, slot }) =>
-      publisher && slot
-        ? [
-            {
-              clock: publisher.clock,
-              looks: publisher.looks,
-              waits: slot.waits,
-              process: slot.sender,
-              peers: [slot.sender],
-            },
-          ]
-        : [],
-    ),
+    readings.flatMap(({ publisher, slot }) => {
+      if (!publisher || !slot) return [];
+      const { clock, looks } = publisher;
+      return { clock, looks, waits: slot.waits, process: slot.sender, peers: [slot.sender] };
+    }),
   );
 }
 
@@ -85,15 +78,7 @@ export function applyProfile(readings: readonly Reading[]): ProcessProfile | nul
         const isBusier = worker.role === 'parallel' && busyLooks(worker.waits) > busyLooks(busiest.waits);
         if (isBusier) busiest = { waits: worker.waits, process: worker };
       }
-      return [
-        {
-          clock: subscriber.clock,
-          looks: subscriber.looks,
-          waits: busiest.waits,
-          process: busiest.process,
-          peers: subscription.workers,
-        },
-      ];
+      return { clock: subscriber.clock, looks: subscriber.looks, ...busiest, peers: subscription.workers };
     }),
   );
 }

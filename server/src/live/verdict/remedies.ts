@@ -1,4 +1,4 @@
-// Advice that several verdicts share.
+// Advice and evidence that several verdicts share.
 import { dropSlotSql } from '../../rules/server/slots';
 import { quoteName } from '../../sql/quote';
 import type { Advice, Blocker, Side } from '../diagnosis';
@@ -47,6 +47,11 @@ export function endBlocker(blockers: readonly Blocker[], side: Side): Advice {
         sql: `SELECT pid, pg_blocking_pids(pid) FROM pg_stat_activity WHERE wait_event_type = 'Lock';`,
         side,
       };
+}
+
+export function outOfWorkers({ now: { subscriber } }: Stream): string | undefined {
+  if (!subscriber || subscriber.workerCount < subscriber.facts.maxWorkers) return undefined;
+  return `All ${subscriber.facts.maxWorkers} of max_logical_replication_workers are in use.`;
 }
 
 export const COPY_AGAIN =
