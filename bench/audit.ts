@@ -1,28 +1,24 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Cluster } from '../test/support/postgres';
+import { CLI, median, REPORT_PEAK } from './measure';
 
-const CLI = join(import.meta.dirname, '..', 'dist', 'cli.js');
 const RUNS = 3;
 const BATCH = 500;
-const REPORT_MEMORY = `data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
 
-export interface Cost {
+interface Cost {
   /** The median of three runs of the whole process. */
   seconds: number;
   /** The highest resident size in any of them. */
   megabytes: number;
 }
 
-export interface AuditCost {
+interface AuditCost {
   tables: number;
   pull: Cost;
   /** Of both sides. */
   audit: Cost;
-  /** `pg_dump --schema-only` of the publisher. */
-  pgDumpSeconds: number;
 }
 
 /** Times the built command line on a publisher and a subscriber of each size. */
@@ -34,12 +30,10 @@ export async function measureAudit(sizes = [1_000, 10_000]): Promise<AuditCost[]
     for (const tables of sizes) {
       const [source, copy] = await createPair(cluster, tables);
       const [publisher, subscriber] = [cluster.url(source, 'monitor'), cluster.url(copy, 'monitor')];
-      const replint = (...args: string[]) => measure(process.execPath, ['--import', REPORT_MEMORY, CLI, ...args]);
       costs.push({
         tables,
-        pull: await replint('pull', publisher),
-        audit: await replint('audit', '--publisher', publisher, '--subscriber', subscriber),
-        pgDumpSeconds: (await measure(join(cluster.bin, 'pg_dump'), ['--schema-only', cluster.url(source)])).seconds,
+        pull: await measure('pull', publisher),
+        audit: await measure('audit', '--publisher', publisher, '--subscriber', subscriber),
       });
     }
     return costs;
@@ -73,20 +67,22 @@ async function createPair(cluster: Cluster, tables: number): Promise<[source: st
   return [source, copy];
 }
 
-async function measure(program: string, args: string[]): Promise<Cost> {
+async function measure(...args: string[]): Promise<Cost> {
   const runs: Cost[] = [];
   for (let run = 0; run < RUNS; run++) {
     const start = performance.now();
-    const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'] });
+    const child = spawn(process.execPath, ['--import', REPORT_PEAK, CLI, ...args], {
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
     const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, 'close')]);
-    if (status !== 0) throw new Error(`${program} ${args.join(' ')} ended with status ${status}:\n${stderr}`);
+    if (status !== 0) throw new Error(`replint ${args.join(' ')} ended with status ${status}:\n${stderr}`);
     runs.push({
       seconds: (performance.now() - start) / 1000,
       megabytes: Number(stderr.trim().split('\n').at(-1)) / 1024,
     });
   }
   return {
-    seconds: runs.map(({ seconds }) => seconds).sort((a, b) => a - b)[Math.floor(RUNS / 2)]!,
+    seconds: median(runs.map(({ seconds }) => seconds)),
     megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)),
   };
 }

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 export const CLI = join(import.meta.dirname, '..', 'dist', 'cli.js');
 
 const SQUAWK = createRequire(import.meta.url).resolve(`@squawk-cli/${process.platform}-${process.arch}/bin/squawk`);
-const REPORT_PEAK = `data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
+/** For `node --import`: prints the peak resident size, in kilobytes, to stderr. */
+export const REPORT_PEAK = `data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
 
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]!;
