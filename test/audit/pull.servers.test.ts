@@ -19,7 +19,6 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
   afterAll(() => cluster.stop());
 
   test('an empty database accepts a pull, and gives the same text', async () => {
-    if (process.env.SHOW) console.log(text);
     expect(await pullOf(await databaseWith(cluster, text))).toBe(text);
   });
 
