@@ -22,6 +22,7 @@ const loadedOnDemand = {
   name: 'loaded-on-demand',
   setup(builder) {
     builder.onResolve({ filter: /^pg$/ }, () => ({ path: './pg.js', external: true }));
+    builder.onResolve({ filter: /^\.\/online$/ }, () => ({ path: './online.js', external: true }));
     builder.onResolve({ filter: /^\.\.\/lsp\/main$/ }, () => ({ path: './server.js', external: true }));
   },
 };
@@ -31,6 +32,7 @@ const results = await Promise.all([
     ...common,
     entryPoints: {
       cli: 'server/src/cli/main.ts',
+      online: 'server/src/cli/online.ts',
       server: 'server/src/lsp/main.ts',
       extension: 'client/src/extension.ts',
       pg: resolve('pg'),

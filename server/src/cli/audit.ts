@@ -17,7 +17,7 @@ export function addAuditCommand(program: Command): void {
     .allowUnknownOption()
     .action(async (paths: string[], options: AuditOptions, command: Command) => {
       refuseUnknownOption(command);
-      const { audit } = await import('./audit-run');
+      const { audit } = await import('./online');
       await audit(paths, options);
     });
 }

@@ -31,7 +31,7 @@ export function addDiagnoseCommand(program: Command): void {
           'diagnose takes no arguments. Put a connection string, in quotes, after --publisher or --subscriber.',
         );
       }
-      const { diagnose } = await import('./diagnose-run');
+      const { diagnose } = await import('./online');
       await diagnose(options);
     });
 }

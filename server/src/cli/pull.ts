@@ -12,7 +12,7 @@ export function addPullCommand(program: Command): void {
     .action(async (url: string, _options: unknown, command: Command) => {
       refuseUnknownOption(command);
       if (command.args.length > 1) throw new Error('pull takes one connection string. Put it in quotes.');
-      const { pull } = await import('../live/audit/pull');
+      const { pull } = await import('./online');
       process.stdout.write(await pull(targetOf(url)));
     });
 }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { SplitRequest } from '../ide/split/plan';
+import { planSplit, type SplitRequest } from '../ide/split/plan';
 import { MAX_WAYS, MIN_WAYS, waysProblem } from '../ide/split/ways';
 import { configFlag, pgVersionFlag } from './flags';
 import { openProject } from './open-project';
@@ -46,7 +46,6 @@ async function split(table: string, written: string[], { pgVersion, config, ...r
   const [failure] = [...project.failures, ...review.failures.filter(({ path }) => project.bearsOnSelection(path))];
   if (failure) throw new Error(printable(`${failure.path}: ${failure.message}`));
 
-  const { planSplit } = await import('../ide/split/plan');
   const [only] = paths.length === 1 ? paths : [];
   const plan = planSplit(review, { ...request, table, path: only && resolve(only) });
   if ('refusal' in plan) throw new Error(printable(plan.refusal));

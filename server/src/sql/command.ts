@@ -16,6 +16,9 @@ export interface QualifiedName extends Name {
 /** What a statement does, as far as replication can depend on it. */
 export type Command = SchemaCommand | PublicationCommand | SubscriptionCommand | SessionCommand | Unreadable;
 
+export const OTHER_WRITE: Command = { kind: 'other', writes: true };
+export const OTHER_READ: Command = { kind: 'other', writes: false };
+
 /** A statement that does not parse. */
 export interface Unreadable {
   kind: 'unreadable';

@@ -1,15 +1,16 @@
 import { loadModule, type Node } from 'libpg-query';
-import type { Command, Statement } from './command';
+import { type Command, OTHER_READ, OTHER_WRITE, type Statement } from './command';
 import type { Expr } from './expression';
 import { Fragment } from './fragment';
 import { PastLimit } from './limits';
 import { maskPlaceholders, type Variables } from './placeholders';
 import { type ParseError, parseTree } from './read/ast';
 import type { Parsers } from './read/block';
-import { OTHER_READ, OTHER_WRITE, readCommand, readSelectedValues } from './read/command';
+import { readCommand, readSelectedValues } from './read/command';
 import { Tokens } from './read/tokens';
 import { isPlainWrite, triage } from './read/triage';
 import { readUnreadable } from './read/unreadable';
+import { readByShortcut, readExpressionByShortcut } from './shortcut';
 import { SourceFile, type Span } from './source';
 import { type Subject, subjectOf } from './subject';
 
@@ -68,11 +69,10 @@ export class LazyStatement implements Statement {
   #read(): Command {
     const { cut } = this;
     if (isPlainWrite(this.text)) return OTHER_WRITE;
+    const plain = cut.endedBy ? undefined : readByShortcut(this.source, this.start, this.end);
+    if (plain) return plain;
     const fragment = this.source.slice(this.start, this.end);
-    const obvious =
-      cut.endedBy === 'gexec' || this.subject?.kind === 'table'
-        ? undefined
-        : triage(fragment, cut.isDynamic ? DYNAMIC_PARSERS : PARSERS);
+    const obvious = cut.endedBy === 'gexec' ? undefined : triage(fragment, cut.isDynamic ? DYNAMIC_PARSERS : PARSERS);
     if (obvious) return obvious;
     const { tree, tokens, isTemplate } = parseTemplate(fragment, cut.variables);
     if ('error' in tree) return readUnreadable(tree, tokens, isTemplate);
@@ -112,6 +112,8 @@ export function isWellFormed(fragment: Fragment, variables: Variables): boolean 
 }
 
 function readValue(fragment: Fragment): Expr | undefined {
+  const plain = readExpressionByShortcut(fragment);
+  if (plain) return plain;
   const { whole } = fragment;
   const select = new Fragment([
     { text: 'SELECT ', place: { ...whole, end: whole.start } },

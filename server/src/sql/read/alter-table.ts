@@ -1,8 +1,9 @@
 import type { AlterTableCmd, AlterTableStmt } from 'libpg-query';
-import type { Command, ConstraintDefinition, IdentityForm, TableAction } from '../command';
+import { type Command, type ConstraintDefinition, type IdentityForm, OTHER_WRITE, type TableAction } from '../command';
+import { fillerOf } from '../definitions';
 import { as, each, readRelation, readType } from './ast';
 import { readExpression } from './expression';
-import { fillerOf, readColumn, readConstraint } from './table';
+import { readColumn, readConstraint } from './table';
 import type { Tokens } from './tokens';
 
 const IDENTITY_FORMS: Record<string, IdentityForm> = { d: 'default', f: 'full', n: 'nothing', i: 'index' };
@@ -11,7 +12,7 @@ export function readAlterTable({ relation, cmds, missing_ok, objtype }: AlterTab
   const attached = as(as(cmds?.[0], 'AlterTableCmd')?.def, 'PartitionCmd')?.name;
   if (objtype === 'OBJECT_INDEX' && attached)
     return { kind: 'attach-index', parent: readRelation(relation, tokens), index: readRelation(attached, tokens) };
-  if (objtype !== 'OBJECT_TABLE' && objtype !== 'OBJECT_FOREIGN_TABLE') return { kind: 'other', writes: true };
+  if (objtype !== 'OBJECT_TABLE' && objtype !== 'OBJECT_FOREIGN_TABLE') return OTHER_WRITE;
   let first = tokens.endOfName(tokens.atByte(relation?.location)) + 1;
   if (tokens.isSymbol(first, '*') || tokens.isSymbol(first, ')')) first++;
   // The parser does not locate the actions, but commas part them.
@@ -19,7 +20,7 @@ export function readAlterTable({ relation, cmds, missing_ok, objtype }: AlterTab
   const actions = each(cmds, 'AlterTableCmd').flatMap(
     (node, at) => readAction(node, ranges[at] ?? [first, tokens.last], tokens) ?? [],
   );
-  if (actions.length === 0) return { kind: 'other', writes: true };
+  if (actions.length === 0) return OTHER_WRITE;
   return {
     kind: 'alter-table',
     table: readRelation(relation, tokens),
@@ -61,7 +62,7 @@ function readAction(node: AlterTableCmd, [first, last]: [number, number], tokens
       return { kind: 'set-not-null', span, column, notNull: subtype === 'AT_SetNotNull' };
     case 'AT_ColumnDefault':
     case 'AT_DropIdentity':
-      return { kind: 'set-filler', span, column, filler: fillerOf(def) };
+      return { kind: 'set-filler', span, column, filler: fillerOf(def && readExpression(def, tokens)) };
     case 'AT_AddIdentity':
       return { kind: 'set-filler', span, column, filler: 'identity' };
     case 'AT_SetExpression':

@@ -1,5 +1,13 @@
 import type { Node, ObjectType, SelectStmt, VariableSetStmt } from 'libpg-query';
-import type { Command, ObjectKind, QualifiedName, TransactionVerb, TypeDefinition } from '../command';
+import {
+  type Command,
+  type ObjectKind,
+  OTHER_READ,
+  OTHER_WRITE,
+  type QualifiedName,
+  type TransactionVerb,
+  type TypeDefinition,
+} from '../command';
 import type { Expr } from '../expression';
 import { readAlterTable } from './alter-table';
 import { as, each, findAll, readRelation, readType } from './ast';
@@ -7,9 +15,6 @@ import { readExpression } from './expression';
 import { readPublication, readSubscription } from './replication';
 import { readBareRelation, readCreateIndex, readCreateTable, readTableFromQuery } from './table';
 import type { Tokens } from './tokens';
-
-export const OTHER_WRITE: Command = { kind: 'other', writes: true };
-export const OTHER_READ: Command = { kind: 'other', writes: false };
 
 const OBJECT_KINDS: Partial<Record<ObjectType, ObjectKind>> = {
   OBJECT_TABLE: 'relation',

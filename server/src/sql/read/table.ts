@@ -10,7 +10,6 @@ import type {
 } from 'libpg-query';
 import type {
   ColumnDefinition,
-  ColumnFiller,
   ConstraintDefinition,
   CreateIndex,
   CreateTable,
@@ -19,18 +18,10 @@ import type {
   LikeClause,
   RelationKind,
 } from '../command';
-import { as, dotted, each, readRelation, readType, strings } from './ast';
+import { bareColumn, bareRelation, fillerOf, indexKey } from '../definitions';
+import { as, each, readRelation, readType, strings } from './ast';
 import { readExpression } from './expression';
 import type { Tokens } from './tokens';
-
-const SERIALS: Record<string, string | undefined> = {
-  smallserial: 'int2',
-  serial2: 'int2',
-  serial: 'int4',
-  serial4: 'int4',
-  bigserial: 'int8',
-  serial8: 'int8',
-};
 
 /** A relation of which only the name is read. */
 export function readBareRelation(
@@ -39,21 +30,9 @@ export function readBareRelation(
   ifNotExists: boolean | undefined,
   tokens: Tokens,
 ): CreateTable {
-  return {
-    kind: 'create-table',
-    table: readRelation(relation, tokens),
-    relationKind,
-    persistence:
-      relation?.relpersistence === 't' ? 'temporary' : relation?.relpersistence === 'u' ? 'unlogged' : 'permanent',
-    ifNotExists: ifNotExists ?? false,
-    elements: [],
-    constraints: [],
-    listsAllColumns: false,
-    copiesColumnsOf: undefined,
-    inherits: [],
-    partitionOf: undefined,
-    isPartitioned: false,
-  };
+  const persistence =
+    relation?.relpersistence === 't' ? 'temporary' : relation?.relpersistence === 'u' ? 'unlogged' : 'permanent';
+  return bareRelation(readRelation(relation, tokens), relationKind, persistence, ifNotExists ?? false);
 }
 
 export function readCreateTable(node: CreateStmt | undefined, relationKind: RelationKind, tokens: Tokens): CreateTable {
@@ -91,21 +70,9 @@ function readLike({ relation, options = 0 }: TableLikeClause, tokens: Tokens): L
 
 /** Adds the column's keys and checks to `constraints`. */
 export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[], tokens: Tokens): ColumnDefinition {
-  const type = node.typeName && readType(node.typeName, tokens);
-  const serial =
-    type && (type.schema ?? 'pg_catalog') === 'pg_catalog' && Object.hasOwn(SERIALS, type.name)
-      ? SERIALS[type.name]
-      : undefined;
-  const column: ColumnDefinition = {
-    kind: 'column',
-    name: node.colname ?? '',
-    span: tokens.span(tokens.atByte(node.location)),
-    type: type && serial ? { ...type, name: serial } : type,
-    notNull: serial !== undefined,
-    collation: strings(node.collClause?.collname).at(-1),
-    filler: serial ? 'sequence' : 'nothing',
-    generated: undefined,
-  };
+  const name = { name: node.colname ?? '', span: tokens.span(tokens.atByte(node.location)) };
+  const column = bareColumn(name, node.typeName && readType(node.typeName, tokens));
+  column.collation = strings(node.collClause?.collname).at(-1);
   let previous: ConstraintDefinition | undefined;
   for (const constraint of each(node.constraints, 'Constraint')) {
     switch (constraint.contype) {
@@ -113,7 +80,7 @@ export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[],
         column.notNull = true;
         break;
       case 'CONSTR_DEFAULT':
-        column.filler = fillerOf(constraint.raw_expr);
+        column.filler = fillerOf(readExpression(constraint.raw_expr, tokens));
         break;
       case 'CONSTR_IDENTITY':
         [column.filler, column.notNull] = ['identity', true];
@@ -140,12 +107,6 @@ export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[],
     }
   }
   return column;
-}
-
-export function fillerOf(value: Node | undefined): ColumnFiller {
-  const bare = as(value, 'TypeCast')?.arg ?? value;
-  if (!bare || as(bare, 'A_Const')?.isnull) return 'nothing';
-  return dotted(as(bare, 'FuncCall')?.funcname).name === 'nextval' ? 'sequence' : 'default';
 }
 
 /** Undefined for a foreign key, which replication does not look at. */
@@ -202,12 +163,7 @@ export function readConstraint(
 }
 
 function readIndexKey({ name, expr, opclass }: IndexElem, tokens: Tokens): IndexKeyDefinition {
-  const operatorClass = strings(opclass).at(-1);
-  const expression = expr && readExpression(expr, tokens);
-  // `((col))` and `(col COLLATE "C")` are plain columns to the server.
-  const bare = expression?.kind === 'collate' ? expression.operand : expression;
-  const column = bare?.kind === 'column' ? bare.name : name;
-  return { column, expression: column === undefined ? expression : undefined, operatorClass };
+  return indexKey(name ?? readExpression(expr, tokens), strings(opclass).at(-1));
 }
 
 export function readCreateIndex(node: IndexStmt, tokens: Tokens): CreateIndex {

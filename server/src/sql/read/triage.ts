@@ -1,8 +1,7 @@
-import type { Command } from '../command';
+import { type Command, OTHER_READ, OTHER_WRITE } from '../command';
 import type { Fragment } from '../fragment';
 import { LIMITS } from '../limits';
 import type { Parsers } from './block';
-import { OTHER_READ, OTHER_WRITE } from './command';
 import { readDo, readRoutine } from './routine';
 import { Tokens } from './tokens';
 import { isReplication } from './unreadable';
