@@ -135,7 +135,6 @@ export class Executor {
 
   /** Says whether the command certainly wrote. */
   #perform(scope: Scope, command: Command, frame: Frame): boolean {
-    const inner: Frame = { ...frame, variables: new Map(), depth: frame.depth + 1 };
     switch (command.kind) {
       case 'other':
         return command.writes;
@@ -156,7 +155,7 @@ export class Executor {
         if (!frame.catches.includes('others')) noteBlockedWrite(scope, command);
         return true;
       case 'do':
-        if (command.block) this.#interpreter(scope).block(command.block, inner);
+        if (command.block) this.#interpreter(scope).block(command.block, { ...frame, variables: new Map(), depth: frame.depth + 1 });
         else blurByText(scope, command.text);
         return false;
       case 'run-results':
@@ -177,11 +176,11 @@ export class Executor {
 
   #define(scope: Scope, command: Command): boolean {
     const { mark } = scope.journal;
-    for (const catalog of catalogsFor(command, scope, this.surroundings.twin)) {
-      applyDefinition(
-        catalog === scope.catalog ? scope : new Scope(catalog, scope.session, scope.step, scope.log),
-        command,
-      );
+    const { twin } = this.surroundings;
+    if (!twin) applyDefinition(scope, command);
+    else {
+      for (const catalog of catalogsFor(command, scope, twin))
+        applyDefinition(new Scope(catalog, scope.session, scope.step, scope.log), command);
     }
     return scope.journal.mark > mark && !(command.kind === 'drop' && command.ifExists);
   }

@@ -65,6 +65,11 @@ export class Registry<Key, Value> {
     return (this.#slots ??= new Map());
   }
 
+  /** False once it has had any key, even one that is gone. */
+  get isUntouched(): boolean {
+    return !this.#slots?.size;
+  }
+
   get(key: Key): Value | undefined {
     const value = this.#slots?.get(key);
     return value === REMOVED || value === FORGOTTEN ? undefined : value;

@@ -1,5 +1,6 @@
 import { type Script, statementsOf } from '../project/plan';
 import type { Statement } from '../sql/command';
+import { appendTo } from '../sql/groups';
 import { textOf } from '../sql/source';
 
 // Text with one of these can reach a table whose name it does not spell out.
@@ -15,7 +16,7 @@ export class Relevance {
   /** By path, the version that was read last. */
   readonly #seen = new Map<string, Script>();
   /** By name, the routines that nothing has named yet. */
-  readonly #routines = new Map<string, Set<Statement>>();
+  readonly #routines = new Map<string, Statement[]>();
   /** By name, the first script in which a definition was skipped. */
   readonly #skipped = new Map<string, number>();
   #firstStale = Infinity;
@@ -29,9 +30,7 @@ export class Relevance {
       if (this.wantsEverything) break;
       const earlier = this.#seen.get(script.file.path);
       if (earlier === script) continue;
-      // A statement keeps its whole file alive, and with it what was worked out for that version.
-      for (const statement of statementsOf(earlier))
-        this.#routines.get(statement.subject?.name ?? '')?.delete(statement);
+      if (earlier) this.#forgetRoutinesOf(earlier);
       this.#seen.set(script.file.path, script);
       this.#read(script);
     }
@@ -44,14 +43,26 @@ export class Relevance {
     return true;
   }
 
+  /** A statement keeps its whole file alive, and with it what was worked out for that version. */
+  #forgetRoutinesOf(script: Script): void {
+    for (const { subject } of statementsOf(script)) {
+      if (subject?.kind !== 'routine') continue;
+      const others = this.#routines.get(subject.name)?.filter(({ span }) => span.file !== script.file) ?? [];
+      if (others.length > 0) this.#routines.set(subject.name, others);
+      else this.#routines.delete(subject.name);
+    }
+  }
+
   #read(script: Script): void {
     const { traits } = script;
     // Where both sides share a file, a repeated CREATE TABLE of any name says which side follows.
     if (traits.createsSubscription && !traits.namesItsNodes && traits.createsPublication) return this.#wantEverything();
-    for (const statement of statementsOf(script)) {
+    for (const entry of script.entries) {
+      if (entry.kind !== 'statement') continue;
+      const { statement } = entry;
       const { subject } = statement;
       if (subject?.kind === 'routine' && !this.#wanted.has(subject.name)) {
-        this.#routines.set(subject.name, (this.#routines.get(subject.name) ?? new Set()).add(statement));
+        appendTo(this.#routines, subject.name, statement);
       } else if (subject?.kind !== 'table' && statement.command.kind !== 'other') this.#wantNamesIn(statement);
       if (this.wantsEverything) return;
     }
@@ -68,7 +79,9 @@ export class Relevance {
         if (this.#wanted.has(name)) continue;
         this.#wanted.add(name);
         this.#firstStale = Math.min(this.#firstStale, this.#skipped.get(name) ?? Infinity);
-        queue.push(...(this.#routines.get(name) ?? []));
+        const routines = this.#routines.get(name);
+        if (!routines) continue;
+        queue.push(...routines);
         this.#routines.delete(name);
       }
     }

@@ -70,12 +70,15 @@ export class Scope {
     { schema, name }: Pick<QualifiedName, 'schema' | 'name'>,
     within: (schema: Schema) => Registry<string, Found>,
   ): Found | undefined {
-    for (const candidate of this.#schemasFor(schema)) {
-      const home = this.catalog.schemas.get(candidate);
-      const found = home && within(home).get(name);
-      if (found) return found;
-    }
-    return undefined;
+    if (schema !== undefined) return this.#findIn(schema, name, within);
+    let found = this.#findIn(TEMPORARY_SCHEMA, name, within);
+    for (const candidate of this.session.lookupPath) found ??= this.#findIn(candidate, name, within);
+    return found;
+  }
+
+  #findIn<Found>(schema: string, name: string, within: (schema: Schema) => Registry<string, Found>): Found | undefined {
+    const home = this.catalog.schemas.get(schema);
+    return home && within(home).get(name);
   }
 
   findTable(name: QualifiedName): Table | undefined {
@@ -104,11 +107,5 @@ export class Scope {
     const { catalog } = this;
     const wasRemoved = path.some((candidate) => catalog.schemas.get(candidate)?.tables.wasRemoved(name));
     return wasRemoved || (path.length > 0 && path.every((candidate) => catalog.lacksTable(candidate, name)));
-  }
-
-  #schemasFor(schema: string | undefined): readonly string[] {
-    if (schema !== undefined) return [schema];
-    // A path that an earlier file set may still hold, when the tool keeps its connection.
-    return [TEMPORARY_SCHEMA, ...this.session.searchPath, ...(this.session.hasOwnPath ? [] : this.catalog.pathHints)];
   }
 }

@@ -43,8 +43,10 @@ export class Session {
     return this.transaction.localPath ?? this.path ?? DEFAULT_PATH;
   }
 
-  get hasOwnPath(): boolean {
-    return (this.transaction.localPath ?? this.path) !== undefined;
+  /** A path that an earlier file set may still hold, when the tool keeps its connection. */
+  get lookupPath(): readonly string[] {
+    const { pathHints } = this.catalog;
+    return this.transaction.localPath ?? this.path ?? (pathHints.length > 0 ? [...DEFAULT_PATH, ...pathHints] : DEFAULT_PATH);
   }
 
   mayHaveMovedSince({ step }: Site): boolean {

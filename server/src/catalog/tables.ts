@@ -86,7 +86,7 @@ export function reads({ columns }: StoredExpression, column: Column): boolean {
 
 /** The table and, unless `only`, all that inherit from it or are its partitions. */
 export function familyOf(table: Table, only: boolean): Table[] {
-  if (only || table.partitions.slots.size + table.children.slots.size === 0) return [table];
+  if (only || (table.partitions.isUntouched && table.children.isUntouched)) return [table];
   const family = new Set([table]);
   for (const member of family)
     for (const heir of [...member.partitions.values(), ...member.children.values()]) family.add(heir);

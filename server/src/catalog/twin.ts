@@ -6,9 +6,8 @@ import type { Scope } from './scope';
  * A tutorial-style file holds both sides with no directive between them. Its second CREATE TABLE of a name starts the
  * subscriber's part, and its next replication command ends it. This says which catalogs a command is meant for.
  */
-export function catalogsFor(command: Command, scope: Scope, twin: Catalog | undefined): Catalog[] {
+export function catalogsFor(command: Command, scope: Scope, twin: Catalog): Catalog[] {
   const { catalog, session } = scope;
-  if (!twin) return [catalog];
   if (isReplicationCommand(command)) {
     session.isOnTwin = false;
     return [catalog];

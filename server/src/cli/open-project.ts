@@ -11,8 +11,8 @@ export async function openProject(
 ): Promise<Loaded & { workspace: Workspace }> {
   // V8 would spend half a second optimising the parser, and the exit would wait for that.
   setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
-  // Nearly all that a review allocates stays alive, so small early collections free nothing.
-  setFlagsFromString('--semi-space-growth-factor=16');
+  // A review is short and most of what it allocates stays alive, so costly compilations and early collections gain nothing.
+  setFlagsFromString('--semi-space-growth-factor=16 --no-turbo-inlining');
   const parserIsReady = loadParser();
   const workspace = new Workspace(settings);
   const loaded = loadPaths(workspace, paths, settings.configPath);

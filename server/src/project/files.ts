@@ -12,8 +12,9 @@ export function hasSqlExtension(path: string): boolean {
 
 /** replint.json or a tool's own file. */
 export function isSupportFile(path: string): boolean {
+  if (hasSqlExtension(path) || !isAbsolute(path)) return false;
   const name = basename(path);
-  return isAbsolute(path) && !SQL_FILE.test(name) && (name === CONFIG_NAME || MARKER_FILE.test(name));
+  return name === CONFIG_NAME || MARKER_FILE.test(name);
 }
 
 export function isProjectFile(path: string): boolean {
@@ -22,8 +23,9 @@ export function isProjectFile(path: string): boolean {
 
 /** A folder and those above it, nearest first. */
 export function ancestry(folder: string): string[] {
-  const parent = dirname(folder);
-  return parent === folder ? [folder] : [folder, ...ancestry(parent)];
+  const folders = [folder];
+  for (let parent; (parent = dirname(folder)) !== folder; folder = parent) folders.push(parent);
+  return folders;
 }
 
 export interface SqlFile {

@@ -5,7 +5,7 @@ import { ancestry, Files, isSupportFile, type SqlFile } from './files';
 import { folderAt, type Member, sortIntoFolders } from './folders';
 import { type Group, groupByConfig, groupByLayout, loneScripts } from './grouping';
 import type { Plan, Script } from './plan';
-import { scriptOf } from './script';
+import { LazyScript } from './script';
 import { Policy, type Settings } from './settings';
 
 /** A plan, and how to judge what it finds. */
@@ -54,7 +54,7 @@ export class Project {
     const after = this.files.sql.get(path);
     const place = this.#layout?.places.get(path);
     if (place && after && JSON.stringify(before?.traits) === JSON.stringify(after.traits)) {
-      place.script = scriptOf(file, after.traits, place.member);
+      place.script = new LazyScript(file, after.traits, place.member);
       for (const { list, index } of place.slots) list[index] = place.script;
     } else this.#layout = undefined;
     return true;
@@ -182,7 +182,7 @@ export class Project {
 function hold({ places }: Layout, member: Member, list: Script[]): void {
   const place = places.get(member.file.path) ?? {
     member,
-    script: scriptOf(member.file, member.traits, member),
+    script: new LazyScript(member.file, member.traits, member),
     slots: [],
     plans: [],
   };

@@ -25,65 +25,74 @@ interface Contents {
   sections: { section: Section; heading: string; statements: number }[];
 }
 
+const NODE_DIRECTIVE = /^--\s*replint-node\b/i;
+
 // Cutting depends on the file, its tool and its direction alone. Keeping the result keeps its statements parsed.
 const contentsCache = new WeakMap<SourceFile, { tool: Tool | undefined; isDown: boolean; contents: Contents }>();
 
 /** The file is cut into statements on first use, since most files are never looked into. */
-export function scriptOf(file: SourceFile, traits: Traits, placement: Placement): Script {
-  const tool = TOOLS.find(({ name }) => name === traits.markedBy) ?? placement.tool;
-  let contents: Contents | undefined;
-  const read = (): Contents => {
-    if (contents) return contents;
-    const isDown = isDownFile(placement.name, placement.folder);
+export class LazyScript implements Script {
+  #contents: Contents | undefined;
+
+  constructor(
+    readonly file: SourceFile,
+    readonly traits: Traits,
+    private readonly placement: Placement,
+  ) {}
+
+  get entries(): readonly ScriptEntry[] {
+    return (this.#contents ??= this.#read()).entries;
+  }
+
+  get downStatements(): readonly Statement[] {
+    return (this.#contents ??= this.#read()).downStatements;
+  }
+
+  get directives(): readonly Directive[] {
+    return (this.#contents ??= this.#read()).directives;
+  }
+
+  #read(): Contents {
+    const { file, traits, placement } = this;
+    const { name, folder } = placement;
+    const tool = traits.markedBy === undefined ? placement.tool : TOOLS.find((row) => row.name === traits.markedBy);
+    const isDown = isDownFile(name, folder);
     const cached = contentsCache.get(file);
-    contents = cached && cached.tool === tool && cached.isDown === isDown ? cached.contents : cut(file, tool, isDown);
+    const contents = cached && cached.tool === tool && cached.isDown === isDown ? cached.contents : cut(file, tool, isDown);
     contentsCache.set(file, { tool, isDown, contents });
     for (const { section, heading, statements } of contents.sections) {
-      const wrapping = tool?.wraps({ ...placement, text: file.text, heading });
+      const wrapping = tool?.wraps({ name, folder, text: file.text, heading });
       section.wrapped = wrapping === 'always' || (wrapping === 'several' && statements > 1);
     }
     return contents;
-  };
-  return {
-    file,
-    traits,
-    get entries() {
-      return read().entries;
-    },
-    get downStatements() {
-      return read().downStatements;
-    },
-    get directives() {
-      return read().directives;
-    },
-  };
+  }
 }
 
 function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Contents {
   const contents: Contents = { entries: [], downStatements: [], directives: [], sections: [] };
   const { entries, sections } = contents;
   let runs = !isDown;
-  const startSection = (heading: string): void => {
-    const section = sectionAfter(heading);
-    entries.push(section);
-    sections.push({ section, heading, statements: 0 });
+  const startSection = (heading: string): Contents['sections'][number] => {
+    const started = { section: sectionAfter(heading), heading, statements: 0 };
+    entries.push(started.section);
+    sections.push(started);
+    return started;
   };
-  const marks = [tool?.up, tool?.down, tool?.separator, /^--\s*replint-node\b/i];
+  const marks = [tool?.up, tool?.down, tool?.separator, NODE_DIRECTIVE];
   const isBoundary = (comment: string): boolean => marks.some((mark) => mark?.test(comment));
 
-  startSection('');
+  let current = startSection('');
   for (const part of split(Fragment.of({ file, start: 0, end: file.text.length }), { isBoundary })) {
-    const current = sections.at(-1);
     if (part.kind === 'statement' && !runs) contents.downStatements.push(part.statement);
     else if (part.kind === 'statement') {
       entries.push(part);
-      if (current) current.statements++;
+      current.statements++;
     } else if (part.kind === 'branch') entries.push(part);
     else if (tool?.down?.test(part.text)) runs = false;
     else if (tool?.up?.test(part.text)) {
       runs = !isDown && isForPostgres(part.text);
-      startSection(part.text);
-    } else if (current && tool?.name === 'Liquibase' && /^--\s*precondition/i.test(part.text)) {
+      current = startSection(part.text);
+    } else if (tool?.name === 'Liquibase' && /^--\s*precondition/i.test(part.text)) {
       current.section.isConditional = true;
     } else {
       const directive = readDirective(part.text, part.span);

@@ -19,6 +19,7 @@ export interface Token {
 }
 
 const WORD = /(?:[A-Za-z_\u0080-\uffff]|\$\{[^}\s]*\}|\{\{.*?\}\})(?:\$\{[^}\s]*\}|\{\{.*?\}\}|[\w$\u0080-\uffff])*/y;
+const ASCII_WORD = /[A-Za-z_]\w*(?![\w$'&{\u0080-\uffff])/y;
 const NUMBER = /0[xob][\da-f_]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:e[+-]?\d+)?/iy;
 const OPERATOR = /(?:(?!--|\/\*)[+\-*/<>=~!@#%^&|`?])+/y;
 const PUNCTUATION = /::|:=|\.\.|[^]/y;
@@ -31,6 +32,7 @@ const QUOTE_OR_ESCAPE = /['\\]/g;
 const CONTINUATION = /[ \t]*(?:--[^\r\n]*)?[\r\n](?:\s|--[^\r\n]*[\r\n])*'/y;
 
 const UNCLOSED = -1;
+const SPACE = 0x20;
 
 function matchEnd(pattern: RegExp, text: string, at: number): number | undefined {
   pattern.lastIndex = at;
@@ -80,14 +82,13 @@ export function endOfDollarQuote(text: string, start: number, tag: string): numb
 /** The tokens that start in a stretch of text, without comments. An unclosed quote runs to the end. */
 export function tokenize(text: string, start = 0, end = text.length, limit = Infinity): Token[] {
   const tokens: Token[] = [];
-  const closed = (at: number): number => (at === UNCLOSED ? end : Math.min(at, end));
   for (let at = start; at < end && tokens.length < limit;) {
     const char = text.charAt(at);
-    if (char <= ' ') at++;
+    if (text.charCodeAt(at) <= SPACE) at++;
     else if (char === '-' && text[at + 1] === '-') at = endOfLine(text, at);
-    else if (char === '/' && text[at + 1] === '*') at = closed(endOfBlockComment(text, at));
+    else if (char === '/' && text[at + 1] === '*') at = within(endOfBlockComment(text, at), end);
     else {
-      const token = tokenAt(text, at, closed);
+      const token = commonTokenAt(text, at, char) ?? tokenAt(text, at, end);
       tokens.push(token);
       at = token.end;
     }
@@ -95,18 +96,28 @@ export function tokenize(text: string, start = 0, end = text.length, limit = Inf
   return tokens;
 }
 
-function tokenAt(text: string, start: number, closed: (at: number) => number): Token {
-  const char = text.charAt(start);
+function within(at: number, end: number): number {
+  return at === UNCLOSED ? end : Math.min(at, end);
+}
+
+/** Nine tokens in ten are these. */
+function commonTokenAt(text: string, start: number, char: string): Token | undefined {
   if (char === ',' || char === '(' || char === ')' || char === ';')
     return { kind: 'punctuation', start, end: start + 1, value: char };
-  if (char === "'" || char === '"') return quotedToken(text, start, start, closed);
+  const end = matchEnd(ASCII_WORD, text, start);
+  return end === undefined ? undefined : { kind: 'word', start, end, value: text.slice(start, end).toLowerCase() };
+}
+
+function tokenAt(text: string, start: number, limit: number): Token {
+  const char = text.charAt(start);
+  if (char === "'" || char === '"') return quotedToken(text, start, start, limit);
 
   const wordEnd = matchEnd(WORD, text, start);
   if (wordEnd !== undefined) {
     const word = text.slice(start, wordEnd);
     if (word.length === 1) {
-      if (text[wordEnd] === "'" && /[ebxn]/i.test(word)) return quotedToken(text, start, wordEnd, closed);
-      if (/^u&['"]/i.test(text.slice(start, start + 3))) return quotedToken(text, start, start + 2, closed);
+      if (text[wordEnd] === "'" && /[ebxn]/i.test(word)) return quotedToken(text, start, wordEnd, limit);
+      if (/^u&['"]/i.test(text.slice(start, start + 3))) return quotedToken(text, start, start + 2, limit);
     }
     return word.includes('{')
       ? asWritten('placeholder', text, start, wordEnd)
@@ -114,27 +125,20 @@ function tokenAt(text: string, start: number, closed: (at: number) => number): T
   }
   const tag = char === '$' ? dollarTagAt(text, start) : undefined;
   if (tag) {
-    const end = closed(endOfDollarQuote(text, start, tag));
+    const end = within(endOfDollarQuote(text, start, tag), limit);
     const body = text.slice(start + tag.length, end);
     return { kind: 'string', start, end, value: body.endsWith(tag) ? body.slice(0, -tag.length) : body };
   }
-  for (const [kind, pattern] of SIMPLE_TOKENS) {
-    const end = matchEnd(pattern, text, start);
-    if (end !== undefined)
-      return asWritten(kind, text, start, kind === 'operator' ? endOfOperator(text, start, end) : end);
-  }
+  const operatorEnd = matchEnd(OPERATOR, text, start);
+  if (operatorEnd !== undefined) return asWritten('operator', text, start, endOfOperator(text, start, operatorEnd));
+  const numberEnd = matchEnd(char === '$' ? PARAMETER : NUMBER, text, start);
+  if (numberEnd !== undefined) return asWritten(char === '$' ? 'parameter' : 'number', text, start, numberEnd);
   return asWritten('punctuation', text, start, matchEnd(PUNCTUATION, text, start) ?? start + 1);
 }
 
 function asWritten(kind: TokenKind, text: string, start: number, end: number): Token {
   return { kind, start, end, value: text.slice(start, end) };
 }
-
-const SIMPLE_TOKENS = [
-  ['number', NUMBER],
-  ['operator', OPERATOR],
-  ['parameter', PARAMETER],
-] as const;
 
 /** `=-1` is two tokens: an operator ends in a sign only if it has a character that SQL's own operators lack. */
 function endOfOperator(text: string, start: number, end: number): number {
@@ -143,9 +147,9 @@ function endOfOperator(text: string, start: number, end: number): number {
   return end;
 }
 
-function quotedToken(text: string, start: number, opening: number, closed: (at: number) => number): Token {
+function quotedToken(text: string, start: number, opening: number, limit: number): Token {
   const quote = text.charAt(opening);
-  const end = closed(endOfQuote(text, opening));
+  const end = within(endOfQuote(text, opening), limit);
   const body = text.slice(opening + 1, end > opening + 1 && text[end - 1] === quote ? end - 1 : end);
   const prefix = text.slice(start, opening).toLowerCase();
   const value = prefix === 'e' ? unescape(body) : body.replaceAll(quote + quote, quote);
@@ -171,7 +175,7 @@ function unescapeUnicode(body: string): string {
 
 /** The server folds only ASCII letters. */
 function fold(word: string): string {
-  return /[\u0080-\uffff]/.test(word) ? word.replace(/[A-Z]+/g, (run) => run.toLowerCase()) : word.toLowerCase();
+  return word.replace(/[A-Z]+/g, (run) => run.toLowerCase());
 }
 
 export function isWord(token: Token | undefined, ...words: string[]): boolean {

@@ -31,7 +31,7 @@ export interface Cut {
 
 /** Cheap to make, since a history has many and most are never looked into. */
 export class LazyStatement implements Statement {
-  readonly span: Span;
+  #span: Span | undefined;
   #command: Command | undefined;
   #subject: Subject | undefined | null = null;
 
@@ -40,8 +40,10 @@ export class LazyStatement implements Statement {
     private readonly start: number,
     private readonly end: number,
     private readonly cut: Cut,
-  ) {
-    this.span = source.span(start, end);
+  ) {}
+
+  get span(): Span {
+    return (this.#span ??= this.source.span(this.start, this.end));
   }
 
   get isDynamic(): boolean {
@@ -58,17 +60,20 @@ export class LazyStatement implements Statement {
   }
 
   get command(): Command {
+    return (this.#command ??= isPlainWrite(this.text) ? OTHER_WRITE : this.#readWithinLimits());
+  }
+
+  #readWithinLimits(): Command {
     try {
-      return (this.#command ??= this.#read());
+      return this.#read();
     } catch (error) {
       if (!(error instanceof PastLimit)) throw error;
-      return (this.#command = { kind: 'past-limit', problem: error.message });
+      return { kind: 'past-limit', problem: error.message };
     }
   }
 
   #read(): Command {
     const { cut } = this;
-    if (isPlainWrite(this.text)) return OTHER_WRITE;
     const plain = cut.endedBy ? undefined : readByShortcut(this.source, this.start, this.end);
     if (plain) return plain;
     const fragment = this.source.slice(this.start, this.end);

@@ -6,7 +6,7 @@ import { commandOf, readMetaCommand } from './psql';
 import type { Span } from './source';
 
 export type Part =
-  | { kind: 'statement'; span: Span; statement: Statement }
+  | { kind: 'statement'; statement: Statement }
   /** Comments within a statement come before it. */
   | { kind: 'comment'; span: Span; text: string }
   /** psql's `\if` opens a branch, and `\endif` closes it. */
@@ -24,6 +24,12 @@ const HEAD =
   'domain|function|procedure|extension|publication|subscription)\\b|do\\s*\\$|(?:begin|commit|rollback)\\s*;)';
 const INTERESTING = new RegExp(`[;'"$\\\\]|--|/\\*|[\\r\\n][ \\t]*(?=${HEAD})|\\batomic\\b`, 'gi');
 const HEAD_IN_QUOTES = new RegExp(`[\\r\\n][ \\t]*(?=${HEAD}|--\\s*replint-)`, 'i');
+// A statement in which `#scan` would find nothing but short quotes and its semicolon. The bound spares the engine's stack.
+const SIMPLE = new RegExp(
+  `(?!copy\\b|create\\s+(?:or|function|procedure)\\b)(?:[^;'"$\\\\\\r\\n/-]*` +
+    `(?:[\\r\\n](?![ \\t]*${HEAD})|(?<!e)'[^'\\r\\n]*'|"[^"\\r\\n]*"|-(?!-)|/(?!\\*))){0,500}[^;'"$\\\\\\r\\n/-]*;`,
+  'iy',
+);
 const NOT_SPACE = /[^\s;]/g;
 const IGNORE_IN_BODY = /--[ \t]*replint-ignore[^\r\n]*/gi;
 const COPY_FROM_STDIN = /^\\?copy\b[^]*\bfrom\s+stdin\b/i;
@@ -60,11 +66,25 @@ class Splitter {
     const text = this.#text;
     for (let at = 0; (NOT_SPACE.lastIndex = at), NOT_SPACE.test(text);) {
       const start = NOT_SPACE.lastIndex - 1;
-      const commentEnd = this.#endOfComment(start);
-      if (commentEnd !== undefined) this.#addComment(start, (at = commentEnd));
-      else at = text[start] === '\\' ? this.#metaCommand(start) : this.#statement(start);
+      at = this.#simpleStatement(start) ?? this.#otherPart(start);
     }
     return this.#parts;
+  }
+
+  /** Like `#otherPart`, this adds what starts here and gives its end. */
+  #simpleStatement(start: number): number | undefined {
+    SIMPLE.lastIndex = start;
+    if (!SIMPLE.test(this.#text)) return undefined;
+    const end = SIMPLE.lastIndex;
+    this.#parts.push({ kind: 'statement', statement: new LazyStatement(this.fragment, start, end, this.#cut) });
+    return end;
+  }
+
+  #otherPart(start: number): number {
+    const commentEnd = this.#endOfComment(start);
+    if (commentEnd === undefined) return this.#text[start] === '\\' ? this.#metaCommand(start) : this.#statement(start);
+    this.#addComment(start, commentEnd);
+    return commentEnd;
   }
 
   #endOfComment(start: number): number | undefined {
@@ -113,7 +133,7 @@ class Splitter {
     const cut: Cut = isRun || isCutShort ? { ...this.#cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.#cut;
     const statement = new LazyStatement(this.fragment, start, end, cut);
     if (inner > 0) for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
-    this.#parts.push({ kind: 'statement', span: statement.span, statement });
+    this.#parts.push({ kind: 'statement', statement });
     if (inner < comments.length) for (const comment of comments.slice(inner)) this.#addComment(...comment);
   }
 
@@ -185,7 +205,6 @@ class Splitter {
     if (command)
       this.#parts.push({
         kind: 'statement',
-        span,
         statement: { span, text: this.#text.slice(start, end), command, isDynamic: false },
       });
     if (meta.name === 'if' || meta.name === 'endif')

@@ -5,20 +5,20 @@ export interface Subject {
 }
 
 const NAME = '(?:(?:\\w+|"\\w+")\\.)?(?:(\\w{1,60})|"(\\w{1,60})")(?=[\\s(])';
-const TABLE = new RegExp(
-  `^(?:create\\s+(?:unlogged\\s+)?table\\s+(?:if\\s+not\\s+exists\\s+)?(?=[\\w".]+\\s*\\()|` +
-    `create\\s+(?:unique\\s+)?index\\s[\\w\\s"]{0,120}?\\bon\\s+(?:only\\s+)?|` +
-    `alter\\s+table\\s+(?:if\\s+exists\\s+)?(?:only\\s+)?)(?!if\\s|only\\s)${NAME}(?!\\s*(?:\\.|--|/\\*))`,
-  'i',
-);
-const ROUTINE = new RegExp(`^create\\s+(?:or\\s+replace\\s+)?(?:function|procedure)\\s+${NAME}\\s*\\(`, 'i');
+const TABLE =
+  `create\\s+(?:unlogged\\s+)?table\\s+(?:if\\s+not\\s+exists\\s+)?(?=[\\w".]+\\s*\\()|` +
+  `create\\s+(?:unique\\s+)?index\\s[\\w\\s"]{0,120}?\\bon\\s+(?:only\\s+)?|` +
+  `alter\\s+table\\s+(?:if\\s+exists\\s+)?(?:only\\s+)?`;
+const ROUTINE = `create\\s+(?:or\\s+replace\\s+)?(?:function|procedure)\\s+(?=[\\w".]+\\s*\\()`;
+const DEFINITION = new RegExp(`^(?:${TABLE}|(${ROUTINE}))(?!if\\s|only\\s)${NAME}(?!\\s*(?:\\.|--|/\\*))`, 'i');
 // With any of these a statement ties its table to another name, or is about replication itself.
 const REACHES_FURTHER = /\b(?:like|inherits?|partition|rename|schema|select|repl\w*)\b/i;
 
 /** Read from the text alone, so that a definition which nothing uses need never be parsed. Undefined in any doubt. */
 export function subjectOf(text: string): Subject | undefined {
-  const table = TABLE.exec(text);
-  const match = table ? (REACHES_FURTHER.test(text) ? undefined : table) : ROUTINE.exec(text);
-  const name = match?.[1] ?? match?.[2];
-  return name === undefined ? undefined : { kind: table ? 'table' : 'routine', name: name.toLowerCase() };
+  const match = DEFINITION.exec(text);
+  const name = match?.[2] ?? match?.[3];
+  const kind = match?.[1] === undefined ? 'table' : 'routine';
+  if (name === undefined || (kind === 'table' && REACHES_FURTHER.test(text))) return undefined;
+  return { kind, name: name.toLowerCase() };
 }

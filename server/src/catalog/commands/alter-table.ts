@@ -20,6 +20,11 @@ const PASSES = [
 ] as const;
 type Pass = (typeof PASSES)[number];
 
+interface Task {
+  readonly pass: Pass;
+  run(): void;
+}
+
 export function alterTable(
   scope: Scope,
   { table: name, only, actions }: SchemaCommand & { kind: 'alter-table' },
@@ -27,8 +32,10 @@ export function alterTable(
   const table = scope.useTable(name);
   if (!table) return;
   if (!table.created) doubtNamesakes(scope, table, actions);
-  const tasks = actions.flatMap((action) => tasksOf(scope, table, only, action));
-  for (const [, run] of tasks.sort(([first], [second]) => PASSES.indexOf(first) - PASSES.indexOf(second))) run();
+  const tasks: Task[] = [];
+  for (const action of actions) addTasks(scope, table, only, action, tasks);
+  if (actions.length > 1) tasks.sort((first, second) => PASSES.indexOf(first.pass) - PASSES.indexOf(second.pass));
+  for (const task of tasks) task.run();
 }
 
 /** A tool or a role can set the search path outside the files, so that `orders` and `app.orders` are one table. */
@@ -49,14 +56,14 @@ function constraintsOf(action: TableAction): readonly ConstraintDefinition[] {
   return action.kind === 'add-column' ? action.constraints : [];
 }
 
-function tasksOf(scope: Scope, table: Table, only: boolean, action: TableAction): [Pass, () => void][] {
+function addTasks(scope: Scope, table: Table, only: boolean, action: TableAction, tasks: Task[]): void {
   if (action.kind === 'set-persistence') refuseUnlogging(table, action);
-  if (action.kind !== 'add-column') return [[passOf(action), () => act(scope, table, only, action)]];
+  if (action.kind !== 'add-column') return void tasks.push({ pass: passOf(action), run: () => act(scope, table, only, action) });
   let isNew = false;
-  return [
-    ['add-column', () => void (isNew = addColumn(scope, table, action))],
-    ['column-constraints', () => addConstraints(scope, table, isNew ? action.constraints : [], only)],
-  ];
+  tasks.push(
+    { pass: 'add-column', run: () => void (isNew = addColumn(scope, table, action)) },
+    { pass: 'column-constraints', run: () => addConstraints(scope, table, isNew ? action.constraints : [], only) },
+  );
 }
 
 function passOf(action: TableAction): Pass {

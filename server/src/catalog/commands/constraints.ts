@@ -15,15 +15,19 @@ export function addConstraints(
   constraints: readonly ConstraintDefinition[],
   only: boolean,
 ): void {
-  for (const constraint of constraints.length > 1 ? mergeKeys(constraints) : constraints)
+  const hasSeveralKeys = constraints.findIndex(isKey) !== constraints.findLastIndex(isKey);
+  for (const constraint of hasSeveralKeys ? mergeKeys(constraints) : constraints)
     addConstraint(scope, table, constraint, only);
+}
+
+function isKey(constraint: ConstraintDefinition): constraint is KeyDefinition {
+  return constraint.kind === 'primary' || constraint.kind === 'unique';
 }
 
 function mergeKeys(constraints: readonly ConstraintDefinition[]): Iterable<ConstraintDefinition> {
   const merged = new Map<unknown, ConstraintDefinition>();
   for (const constraint of [...constraints.filter(({ kind }) => kind === 'primary'), ...constraints]) {
-    const isKey = constraint.kind === 'primary' || constraint.kind === 'unique';
-    const shape = isKey
+    const shape = isKey(constraint)
       ? [
           ...constraint.index.keys.map(({ column }) => column),
           constraint.deferrable,
@@ -50,8 +54,8 @@ export function addConstraint(scope: Scope, table: Table, constraint: Constraint
     const isTaken = (name: string): boolean => table.checks.some((other) => other.name === name);
     const name =
       constraint.name ?? chooseName(table.name, columns.size === 1 ? [...columns.keys()] : [], 'check', isTaken);
-    for (const member of familyOf(table, only || noInherit))
-      copyCheck(scope, { name, expression, columns, validated, noInherit }, member);
+    const check = { name, expression, columns, validated, noInherit };
+    for (const member of familyOf(table, only || noInherit)) copyCheck(scope, check, member);
   } else {
     addKey(scope, table, constraint, only, site);
   }
@@ -99,7 +103,7 @@ export function requireValue(scope: Scope, tables: readonly Table[], name: strin
 
 export function copyCheck(scope: Scope, check: Check, table: Table): void {
   if (table.checks.some(({ name }) => name === check.name)) return;
-  scope.journal.set(table, 'checks', [...table.checks, { ...check, ...restore(scope, table, check) }]);
+  scope.journal.set(table, 'checks', [...table.checks, { ...check, columns: restore(scope, table, check).columns }]);
 }
 
 export function dropConstraint(scope: Scope, table: Table, name: string, only: boolean, site: Site): void {

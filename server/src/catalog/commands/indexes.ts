@@ -1,4 +1,5 @@
 import type { CreateIndex, IndexShape, QualifiedName } from '../../sql/command';
+import { indexKey } from '../../sql/definitions';
 import type { Column, Index, Site, Table } from '../model';
 import { chooseName, keyNames } from '../naming';
 import type { Scope } from '../scope';
@@ -47,10 +48,10 @@ export function defineIndex(
     scope.journal.set(table, 'indexesKnown', false);
     return undefined;
   }
-  const include = shape.include.flatMap((column) => useColumn(scope, table, column) ?? []);
+  const include = shape.include.map((column) => useColumn(scope, table, column)).filter((column) => column !== undefined);
   const predicate = shape.predicate && store(scope, table, shape.predicate);
   const { unique, constraint, deferrable } = traits;
-  const nameParts = [...shape.keys, ...shape.include.map((column) => ({ column, expression: undefined }))];
+  const nameParts = shape.keys.concat(shape.include.map((column) => indexKey(column)));
   const index = enter(
     scope,
     table,

@@ -24,9 +24,8 @@ function refuse(condition: string, span: Span, error: string, details: RefusalDe
 /** The FOR, ADD, SET or DROP clause, with the server's checks in the server's order. */
 export function changeMembers(scope: Scope, publication: Publication, command: PublicationCommand): void {
   const { verb, items } = command;
-  const schemas = new Map(
-    items.flatMap((item) => (item.kind === 'schema' ? [[openSchema(scope, item), item] as const] : [])),
-  );
+  const schemas = new Map<Schema, SchemaItem>();
+  for (const item of items) if (item.kind === 'schema') schemas.set(openSchema(scope, item), item);
   if (publication.allTables && items[0]) {
     refuse(
       'object_not_in_prerequisite_state',
@@ -50,21 +49,21 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
   for (const member of members) checkFilter(scope, publication, command, member);
   const hasSchemas = schemas.size > 0 || (verb === 'add' && publication.schemas.values().length > 0);
   for (const member of members) checkListAllowed(scope, publication, command, member, hasSchemas);
-  const since = new Map(members.map(({ table }) => [table, publication.listings.get(table)?.since]));
+  const since = members.map(({ table }) => publication.listings.get(table)?.since);
   if (verb === 'set') {
     for (const listing of publication.listings.values()) unlist(scope, listing);
     for (const { schema } of publication.schemas.values())
       if (!schemas.has(schema)) scope.journal.put(publication.schemas, schema, undefined);
     scope.journal.set(publication, 'membersKnown', true);
   }
-  for (const member of members) {
+  members.forEach((member, at) => {
     const { item, table, filter } = member;
     refuseDuplicate(scope, publication, member);
     refuseUnpublishable(scope, member);
     const site = scope.site(item.table.span);
     const columns = readColumnList(scope, member);
-    list(scope, { publication, table, item, site, since: since.get(table) ?? site, filter, columns });
-  }
+    list(scope, { publication, table, item, site, since: since[at] ?? site, filter, columns });
+  });
   for (const [schema, item] of schemas) addSchema(scope, publication, schema, item, verb === 'set');
 }
 

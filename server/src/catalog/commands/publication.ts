@@ -104,8 +104,8 @@ function setOptions(scope: Scope, publication: Publication, { options }: Publica
   // Actions that a placeholder names are unknown, and with none of them no rule speaks.
   if (publish)
     journal.set(publication, 'publish', {
-      ...publish,
       value: new Set(ACTIONS.filter((action) => publish.value.includes(action))),
+      source: publish.source,
     });
   if (generated) journal.set(publication, 'generatedColumns', { ...generated, value: generated.value !== 'none' });
   if (!viaRoot) return;

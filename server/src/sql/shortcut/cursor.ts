@@ -14,10 +14,14 @@ const AMBIGUOUS = new Set(['double', 'exclude', 'if', 'nulls', 'operator', 'with
 
 const END: Token = { kind: 'punctuation', start: 0, end: 0, value: '' };
 
+const syntaxOf = ({ kind, value }: Token): string => (kind === 'string' || kind === 'quoted' ? '' : value);
+
 /** Walks a statement's tokens once, from left to right. */
 export class Cursor {
   index = 0;
   token: Token;
+  /** The keyword or symbol here. A name in quotes or a string is none. */
+  syntax: string;
   #previousEnd = 0;
 
   constructor(
@@ -25,16 +29,11 @@ export class Cursor {
     private readonly tokens: readonly Token[],
   ) {
     this.token = tokens[0] ?? END;
+    this.syntax = syntaxOf(this.token);
   }
 
   get isAtEnd(): boolean {
     return this.token === END;
-  }
-
-  /** The keyword or symbol here. A name in quotes or a string is none. */
-  get syntax(): string {
-    const { kind, value } = this.token;
-    return kind === 'string' || kind === 'quoted' ? '' : value;
   }
 
   next(): Token {
@@ -42,6 +41,7 @@ export class Cursor {
     if (token === END) throw UNFAMILIAR;
     this.#previousEnd = token.end;
     this.token = this.tokens[++this.index] ?? END;
+    this.syntax = syntaxOf(this.token);
     return token;
   }
 
