@@ -1,8 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Fragment } from '../../server/src/sql/fragment';
-import { SourceFile } from '../../server/src/sql/source';
-import { split } from '../../server/src/sql/split';
+import { splitText } from '../../server/src/sql/split';
 import { CASES } from '../support/cases';
 import { compareReaders } from './both-readers';
 
@@ -126,9 +124,7 @@ test('the shortcut takes no changed statement that the parser refuses or reads o
 });
 
 test('both readers agree on the cases', () => {
-  const statements = CASES.flatMap(({ sql }) =>
-    split(Fragment.of({ file: new SourceFile('case.sql', sql), start: 0, end: sql.length })),
-  ).flatMap((part) => (part.kind === 'statement' ? part.statement.text : []));
+  const statements = CASES.flatMap(({ sql }) => splitText(sql)).map(({ text }) => text);
   expect(statements.filter(compareReaders).length).toBeGreaterThan(400);
 });
 

@@ -1,16 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Fragment } from '../../server/src/sql/fragment';
-import { SourceFile, textOf } from '../../server/src/sql/source';
-import { split } from '../../server/src/sql/split';
+import { textOf } from '../../server/src/sql/source';
+import { splitText } from '../../server/src/sql/split';
 
-function statementsOf(text: string) {
-  const file = new SourceFile('text.sql', text);
-  return split(Fragment.of({ file, start: 0, end: file.text.length })).flatMap((part) =>
-    part.kind === 'statement' ? [part.statement] : [],
-  );
-}
-const cut = (text: string) => statementsOf(text).map(({ span }) => textOf(span));
+const cut = (text: string) => splitText(text).map(({ span }) => textOf(span));
 
 const WHOLE = [
   "SELECT 'a;b', 'it''s; fine';",
@@ -70,7 +63,7 @@ describe('a half-typed statement costs only itself', () => {
 });
 
 test('a replication statement without its semicolon is a syntax error, and other SQL counts as meant', () => {
-  const commands = statementsOf('CREATE TABLE t (id int)\nCREATE PUBLICATION p -- note\nCREATE TABLE u ()').map(
+  const commands = splitText('CREATE TABLE t (id int)\nCREATE PUBLICATION p -- note\nCREATE TABLE u ()').map(
     ({ command }) => command,
   );
   expect(commands).toMatchObject([
@@ -122,7 +115,7 @@ test('any text gives statements that are in order, apart and readable', () => {
     fc.property(fc.array(piece, { maxLength: 30 }), (pieces) => {
       const text = pieces.join('');
       let done = 0;
-      for (const { span, command } of statementsOf(text)) {
+      for (const { span, command } of splitText(text)) {
         expect(span.start).toBeGreaterThanOrEqual(done);
         expect(span.end).toBeGreaterThan(span.start);
         expect(command.kind).not.toBe('past-limit');

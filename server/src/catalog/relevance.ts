@@ -1,4 +1,5 @@
-import { type Script, statementsOf } from '../project/plan';
+import type { Script } from '../project/plan';
+import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import { appendTo } from '../sql/groups';
 import { textOf } from '../sql/source';
@@ -37,33 +38,33 @@ export class Relevance {
     return this.#firstStale;
   }
 
-  skips({ subject }: Statement, scriptIndex: number): boolean {
-    if (this.wantsEverything || !subject || this.#wanted.has(subject.name)) return false;
+  skips({ subject }: Batch, scriptIndex: number): boolean {
+    if (!subject || subject.kind === 'nothing') return subject !== undefined;
+    if (this.wantsEverything || this.#wanted.has(subject.name)) return false;
     if (scriptIndex < (this.#skipped.get(subject.name) ?? Infinity)) this.#skipped.set(subject.name, scriptIndex);
     return true;
   }
 
   /** A statement keeps its whole file alive, and with it what was worked out for that version. */
-  #forgetRoutinesOf(script: Script): void {
-    for (const { subject } of statementsOf(script)) {
-      if (subject?.kind !== 'routine') continue;
-      const others = this.#routines.get(subject.name)?.filter(({ span }) => span.file !== script.file) ?? [];
-      if (others.length > 0) this.#routines.set(subject.name, others);
-      else this.#routines.delete(subject.name);
+  #forgetRoutinesOf({ entries, file }: Script): void {
+    for (const entry of entries) {
+      if (entry.kind !== 'batch' || entry.subject?.kind !== 'routine') continue;
+      const { name } = entry.subject;
+      const others = this.#routines.get(name)?.filter(({ span }) => span.file !== file) ?? [];
+      if (others.length > 0) this.#routines.set(name, others);
+      else this.#routines.delete(name);
     }
   }
 
-  #read(script: Script): void {
-    const { traits } = script;
+  #read({ traits, entries }: Script): void {
     // Where both sides share a file, a repeated CREATE TABLE of any name says which side follows.
     if (traits.createsSubscription && !traits.namesItsNodes && traits.createsPublication) return this.#wantEverything();
-    for (const entry of script.entries) {
-      if (entry.kind !== 'statement') continue;
-      const { statement } = entry;
-      const { subject } = statement;
-      if (subject?.kind === 'routine' && !this.#wanted.has(subject.name)) {
-        appendTo(this.#routines, subject.name, statement);
-      } else if (subject?.kind !== 'table' && statement.command.kind !== 'other') this.#wantNamesIn(statement);
+    for (const entry of entries) {
+      if (entry.kind !== 'batch') continue;
+      // Only a batch about a table or about nothing has more than its first statement.
+      const { subject, first } = entry;
+      if (subject?.kind === 'routine' && !this.#wanted.has(subject.name)) appendTo(this.#routines, subject.name, first);
+      else if ((!subject || subject.kind === 'routine') && first.command.kind !== 'other') this.#wantNamesIn(first);
       if (this.wantsEverything) return;
     }
   }

@@ -1,9 +1,9 @@
 import type { Directive } from '../project/directives';
 import type { History, Plan, Script, Section } from '../project/plan';
 import { DEFAULT_NODE } from '../project/roles';
-import type { Statement } from '../sql/command';
 import { borrowTable } from './borrow';
 import { Catalog } from './catalog';
+import { Databases, serverOf } from './databases';
 import type { Deployment } from './deployment';
 import { Executor } from './executor';
 import { Journal, Registry } from './journal';
@@ -17,7 +17,7 @@ interface Checkpoint {
   readonly script: Script;
   readonly lastId: number;
   readonly logSizes: readonly [remarks: number, references: number, steps: number];
-  readonly marks: readonly (readonly [Journal, number])[];
+  readonly marks: ReadonlyMap<Journal, number>;
   readonly nodes: number;
 }
 
@@ -38,8 +38,7 @@ export class Replay implements Deployment {
   readonly #relevance: Relevance;
   readonly #checkpoints: Checkpoint[] = [];
   readonly #journal = new Journal();
-  /** By `node/database`, the node that psql's `\c` leads to. */
-  readonly #databases = new Registry<string, string>();
+  readonly #databases = new Databases(this.#journal);
   /** The history that first ran on each node. */
   readonly #firstHistories = new Registry<string, History>();
   #versions = new Map<string, number>();
@@ -86,15 +85,14 @@ export class Replay implements Deployment {
   }
 
   #checkpoint(script: Script): void {
-    const journals = [
-      this.#journal,
-      ...[...this.catalogs.values(), ...this.twins.values()].map(({ journal }) => journal),
-    ];
+    const marks = new Map([[this.#journal, this.#journal.mark]]);
+    for (const catalogs of [this.catalogs, this.twins])
+      catalogs.forEach(({ journal }) => marks.set(journal, journal.mark));
     this.#checkpoints.push({
       script,
       lastId: this.lastId,
       logSizes: [this.remarks.length, this.references.length, this.steps.length],
-      marks: journals.map((journal) => [journal, journal.mark]),
+      marks,
       nodes: this.catalogs.size,
     });
   }
@@ -117,7 +115,7 @@ export class Replay implements Deployment {
   #catalog(node: string): Catalog {
     let catalog = this.catalogs.get(node);
     if (!catalog) {
-      const server = node.replace(/\/.*/s, '');
+      const server = serverOf(node);
       catalog = new Catalog(node, this.#versions.get(server) ?? this.plan.options.versionOf(server));
       this.catalogs.set(node, catalog);
       this.twins.set(node, new Catalog(node, catalog.version));
@@ -159,20 +157,20 @@ export class Replay implements Deployment {
       } else if (entry.kind === 'directive') {
         if (entry.directive.kind === 'node') node = entry.directive.node;
         this.#follow(entry.directive, node);
-      } else if (this.#relevance.skips(entry.statement, index)) {
-        executor().skip(entry.statement);
-      } else if (entry.statement.command.kind === 'connect') {
-        const hasRun = executors.has(node);
-        node = this.#connect(node, entry.statement.command.database, hasRun);
+      } else if (this.#relevance.skips(entry, index)) {
+        executor().skip(entry.first);
+      } else if (entry.first.command.kind === 'connect') {
+        node = this.#databases.connect(node, entry.first.command.database, executors.has(node));
         executors.delete(node);
       } else {
         const current = executor();
-        this.#noteDatabase(entry.statement, node);
+        const { command } = entry.first;
+        if (command.kind === 'create-database')
+          this.#databases.create(node, command.database, (name) => this.catalogs.has(name));
         // Another history on this node may in truth run later, or never.
-        current.runOutermost(
-          entry.statement,
-          branches > 0 || section?.isConditional === true || this.#firstHistories.get(node) !== history,
-        );
+        const isUncertain =
+          branches > 0 || section?.isConditional === true || this.#firstHistories.get(node) !== history;
+        for (const statement of entry.statements) current.runOutermost(statement, isUncertain);
       }
     }
     for (const { session } of executors.values())
@@ -190,24 +188,6 @@ export class Replay implements Deployment {
     journal.set(subscription, 'pickedUp', directive.tables);
     journal.set(subscription, 'publisherNode', directive.publisher);
     journal.set(subscription, 'refreshed', subscription.created);
-  }
-
-  #noteDatabase({ command }: Statement, node: string): void {
-    if (command.kind !== 'create-database') return;
-    const key = `${node.replace(/\/.*/s, '')}/${command.database}`;
-    // One that is created again was dropped, and is another database.
-    let fresh = key;
-    for (let count = 2; this.catalogs.has(fresh); count++) fresh = `${key}/${count}`;
-    this.#journal.put(this.#databases, key, fresh);
-  }
-
-  /** The first database that a file opens with, and that no file creates, is taken to be the one that files start in. */
-  #connect(from: string, database: string, hasRun: boolean): string {
-    const server = from.replace(/\/.*/s, '');
-    const key = `${server}/${database}`;
-    const isStart = (!hasRun || database === 'postgres') && !this.#databases.values().includes(server);
-    if (!this.#databases.get(key)) this.#journal.put(this.#databases, key, isStart ? server : key);
-    return this.#databases.get(key) ?? key;
   }
 
   #catalogsOfNeighbour(script: Script): readonly Catalog[] {

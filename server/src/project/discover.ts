@@ -74,7 +74,7 @@ export function readText(path: string): string {
     if (!stats.isFile()) throw new Error('not a regular file');
     if (stats.size > LIMITS.fileBytes)
       throw new Error(`larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MB for a file`);
-    return readFileSync(path, 'utf8');
+    return readFileSync(path, { encoding: 'utf8' });
   } catch (error) {
     throw new Error(reasonOf(error), { cause: error });
   }

@@ -1,7 +1,5 @@
 import { dirname, join } from 'node:path';
-import { Fragment } from '../sql/fragment';
-import { SourceFile } from '../sql/source';
-import { split } from '../sql/split';
+import { splitText } from '../sql/split';
 import { byNumber } from './order';
 import { isInside, pathWithin } from './patterns';
 import type { History } from './plan';
@@ -68,10 +66,7 @@ function nextVersion(last: string, now: Date): string {
 }
 
 function needsNoTransaction(sql: string): boolean {
-  const file = new SourceFile('migration', sql);
-  return split(Fragment.of({ file, start: 0, end: file.text.length })).some(
-    (part) =>
-      part.kind === 'statement' &&
-      /^(?:\w+\s+subscription\b|begin\b|create\s+(?:unique\s+)?index\s+concurrently)/i.test(part.statement.text),
+  return splitText(sql).some(({ text }) =>
+    /^(?:\w+\s+subscription\b|begin\b|create\s+(?:unique\s+)?index\s+concurrently)/i.test(text),
   );
 }

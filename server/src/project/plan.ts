@@ -1,5 +1,7 @@
+import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import type { SourceFile } from '../sql/source';
+import { statementsIn } from '../sql/split';
 import type { Directive } from './directives';
 import type { Tool } from './tools';
 import type { Traits } from './traits';
@@ -38,7 +40,7 @@ export interface Script {
 }
 
 export type ScriptEntry =
-  | { kind: 'statement'; statement: Statement }
+  | Batch
   | { kind: 'directive'; directive: Directive }
   /** psql's `\if` and `\endif`. */
   | { kind: 'branch'; opens: boolean }
@@ -71,5 +73,5 @@ export interface PlanOptions {
 
 /** The statements that run going up. */
 export function statementsOf(script: Script | undefined): Statement[] {
-  return script?.entries.filter((entry) => entry.kind === 'statement').map(({ statement }) => statement) ?? [];
+  return statementsIn(script?.entries ?? []);
 }

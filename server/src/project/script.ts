@@ -1,7 +1,8 @@
+import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import { Fragment } from '../sql/fragment';
 import type { SourceFile } from '../sql/source';
-import { split } from '../sql/split';
+import { split, statementsIn } from '../sql/split';
 import { type Directive, readDirective } from './directives';
 import { isDownFile } from './down-files';
 import type { Script, ScriptEntry, Section } from './plan';
@@ -19,7 +20,7 @@ export interface Placement {
 
 interface Contents {
   entries: ScriptEntry[];
-  downStatements: Statement[];
+  downParts: Batch[];
   directives: Directive[];
   /** The statements in each section, and the comment that starts it. */
   sections: { section: Section; heading: string; statements: number }[];
@@ -45,7 +46,7 @@ export class LazyScript implements Script {
   }
 
   get downStatements(): readonly Statement[] {
-    return (this.#contents ??= this.#read()).downStatements;
+    return statementsIn((this.#contents ??= this.#read()).downParts);
   }
 
   get directives(): readonly Directive[] {
@@ -58,7 +59,8 @@ export class LazyScript implements Script {
     const tool = traits.markedBy === undefined ? placement.tool : TOOLS.find((row) => row.name === traits.markedBy);
     const isDown = isDownFile(name, folder);
     const cached = contentsCache.get(file);
-    const contents = cached && cached.tool === tool && cached.isDown === isDown ? cached.contents : cut(file, tool, isDown);
+    const contents =
+      cached && cached.tool === tool && cached.isDown === isDown ? cached.contents : cut(file, tool, isDown);
     contentsCache.set(file, { tool, isDown, contents });
     for (const { section, heading, statements } of contents.sections) {
       const wrapping = tool?.wraps({ name, folder, text: file.text, heading });
@@ -69,7 +71,7 @@ export class LazyScript implements Script {
 }
 
 function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Contents {
-  const contents: Contents = { entries: [], downStatements: [], directives: [], sections: [] };
+  const contents: Contents = { entries: [], downParts: [], directives: [], sections: [] };
   const { entries, sections } = contents;
   let runs = !isDown;
   const startSection = (heading: string): Contents['sections'][number] => {
@@ -83,10 +85,10 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
 
   let current = startSection('');
   for (const part of split(Fragment.of({ file, start: 0, end: file.text.length }), { isBoundary })) {
-    if (part.kind === 'statement' && !runs) contents.downStatements.push(part.statement);
-    else if (part.kind === 'statement') {
+    if (part.kind === 'batch' && !runs) contents.downParts.push(part);
+    else if (part.kind === 'batch') {
       entries.push(part);
-      current.statements++;
+      current.statements += part.size;
     } else if (part.kind === 'branch') entries.push(part);
     else if (tool?.down?.test(part.text)) runs = false;
     else if (tool?.up?.test(part.text)) {

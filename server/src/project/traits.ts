@@ -30,15 +30,16 @@ const DUMP_HEADER = /^-- (?:Dumped from database version|replint-server-version)
 
 export function traitsOf(text: string): Traits {
   const mayConcernReplication = REPLICATION.test(text);
+  const createsPublication = mayConcernReplication && /\bcreate\s+publication\b/i.test(text);
   const mark = ANY_MARK.exec(text)?.[0];
   return {
     markedBy: mark && TOOLS.find((tool) => tool.mark?.test(mark))?.name,
     mayConcernReplication,
     createsTable: /\bcreate\s+table\b/i.test(text),
-    createsPublication: mayConcernReplication && /\bcreate\s+publication\b/i.test(text),
+    createsPublication,
     createsSubscription: mayConcernReplication && CREATE_SUBSCRIPTION.test(text),
     namesItsNodes: mayConcernReplication && /--\s*replint-node\b/i.test(text),
-    isOtherDialect: OTHER_DIALECT.test(text),
+    isOtherDialect: !createsPublication && OTHER_DIALECT.test(text),
     dumpedFrom: readVersion(DUMP_HEADER.exec(text.slice(0, 2000))?.[1] ?? ''),
   };
 }

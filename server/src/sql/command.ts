@@ -1,6 +1,5 @@
 import type { Expr, TypeName } from './expression';
 import type { Span } from './source';
-import type { Subject } from './subject';
 
 /** An identifier, folded and unquoted as the server would. */
 export interface Name {
@@ -254,7 +253,6 @@ export interface Statement {
   readonly text: string;
   /** Parsed on first use. */
   readonly command: Command;
-  readonly subject?: Subject;
   /** Text that EXECUTE built: its spans point into string literals, and a quote there is doubled. */
   readonly isDynamic: boolean;
 }

@@ -12,7 +12,6 @@ import { isPlainWrite, triage } from './read/triage';
 import { readUnreadable } from './read/unreadable';
 import { readByShortcut, readExpressionByShortcut } from './shortcut';
 import { SourceFile, type Span } from './source';
-import { type Subject, subjectOf } from './subject';
 
 /** Await this once before any text is reviewed. */
 export function loadParser(): Promise<void> {
@@ -29,18 +28,25 @@ export interface Cut {
   readonly endedBy?: 'next-statement' | 'gexec';
 }
 
-/** Cheap to make, since a history has many and most are never looked into. */
+/** Parsed when its command is first asked for. */
 export class LazyStatement implements Statement {
   #span: Span | undefined;
   #command: Command | undefined;
-  #subject: Subject | undefined | null = null;
 
   constructor(
     private readonly source: Fragment,
     private readonly start: number,
     private readonly end: number,
     private readonly cut: Cut,
-  ) {}
+    command?: Command,
+  ) {
+    this.#command = command;
+  }
+
+  /** Another statement of the same text. */
+  sibling(start: number, end: number): LazyStatement {
+    return new LazyStatement(this.source, start, end, this.cut);
+  }
 
   get span(): Span {
     return (this.#span ??= this.source.span(this.start, this.end));
@@ -52,11 +58,6 @@ export class LazyStatement implements Statement {
 
   get text(): string {
     return this.source.text.slice(this.start, this.end);
-  }
-
-  get subject(): Subject | undefined {
-    if (this.#subject === null) this.#subject = subjectOf(this.text);
-    return this.#subject;
   }
 
   get command(): Command {

@@ -1,12 +1,14 @@
+import { Batch } from './batch';
 import type { Statement } from './command';
-import type { Fragment } from './fragment';
+import { Fragment } from './fragment';
 import { dollarTagAt, endOfBlockComment, endOfDollarQuote, endOfLine, endOfQuote, isWord, tokenize } from './lexer';
 import { type Cut, isWellFormed, LazyStatement, NO_VARIABLES } from './parser';
 import { commandOf, readMetaCommand } from './psql';
-import type { Span } from './source';
+import { SourceFile, type Span } from './source';
+import { subjectOf } from './subject';
 
 export type Part =
-  | { kind: 'statement'; statement: Statement }
+  | Batch
   /** Comments within a statement come before it. */
   | { kind: 'comment'; span: Span; text: string }
   /** psql's `\if` opens a branch, and `\endif` closes it. */
@@ -40,6 +42,16 @@ export function split(fragment: Fragment, options: SplitOptions = {}): Part[] {
   return new Splitter(fragment, options).run();
 }
 
+export function statementsIn(parts: readonly (Batch | { kind: string })[]): Statement[] {
+  return parts.flatMap((part) => (part instanceof Batch ? part.statements : []));
+}
+
+/** The statements of text that stands in no file. */
+export function splitText(text: string): Statement[] {
+  const file = new SourceFile('text.sql', text);
+  return statementsIn(split(Fragment.of({ file, start: 0, end: file.text.length })));
+}
+
 /** How far a statement reaches, and the places where a new one seems to start within it. */
 interface Extent {
   end: number;
@@ -53,6 +65,8 @@ class Splitter {
   readonly #text: string;
   readonly #parts: Part[] = [];
   #cut: Cut;
+  /** The latest part, if the next statement may join it. */
+  #open: Batch | undefined;
 
   constructor(
     private readonly fragment: Fragment,
@@ -76,11 +90,15 @@ class Splitter {
     SIMPLE.lastIndex = start;
     if (!SIMPLE.test(this.#text)) return undefined;
     const end = SIMPLE.lastIndex;
-    this.#parts.push({ kind: 'statement', statement: new LazyStatement(this.fragment, start, end, this.#cut) });
+    const subject = subjectOf(this.#text.slice(start, end));
+    if (this.#open?.takes(start, end, subject)) return end;
+    this.#open = new Batch(new LazyStatement(this.fragment, start, end, this.#cut), subject);
+    this.#parts.push(this.#open);
     return end;
   }
 
   #otherPart(start: number): number {
+    this.#open = undefined;
     const commentEnd = this.#endOfComment(start);
     if (commentEnd === undefined) return this.#text[start] === '\\' ? this.#metaCommand(start) : this.#statement(start);
     this.#addComment(start, commentEnd);
@@ -133,7 +151,7 @@ class Splitter {
     const cut: Cut = isRun || isCutShort ? { ...this.#cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.#cut;
     const statement = new LazyStatement(this.fragment, start, end, cut);
     if (inner > 0) for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
-    this.#parts.push({ kind: 'statement', statement });
+    this.#parts.push(new Batch(statement, subjectOf(statement.text)));
     if (inner < comments.length) for (const comment of comments.slice(inner)) this.#addComment(...comment);
   }
 
@@ -203,10 +221,7 @@ class Splitter {
     const span = this.fragment.span(start, end);
     const command = commandOf(meta);
     if (command)
-      this.#parts.push({
-        kind: 'statement',
-        statement: { span, text: this.#text.slice(start, end), command, isDynamic: false },
-      });
+      this.#parts.push(new Batch(new LazyStatement(this.fragment, start, end, this.#cut, command), undefined));
     if (meta.name === 'if' || meta.name === 'endif')
       this.#parts.push({ kind: 'branch', span, opens: meta.name === 'if' });
     const [variable, ...value] = meta.args;

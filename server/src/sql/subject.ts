@@ -1,8 +1,10 @@
+import { isPlainWrite } from './read/triage';
+
 /** The one table or routine that a plain definition is about, in lower case and without its schema. */
-export interface Subject {
-  readonly kind: 'table' | 'routine';
-  readonly name: string;
-}
+export type Subject = { readonly kind: 'table' | 'routine'; readonly name: string } | typeof NOTHING;
+
+/** Of a statement that writes and changes no definition. */
+const NOTHING = { kind: 'nothing' } as const;
 
 const NAME = '(?:(?:\\w+|"\\w+")\\.)?(?:(\\w{1,60})|"(\\w{1,60})")(?=[\\s(])';
 const TABLE =
@@ -17,8 +19,8 @@ const REACHES_FURTHER = /\b(?:like|inherits?|partition|rename|schema|select|repl
 /** Read from the text alone, so that a definition which nothing uses need never be parsed. Undefined in any doubt. */
 export function subjectOf(text: string): Subject | undefined {
   const match = DEFINITION.exec(text);
-  const name = match?.[2] ?? match?.[3];
-  const kind = match?.[1] === undefined ? 'table' : 'routine';
-  if (name === undefined || (kind === 'table' && REACHES_FURTHER.test(text))) return undefined;
-  return { kind, name: name.toLowerCase() };
+  if (!match) return isPlainWrite(text) ? NOTHING : undefined;
+  const name = (match[2] ?? match[3] ?? '').toLowerCase();
+  if (match[1] !== undefined) return { kind: 'routine', name };
+  return REACHES_FURTHER.test(text) ? undefined : { kind: 'table', name };
 }

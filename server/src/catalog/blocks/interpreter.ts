@@ -3,7 +3,7 @@ import type { Expr } from '../../sql/expression';
 import { Fragment } from '../../sql/fragment';
 import { isName, tokenize } from '../../sql/lexer';
 import { HOLE } from '../../sql/placeholders';
-import { split } from '../../sql/split';
+import { split, statementsIn } from '../../sql/split';
 import { blur, forgetAbsences } from '../blur';
 import { Refused } from '../events';
 import type { Scope } from '../scope';
@@ -101,13 +101,12 @@ export class Interpreter {
   /** Runs text that EXECUTE or `\gexec` built. */
   execute(text: Value, frame: Frame): void {
     if (!(text instanceof Fragment)) return blur(this.scope, []);
-    for (const part of split(text, { isDynamic: true })) {
-      if (part.kind !== 'statement') continue;
-      const words = tokenize(part.statement.text)
+    for (const statement of statementsIn(split(text, { isDynamic: true }))) {
+      const words = tokenize(statement.text)
         .filter(isName)
         .map(({ value }) => value);
       if (words.some((word) => word.includes(HOLE))) blur(this.scope, words);
-      else this.run(part.statement, frame);
+      else this.run(statement, frame);
     }
   }
 

@@ -48,10 +48,13 @@ export function defineIndex(
     scope.journal.set(table, 'indexesKnown', false);
     return undefined;
   }
-  const include = shape.include.map((column) => useColumn(scope, table, column)).filter((column) => column !== undefined);
+  const include = shape.include
+    .map((column) => useColumn(scope, table, column))
+    .filter((column) => column !== undefined);
   const predicate = shape.predicate && store(scope, table, shape.predicate);
   const { unique, constraint, deferrable } = traits;
-  const nameParts = shape.keys.concat(shape.include.map((column) => indexKey(column)));
+  const nameParts =
+    include.length === 0 ? shape.keys : [...shape.keys, ...shape.include.map((column) => indexKey(column))];
   const index = enter(
     scope,
     table,

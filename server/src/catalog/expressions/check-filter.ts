@@ -7,7 +7,7 @@ import type { StoredExpression, Table } from '../model';
 import { SYSTEM_COLUMNS } from '../tables';
 import { illTyped } from './coercion';
 import { readNumber } from './literals';
-import { fingerprintOf, Memo, SharedResults } from './memo';
+import { type Dependency, fingerprintOf, Memo, SharedResults } from './memo';
 import { type Advice, arrayCastAdvice, missingColumnAdvice, textCastAdvice } from './repairs';
 import type { Objection, Term } from './term';
 import { displayType } from './types';
@@ -43,7 +43,7 @@ export function checkRowFilter(filter: StoredExpression, table: Table, catalog: 
     filter,
     table,
   );
-  const dependencies: unknown[] = [version, ...catalog.collations.values()];
+  const dependencies: Dependency[] = [version, ...catalog.collations.values()];
   addTypingDependencies(filter, dependencies);
   const check = (): true => {
     if (version < 16) checkNumbers(nodes.filter((node) => node.kind === 'constant'));

@@ -20,20 +20,35 @@ export class Memo<Result> {
   }
 }
 
+/** What a result depends on beside its own expression. */
+export type Dependency = string | number | boolean | undefined | Expr;
+
+const spellings = new WeakMap<Expr, string>();
+
 /** Equal for expressions that are written alike and depend on the same, wherever they stand. */
-export function fingerprintOf(expr: Expr, dependencies: readonly unknown[]): string {
-  // Text alone will not do: EXECUTE makes different expressions from one.
-  return spell(textOf(expr.span)) + spell(expr) + spell(dependencies);
+export function fingerprintOf(expr: Expr, dependencies: readonly Dependency[]): string {
+  return (
+    spellingOf(expr) + JSON.stringify(dependencies.map((each) => (typeof each === 'object' ? spellingOf(each) : each)))
+  );
 }
 
-/** Like JSON without the spans. A replacer function would make JSON.stringify five times slower. */
-function spell(value: unknown): string {
-  if (typeof value === 'string') return `${value.length}"${value}`;
-  if (typeof value !== 'object' || value === null) return `${String(value)},`;
-  let text = '{';
-  if (Array.isArray(value)) for (let at = 0; at < value.length; at++) text += spell(value[at]);
-  else for (const key in value) if (key !== 'span') text += spell((value as Record<string, unknown>)[key]);
-  return `${text}}`;
+function spellingOf(expr: Expr): string {
+  let spelling = spellings.get(expr);
+  // Text alone will not do: EXECUTE makes different expressions from one.
+  if (spelling === undefined) spellings.set(expr, (spelling = JSON.stringify(leavesOf(expr, [textOf(expr.span)]))));
+  return spelling;
+}
+
+/** A tree's values without its spans. A replacer function would make JSON.stringify several times slower. */
+function leavesOf(node: object, into: unknown[]): unknown[] {
+  into.push('(');
+  for (const key in node) {
+    const value = (node as Record<string, unknown>)[key];
+    if (typeof value !== 'object' || value === null) into.push(value);
+    else if (key !== 'span') leavesOf(value, into);
+  }
+  into.push(')');
+  return into;
 }
 
 const MAX_SHARED = 10_000;

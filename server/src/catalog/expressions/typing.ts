@@ -2,6 +2,7 @@ import { childrenOf, type Expr, type ExprOf, nodesOf, type OtherSyntax } from '.
 import type { Catalog } from '../catalog';
 import type { Column, ColumnType, StoredExpression } from '../model';
 import { SYSTEM_COLUMNS } from '../tables';
+import type { Dependency } from './memo';
 import { builtinType, isBuiltinCollation, NEWEST_KNOWN_VERSION } from './builtins';
 import { typeCall, typeOperator, typeQuantified } from './calls';
 import { coerce, coerceToBoolean, commonTypeOf, illTyped, unify } from './coercion';
@@ -19,7 +20,7 @@ export function typeCondition(stored: StoredExpression, catalog: Catalog, guesse
 }
 
 /** Adds all that the terms of an expression depend on, besides its text and the server's version. */
-export function addTypingDependencies({ columns }: StoredExpression, into: unknown[]): void {
+export function addTypingDependencies({ columns }: StoredExpression, into: Dependency[]): void {
   for (const [written, { name, type, collation, generated }] of columns) {
     into.push(
       written,

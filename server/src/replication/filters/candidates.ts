@@ -69,20 +69,22 @@ export function ordinaryValue(type: string | undefined, n: number): Scalar {
   return BigInt(n) * (STEPS[sort]?.[0] ?? 1n);
 }
 
-/** Whether a row can be expected to hold this value in the column. */
-export function columnTakes(formula: Formula, value: Scalar): boolean {
+/** Those of the values that a row can be expected to hold in the column. */
+export function takenBy(formula: Formula, values: readonly Scalar[]): Scalar[] {
   const { column, type, modifiers: [precision] = [] } = formula;
   const sort = sortOf(type);
-  if (typeof value === 'string') return sort !== 'text' || precision === undefined || value.length <= precision;
-  if (column?.isSequenced && value <= 0n) return false;
-  if (type === 'float4' && !isExactReal(value)) return false;
   const timeStep =
     (sort === 'timestamp' || sort === 'time') && precision !== undefined
       ? 10n ** BigInt(Math.max(0, 6 - precision))
       : 1n;
   // A column of unknown type may hold only whole numbers, or dates.
   const step = (column?.isGuessed && sort ? STEPS[sort]?.[0] : decimalShape(formula)?.step) ?? timeStep;
-  return value % step === 0n && has(domainOf(formula), value);
+  const domain = domainOf(formula);
+  return values.filter((value) => {
+    if (typeof value === 'string') return sort !== 'text' || precision === undefined || value.length <= precision;
+    if (column?.isSequenced && value <= 0n) return false;
+    return (type !== 'float4' || isExactReal(value)) && value % step === 0n && has(domain, value);
+  });
 }
 
 function isExactReal(decimal: bigint): boolean {

@@ -1,6 +1,6 @@
 import type { Catalog } from '../../catalog/catalog';
 import { Refused } from '../../catalog/events';
-import { fingerprintOf, Memo, SharedResults } from '../../catalog/expressions/memo';
+import { type Dependency, fingerprintOf, Memo, SharedResults } from '../../catalog/expressions/memo';
 import type { Term } from '../../catalog/expressions/term';
 import { addTypingDependencies, typeCondition } from '../../catalog/expressions/typing';
 import { coverageBy } from '../../catalog/membership';
@@ -44,7 +44,7 @@ const rowFilters = new Memo<RowFilter>();
 
 /** The same object for as long as the filter and its table stay the same, so analyses can be cached by it. */
 export function rowFilterOf(stored: StoredExpression, table: Table, catalog: Catalog): RowFilter {
-  const dependencies: unknown[] = [catalog.version];
+  const dependencies: Dependency[] = [catalog.version];
   addDependencies(stored, dependencies);
   for (const check of isChecked(stored, table) ? table.checks : []) {
     dependencies.push(check.expression, check.validated);
@@ -148,7 +148,7 @@ function isChecked({ columns }: StoredExpression, { checks }: Table): boolean {
   return false;
 }
 
-function addDependencies(stored: StoredExpression, into: unknown[]): void {
+function addDependencies(stored: StoredExpression, into: Dependency[]): void {
   addTypingDependencies(stored, into);
   for (const { notNull, filler, type, generated } of stored.columns.values()) {
     into.push(notNull, filler, type?.modifiers[0], type?.modifiers[1]);

@@ -1,7 +1,7 @@
 import { INTEGER_LIMITS, type Scalar, sortOf } from '../../catalog/expressions/scalars';
 import { groupBy } from '../../sql/groups';
 import { boundsOf, type Claim } from './bounds';
-import { columnTakes, ordinaryValue, periodOf, samplesOf, Wishes } from './candidates';
+import { ordinaryValue, periodOf, samplesOf, takenBy, Wishes } from './candidates';
 import { type Assignment, evaluate, RAISES } from './evaluate';
 import { columnNamesOf, columnsComputedWith, COMPARISONS, type Formula, partsOf, type Value } from './formula';
 import { canComputeHash, isHash, keysHashedToMinimum } from './hashes';
@@ -180,7 +180,7 @@ class Search {
     const isHashed = hashed.has(column?.name ?? '');
     const run = Array.from({ length: isHashed ? HASH_TRIES : 1 }, (_, n) => ordinaryValue(type, n + 1));
     const values = isHashed || this.#computedWith.has(column?.name) ? this.#spread(formula, run, period) : run;
-    const taken = values.filter((value) => columnTakes(formula, value));
+    const taken = takenBy(formula, values);
     return column?.notNull === false ? [...taken, null] : taken;
   }
 

@@ -1,5 +1,5 @@
 import type { Site, Step } from '../../catalog/model';
-import type { Script } from '../../project/plan';
+import { type Script, statementsOf } from '../../project/plan';
 import { groupBy } from '../../sql/groups';
 import type { Topology } from '../../replication/topology';
 import type { Command, Statement } from '../../sql/command';
@@ -56,8 +56,8 @@ function scriptOf({ history, outermost }: Step): Script | undefined {
 }
 
 /** Many tools run a lone statement as it is, and two or more in a transaction. */
-function wouldBeWrapped({ history }: Step, { entries }: Script): boolean {
-  return history.tool?.optOutAdvice !== undefined && entries.filter(({ kind }) => kind === 'statement').length === 1;
+function wouldBeWrapped({ history }: Step, script: Script): boolean {
+  return history.tool?.optOutAdvice !== undefined && statementsOf(script).length === 1;
 }
 
 function needsNoTransaction({ command, span }: Statement): boolean {
@@ -71,11 +71,12 @@ function endOfTransaction({ outermost }: Step, { entries }: Script): Statement |
   let isPast = false;
   for (const entry of entries) {
     if (entry.kind === 'section') isWrapped = entry.wrapped;
-    if (entry.kind !== 'statement') continue;
-    isInBlock = staysInBlock(entry.statement.command, isInBlock);
-    isPast ||= entry.statement === outermost;
-    if (isPast && isWrapped) return undefined;
-    if (isPast && !isInBlock) return entry.statement;
+    for (const statement of entry.kind === 'batch' ? entry.statements : []) {
+      isInBlock = staysInBlock(statement.command, isInBlock);
+      isPast ||= statement === outermost;
+      if (isPast && isWrapped) return undefined;
+      if (isPast && !isInBlock) return statement;
+    }
   }
   return undefined;
 }

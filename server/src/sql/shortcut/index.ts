@@ -9,7 +9,7 @@ import { readAlterTable, readCreateIndex, readCreateTable } from './table';
 
 const HEAD = /(?:create\s+(?:table|index|unique|unlogged|publication)|alter\s+(?:table|publication))\b/iy;
 // Our lexer takes these for spaces, and PostgreSQL's does not.
-const CONTROL = /[^\P{Cc}\t\r\n]/u;
+const CONTROL = /[^\t\r\n -\uffff]/;
 // Bounds the depth of recursion.
 const MAX_CHARACTERS = 4000;
 
