@@ -54,18 +54,24 @@ function wasReceived(topology: Topology, { link, publisher, table, sources }: St
     const now = { schema: member.schema.name, name: member.name, existed: namesake === true || (!renamed && existed) };
     return renamed ? [now, { schema: renamed.schema, name: renamed.name, existed }] : [now];
   });
-  const covers = (item: PublicationItem): boolean =>
-    names.some(({ schema, name, existed }) =>
-      item.kind === 'schema'
-        ? existed && (item.schema ?? schema) === schema
-        : item.table.name === name && (item.table.schema ?? schema) === schema,
+  const covers = (item: PublicationItem, step: Step): boolean => {
+    if (item.kind === 'schema')
+      return names.some(({ schema, existed }) => existed && (item.schema ?? schema) === schema);
+    const isNamed = (schema: string, name: string): boolean =>
+      item.table.name === name && (item.table.schema ?? schema) === schema;
+    // A parent brings the inheritance children that it has at that moment.
+    const parents = item.only || (table.created?.step.order ?? 0) > step.order ? [] : forebearsOf(table);
+    return (
+      names.some(({ schema, name }) => isNamed(schema, name)) ||
+      parents.some(({ schema, name }) => isNamed(schema.name, name))
     );
+  };
 
   return publicationsAt(topology, link, refresh).some((publication) => {
     let isCovered = false;
     for (const { step, command } of mentions.publications.get(publication) ?? []) {
       const { verb, allTables, items } = command;
-      const hits = allTables ? names.some(({ existed }) => existed) : items.some(covers);
+      const hits = allTables ? names.some(({ existed }) => existed) : items.some((item) => covers(item, step));
       const replaces = verb === 'create' || verb === 'set';
       // A later DROP shows that the table was there, even if no file added it.
       if (step.order > refresh.order && (hits || replaces)) return isCovered || verb === 'drop';
@@ -74,6 +80,12 @@ function wasReceived(topology: Topology, { link, publisher, table, sources }: St
     }
     return isCovered;
   });
+}
+
+function forebearsOf(table: Table): Table[] {
+  const forebears = new Set(table.parents);
+  for (const { parents } of forebears) for (const parent of parents) forebears.add(parent);
+  return [...forebears];
 }
 
 function isNamesake({ step }: Site, table: Table): boolean {

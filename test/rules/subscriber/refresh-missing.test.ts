@@ -92,6 +92,23 @@ accepts(
   'a table that leaves and comes back',
   `${subscribed('TABLE a')}\nALTER PUBLICATION p DROP TABLE a; ALTER PUBLICATION p ADD TABLE a;`,
 );
+const CHILD = 'CREATE TABLE c (PRIMARY KEY (id)) INHERITS (a);';
+accepts(
+  'an inheritance child that leaves with its parent and comes back',
+  `${CHILD}\n${subscribed('TABLE a')}\nALTER PUBLICATION p DROP TABLE a; ALTER PUBLICATION p ADD TABLE a;`,
+);
+reports(
+  'an inheritance child that ONLY had left out',
+  `${CHILD}\n${subscribed('TABLE ONLY a')}
+ALTER PUBLICATION p SET TABLE a;
+--                            ^ drop all changes of c`,
+);
+reports(
+  'an inheritance child that is younger than the listing',
+  `CREATE PUBLICATION p FOR TABLE a; ${CHILD}\n${ON_SUBSCRIBER}\n${SUBSCRIBE}\n${ON_PUBLISHER}
+ALTER PUBLICATION p SET TABLE a;
+--                            ^ drop all changes of c`,
+);
 accepts(
   'a publication made again',
   `${subscribed('ALL TABLES')}\nBEGIN; DROP PUBLICATION p; CREATE PUBLICATION p FOR TABLE a; COMMIT;`,
