@@ -12,6 +12,7 @@ import { MAX_SAMPLER_SHARE, measureSamplerCost } from './sampler';
 const folder = mkdtempSync(join(tmpdir(), 'replint-bench-'));
 const [small, large] = [join(folder, 'small'), join(folder, 'large')];
 const files = writeHistory(small, 1_000);
+const manyFiles = writeHistory(large, 10_000);
 
 function report(measure: string, value: number, unit: string, target: number, detail = ''): void {
   const figure = (number: number): string =>
@@ -30,10 +31,9 @@ async function repeat(count: number, measure: () => number | Promise<number>): P
 const PARTS: Record<string, () => Promise<void>> = {
   async check() {
     // In turns, so that a busy moment slows both.
-    const pairs = Array.from({ length: 7 }, () => [timeCheck(small), timeSquawk(files)] as const);
+    const pairs = Array.from({ length: 15 }, () => [timeCheck(small), timeSquawk(files)] as const);
     const [ours, squawk] = [median(pairs.map(([ms]) => ms)), median(pairs.map(([, ms]) => ms))];
     report('cold check, against Squawk', ours / squawk, 'x', 2.5, `${ours.toFixed(0)} ms and ${squawk.toFixed(0)} ms`);
-    writeHistory(large, 10_000);
     report('cold check, 10,000 files against 1,000', (await repeat(3, () => timeCheck(large))) / ours, 'x', 11);
     report('peak memory of check, 1,000 files', peakMegabytesOfCheck(small), ' MB', 250);
     report('peak memory of check, 10,000 files', peakMegabytesOfCheck(large), ' MB', 1024);
@@ -60,6 +60,13 @@ const PARTS: Record<string, () => Promise<void>> = {
     );
     report('peak memory of the language server, 1,000 files', editor.megabytes('VmHWM'), ' MB', 250);
     editor.stop();
+
+    const crowded = await startEditing(large);
+    await crowded.edit(manyFiles.at(-1)!);
+    await crowded.askForSymbols();
+    await repeat(10, () => crowded.edit(manyFiles[0]!));
+    report('peak memory of the language server, 10,000 files', crowded.megabytes('VmHWM'), ' MB', 1024);
+    crowded.stop();
   },
   async growth() {
     // Growth with the square would be 100x.
