@@ -8,7 +8,7 @@ import { SourceFile } from '../../server/src/sql/source';
 
 /** Says whether the shortcut reads the statement, and fails unless PostgreSQL's parser then gives the same command. */
 export function compareReaders(sql: string): boolean {
-  const fragment = Fragment.of({ file: new SourceFile('test.sql', sql), start: 0, end: sql.length });
+  const fragment = Fragment.ofFile(new SourceFile('test.sql', sql));
   const quick = readByShortcut(fragment, 0, sql.length);
   if (!quick) return false;
   const tree = parseTree(sql);

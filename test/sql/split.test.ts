@@ -126,3 +126,20 @@ test('any text gives statements that are in order, apart and readable', () => {
     { numRuns: 2000 },
   );
 });
+
+test('a statement that joins a batch is cut as it would be on its own', () => {
+  const piece = fc.constantFrom(
+    ...['CREATE TABLE a (id int)', 'ALTER TABLE "A" ADD n int', 'create index on b (id)', 'GRANT ALL ON a TO r'],
+    ...["INSERT INTO a VALUES ('x;y', -1 / 2)", "E'\\';'", "'it''s'", '"a;b"', '$$;$$', '-- c;\n', '\\set x y\n'],
+    ...[';', ';', ';', ';\r\n', '\n', ' ', "'"],
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 14, size: 'max' }), (pieces) => {
+      const text = pieces.join(' ');
+      // A comment keeps a statement out of any batch.
+      const slow = cut(text.replaceAll(' ;', ' /**/;')).map((each) => each.replaceAll('/**/', ''));
+      expect(cut(text)).toEqual(slow);
+    }),
+    { numRuns: 3000 },
+  );
+});

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../../package.json';
+import { printable } from '../sql/printable';
 import { addAuditCommand } from './audit';
 import { addCheckCommand } from './check';
 import { addDiagnoseCommand } from './diagnose';
@@ -8,7 +9,6 @@ import { EXIT } from './exit';
 import { addExplainCommand } from './explain';
 import { addLspCommand } from './lsp';
 import { addPullCommand } from './pull';
-import { printable } from '../sql/printable';
 import { addSplitCommand } from './split';
 
 /** A command sets `process.exitCode`, or throws an error whose message names why it could not run. */

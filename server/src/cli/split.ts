@@ -2,9 +2,9 @@ import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { planSplit, type SplitRequest } from '../ide/split/plan';
 import { MAX_WAYS, MIN_WAYS, waysProblem } from '../ide/split/ways';
+import { printable } from '../sql/printable';
 import { configFlag, pgVersionFlag } from './flags';
 import { openProject } from './open-project';
-import { printable } from '../sql/printable';
 
 interface SplitOptions extends Omit<SplitRequest, 'table' | 'path'> {
   pgVersion?: number;

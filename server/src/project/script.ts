@@ -84,7 +84,7 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
   const isBoundary = (comment: string): boolean => marks.some((mark) => mark?.test(comment));
 
   let current = startSection('');
-  for (const part of split(Fragment.of({ file, start: 0, end: file.text.length }), { isBoundary })) {
+  for (const part of split(Fragment.ofFile(file), { isBoundary })) {
     if (part.kind === 'batch' && !runs) contents.downParts.push(part);
     else if (part.kind === 'batch') {
       entries.push(part);

@@ -1,7 +1,7 @@
 import { sqlName } from '../catalog/catalog';
 import type { Action } from '../catalog/model';
-import { shareARow } from './filters/compare';
 import { groupBy } from '../sql/groups';
+import { shareARow } from './filters/compare';
 import type { Stream, Topology } from './topology';
 
 /** Streams of one table, each of which starts on the node where the one before it ends, and so round. */

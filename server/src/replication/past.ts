@@ -2,10 +2,10 @@ import { type Catalog, findColumn } from '../catalog/catalog';
 import type { CatalogEvent } from '../catalog/events';
 import type { Column, Site, Step, Table } from '../catalog/model';
 import type { PublicationCommand } from '../sql/command';
+import { appendTo } from '../sql/groups';
 import { typeSql } from './column-types';
 import { columnsSent, type Receiver } from './receivers';
 import type { Topology } from './topology';
-import { appendTo } from '../sql/groups';
 
 // Questions about how the final state came about. Each index is built only when a rule first needs it.
 

@@ -2,11 +2,11 @@ import type { Catalog } from '../catalog/catalog';
 import { Memo } from '../catalog/expressions/memo';
 import { type Coverage, lineageOf } from '../catalog/membership';
 import type { Table } from '../catalog/model';
+import { groupBy } from '../sql/groups';
 import { filtersOf } from './filters/compare';
 import { type Gap, findGap } from './filters/gap';
 import { findOverlap, type Overlap } from './filters/overlap';
 import type { ListedFilter, RowFilter } from './filters/row-filter';
-import { groupBy } from '../sql/groups';
 import type { Link, Stream, Topology } from './topology';
 
 /** Two or more subscriptions of one database that receive the same rows' table from one publisher. */

@@ -1,5 +1,5 @@
 import { lastAtOrBefore } from './search';
-import { encloses, type Span, textOf } from './source';
+import { encloses, type SourceFile, type Span, textOf } from './source';
 
 /** A stretch of a fragment's text and the place in a file that stands for it. */
 export interface Piece {
@@ -30,6 +30,10 @@ export class Fragment {
 
   static of(place: Span, text = textOf(place)): Fragment {
     return new Fragment([{ text, place }]);
+  }
+
+  static ofFile(file: SourceFile): Fragment {
+    return Fragment.of({ file, start: 0, end: file.text.length });
   }
 
   /** The contents of the string literal at `literal`, whose decoded text is `value`. */

@@ -135,8 +135,7 @@ function readValue(fragment: Fragment): Expr | undefined {
 
 /** An expression on its own, such as one that a server has printed. */
 export function parseExpression(text: string): Expr | undefined {
-  const file = new SourceFile('expression', text);
-  return readValue(Fragment.of({ file, start: 0, end: file.text.length }));
+  return readValue(Fragment.ofFile(new SourceFile('expression', text)));
 }
 
 const parsersFor = (isDynamic: boolean): Parsers => ({

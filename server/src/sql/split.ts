@@ -48,8 +48,7 @@ export function statementsIn(parts: readonly (Batch | { kind: string })[]): Stat
 
 /** The statements of text that stands in no file. */
 export function splitText(text: string): Statement[] {
-  const file = new SourceFile('text.sql', text);
-  return statementsIn(split(Fragment.of({ file, start: 0, end: file.text.length })));
+  return statementsIn(split(Fragment.ofFile(new SourceFile('text.sql', text))));
 }
 
 /** How far a statement reaches, and the places where a new one seems to start within it. */

@@ -1,6 +1,6 @@
+import { printable } from '../../sql/printable';
 import { formatGithub } from './github';
 import { formatJson } from './json';
-import { printable } from '../../sql/printable';
 import { describeFailure, exitStatus, type Format, type Outcome, plural } from './reported';
 import { formatSarif } from './sarif';
 import { formatText } from './text';

@@ -1,7 +1,7 @@
 import type { Scalar } from '../../catalog/expressions/scalars';
 import type { Expr } from '../../sql/expression';
-import { textOf } from '../../sql/source';
 import { appendTo } from '../../sql/groups';
+import { textOf } from '../../sql/source';
 
 export type Value = Scalar | null;
 
