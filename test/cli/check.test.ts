@@ -111,6 +111,11 @@ describe('exit status', () => {
   });
 });
 
+test('a folder without SQL is clean, and the report says what was looked for', () => {
+  const { status, stdout } = check({ 'migrate.rb': '' });
+  expect([status, stdout]).toEqual([0, expect.stringContaining('0 SQL files (Replint reads .sql')]);
+});
+
 test('one file is reviewed within its history, and alone reported on', () => {
   const files = {
     'db/1_t.sql': `CREATE TABLE k (n int);\n${HAZARD}`,

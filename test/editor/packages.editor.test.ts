@@ -59,7 +59,7 @@ async function expectMainJob(cli: string) {
   ]) {
     expect(notices).toContain(part);
   }
-  expect(existsSync(new URL('../../dist/pg.js', page))).toBe(true);
+  for (const bundle of ['online.js', 'pg.js']) expect(existsSync(new URL(`../../dist/${bundle}`, page))).toBe(true);
 }
 
 test('the tarball from npm pack runs outside the checkout', async () => {

@@ -164,6 +164,7 @@ describe('replint.json', () => {
 
   test.each([
     ['{', 'not valid JSON'],
+    ['{\r\n  "pgVersion": 15,\r\n}', 'property name on line 3'],
     ['[]', 'must hold an object'],
     ['{"pgversion": 17}', 'Did you mean pgVersion?'],
     ['{"pgVersion": "17"}', '"pgVersion" must be'],

@@ -19,6 +19,7 @@ interface CheckOptions extends ReportOptions {
 }
 
 const STDIN = '<stdin>';
+const WHAT_IS_READ = ' (Replint reads .sql, .pgsql and .psql files that git does not ignore)';
 
 export function addCheckCommand(program: Command): void {
   program
@@ -76,9 +77,6 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   const files = workspace
     .paths()
     .filter((path) => isSelected(path) && !isSupportFile(path) && path !== options.config && !workspace.excludes(path));
-  printReport(
-    { findings: currentFindings(), failures, subject: plural(files.length, 'SQL file') },
-    options,
-    printsSql ? process.stderr : process.stdout,
-  );
+  const subject = plural(files.length, 'SQL file') + (files.length === 0 ? WHAT_IS_READ : '');
+  printReport({ findings: currentFindings(), failures, subject }, options, printsSql ? process.stderr : process.stdout);
 }

@@ -76,8 +76,14 @@ export function parseConfig(text: string, ruleIds: readonly string[]): Config {
   try {
     json = JSON.parse(text);
   } catch (error) {
-    // The engine's message may quote the file.
-    throw new Error(`not valid JSON: ${(error as Error).message.replace(/, (?:\.\.\.)?"[^]*/, '')}`, { cause: error });
+    // The engine's message may quote the file, and counts in characters.
+    const reason = (error as Error).message
+      .replace(/, (?:\.\.\.)?"[^]*/, '')
+      .replace(
+        /(?:in JSON )?at position (\d+).*/,
+        (_, at: string) => `on line ${text.slice(0, Number(at)).split('\n').length}`,
+      );
+    throw new Error(`not valid JSON: ${reason}`, { cause: error });
   }
   if (Array.isArray(json)) throw new Error('it must hold an object, not an array');
   const result = v.safeParse(configSchema(ruleIds), json, { abortEarly: true });

@@ -119,7 +119,8 @@ export function missingColumnAdvice(expr: Expr, name: string, columns: readonly 
       repairs: [{ title: `Change to ${quoteName(guess)}`, isSafe: false, edits }],
     };
   }
-  if (!textOf(expr.span).startsWith('"')) return {};
+  if (!textOf(expr.span).startsWith('"'))
+    return { advice: 'A row filter can use only the columns that its own table has by now.' };
   const edits = [{ span: expr.span, text: quoteLiteral(name) }];
   return {
     advice: 'Double quotes name a column; a string takes single quotes.',
