@@ -33,12 +33,20 @@ CREATE PUBLICATION feed_${number} FOR TABLE ${published} WHERE (${bucket} = 0) W
 `;
 }
 
+/** The same tables, published less and more. The time depends on how many are. */
+export const VARIANTS: Record<string, (number: number) => string> = {
+  'a publication in one file of 50': (number) =>
+    number % 50 === 0 ? migration(number) : migration(number).replace(/^ALTER TABLE \w+ REPLICA[^]*/m, ''),
+  'every table published': (number) =>
+    migration(number) + (number === 1 ? 'CREATE PUBLICATION everything FOR ALL TABLES;\n' : ''),
+};
+
 /** Gives the files' paths, in order. */
-export function writeHistory(folder: string, files: number): string[] {
+export function writeHistory(folder: string, files: number, textOf = migration): string[] {
   mkdirSync(folder, { recursive: true });
   return Array.from({ length: files }, (_, at) => {
     const path = join(folder, `${String(at + 1).padStart(5, '0')}_change.sql`);
-    writeFileSync(path, migration(at + 1));
+    writeFileSync(path, textOf(at + 1));
     return path;
   });
 }

@@ -1,11 +1,11 @@
 // `npm run bench [PART...]` prints each measure beside its target. It needs Linux, for the servers' memory and CPU.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { measureAudit } from './audit';
 import { startEditing } from './editing';
 import { measureGrowth } from './growth';
-import { writeHistory } from './history';
+import { VARIANTS, writeHistory } from './history';
 import { median, peakMegabytesOfCheck, timeCheck, timeSquawk } from './measure';
 import { MAX_SAMPLER_SHARE, measureSamplerCost } from './sampler';
 
@@ -14,12 +14,19 @@ const [small, large] = [join(folder, 'small'), join(folder, 'large')];
 const files = writeHistory(small, 1_000);
 const manyFiles = writeHistory(large, 10_000);
 
-function report(measure: string, value: number, unit: string, target: number, detail = ''): void {
+function report(measure: string, value: number, unit: string, target?: number, detail = ''): void {
   const figure = (number: number): string =>
     `${number >= 100 ? Math.round(number) : Number(number.toPrecision(3))}${unit}`;
-  console.log(
-    `| ${measure} | ${figure(value)}${detail && ` (${detail})`} | ${figure(target)} | ${value <= target ? 'met' : 'missed'} |`,
-  );
+  const verdict = target === undefined ? '|' : `${figure(target)} | ${value <= target ? 'met' : 'missed'}`;
+  console.log(`| ${measure} | ${figure(value)}${detail && ` (${detail})`} | ${verdict} |`);
+}
+
+/** Gives our time. The two run in turns, so that a busy moment slows both. */
+function reportColdCheck(measure: string, paths: string[], target?: number): number {
+  const pairs = Array.from({ length: 15 }, () => [timeCheck(dirname(paths[0]!)), timeSquawk(paths)] as const);
+  const [ours, squawk] = [median(pairs.map(([ms]) => ms)), median(pairs.map(([, ms]) => ms))];
+  report(measure, ours / squawk, 'x', target, `${ours.toFixed(0)} ms and ${squawk.toFixed(0)} ms`);
+  return ours;
 }
 
 async function repeat(count: number, measure: () => number | Promise<number>): Promise<number> {
@@ -30,10 +37,9 @@ async function repeat(count: number, measure: () => number | Promise<number>): P
 
 const PARTS: Record<string, () => Promise<void>> = {
   async check() {
-    // In turns, so that a busy moment slows both.
-    const pairs = Array.from({ length: 15 }, () => [timeCheck(small), timeSquawk(files)] as const);
-    const [ours, squawk] = [median(pairs.map(([ms]) => ms)), median(pairs.map(([, ms]) => ms))];
-    report('cold check, against Squawk', ours / squawk, 'x', 2.5, `${ours.toFixed(0)} ms and ${squawk.toFixed(0)} ms`);
+    const ours = reportColdCheck('cold check, against Squawk', files, 2.5);
+    for (const [name, textOf] of Object.entries(VARIANTS))
+      reportColdCheck(`the same with ${name}`, writeHistory(join(folder, name), 1_000, textOf));
     report('cold check, 10,000 files against 1,000', (await repeat(3, () => timeCheck(large))) / ours, 'x', 11);
     report('peak memory of check, 1,000 files', peakMegabytesOfCheck(small), ' MB', 250);
     report('peak memory of check, 10,000 files', peakMegabytesOfCheck(large), ' MB', 1024);
