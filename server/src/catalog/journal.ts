@@ -13,6 +13,11 @@ export class Journal {
     target[key] = value;
   }
 
+  /** Puts a longer copy in the list's place, so that whoever is walking the list does not meet the item. */
+  append<Item, Key extends string>(target: NoInfer<Record<Key, readonly Item[]>>, key: Key, item: Item): void {
+    this.set(target, key, target[key].toSpliced(Infinity, 0, item));
+  }
+
   push<Item>(list: readonly Item[], item: Item): void {
     this.#entries.push(list, 'length', list.length);
     (list as Item[]).push(item);

@@ -51,7 +51,7 @@ export function useColumn(scope: Scope, table: Table, name: string): Column | un
     created: undefined,
     changed: undefined,
   };
-  scope.journal.set(table, 'columns', [...table.columns, column]);
+  scope.journal.append(table, 'columns', column);
   return column;
 }
 

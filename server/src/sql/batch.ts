@@ -1,4 +1,5 @@
 import type { Statement } from './command';
+import { trimmed } from './groups';
 import type { LazyStatement } from './parser';
 import type { Subject } from './subject';
 
@@ -18,7 +19,7 @@ export class Batch {
   ) {}
 
   get size(): number {
-    return 1 + (this.#bounds?.length ?? 0) / 2;
+    return this.#statements?.length ?? 1 + (this.#bounds?.length ?? 0) / 2;
   }
 
   get statements(): readonly Statement[] {
@@ -27,7 +28,8 @@ export class Batch {
     const bounds = this.#bounds ?? [];
     for (let at = 0; at < bounds.length; at += 2)
       statements.push(this.first.sibling(bounds[at] ?? 0, bounds[at + 1] ?? 0));
-    return (this.#statements = statements);
+    this.#bounds = undefined;
+    return (this.#statements = trimmed(statements));
   }
 
   /** Takes in the next statement if it belongs, and says so. */

@@ -5,7 +5,7 @@ export interface TypeName {
   schema: string | undefined;
   name: string;
   /** As in `varchar(20)` or `numeric(12, 2)`. */
-  modifiers: number[];
+  modifiers: readonly number[];
   isArray: boolean;
   span: Span;
 }

@@ -4,6 +4,11 @@ export function appendTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: It
   else groups.set(key, [item]);
 }
 
+/** For a list that stays in memory: once an array has grown, V8 keeps room for 16 more items. */
+export function trimmed<Item>(items: Item[]): Item[] {
+  return items.length > 0 ? items.slice() : items;
+}
+
 /** In the order in which each key first occurs. `Map.groupBy` needs Node 21. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
   const groups = new Map<Key, [Item, ...Item[]]>();

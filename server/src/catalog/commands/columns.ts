@@ -74,7 +74,7 @@ export function addColumn(scope: Scope, table: Table, { column: definition, span
     members.push(...member.partitions.values(), ...member.children.values());
     const column = newColumn(scope, definition);
     column.isInherited = member !== table;
-    scope.journal.set(member, 'columns', [...member.columns, column]);
+    scope.journal.append(member, 'columns', column);
     setGenerated(scope, member, definition);
     scope.catalog.record({ kind: 'column-added', site: scope.site(span), table: member, column });
     if (member === table) scope.refer(definition, { kind: 'column', object: column, table });

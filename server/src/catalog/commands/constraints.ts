@@ -103,7 +103,7 @@ export function requireValue(scope: Scope, tables: readonly Table[], name: strin
 
 export function copyCheck(scope: Scope, check: Check, table: Table): void {
   if (table.checks.some(({ name }) => name === check.name)) return;
-  scope.journal.set(table, 'checks', [...table.checks, { ...check, columns: restore(scope, table, check).columns }]);
+  scope.journal.append(table, 'checks', { ...check, columns: restore(scope, table, check).columns });
 }
 
 export function dropConstraint(scope: Scope, table: Table, name: string, only: boolean, site: Site): void {

@@ -29,7 +29,7 @@ export function detachPartition(scope: Scope, partition: Table): void {
 export function inherit(scope: Scope, parent: Table, child: Table): void {
   if (child.parents.includes(parent) || familyOf(child, false).includes(parent)) return;
   scope.journal.put(parent.children, child, child);
-  scope.journal.set(child, 'parents', [...child.parents, parent]);
+  scope.journal.append(child, 'parents', parent);
   for (const check of parent.checks) if (!check.noInherit) copyCheck(scope, check, child);
 }
 

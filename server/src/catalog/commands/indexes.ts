@@ -102,7 +102,7 @@ function enter(
     created,
   };
   scope.journal.put(schema.indexes, index.name, index);
-  scope.journal.set(table, 'indexes', [...table.indexes, index]);
+  scope.journal.append(table, 'indexes', index);
   return index;
 }
 

@@ -1,5 +1,6 @@
 import type { Name, QualifiedName } from '../command';
 import type { Fragment } from '../fragment';
+import { trimmed } from '../groups';
 import type { Token } from '../lexer';
 import { truncateName } from '../names';
 import { hasPlaceholder } from '../placeholders';
@@ -90,14 +91,23 @@ export class Cursor {
     return { schema: second === undefined ? undefined : first, name: second ?? first, span: this.spanFrom(start) };
   }
 
+  /** `a, b`. */
+  list<Item>(read: (cursor: Cursor) => Item): Item[] {
+    const items = [read(this)];
+    while (this.accept(',')) items.push(read(this));
+    return trimmed(items);
+  }
+
   /** `(a, b)`. */
-  names(): Name[] {
-    const names: Name[] = [];
+  enclosedList<Item>(read: (cursor: Cursor) => Item): Item[] {
     this.expect('(');
-    do names.push(this.name());
-    while (this.accept(','));
+    const items = this.list(read);
     this.expect(')');
-    return names;
+    return items;
+  }
+
+  names(): Name[] {
+    return this.enclosedList(() => this.name());
   }
 
   /** A literal in plain quotes. */

@@ -93,9 +93,7 @@ function readMembership(cursor: Cursor, operand: Expr, start: number): Expr {
 
 /** Up to and including the closing parenthesis. */
 function readList(cursor: Cursor): Expr[] {
-  const list: Expr[] = [];
-  do list.push(readFrom(cursor, OR));
-  while (cursor.accept(','));
+  const list = cursor.list(() => readFrom(cursor, OR));
   cursor.expect(')');
   return list;
 }

@@ -11,15 +11,8 @@ export function readPublication(cursor: Cursor, isCreate: boolean): PublicationC
   if (!verb) throw UNFAMILIAR;
   cursor.expect(isCreate ? 'for' : verb);
   cursor.expect('table');
-  const items: TableItem[] = [];
-  do items.push(readItem(cursor));
-  while (cursor.accept(','));
-  const options: Option[] = [];
-  if (isCreate && cursor.acceptPhrase('with', '(')) {
-    do options.push(readOption(cursor));
-    while (cursor.accept(','));
-    cursor.expect(')');
-  }
+  const items = cursor.list(readItem);
+  const options = isCreate && cursor.accept('with') ? cursor.enclosedList(readOption) : [];
   return { kind: 'publication', verb, publication, allTables: undefined, items, options, repeatedTableWord: undefined };
 }
 

@@ -9,6 +9,7 @@ import {
   type TableAction,
 } from '../command';
 import { bareRelation, fillerOf, indexKey } from '../definitions';
+import { trimmed } from '../groups';
 import { type Cursor, UNFAMILIAR } from './cursor';
 import { readColumn, readConstraint, startsConstraint } from './element';
 import { readAtom, readExpression } from './expression';
@@ -19,14 +20,15 @@ export function readCreateTable(cursor: Cursor, persistence: Persistence): Creat
   const ifNotExists = cursor.acceptPhrase('if', 'not', 'exists');
   const table = bareRelation(cursor.qualifiedName(), 'table', persistence, ifNotExists);
   table.listsAllColumns = true;
-  cursor.expect('(');
-  do {
-    if (startsConstraint(cursor)) {
-      const constraint = readConstraint(cursor);
-      if (constraint) table.constraints.push(constraint);
-    } else table.elements.push(readColumn(cursor, table.constraints));
-  } while (cursor.accept(','));
-  cursor.expect(')');
+  const constraints: ConstraintDefinition[] = [];
+  const columns = cursor.enclosedList(() => {
+    if (!startsConstraint(cursor)) return readColumn(cursor, constraints);
+    const constraint = readConstraint(cursor);
+    if (constraint) constraints.push(constraint);
+    return undefined;
+  });
+  table.elements = trimmed(columns.filter((column) => column !== undefined));
+  table.constraints = trimmed(constraints);
   return table;
 }
 
@@ -38,29 +40,24 @@ export function readCreateIndex(cursor: Cursor, unique: boolean): CreateIndex {
   const only = cursor.accept('only');
   const table = cursor.qualifiedName();
   const method = cursor.accept('using') ? cursor.identifier() : 'btree';
-  const keys: IndexKeyDefinition[] = [];
-  cursor.expect('(');
-  do {
-    const key = readAtom(cursor);
-    if (key.kind !== 'call' && (key.kind !== 'column' || key.qualifier.length > 0)) throw UNFAMILIAR;
-    keys.push(indexKey(key));
-    if (!cursor.accept('asc')) cursor.accept('desc');
-  } while (cursor.accept(','));
-  cursor.expect(')');
+  const keys = cursor.enclosedList(readIndexKey);
   const include = cursor.accept('include') ? cursor.names().map((column) => column.name) : [];
   const predicate = cursor.accept('where') ? readExpression(cursor) : undefined;
   return { kind: 'create-index', name, table, only, unique, ifNotExists, index: { method, keys, include, predicate } };
+}
+
+function readIndexKey(cursor: Cursor): IndexKeyDefinition {
+  const key = readAtom(cursor);
+  if (key.kind !== 'call' && (key.kind !== 'column' || key.qualifier.length > 0)) throw UNFAMILIAR;
+  if (!cursor.accept('asc')) cursor.accept('desc');
+  return indexKey(key);
 }
 
 export function readAlterTable(cursor: Cursor): Command {
   const ifExists = cursor.acceptPhrase('if', 'exists');
   const only = cursor.accept('only');
   const table = cursor.qualifiedName();
-  const actions: TableAction[] = [];
-  do {
-    const action = readAction(cursor);
-    if (action) actions.push(action);
-  } while (cursor.accept(','));
+  const actions = trimmed(cursor.list(readAction).filter((action) => action !== undefined));
   return actions.length === 0 ? OTHER_WRITE : { kind: 'alter-table', table, only, ifExists, actions };
 }
 

@@ -12,12 +12,14 @@ const KEYWORD_TYPES = new Map([
   ['interval', 'interval'],
 ]);
 
+const NO_MODIFIERS: readonly number[] = [];
+
 export function readType(cursor: Cursor): TypeName {
   const { start } = cursor.token;
   const word = cursor.syntax;
   let schema: string | undefined = 'pg_catalog';
   let name = KEYWORD_TYPES.get(word);
-  let modifiers: number[] = [];
+  let modifiers = NO_MODIFIERS;
   if (name !== undefined) cursor.next();
   else if (cursor.acceptPhrase('double', 'precision')) name = 'float8';
   else if (cursor.accept('numeric') || cursor.accept('decimal')) {
@@ -39,11 +41,8 @@ export function readType(cursor: Cursor): TypeName {
   return { schema, name, modifiers, isArray, span: cursor.spanFrom(start) };
 }
 
-function readModifiers(cursor: Cursor, most: number): number[] {
-  const modifiers: number[] = [];
-  if (!cursor.accept('(')) return modifiers;
-  do modifiers.push(cursor.integer());
-  while (modifiers.length < most && cursor.accept(','));
-  cursor.expect(')');
+function readModifiers(cursor: Cursor, most: number): readonly number[] {
+  const modifiers = cursor.syntax === '(' ? cursor.enclosedList(() => cursor.integer()) : NO_MODIFIERS;
+  if (modifiers.length > most) throw UNFAMILIAR;
   return modifiers;
 }
