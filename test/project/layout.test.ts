@@ -16,6 +16,15 @@ describe('without a config', () => {
       { 'db/1_a.sql': KEYED + PUBLISH, 'db/schema.sql': KEYED + PUBLISH, 'structure.sql': KEYED + PUBLISH },
     ],
     ['two unrelated histories', { 'a/1_a.sql': KEYLESS, 'b/1_a.sql': PUBLISH, 'c/1_a.sql': PUBLISH }],
+    [
+      'a history that subscribes to another publication than its neighbour has',
+      { 'db/shop/1_a.sql': WIDER + PUBLISH, 'db/reports/1_a.sql': KEYED + SUBSCRIBE.replaceAll('fleet', 'depot') },
+    ],
+    [
+      'a history that subscribes to a name which two neighbours publish',
+      { 'db/a/1_a.sql': WIDER + PUBLISH, 'db/b/1_a.sql': WIDER + PUBLISH, 'db/c/1_a.sql': KEYED + SUBSCRIBE },
+    ],
+    ['the histories of two services', { 'a/db/1_a.sql': WIDER + PUBLISH, 'b/db/1_a.sql': KEYED + SUBSCRIBE }],
     ['scripts that repeat each other', { 'sql/setup.sql': KEYED + PUBLISH, 'sql/again.sql': KEYED + PUBLISH }],
     ['a table that two neighbours define', { 'sql/a.sql': KEYLESS, 'sql/b.sql': KEYED, 'sql/publish.sql': PUBLISH }],
     [
@@ -85,6 +94,12 @@ describe('without a config', () => {
       },
     ],
     ['histories', { 'primary/migrations/1_a.sql': WIDER + PUBLISH, 'replica/migrations/1_a.sql': KEYED + SUBSCRIBE }],
+    ['what two histories do', { 'db/shop/1_a.sql': WIDER + PUBLISH, 'db/reports/1_a.sql': KEYED + SUBSCRIBE }],
+    ['one name alone', { 'db/migrations/1_a.sql': WIDER + PUBLISH, 'db/replica/1_a.sql': KEYED + SUBSCRIBE }],
+    [
+      'names, beside a third history that publishes',
+      { 'primary/1_a.sql': WIDER + PUBLISH, 'replica/1_a.sql': KEYED + SUBSCRIBE, 'old/1_a.sql': KEYED + PUBLISH },
+    ],
     ['file names', { 'sql/init-master.sql': WIDER + PUBLISH, 'sql/init-replica1.sql': KEYED + SUBSCRIBE }],
     ['numbered file names', { 'sql/1_pub.sql': WIDER + PUBLISH, 'sql/2_sub.sql': KEYED + SUBSCRIBE }],
     ['a repeated CREATE TABLE', WIDER + PUBLISH + KEYED + SUBSCRIBE],

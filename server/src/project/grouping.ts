@@ -5,6 +5,7 @@ import { ancestry, type Files, type SqlFile } from './files';
 import { type Member, type Sorted, sortIntoFolders } from './folders';
 import { pathMatcher } from './patterns';
 import { DEFAULT_NODE, type Role, roleIn } from './roles';
+import type { Traits } from './traits';
 
 /** Files that run in order, starting on one node. */
 export interface Run {
@@ -55,10 +56,11 @@ function isDump({ name, traits }: Member): boolean {
 
 /** Without a config: each history alone, each other file alone, and a publisher's files with its subscribers'. */
 export function groupByLayout(folders: readonly Sorted[]): Group[] {
-  const pairs = groupBy(
-    folders.flatMap((sorted) => sideOf(sorted) ?? []),
-    ({ parent }) => parent,
-  );
+  const named = folders.flatMap((sorted) => sideByName(sorted) ?? []);
+  const isTaken = ({ sorted, role, parent }: Side): boolean =>
+    named.some((side) => side.sorted === sorted || (side.parent === parent && side.role.side === role.side));
+  const unnamed = folders.flatMap((sorted) => sideByContent(sorted) ?? []).filter((side) => !isTaken(side));
+  const pairs = groupBy([...named, ...unnamed], ({ parent }) => parent);
   const paired = [...pairs].filter(([, sides]) =>
     isPair(sides.map(({ role, sorted }) => ({ role, members: ownFilesOf(sorted) }))),
   );
@@ -87,10 +89,19 @@ export function sideFolderOf(folder: string): string | undefined {
     .find((candidate) => roleIn(basename(candidate)));
 }
 
-function sideOf(sorted: Sorted): Side | undefined {
+function sideByName(sorted: Sorted): Side | undefined {
   const folder = sideFolderOf(sorted.folder.path);
   const role = folder && roleIn(basename(folder));
   return role ? { sorted, role, name: basename(folder), parent: dirname(folder) } : undefined;
+}
+
+/** A history that only publishes, or only subscribes, is that side whatever its folder is called. */
+function sideByContent(sorted: Sorted): Side | undefined {
+  const has = (trait: keyof Traits): boolean => sorted.migrations.some(({ traits }) => traits[trait]);
+  if (has('namesItsNodes') || has('createsPublication') === has('createsSubscription')) return undefined;
+  const side = has('createsPublication') ? 'publisher' : 'subscriber';
+  const { path } = sorted.folder;
+  return { sorted, role: { side, node: side }, name: basename(path), parent: dirname(path) };
 }
 
 /** Names such as `source` and `target` mean many things, so the files have to bear them out. */
