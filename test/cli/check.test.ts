@@ -22,6 +22,8 @@ test('the example project has both headline hazards', () => {
   expect(status).toBe(1);
   expect(stdout).toMatch(/963809240.*all 4 subscriptions/);
   expect(stdout).toContain('identity-full-no-index');
+  // The warning comes first, but the error matters more.
+  expect(stdout).toContain('Read more with: replint explain filter-abs-overflow');
 });
 
 test('text has a code frame, and colour only where it is wanted', () => {

@@ -7,6 +7,7 @@ import type { Span } from '../../sql/source';
 import { printable } from '../../sql/printable';
 import { locate, type Outcome, plural } from './reported';
 
+const WORST_FIRST = ['error', 'warning', 'info'] as const;
 const COLOURS = { error: 'red', warning: 'yellow', info: 'blue' } as const;
 const NOUNS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note' };
 // How much of a long line is shown on each side of where the range starts.
@@ -14,23 +15,26 @@ const [BEFORE, AFTER] = [80, 100];
 const MAX_RELATED = 5;
 
 export function formatText({ findings, subject, failures, isLive = false }: Outcome): string {
-  const counts = (['error', 'warning', 'info'] as const).flatMap((severity) => {
+  const counts = WORST_FIRST.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count > 0 ? [plural(count, NOUNS[severity])] : [];
   });
   const blocks = findings.map((finding) => formatFinding(finding, isLive));
   const verdict = counts.length > 0 ? counts.join(', ') : 'No problems';
   const gaps = failures.length > 0 ? `, but ${plural(failures.length, 'part')} could not be reviewed` : '';
-  const more = findings[0] ? styleText('dim', `\nRead more with: replint explain ${findings[0].rule}`) : '';
+  const [worst] = WORST_FIRST.flatMap((severity) => findings.find((finding) => finding.severity === severity) ?? []);
+  const more = worst ? styleText('dim', `\nRead more with: replint explain ${worst.rule}`) : '';
   return `${blocks.join('')}${styleText('bold', `${verdict} in ${subject}${gaps}.`)}${more}\n`;
 }
 
 function formatFinding(finding: Finding, isLive: boolean): string {
-  const { rule, severity, span, message, help, related, object } = finding;
+  const { rule, severity, span, message, help, object } = finding;
   const [fix] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
   const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
   // A pulled catalog is no file that the reader could open.
-  const heading = isLive && object ? [...(isAbsolute(span.file.path) ? [placeOf(span)] : []), object] : [placeOf(span)];
+  const canOpen = ({ file }: Span): boolean => !isLive || isAbsolute(file.path);
+  const heading = isLive && object ? [...(canOpen(span) ? [placeOf(span)] : []), object] : [placeOf(span)];
+  const related = finding.related.filter((other) => canOpen(other.span));
   const lines = [
     `${styleText('bold', printable(heading.join(': ')))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
     `  ${printable(message)}`,
