@@ -70,9 +70,9 @@ function symbol(kind: ObjectKind, name: Name, detail: string, children: SqlSymbo
 /** What exists after all migrations, under its last name. A name fits if it has the query's letters in order. */
 export function workspaceSymbols(review: Review, query: string): SqlSymbol[] {
   const letters = query.toLowerCase().replace(/\s/g, '');
-  const fitting = review.topologies
-    .flatMap(({ catalogs }) => catalogs.flatMap((catalog) => symbolsIn(catalog, letters !== '')))
-    .filter(({ name }) => hasInOrder(name.toLowerCase(), letters));
+  const fitting = review.topologies.flatMap(({ catalogs }) =>
+    catalogs.flatMap((catalog) => symbolsIn(catalog, letters)),
+  );
   // Scripts in one folder share tables.
   const distinct = new Map(fitting.map((each) => [`${each.name} ${each.span.start} ${each.span.file.path}`, each]));
   const rank = ({ name }: SqlSymbol): number =>
@@ -80,26 +80,26 @@ export function workspaceSymbols(review: Review, query: string): SqlSymbol[] {
   return [...distinct.values()].sort((a, b) => rank(a) - rank(b)).slice(0, MAX_WORKSPACE_SYMBOLS);
 }
 
-function symbolsIn(catalog: Catalog, withColumns: boolean): SqlSymbol[] {
+/** A long history has hundreds of thousands of columns, so a symbol is built only once its name fits. */
+function symbolsIn(catalog: Catalog, letters: string): SqlSymbol[] {
   const { node, publications, subscriptions } = catalog;
-  const at = (site: Site | undefined, kind: ObjectKind, name: string, detail: string): SqlSymbol[] =>
-    site ? [{ name, kind, detail, span: site.span, nameSpan: site.span, children: [] }] : [];
-  const tables = catalog.tables().filter(({ kind }) => kind === 'table');
-  return [
-    ...publications.values().flatMap(({ name, created }) => at(created, 'publication', quoteName(name), node)),
-    ...subscriptions.values().flatMap(({ name, created }) => at(created, 'subscription', quoteName(name), node)),
-    ...tables.flatMap((table) => {
-      const name = displayName(table);
-      const identity = effectiveIdentity(table);
-      const index = identity.kind === 'key' && table.identity.form === 'index' ? identity.index : undefined;
-      const columns = withColumns ? table.columns : [];
-      return [
-        ...at(table.created, 'table', name, node),
-        ...(index ? at(index.created, 'index', quoteName(index.name), `${name} on ${node}`) : []),
-        ...columns.flatMap((column) => at(column.created, 'column', quoteName(column.name), `${name} on ${node}`)),
-      ];
-    }),
-  ];
+  const symbols: SqlSymbol[] = [];
+  const offer = (site: Site | undefined, kind: ObjectKind, name: string, detail: string): void => {
+    if (!site || !hasInOrder(name.toLowerCase(), letters)) return;
+    symbols.push({ name, kind, detail, span: site.span, nameSpan: site.span, children: [] });
+  };
+  for (const { name, created } of publications.values()) offer(created, 'publication', quoteName(name), node);
+  for (const { name, created } of subscriptions.values()) offer(created, 'subscription', quoteName(name), node);
+  for (const table of catalog.tables().filter(({ kind }) => kind === 'table')) {
+    const name = displayName(table);
+    const within = `${name} on ${node}`;
+    offer(table.created, 'table', name, node);
+    const identity = table.identity.form === 'index' ? effectiveIdentity(table) : undefined;
+    if (identity?.kind === 'key') offer(identity.index.created, 'index', quoteName(identity.index.name), within);
+    if (letters === '') continue;
+    for (const column of table.columns) offer(column.created, 'column', quoteName(column.name), within);
+  }
+  return symbols;
 }
 
 function hasInOrder(text: string, letters: string): boolean {
