@@ -65,6 +65,18 @@ ALTER TABLE t RENAME TO v;
 --                      ^ both sides at once`,
   ),
 );
+reports(
+  'only a refresh for a table that the subscriber has long had',
+  twoFolders(
+    [
+      PUBLISHED,
+      `
+ALTER PUBLICATION p ADD TABLE u;
+--                            ^ the publisher first: this adds u`,
+    ],
+    [TABLES, SUBSCRIBE],
+  ),
+);
 
 accepts('an older migration', migrations(PUBLISHED, ADD, 'CREATE INDEX ON t (a);'));
 accepts('a publication that is new itself', migrations(TABLES, `CREATE PUBLICATION p FOR TABLE t; ${ADD}`));

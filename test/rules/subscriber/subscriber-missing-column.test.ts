@@ -1,3 +1,5 @@
+import { expect, test } from 'vitest';
+import { reviewText } from '../../../server/src/review/workspace';
 import { subscriberMissingColumn } from '../../../server/src/rules/subscriber/subscriber-missing-column';
 import { ruleTester } from '../../support/rule-tester';
 import { ALL_VERSIONS, ON_PUBLISHER, ON_SUBSCRIBER, SUBSCRIBE } from '../snippets';
@@ -51,6 +53,12 @@ fixes(
   `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\n${TABLE}
 ALTER TABLE public.t RENAME COLUMN a TO b;\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`,
 );
+
+test('after a rename the advice is to rename, not to add a column', () => {
+  const [finding] = reviewText(`${BOTH}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`).findings;
+  expect(finding.help).toContain('Rename a to b on the subscriber');
+  expect(finding.fixes().map(({ title }) => title)).toEqual(['Rename a to b in t on subscriber']);
+});
 
 const SNAPSHOT = `CREATE TABLE t (id int PRIMARY KEY, b text NOT NULL); CREATE PUBLICATION p FOR TABLE t;
 ${ON_SUBSCRIBER}\n-- replint-snapshot\n${TABLE}`;

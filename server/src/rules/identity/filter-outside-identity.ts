@@ -49,7 +49,7 @@ CREATE PUBLICATION europe FOR TABLE invoices WHERE (region = 'eu');`,
         reason:
           `the row filter of publication ${quoteName(coverage.publication.name)} reads ${named('column', columns)}, ` +
           `which the replica identity of ${tableOrPartitions(coverage.sentAs, tables)} does not include`,
-        help: 'Make a unique index with the key and these columns the replica identity, or set REPLICA IDENTITY FULL.',
+        help: "Create a unique index on the key and the filter's columns and choose it with REPLICA IDENTITY USING INDEX, or set REPLICA IDENTITY FULL.",
         remedies: () => identityRemedies(topology, catalog, tables, causes.site),
       };
     }),

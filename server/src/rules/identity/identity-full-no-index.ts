@@ -68,8 +68,8 @@ function adviceFor({ passedOver }: RowLookup & { kind: 'scan' }, { version }: Ca
     .map(({ index, reason }) => `Index ${quoteName(index.name)} is no help: ${reason}.`);
   const way =
     version >= 16
-      ? 'Give the subscriber a primary key, or a btree index on a column that few rows share.'
-      : `Give the subscriber a primary key or an identity index: PostgreSQL ${version} uses no other.`;
+      ? "Give the subscriber's table a primary key, or a btree index on a column that few rows share."
+      : `Give the subscriber's table a primary key or an identity index: PostgreSQL ${version} uses no other.`;
   return [way, ...reasons].join(' ');
 }
 

@@ -114,7 +114,7 @@ function adviceFor(table: Table): string {
   if (primaryKeyOf(table)) return `A deferrable primary key does not count. Make it immediate, ${ways}`;
   const inherited = parent && effectiveIdentity(parent).kind !== 'none';
   const note = inherited ? `The identity of ${displayName(parent)} is not passed on. ` : '';
-  return `${note}Subscribers need it to tell which row changed. Add a primary key, ${ways}`;
+  return `${note}A replica identity is the key by which subscribers tell which row changed. Add a primary key, ${ways}`;
 }
 
 /** Only where the publication has nothing else that would lose its updates. */

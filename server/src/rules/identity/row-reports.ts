@@ -85,7 +85,9 @@ export function rowReport(
   const assumption = ` This assumes a subscriber with the same schema on PostgreSQL ${subscriber.version}.`;
   // Where the files describe other subscribers and none for this publication, its reader is probably of another kind.
   const isDoubtful = !link && topology.links.some(({ publisher }) => publisher === receiver.publisher);
-  const otherwise = link ? '' : ' If the consumer is not PostgreSQL, list the publication under externalConsumers.';
+  const otherwise = link
+    ? ''
+    : " In replint.json, name the subscriber's files under nodes, or a publication that PostgreSQL does not read under externalConsumers.";
   return [
     {
       at: site.span,

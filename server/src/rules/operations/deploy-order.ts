@@ -24,6 +24,7 @@ the other side has caught up.
 | change | order |
 | --- | --- |
 | a new column, table or enum label, or a wider type | subscribers first |
+| a newly published table that subscribers already have | the publisher first, then a refresh |
 | a dropped column | the publisher first, and subscribers once they have caught up |
 | a renamed table or column | both at once, with the subscribers caught up and no writes in between |
 
@@ -60,12 +61,16 @@ CREATE PUBLICATION refunds FOR TABLE refunds;`,
 
 const ADVICE = {
   subscribers: (what: string) => ({
-    message: `Deploy to subscribers first: this ${what}, and one that has not followed stalls at the next such change.`,
+    message: `Deploy to subscribers first: this ${what}, and a subscriber without the change stalls on the first row that needs it.`,
     help: 'Replication sends no DDL. Run the same change on each subscriber, then this migration on the publisher.',
   }),
   table: (what: string) => ({
-    message: `Deploy to subscribers first: this ${what}, and one that lacks the table stalls at its first change.`,
+    message: `Deploy to subscribers first: this ${what}, and a subscriber without the table stalls on its first row.`,
     help: 'Create the table on each subscriber, run this migration on the publisher, then refresh each subscription.',
+  }),
+  refresh: (what: string) => ({
+    message: `Deploy to the publisher first: this ${what}, and a subscription ignores the table until it is refreshed.`,
+    help: 'After this migration, run ALTER SUBSCRIPTION ... REFRESH PUBLICATION on each subscriber.',
   }),
   publisher: (what: string) => ({
     message: `Deploy to the publisher first: this ${what}, and a subscriber that drops it early stalls.`,
@@ -189,6 +194,18 @@ function newTables(scene: Scene): SchemaChange[] {
     if (!coverage) return [];
     const { since, sentAs, publication } = coverage;
     const what = `adds ${displayName(sentAs)} to publication ${quoteName(publication.name)}`;
-    return [{ site: since, table: sentAs, what, order: 'table' as const }];
+    return { site: since, table: sentAs, what, order: isOnSubscribers(scene, coverage) ? 'refresh' : 'table' };
   });
+}
+
+/** Whether the files show that every subscriber got the table in an earlier migration. */
+function isOnSubscribers({ topology, catalog, isNew }: Scene, { publication, sentAs }: Coverage): boolean {
+  const links = topology.readersOf(publication);
+  return (
+    links.length > 0 &&
+    links.every(({ subscriber }) => {
+      const created = subscriber.table(sentAs.schema.name, sentAs.name)?.created;
+      return subscriber !== catalog && created !== undefined && !isNew(created);
+    })
+  );
 }

@@ -95,7 +95,7 @@ function lossesIn(
   const table = catalog.table(event.schema, event.name);
   if (!table) return [];
   if (event.kind === 'listing-lost') {
-    return [{ listing: event.listing, table, lost, how: 'which had the dropped table of that name' }];
+    return [{ listing: event.listing, table, lost, how: 'since the table was dropped and another took its name' }];
   }
   if (table === event.table || namingOf(topology, table)?.span.file !== lost.span.file) return [];
   const ended = eventsOf(topology, event.table, 'listing-lost').map(({ listing }) => listing);

@@ -42,8 +42,8 @@ Once the cost is accepted, turn the note off with \`"split-cost": "off"\`.`,
       yield {
         ...located(placesOf(streamsOf(split)), split.table),
         message:
-          `${ways} subscriptions share ${tables}. Each walsender decodes all the WAL, about ${decodingCost(ways)} times ` +
-          'the work of one in all, and a transaction reaches the subscriber in pieces.',
+          `${ways} subscriptions share ${tables}. The publisher decodes all of its WAL for each, which makes about ${decodingCost(ways)} times ` +
+          'the work of one, and a transaction reaches the subscriber in pieces.',
         help: 'A split pays only if the apply worker is the limit. Partitions under one subscription would gain nothing.',
       };
     }

@@ -9,7 +9,7 @@ import { buildFixes, type Remedy } from '../fixes/change';
 import { acceptColumns } from '../fixes/columns';
 import { onSubscriber, whereOf } from '../fixes/subscriber';
 import type { Rule } from '../rule';
-import { capitalized, named, subscriptionOf, tableObject } from '../wording';
+import { capitalized, listOf, named, subscriptionOf, tableObject } from '../wording';
 import { columnFaults, type Described } from './column-faults';
 
 export const subscriberMissingColumn: Rule = {
@@ -58,7 +58,7 @@ CREATE SUBSCRIPTION events CONNECTION 'host=publisher' PUBLICATION events;`,
         message:
           `${capitalized(subscriptionOf(link))} will stall at the first change of ${displayName(target)}: the ` +
           `publisher sends ${named('column', missing)}, which the subscriber ${lack}.`,
-        help: 'Give the subscriber a plain column of the same name, before the publisher gets it.',
+        help: adviceFor(renamedApart(topology, receiver)),
         related,
         object: tableObject(target),
         fixes: () => buildFixes(topology, remedies(topology, receiver, missing, site)),
@@ -71,6 +71,17 @@ function missingColumns(receiver: Described): Column[] {
   const { target } = receiver;
   const own = new Map(target.columns.map((column) => [column.name, column]));
   return columnsSent(receiver).filter(({ name }) => (own.has(name) ? own.get(name)?.generated : target.columnsKnown));
+}
+
+/** After a rename, a new column would leave the old values behind. */
+function adviceFor(renamed: ReadonlyMap<Column, Column>): string {
+  return renamed.size > 0
+    ? `Rename ${listRenames([...renamed])} on the subscriber, so that the column keeps its values.`
+    : 'Give the subscriber a plain column of the same name, before the publisher gets it.';
+}
+
+function listRenames(renamed: readonly [sent: Column, own: Column][]): string {
+  return listOf(renamed.map(([sent, own]) => `${quoteName(own.name)} to ${quoteName(sent.name)}`));
 }
 
 function columnCauses(topology: Topology, { table, target }: Described, column: Column): Cause[] {
@@ -101,6 +112,10 @@ function remedies(topology: Topology, receiver: Described, missing: readonly Col
     const lastUse = step && subscriber === link.home ? { step, span: step.statement.span } : undefined;
     return onSubscriber(receiver, sql, site, [own.changed, lastUse]);
   });
-  const title = `Give ${displayName(target)} ${named('column', missing)}${whereOf(receiver)}${renames.length > 0 ? ', by a rename' : ''}`;
+  const steps = [
+    ...(renamed.length > 0 ? [`rename ${listRenames(renamed)}`] : []),
+    ...(added.length > 0 ? [`add ${named('column', added)}`] : []),
+  ];
+  const title = `${capitalized(steps.join(' and '))} in ${displayName(target)}${whereOf(receiver)}`;
   return [{ title, safety: 'unsafe', changes: [...renames, ...additions] }];
 }
