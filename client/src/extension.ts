@@ -1,5 +1,6 @@
 import { commands, type ExtensionContext, languages, type TextDocument, window, workspace } from 'vscode';
 import { readFile } from 'node:fs/promises';
+import { fixAll } from './fix-all';
 import { LanguageServer, SQL_DOCUMENTS } from './language-server';
 import { activateLive } from './live';
 import { openSql } from './open';
@@ -20,9 +21,7 @@ export function activate(context: ExtensionContext): void {
     createTreeView(server),
     workspace.onDidOpenTextDocument(startForSql),
     commands.registerCommand('replint.splitTable', (table?: TableToSplit) => splitTable(server, table)),
-    commands.registerCommand('replint.fixAll', () =>
-      commands.executeCommand('editor.action.codeAction', { kind: 'source.fixAll.replint', apply: 'first' }),
-    ),
+    commands.registerCommand('replint.fixAll', fixAll),
     commands.registerCommand('replint.openExample', async () =>
       openSql(await readFile(context.asAbsolutePath('media/walkthrough/example.sql'), 'utf8')),
     ),

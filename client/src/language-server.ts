@@ -3,6 +3,7 @@ import {
   type ExecuteCommandSignature,
   LanguageClient,
   type Location,
+  type Position,
   State,
   TransportKind,
 } from 'vscode-languageclient/node';
@@ -62,7 +63,7 @@ function executeCommand(command: string, args: unknown[], next: ExecuteCommandSi
     case COMMANDS.openSql:
       return openSql(args[0] as string);
     case COMMANDS.showLocations:
-      return showLocations(args[0] as Location[]);
+      return showLocations(args[0] as Location[], args[1] as Position | undefined);
     default:
       return next(command, args);
   }

@@ -1,5 +1,5 @@
 import { window } from 'vscode';
-import { waysProblem } from '../../server/src/ide/split/ways';
+import { MIN_WAYS, waysProblem } from '../../server/src/ide/split/ways';
 import { SplitRequest, type SplitSubject, type TreeNode, TreeRequest } from '../../server/src/lsp/protocol';
 import { quoteQualified } from '../../server/src/sql/quote';
 import type { LanguageServer } from './language-server';
@@ -12,9 +12,14 @@ export type TableToSplit = (SplitSubject & { schema?: string }) | { subject: Spl
 export async function splitTable(server: LanguageServer, table?: TableToSplit): Promise<void> {
   const client = await server.start();
   const subject = table ? subjectOf(table) : await pickTable(await client.sendRequest(TreeRequest));
-  const ways = subject && (await askForWays(subject.table));
-  if (!ways) return;
-  const result = await client.sendRequest(SplitRequest, { ...subject, ways });
+  if (!subject) return;
+  // No number of ways gets past a refusal, so it comes before the question.
+  let result = await client.sendRequest(SplitRequest, { ...subject, ways: MIN_WAYS });
+  if ('sql' in result) {
+    const ways = await askForWays(subject.table);
+    if (!ways) return;
+    result = await client.sendRequest(SplitRequest, { ...subject, ways });
+  }
   if ('refusal' in result) void window.showWarningMessage(plainText(result.refusal));
   else await openSql(result.sql);
 }
@@ -26,15 +31,25 @@ function subjectOf(given: TableToSplit): SplitSubject {
 }
 
 async function pickTable(tree: readonly TreeNode[]): Promise<SplitSubject | undefined> {
-  const subjectsIn = (nodes: readonly TreeNode[]): SplitSubject[] =>
-    nodes.flatMap(({ subject, children }) => subject ?? subjectsIn(children));
-  const subjects = new Map(subjectsIn(tree).map((subject) => [JSON.stringify(subject), subject]));
-  if (subjects.size === 0) {
+  // Several publications may have a table.
+  const items = [...new Map(tableItems(tree).map((item) => [`${item.label} ${item.description}`, item])).values()];
+  if (items.length === 0) {
     const table = await window.showInputBox({ title: 'Split a Table', prompt: 'Which table, as SQL spells it?' });
     return table ? { table, uri: window.activeTextEditor?.document.uri.toString() } : undefined;
   }
-  const items = [...subjects.values()].map((subject) => ({ label: subject.table, description: subject.from, subject }));
   return (await window.showQuickPick(items, { title: 'Split a Table', placeHolder: 'A published table' }))?.subject;
+}
+
+/** `place` names the project and the node that the tree has come through. */
+function tableItems(
+  nodes: readonly TreeNode[],
+  place: readonly string[] = [],
+): { label: string; description: string; subject: SplitSubject }[] {
+  return nodes.flatMap(({ kind, label, subject, children }) =>
+    subject
+      ? { label, description: place.join(', '), subject }
+      : tableItems(children, kind === 'project' || kind === 'node' ? [...place, label] : place),
+  );
 }
 
 async function askForWays(table: string): Promise<number | undefined> {

@@ -69,6 +69,8 @@ test('the quick fix widens the hash', async () => {
   await editor.command('Replint: Apply All Safe Fixes');
   await eventually(() => onDisk(SECOND)).toBe(SPLIT.replaceAll('(id))', '(id)::bigint)'));
   await eventually(() => editor.squiggles('error').count()).toBe(0);
+  await editor.command('Replint: Apply All Safe Fixes');
+  await editor.toast('no safe fix').waitFor();
 });
 
 test('go to definition opens the other file, which has a lens', async () => {
@@ -112,6 +114,18 @@ test('completion works in a half-typed statement', async () => {
   await editor.page.keyboard.press('Tab');
   await editor.page.keyboard.type(' OWNER TO postgres;');
   await eventually(() => editor.visibleText()).toContain('ALTER PUBLICATION orders_0 OWNER TO postgres;');
+});
+
+test('the split command lists each table once, and refuses before it asks for the ways', async () => {
+  editor.writeFile('db/005_again.sql', 'CREATE PUBLICATION again FOR TABLE events;\n');
+  await editor.page.getByRole('treeitem', { name: /^again/ }).waitFor();
+  await editor.command('Replint: Split a Table');
+  const labels = editor.page.locator('.quick-input-list .label-name');
+  await eventually(() => labels.allInnerTexts()).toEqual(['orders', 'events']);
+  await editor.pick('events');
+  await editor.toast('Add the CREATE SUBSCRIPTION').waitFor();
+  rmSync(join(editor.folder, 'db/005_again.sql'));
+  await editor.page.getByRole('treeitem', { name: /^again/ }).waitFor({ state: 'detached' });
 });
 
 test('the split command opens its script', async () => {

@@ -31,6 +31,17 @@ test('the first safe fix is the only preferred one, and a lone script gets no mi
   expect(actions.map(({ title }) => title).join()).not.toContain('New migration');
 });
 
+test('a fix names the other files that it edits', () => {
+  const { actions } = actionsAt({
+    '/db/1_even.sql': `${ORDERS}CREATE PUBLICATION even FOR TABLE orders WHERE (abs(hashint8(id)) % 2 = 0);`,
+    '/db/2_odd.sql': 'CREATE PUBLICATION odd FOR TABLE orders WHERE (ab▮s(hashint8(id)) % 2 = 1);',
+  });
+  expect(actions.slice(0, 2).map(({ title }) => title)).toEqual([
+    'Cast to bigint inside abs()',
+    'Use (hashint8(id) & 1) in both filters (edits 1_even.sql)',
+  ]);
+});
+
 describe('a new migration', () => {
   test('is named as the folder names them, and keeps the other tables', () => {
     const { apply } = actionsAt({
@@ -70,7 +81,7 @@ describe('a new migration', () => {
     const files = atFinding({
       '/db/001_start.sql': `${ORDERS}CREATE PUBLICATION p FOR TABLE orders;\n-- replint-node reports\n${ORDERS}CREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION p;`,
       '/db/002_again.sql': `DROP TABLE orders;\n${ORDERS}`,
-    }).apply(/^New migration/);
+    }).apply(/^New migrations on publisher and reports: /);
     expect(Object.keys(files).slice(2)).toEqual([3, 4].map((step) => `/db/00${step}_fix_publication_lost_table.sql`));
     expect(Object.values(files).at(-1)).toMatch(/^-- replint-node reports\nALTER SUBSCRIPTION s REFRESH/);
     expect(rulesOf(files)).toEqual([]);

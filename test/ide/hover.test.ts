@@ -213,6 +213,12 @@ describe('the final state', () => {
     expect(markdown).not.toContain('hunter2');
   });
 
+  test('of either side without the other says how to join them', () => {
+    for (const sql of [`${ORDERS}CREATE PUBLICATION ▮p FOR TABLE orders;`, `${SUBSCRIBE.replace(' s ', ' ▮s ')};`]) {
+      says(sql, ['`nodes` in replint.json']);
+    }
+  });
+
   test('of a table whose writes the publisher refuses', () => {
     says('CREATE TABLE t (a int); CREATE PUBLICATION p FOR TABLE ▮t;', [
       '| UPDATE | **fails** |',

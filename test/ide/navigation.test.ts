@@ -132,7 +132,7 @@ describe('the tree', () => {
   test('puts each problem under what it is about', () => {
     expect(lines(tree(open(FILES, { rules: { 'deploy-order': 'off' } }).review))).toEqual([
       'publisher PostgreSQL 18 [error]',
-      '  shop insert, update, delete, truncate → feed on reports [error]',
+      '  shop → feed on reports [error]',
       '    sales (key) WHERE abs(hashint8(key)) % 2 = 0 [error]',
       '      filter-abs-overflow',
       '    log',
@@ -170,4 +170,10 @@ test("locate finds the line behind what a server shows, on the publisher's side"
     undefined,
     undefined,
   ]);
+});
+
+test('the tree tells projects apart whose folders end alike', () => {
+  const paths = ['/repo/billing/db/migrations', '/repo/search/db/migrations', '/repo/shop/sql'];
+  const { review } = open(Object.fromEntries(paths.map((path) => [`${path}/001_a.sql`, 'CREATE PUBLICATION p;'])));
+  expect(tree(review).map(({ label }) => label)).toEqual(['billing/db/migrations', 'search/db/migrations', 'shop/sql']);
 });

@@ -76,7 +76,7 @@ test('a table that is not replicated is copied, from publisher to subscriber', (
 
 test('a subscription that the files do not show is handed over once it is named', () => {
   const project = `${ORDERS}CREATE PUBLICATION shop FOR TABLE orders;`;
-  expect(script(project)).toContain('name it with --subscription');
+  expect(script(project)).toContain('name it with replint split --subscription');
   expect(script(project, { subscription: 'Feed', slot: 'feed_slot' })).toMatch(
     /slot_name = 'feed_slot'.*"Feed" REFRESH/s,
   );
@@ -197,7 +197,7 @@ test.each<[string, string, Request?]>([
   ['nothing to split', replicated({ publish: "FOR TABLE orders WITH (publish = 'truncate')" })],
   ['does not receive orders', replicated({ publish: '' }), { subscription: 'feed' }],
   [
-    'Choose one with --to',
+    'Choose one with replint split --to',
     `${replicated()}-- replint-node audit\nCREATE SUBSCRIPTION other CONNECTION '' PUBLICATION shop;`,
   ],
   [

@@ -1,8 +1,10 @@
+import { basename } from 'node:path';
 import { displayName, sqlName } from '../catalog/catalog';
 import type { Finding } from '../review/finding';
 import { safeEdits } from '../review/fix';
 import type { Review } from '../review/workspace';
 import type { Edit, Fix } from '../rules/rule';
+import { listOf } from '../rules/wording';
 import { touches } from '../sql/source';
 import { cursorAt } from './cursor';
 import { publishedBy } from './flows';
@@ -53,13 +55,26 @@ function fixActions(review: Review, finding: Finding, now: Date): QuickFix[] {
   const action = { kind: 'quickfix', finding, isPreferred: false, edits: [], newFiles: [] } as const;
   const inPlace = fixes
     .filter(({ edits }) => edits.length > 0)
-    .map((fix) => ({ ...action, title: fix.title, isPreferred: fix === preferred, edits: fix.edits }));
+    .map((fix) => ({
+      ...action,
+      title: fix.title + otherFiles(fix, finding),
+      isPreferred: fix === preferred,
+      edits: fix.edits,
+    }));
   const asMigrations = fixes.flatMap(({ title, migration }) => {
-    const newFiles =
-      topology && migration ? migrationFiles(topology, finding.span.file, `fix ${finding.rule}`, migration, now) : [];
-    return newFiles.length > 0 ? { ...action, title: `New migration: ${title}`, newFiles } : [];
+    if (!topology || !migration) return [];
+    const newFiles = migrationFiles(topology, finding.span.file, `fix ${finding.rule}`, migration, now);
+    const nodes = listOf([...new Set(migration.map(({ node }) => node))]);
+    const what = migration.length > 1 ? `New migrations on ${nodes}` : 'New migration';
+    return newFiles.length > 0 ? { ...action, title: `${what}: ${title}`, newFiles } : [];
   });
   return [...inPlace, ...asMigrations];
+}
+
+/** An editor changes a file that is not in view without showing it, and that file may be a migration that has run. */
+function otherFiles({ edits }: Fix, finding: Finding): string {
+  const others = new Set(edits.map(({ span }) => span.file).filter((file) => file !== finding.span.file));
+  return others.size > 0 ? ` (edits ${listOf([...others].map(({ path }) => basename(path)))})` : '';
 }
 
 function suppressAction(review: Review, finding: Finding): QuickFix | undefined {

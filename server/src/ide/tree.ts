@@ -1,8 +1,9 @@
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { isAbsolute, sep } from 'node:path';
 import { unescape } from 'node:querystring';
 import { type Catalog, displayName, sqlName } from '../catalog/catalog';
 import type { Coverage } from '../catalog/membership';
 import type { Publication, Reference, Step } from '../catalog/model';
+import { ACTIONS } from '../catalog/options';
 import { columnList } from '../rules/fixes/table-change';
 import { groupBy } from '../sql/groups';
 import type { Link, Topology } from '../replication/topology';
@@ -34,16 +35,29 @@ export function tree(review: Review): TreeItem[] {
     const nodes = topology.catalogs.flatMap((catalog) =>
       nodeItem(`${id}/${catalog.node}`, catalog, topology, problems),
     );
-    return nodes.length > 0 ? item({ id, kind: 'project', label: labelOf(topology), children: nodes }) : [];
+    return nodes.length > 0 ? { id, path: pathOf(topology), nodes } : [];
   });
-  return projects.length === 1 ? projects.flatMap(({ children }) => children) : projects;
+  if (projects.length === 1) return projects.flatMap(({ nodes }) => nodes);
+  const paths = projects.map(({ path }) => path);
+  return projects.map(({ id, path, nodes }) =>
+    item({ id, kind: 'project', label: labelOf(path, paths), children: nodes }),
+  );
 }
 
-/** A buffer that is no file goes by its URI. */
-function labelOf({ deployment }: Topology): string {
+function pathOf({ deployment }: Topology): string {
   const [history] = deployment.plan.histories;
-  const path = history?.folder ?? history?.scripts[0]?.file.path ?? '';
-  return isAbsolute(path) ? join(basename(dirname(path)), basename(path)) : unescape(path.replace(/^[\w-]+:\/*/, ''));
+  return history?.folder ?? history?.scripts[0]?.file.path ?? '';
+}
+
+/** The last two parts of the path, or as many as tell it from the others. A buffer that is no file goes by its URI. */
+function labelOf(path: string, all: readonly string[]): string {
+  if (!isAbsolute(path)) return unescape(path.replace(/^[\w-]+:\/*/, ''));
+  const parts = path.split(sep).filter(Boolean);
+  for (let count = 2; count < parts.length; count++) {
+    const label = parts.slice(-count).join(sep);
+    if (!all.some((other) => other !== path && other.endsWith(sep + label))) return label;
+  }
+  return parts.join(sep);
 }
 
 function stepsByFile({ deployment }: Topology): Map<SourceFile, Step[]> {
@@ -175,9 +189,14 @@ function tableItem(
   });
 }
 
+/** A side bar is narrow, so the readers come first and the default actions go unsaid. */
 function describePublication(publication: Publication, readers: readonly Link[]): string {
-  const actions = actionsOf(publication).join(', ') || 'publishes nothing';
-  return readers.length > 0 ? `${actions} → ${destinations(readers, (name) => name)}` : actions;
+  const actions = actionsOf(publication);
+  const parts = [
+    readers.length > 0 && `→ ${destinations(readers, (name) => name)}`,
+    actions.length < ACTIONS.length && `(${actions.join(', ') || 'publishes nothing'})`,
+  ];
+  return parts.filter(Boolean).join(' ');
 }
 
 function describeLink({ subscription, publisher, home }: Link): string {

@@ -14,11 +14,9 @@ import type { Finding } from '../review/finding';
 import type { Edit } from '../rules/rule';
 import { type Addresses, rangeOf, START_OF_FILE } from './addresses';
 import { diagnosticOf } from './diagnostics';
-import { AUDIT_SCHEME, COMMANDS, scriptOf } from './protocol';
+import { AUDIT_SCHEME, COMMANDS, FIX_ALL, scriptOf } from './protocol';
 import { offsetOf, type Session } from './session';
 import { subjectOf } from './split';
-
-const FIX_ALL = `${CodeActionKind.SourceFixAll}.replint`;
 
 export const ACTION_KINDS = [CodeActionKind.QuickFix, CodeActionKind.RefactorRewrite, FIX_ALL];
 

@@ -6,13 +6,16 @@ import type { NodeSql } from '../rules/rule';
 /** The URI scheme of a pulled catalog: a read-only script of its own. */
 export const AUDIT_SCHEME = 'replint-audit';
 
+/** The kind of the code action that applies a file's safe fixes. */
+export const FIX_ALL = 'source.fixAll.replint';
+
 /** Commands that code actions and lenses carry. The server runs them, unless the client has a better way. */
 export const COMMANDS = {
   /** Takes a `SplitSubject`. Asks for the number of ways and opens the script. */
   planSplit: 'replint.planSplit',
   /** Takes SQL text, and opens it for a person to run. */
   openSql: 'replint.openSql',
-  /** Takes a list of locations. */
+  /** Takes a list of locations, and maybe the position in the active document at which to list them. */
   showLocations: 'replint.showLocations',
 } as const;
 

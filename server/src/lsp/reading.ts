@@ -49,7 +49,7 @@ export function serveReading(session: Session): void {
       command: {
         title,
         command: COMMANDS.showLocations,
-        arguments: [targets.map((each) => addresses.locationOf(each))],
+        arguments: [targets.map((each) => addresses.locationOf(each)), rangeOf(span).start],
       },
     }));
   });

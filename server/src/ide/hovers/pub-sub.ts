@@ -11,6 +11,10 @@ import { describeSplits } from './split';
 
 const MAX_LISTINGS = 8;
 
+// Without a config, two folders are reviewed together only if their names say which side each is.
+const JOIN_FOLDERS = 'is in another folder, name both folders under `nodes` in replint.json.';
+export const NO_READER = `Replint sees no subscription that reads it. If one ${JOIN_FOLDERS}`;
+
 export function publicationCard(publication: Publication, catalog: Catalog, topology: Topology): Card {
   const title = `**Publication** ${named(publication)} on ${code(catalog.node)}`;
   const manual = 'logical-replication-publication';
@@ -35,7 +39,7 @@ export function publicationCard(publication: Publication, catalog: Catalog, topo
     members,
     publication.viaRoot.value && "Partitions travel under their root's name.",
     publication.generatedColumns.value && 'Stored generated columns are sent too.',
-    readers.length > 0 ? `Read by ${destinations(readers, code)}.` : 'No subscription in the files reads it.',
+    readers.length > 0 ? `Read by ${destinations(readers, code)}.` : NO_READER,
     ...describeSplits(topology, ({ siblings }) =>
       siblings.some(({ stream }) => stream.sources.some((source) => source.publication === publication)),
     ),
@@ -71,6 +75,7 @@ export function subscriptionCard(subscription: Subscription, catalog: Catalog, t
       slot !== undefined && (slot === null ? 'It has no slot.' : `Slot: ${code(slot)}.`),
       options.length > 0 && `Options: ${options.join(', ')}.`,
     ]),
+    !link.publisher && `If the publisher's SQL ${JOIN_FOLDERS}`,
     ...describeSplits(topology, ({ siblings }) => siblings.some(({ stream }) => stream.link === link)),
   ];
   return { blocks, manual, guides: [THROUGHPUT] };

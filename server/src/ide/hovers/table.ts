@@ -10,6 +10,7 @@ import { destinations, linksOf, publishedBy, streamsFrom } from '../flows';
 import { actionsOf, filterOnOneLine } from '../wording';
 import { describeLookups, describeOldRow } from './lookup';
 import { allNamed, bullets, type Card, code, named, SPLITTING } from './markdown';
+import { NO_READER } from './pub-sub';
 import { describeSplits } from './split';
 
 const MANUAL = 'logical-replication-publication';
@@ -65,6 +66,7 @@ function describeSending(first: Coverage, table: Table, catalog: Catalog, topolo
   const others = streams.flatMap(({ sources }) => sources).filter((source) => source.publication !== publication);
   const isByPartition = table.isPartitioned && !publication.viaRoot.value;
   return [
+    describeReaders(streams),
     changesTable(first, streams, block !== undefined),
     bullets([
       `Columns: ${describeColumns(first)}.`,
@@ -74,9 +76,8 @@ function describeSending(first: Coverage, table: Table, catalog: Catalog, topolo
       sendsOldRows(first) && !isByPartition && `Old row: ${describeOldRow(table)}.`,
       isByPartition && 'Each partition travels under its own name, with its own identity.',
       sentAs !== table && `It travels under the name ${code(displayName(sentAs))}.`,
-      describeReaders(streams),
       others.length > 0 &&
-        `It also gets there through ${allNamed([...new Set(others.map((other) => other.publication))])}, and a row that any of them passes is sent.`,
+        `It also reaches its readers through ${allNamed([...new Set(others.map((other) => other.publication))])}, and a row that any of them passes is sent.`,
     ]),
     sendsOldRows(first) && describeOldRowUse(block, readers),
   ];
@@ -104,7 +105,7 @@ function changesTable(coverage: Coverage, streams: readonly Stream[], isBlocked:
   const copiesAll = !filter || streams.some(({ link }) => link.subscriber.version < 15);
   return [
     '| Change | Sent | With |',
-    '| --- | --- | --- |',
+    '| :-- | :-- | :-- |',
     row('insert', 'if the new row passes', 'the new row'),
     row(
       'update',
@@ -127,9 +128,7 @@ function describeColumns(coverage: Coverage): string {
 }
 
 function describeReaders(streams: readonly Stream[]): string {
-  return streams.length > 0
-    ? `Goes to ${destinations(linksOf(streams), code)}.`
-    : 'No subscription in the files reads it.';
+  return streams.length > 0 ? `Goes to ${destinations(linksOf(streams), code)}.` : NO_READER;
 }
 
 function describeBlock(block: WriteBlock): string {

@@ -32,7 +32,7 @@ function preparations(design: Design): string[] {
   ];
   if (!old) lines.push(`* While the first copy runs, each of these settings needs up to ${count} more again.`);
   if (connection.caveat === 'guessed') {
-    lines.push("* CONNECTION only names the publisher's node. Edit it below, or use --connection.");
+    lines.push("* CONNECTION only names the publisher's node. Edit it below.");
   } else if (connection.caveat === 'password-removed') {
     lines.push("* The password is left out of CONNECTION. Put it in the subscriber's password file.");
   }
@@ -42,7 +42,7 @@ function preparations(design: Design): string[] {
 function assumptions({ old, listings, key }: Design): string[] {
   const lines: string[] = [];
   const publications = listOf(listings.map(({ publication }) => quoteName(publication.name)));
-  if (old) lines.push(`* Anything but ${quoteName(old.name)} that reads ${publications} stops getting this table.`);
+  if (old) lines.push(`* The table leaves publication ${publications}, so any other reader of that stops getting it.`);
   else lines.push("* The subscriber's table must exist and be empty: each subscription copies its own rows.");
   if (old && !old.subscription?.created) {
     lines.push('* The files do not show how that subscription was created. Add its options to the new ones.');
@@ -50,7 +50,7 @@ function assumptions({ old, listings, key }: Design): string[] {
   if (!old && listings.length > 0) {
     lines.push(
       `* The files show no subscription to ${publications}. If the subscriber has one,`,
-      '  name it with --subscription to get a hand-over in place of this script.',
+      '  name it with replint split --subscription to get a hand-over in place of this script.',
     );
   }
   if (key.isPartial) {

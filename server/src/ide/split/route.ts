@@ -60,7 +60,7 @@ function routeOfStream(subject: Subject, stream: Stream, chosen: readonly Stream
   }
   if (chosen.length > 1) {
     const nodes = [...new Set(chosen.map(({ link }) => quoteName(link.home.node)))];
-    refuse(`${tableName} goes to the nodes ${listOf(nodes)}. Choose one with --to.`);
+    refuse(`${tableName} goes to the nodes ${listOf(nodes)}. Choose one with replint split --to.`);
   }
   if (subscription.enabled === false || subscription.slot === null) {
     refuse(`The subscription ${name} is disabled, so the hand-over would wait for it for ever. Enable it first.`);
@@ -114,7 +114,7 @@ function likelySubscriber({ topology, publisher, table }: Subject): Catalog | un
   const candidates = holders.length > 0 ? holders : others;
   if (candidates.length > 1) {
     refuse(
-      `The subscriber could be any of ${listOf(candidates.map(({ node }) => quoteName(node)))}. Choose one with --to.`,
+      `The subscriber could be any of ${listOf(candidates.map(({ node }) => quoteName(node)))}. Choose one with replint split --to.`,
     );
   }
   return candidates[0];

@@ -85,6 +85,6 @@ function refuseRivals(subject: Subject, rivals: readonly Subject[]): void {
   }
   if (rivals.length > 0) {
     const nodes = all.map(({ publisher }) => quoteName(publisher.node));
-    refuse(`${name} is on the nodes ${listOf(nodes)}. Name the publisher with --from.`);
+    refuse(`${name} is on the nodes ${listOf(nodes)}. Name the publisher with replint split --from.`);
   }
 }
