@@ -83,6 +83,11 @@ test('prose is wrapped to the terminal, and SQL is not', () => {
   expect(lines.filter((line) => line.length > 90)).toEqual([expect.stringMatching(/^ {6}ALTER PUBLICATION/)]);
 });
 
+test('no line break parts a number from its unit', () => {
+  const tick = conclude(readRecording(readFileSync(EXAMPLE, 'utf8')));
+  for (let width = 60; width <= 110; width++) expect(textReport(tick, plain(width))).not.toMatch(/\d\n +([kM]?B|s)\b/);
+});
+
 test('figures are rounded as people read them', () => {
   expect([0, 1023, 1024, 10_239, 1024 ** 2 - 1, 5.5 * 1024 ** 3].map(formatBytes).join()).toBe(
     '0 B,1023 B,1.0 kB,10 kB,1.0 MB,5.5 GB',

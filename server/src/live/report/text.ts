@@ -11,6 +11,9 @@ interface Terminal {
   paint(style: Style, text: string): string;
 }
 
+/** Any space but one before a unit, so that "88 MB" stays on one line. */
+const BREAK = / (?!(?:[kMGT]?B|s|min|h|days)\b)/;
+
 const COLOURS: Readonly<Record<Severity, Style>> = { error: 'red', warning: 'yellow', info: 'cyan', ok: 'green' };
 
 export function textReport(tick: Tick, terminal: Terminal): string {
@@ -62,7 +65,7 @@ function adviceLines(advice: Advice, terminal: Terminal): string[] {
 
 function wrap(text: string, lead: string, { width }: Terminal): string[] {
   const lines: string[] = [];
-  for (const word of printable(text).split(' ')) {
+  for (const word of printable(text).split(BREAK)) {
     const last = lines.at(-1);
     if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push((last === undefined ? lead : ' '.repeat(lead.length)) + word);
