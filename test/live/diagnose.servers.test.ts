@@ -1,6 +1,9 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { Targets } from '../../server/src/live/connection/target';
 import type { Tick } from '../../server/src/live/diagnosis';
@@ -69,6 +72,26 @@ describe('replint diagnose', () => {
     expect(live.stdout).toMatch(/Subscription invoices_sub: apply-blocked[^]*Subscription orders_sub: healthy/);
     expect(await diagnose('--replay', file)).toEqual(live);
     expect(readFileSync(file, 'utf8') + live.stdout).not.toMatch(/SECRET|LOCK TABLE|INSERT INTO/);
+  });
+
+  test('Ctrl+C reports on what there is, also when npx repeats it', async () => {
+    await STATES['slot-inactive'](lab, 'interrupted');
+    const child = spawn(process.execPath, [
+      CLI,
+      'diagnose',
+      '--subscriber',
+      lab.subscriber.url(),
+      '--duration',
+      '3600',
+    ]);
+    const ended = Promise.all([text(child.stdout), once(child, 'close')]);
+    const longSession = `SELECT FROM pg_stat_activity
+      WHERE application_name = 'replint' AND query_start > backend_start + interval '3 s'`;
+    await waitUntil('it has a few samples', async () => (await lab.subscriber.query(longSession)).length);
+    child.kill('SIGINT');
+    await sleep(2);
+    child.kill('SIGINT');
+    expect((await ended)[0]).toContain('interrupted_sub: slot-inactive');
   });
 
   test('each fault is one clear line and exit status 2', async () => {

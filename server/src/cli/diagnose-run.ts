@@ -81,14 +81,16 @@ async function sampleServers(options: DiagnoseOptions): Promise<Recording> {
   const interrupt = new AbortController();
   const stopEarly = (): void => interrupt.abort();
   const onProgress = (done: number): void => {
-    if (done === 1) process.once('SIGINT', stopEarly);
+    if (done === 0) return;
+    // Not `once`: npx passes the terminal's signal on, so it can arrive twice.
+    if (done === 1) process.on('SIGINT', stopEarly);
     showProgress(`Sampling: ${done} of ${options.duration} s (Ctrl+C reports now)`);
   };
   try {
     showProgress('Connecting');
     const recording = await record(targets, { seconds: options.duration, signal: interrupt.signal, onProgress });
+    if (interrupt.signal.aborted || !options.probe || !targets.publisher) return recording;
     process.off('SIGINT', stopEarly);
-    if (!options.probe || !targets.publisher) return recording;
     showProgress('Probing');
     return await addProbes(recording, targets.publisher);
   } catch (error) {
