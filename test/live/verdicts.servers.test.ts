@@ -34,12 +34,15 @@ describe('look-alikes', () => {
     waitUntil(what, async () => (await cluster.query(sql)).length);
   const rows = (count: number) => `SELECT n, repeat('x', 1000) FROM generate_series(1, ${count}) n`;
 
-  test('a scan inside one long transaction is found through the catalogs, in a partition', async () => {
+  test('a scan inside one long transaction is found through the catalogs, in one of a thousand partitions', async () => {
     const fill = `INSERT INTO long SELECT n, 'x' FROM generate_series(1, 100000) n`;
     await lab.stream('long', {
       onPublisher: `${fill}; ALTER TABLE long REPLICA IDENTITY FULL`,
-      onSubscriber: `DROP TABLE long; CREATE TABLE long (id bigint, note text) PARTITION BY RANGE (id);
-        CREATE TABLE long_all PARTITION OF long DEFAULT; ${fill}; ANALYZE long`,
+      onSubscriber: `DROP TABLE long; CREATE TABLE long (id bigint, note text) PARTITION BY LIST (id);
+        DO $$ BEGIN FOR n IN -1000..-1 LOOP
+          EXECUTE format('CREATE TABLE %I PARTITION OF long FOR VALUES IN (%s)', 'long' || n, n);
+        END LOOP; END $$;
+        CREATE TABLE long_all PARTITION OF long DEFAULT; ${fill}; ANALYZE long_all`,
     });
     await lab.walsender('long');
     await lab.publisher.query(`UPDATE long SET note = 'y' WHERE id > 80000`);

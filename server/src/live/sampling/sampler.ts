@@ -20,6 +20,11 @@ export class Tally {
     }
   }
 
+  /** Whether some process was running in at least half of the looks. */
+  get isAnyBusy(): boolean {
+    return [...this.#waits.values()].some(({ Running = 0 }) => Running * 2 >= this.looks);
+  }
+
   of(key: string): Waits {
     return this.#waits.get(key) ?? {};
   }

@@ -86,7 +86,7 @@ export class SubscriberSampler extends Sampler<SubscriberFacts, SubscriberSample
     const { counters } = await this.session.queryRow<{ counters: SubscriberSample }>(countersSql(facts), [], {
       name: `counters ${facts.cpuSource}`,
     });
-    const tables = await this.#tables.read();
+    const tables = await this.#tables.read(tally.isAnyBusy);
     return {
       ...counters,
       facts,

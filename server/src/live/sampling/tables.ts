@@ -8,6 +8,8 @@ import { tableName } from './sql';
 const TABLES_KEPT = 5;
 /** With more tables than this, whole seconds pass between reads, so that the cost stays level. */
 const TABLES_A_SECOND = 250;
+/** Only these counters tell a scan from other work, so the window of a busy worker must hold some, whatever the cost. */
+const MOST_SKIPS_WHILE_BUSY = 2;
 
 interface Row extends Pick<TableActivity, 'isIndexed' | 'hasFullIdentity' | 'lock'> {
   readonly subscription: number;
@@ -67,14 +69,16 @@ function tablesSql(version: number): string {
 /** Turns the counters of all subscribed tables into what happened on the busiest few since the last read. */
 export class TableWatch {
   #previous = new Map<number, Row>();
-  #readsToSkip = 0;
+  #skipped = 0;
 
   constructor(private readonly session: Session) {}
 
   /** By the subscription's oid. */
-  async read(): Promise<Map<number, TableActivity[]>> {
+  async read(isApplyBusy: boolean): Promise<Map<number, TableActivity[]>> {
     const active = new Map<number, TableActivity[]>();
-    if (this.#readsToSkip-- > 0) return active;
+    const skips = Math.floor(this.#previous.size / TABLES_A_SECOND);
+    if (this.#skipped++ < (isApplyBusy ? Math.min(skips, MOST_SKIPS_WHILE_BUSY) : skips)) return active;
+    this.#skipped = 0;
     const rows = await this.session.query<Row>(tablesSql(this.session.version), [], { name: 'tables' });
     for (const row of rows) {
       const activity = activityOf(row, this.#previous.get(row.oid) ?? row);
@@ -83,7 +87,6 @@ export class TableWatch {
       active.set(row.subscription, kept.slice(0, TABLES_KEPT));
     }
     this.#previous = new Map(rows.map((row) => [row.oid, row]));
-    this.#readsToSkip = Math.floor(rows.length / TABLES_A_SECOND);
     return active;
   }
 }
