@@ -56,6 +56,13 @@ test('findings name the object, and running their SQL ends them', async () => {
   expect(problemsOf(json(both))).toEqual([]);
 });
 
+test('sides that are swapped or unrelated are pointed out', async () => {
+  const { publisher, subscriber } = await pair(`${ORDERS} CREATE PUBLICATION p FOR TABLE orders`);
+  const audit = (from: string, to: string) => runCli(['audit', '--publisher', from, '--subscriber', to]);
+  expect(audit(subscriber, publisher)).toMatchObject({ status: 0, stderr: expect.stringContaining('wrong way round') });
+  expect(audit(publisher, copy.url())).toMatchObject({ status: 0, stderr: expect.stringContaining('on its own') });
+});
+
 test("the subscriber's own version decides whether its index helps", async () => {
   const table = 'CREATE TABLE orders (id int); CREATE INDEX ON orders (id);';
   const { both } = await pair(

@@ -26,6 +26,7 @@ test.each([
   ['host=a gssencmode=require', 'gssencmode must be one of'],
   ['host=a requirepeer=postgres', 'requirepeer is not supported'],
   ['host=a connect_timeout=soon', 'whole number'],
+  ['db:5432/shop', 'write a URL such as'],
   ['jdbc:postgresql://a/b', 'must start with postgresql://'],
 ])('%s is refused', (text, reason) => expect(() => resolveSettings({ text }, {})).toThrow(reason));
 

@@ -112,6 +112,7 @@ describe('replint diagnose', () => {
       [['--publisher', replica.url()], /wal_level = replica/],
       [['--publisher', at(lab.publisher.port)], /no logical replication slots/],
       [['--subscriber', lab.subscriber.url()], /no subscriptions in database postgres/],
+      [['--publisher', lab.subscriber.url(), '--subscriber', lab.publisher.url()], /the wrong way round/],
     ];
     // An hour's sampling would outlast the test, so each of them is known to end early.
     const results = await Promise.all(faults.map(([args]) => diagnose(...args, '--duration', '3600')));

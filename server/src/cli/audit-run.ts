@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { type AuditSettings, auditServers } from '../live/audit/audit';
+import { type Audit, type AuditSettings, auditServers } from '../live/audit/audit';
 import { findDrift } from '../live/audit/drift';
 import { CONFIG_NAME } from '../project/config';
 import { readText, reasonOf } from '../project/discover';
@@ -36,6 +36,7 @@ export async function audit(paths: readonly string[], options: AuditOptions): Pr
   }
   const subject = audited.databases.map(({ role, facts }) => `${role} ${quoteName(facts.database)}`).join(' and ');
   printReport({ findings, failures, subject: printable(subject), isLive: true }, options);
+  warnIfUnpaired(audited);
 }
 
 function checkArguments(paths: readonly string[], { writeMigration }: AuditOptions): void {
@@ -46,6 +47,13 @@ function checkArguments(paths: readonly string[], { writeMigration }: AuditOptio
     );
   }
   if (writeMigration && paths.length === 0) throw new Error('--write-migration needs the path of the migrations.');
+}
+
+/** A clean report must not pass for a comparison that never took place. */
+function warnIfUnpaired({ databases: [publisher, subscriber] }: Audit): void {
+  if (!publisher || !subscriber || publisher.readers.length > 0) return;
+  const hint = subscriber.readers.length > 0 ? 'Are the two the wrong way round?' : 'Each was audited on its own.';
+  process.stderr.write(`replint: No subscription of the subscriber reads this publisher. ${hint}\n`);
 }
 
 function readConfig([first = '.']: readonly string[], { config }: AuditOptions): AuditSettings['config'] {

@@ -27,5 +27,6 @@ function checkFirst(sample: Sample): void {
   if (problem !== undefined) throw new Error(problem);
   if (sample.publisher?.slots.length || sample.subscriber?.subscriptions.length) return;
   const reasons = noticesOf(sample).filter(({ id }) => !id.startsWith('cannot-see'));
-  throw new Error(reasons.map(({ text }) => text).join(' '));
+  const hint = sample.publisher && sample.subscriber ? ' Are the two the wrong way round?' : '';
+  throw new Error(reasons.map(({ text }) => text).join(' ') + hint);
 }

@@ -28,6 +28,9 @@ export function readKeywords(text: string): Keywords {
   // libpq would take the rest of such a password for a host or database, and its errors would show it.
   if (url?.[3]?.includes('@')) throw invalid('in a URL, write "@" as %40 and "/" as %2F inside a name or password');
   if (!url && /^[\w+:-]+:\/\//.test(trimmed)) throw invalid('a URL must start with postgresql:// or postgres://');
+  if (!url && /^[^=]+$/.test(trimmed)) {
+    throw invalid('write a URL such as postgresql://user@host:5432/database, or keywords such as host=db dbname=shop');
+  }
   const parsed = parseConninfo(trimmed);
   if ('error' in parsed) throw invalid(parsed.error);
   const unsupported = UNSUPPORTED_SECRETS.find((keyword) => keyword in parsed.parameters);
