@@ -51,7 +51,8 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
       ...findings.filter(({ rule }) => /^(invalid|syntax|unsupported|filter-not)/.test(rule)),
     ]).toEqual([]);
     const catalog = topologies[0]!.catalogs[0]!;
-    expect(catalog).toMatchObject({ version, isSnapshot: true, unfollowed: undefined });
+    expect(catalog).toMatchObject({ version, isSnapshot: true });
+    expect(catalog.unfollowed).toBeUndefined();
     for (const name of ODD_NAMES) {
       expect(catalog.table(name, name)?.identity.index?.keys).toMatchObject([{ column: { name } }]);
       expect(catalog.publications.get(name)?.listings.values()).toHaveLength(1);
