@@ -11,7 +11,7 @@ import { describeSplits } from './split';
 
 const MAX_LISTINGS = 8;
 
-// Without a config, two folders are reviewed together only if their names say which side each is.
+// Without a config, two folders are reviewed together only in the layouts of docs/projects.md.
 const JOIN_FOLDERS = 'is in another folder, name both folders under `nodes` in replint.json.';
 export const NO_READER = `Replint sees no subscription that reads it. If one ${JOIN_FOLDERS}`;
 

@@ -87,7 +87,7 @@ export function rowReport(
   const isDoubtful = !link && topology.links.some(({ publisher }) => publisher === receiver.publisher);
   const otherwise = link
     ? ''
-    : " In replint.json, name the subscriber's files under nodes, or a publication that PostgreSQL does not read under externalConsumers.";
+    : ' If the consumer is not PostgreSQL, list the publication under externalConsumers in replint.json.';
   return [
     {
       at: site.span,
