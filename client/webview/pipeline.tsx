@@ -1,5 +1,11 @@
 import type { JSX } from 'preact';
-import type { Diagnosis, ProcessProfile, Stage, WaitKind } from '../../server/src/live/diagnosis';
+import {
+  type Diagnosis,
+  type ProcessProfile,
+  type Stage,
+  VERDICTS,
+  type WaitKind,
+} from '../../server/src/live/diagnosis';
 import { formatRate, formatShare } from '../../server/src/live/figures-text';
 
 interface Step {
@@ -10,7 +16,10 @@ interface Step {
 
 const NOT_SEEN = 'not seen';
 
-export function Pipeline({ stage: limit, severity, figures, walsender, applyWorker }: Diagnosis): JSX.Element {
+export function Pipeline(diagnosis: Diagnosis): JSX.Element {
+  const { stage: limit, severity, alternatives, figures, walsender, applyWorker } = diagnosis;
+  const isPossible = (stage: Stage): boolean =>
+    limit !== null && stage !== limit && alternatives.some((other) => VERDICTS[other].stage === stage);
   const { walRate, drainRate } = figures;
   const steps: Step[] = [
     { stage: 'wal', name: 'WAL', reading: walRate === null ? NOT_SEEN : `${formatRate(walRate)} written` },
@@ -24,6 +33,7 @@ export function Pipeline({ stage: limit, severity, figures, walsender, applyWork
         <li key={stage} aria-current={stage === limit ? 'step' : undefined}>
           <b>{name}</b>
           {stage === limit && <span class="tag">{severity === 'error' ? 'stuck' : 'limit'}</span>}
+          {isPossible(stage) && <span class="tag possible">possible</span>}
           <span class="reading">{reading}</span>
         </li>
       ))}

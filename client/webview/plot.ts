@@ -36,7 +36,7 @@ export function createPlot(parent: HTMLElement, { lines, format, marker, onHover
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false }, points: { show: false } },
     scales: {
-      x: { range: (_, first, last) => [Math.min(first, last - SHORTEST_SECONDS), last] },
+      x: { range: timeRange },
       y: { range: (_, __, highest) => [0, Math.max(highest * 1.1, LOWEST_CEILING)] },
     },
     axes: [
@@ -59,6 +59,12 @@ export function createPlot(parent: HTMLElement, { lines, format, marker, onHover
     },
   };
   return new uPlot(options, [[], ...lines.map(() => [])], parent);
+}
+
+/** From the data, because uPlot widens the range that it offers for a single point to a whole day. */
+function timeRange({ data: [seconds] }: uPlot): uPlot.Range.MinMax {
+  const [first = 0, last = 0] = [seconds[0], seconds[seconds.length - 1]];
+  return [Math.min(first, last - SHORTEST_SECONDS), last];
 }
 
 function drawMarker(plot: uPlot, second: number | undefined): void {

@@ -24,7 +24,7 @@ export function Process({ title, side, profile }: Props): JSX.Element {
   if (!profile) {
     return (
       <Section title={title}>
-        <p class="muted">Seeing it takes a connection to the {side}.</p>
+        <p class="muted">Not seen without a connection to the {side}.</p>
       </Section>
     );
   }
