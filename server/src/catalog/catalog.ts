@@ -73,3 +73,7 @@ export function displayName(table: Table): string {
 export function sqlName(table: Table): string {
   return quoteQualified(table.schema.name, table.name);
 }
+
+export function columnList(columns: readonly Column[]): string {
+  return columns.map((column) => quoteName(column.name)).join(', ');
+}

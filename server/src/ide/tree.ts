@@ -1,10 +1,9 @@
 import { isAbsolute, sep } from 'node:path';
 import { unescape } from 'node:querystring';
-import { type Catalog, displayName, sqlName } from '../catalog/catalog';
+import { type Catalog, columnList, displayName, sqlName } from '../catalog/catalog';
 import type { Coverage } from '../catalog/membership';
 import type { Publication, Reference, Step } from '../catalog/model';
 import { ACTIONS } from '../catalog/options';
-import { columnList } from '../rules/fixes/table-change';
 import { groupBy } from '../sql/groups';
 import type { Link, Topology } from '../replication/topology';
 import type { Finding } from '../review/finding';

@@ -1,8 +1,7 @@
-import { displayName } from '../../catalog/catalog';
+import { columnList, displayName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
 import type { Table } from '../../catalog/model';
 import { effectiveIdentity, keyColumnsOf } from '../../catalog/write-check';
-import { columnList } from '../../rules/fixes/table-change';
 import { groupBy } from '../../sql/groups';
 import type { Receiver } from '../../replication/receivers';
 import { findRowLookup, type RowLookup } from '../../replication/row-lookup';

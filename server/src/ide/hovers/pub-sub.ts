@@ -1,8 +1,7 @@
-import { type Catalog, displayName } from '../../catalog/catalog';
+import { type Catalog, columnList, displayName } from '../../catalog/catalog';
 import type { Listing, Publication, Subscription } from '../../catalog/model';
 import { findLateArrival } from '../../replication/picked-up';
 import type { Link, Stream, Topology } from '../../replication/topology';
-import { columnList } from '../../rules/fixes/table-change';
 import { listOf } from '../../rules/wording';
 import { destinations } from '../flows';
 import { actionsOf, filterOnOneLine } from '../wording';

@@ -1,11 +1,10 @@
-import { type Catalog, displayName } from '../../catalog/catalog';
+import { type Catalog, columnList, displayName } from '../../catalog/catalog';
 import { type Coverage, coverageBy, leavesOf, sentColumns } from '../../catalog/membership';
 import type { Action, Table } from '../../catalog/model';
 import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/write-check';
 import { sendsOldRows } from '../../replication/published';
 import { type Receiver, receivers } from '../../replication/receivers';
 import type { Stream, Topology } from '../../replication/topology';
-import { columnList } from '../../rules/fixes/table-change';
 import { destinations, linksOf, publishedBy, streamsFrom } from '../flows';
 import { actionsOf, filterOnOneLine } from '../wording';
 import { describeLookups, describeOldRow } from './lookup';

@@ -1,9 +1,8 @@
-import { type Catalog, displayName } from '../../catalog/catalog';
+import { type Catalog, columnList, displayName } from '../../catalog/catalog';
 import { leavesOf } from '../../catalog/membership';
 import type { Column, Table } from '../../catalog/model';
 import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../../catalog/write-check';
 import { isBuiltin, typeSql } from '../../replication/column-types';
-import { columnList } from '../../rules/fixes/table-change';
 import { enforcedKeysOf } from '../../rules/splits/split-unique-conflict';
 import { quoteName } from '../../sql/quote';
 import { isKeyIndex } from '../keys';

@@ -1,8 +1,7 @@
-import { displayName } from '../../catalog/catalog';
+import { columnList, displayName } from '../../catalog/catalog';
 import type { Action, Column, Listing, Subscription } from '../../catalog/model';
 import { ACTIONS } from '../../catalog/options';
 import type { Finding } from '../../review/finding';
-import { columnList } from '../../rules/fixes/table-change';
 import { listOf } from '../../rules/wording';
 import { encloses } from '../../sql/source';
 import { quoteLiteral, quoteName } from '../../sql/quote';

@@ -1,6 +1,5 @@
-import { displayName } from '../../catalog/catalog';
+import { columnList, displayName } from '../../catalog/catalog';
 import { decodingCost } from '../../replication/splits';
-import { columnList } from '../../rules/fixes/table-change';
 import { listOf } from '../../rules/wording';
 import { quoteName } from '../../sql/quote';
 import type { Design } from './design';

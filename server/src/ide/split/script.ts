@@ -1,6 +1,5 @@
-import { displayName, sqlName } from '../../catalog/catalog';
+import { columnList, displayName, sqlName } from '../../catalog/catalog';
 import { doBlock, tableSql } from '../../rules/fixes/listing';
-import { columnList } from '../../rules/fixes/table-change';
 import { quoteLiteral, quoteName } from '../../sql/quote';
 import { bucketOf } from './buckets';
 import type { Design } from './design';

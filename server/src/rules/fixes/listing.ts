@@ -1,4 +1,4 @@
-import { sqlName } from '../../catalog/catalog';
+import { columnList, sqlName } from '../../catalog/catalog';
 import { type Column, latest, type Listing, type Publication, type Site, type Table } from '../../catalog/model';
 import { nodesOf } from '../../sql/expression';
 import { tokenize } from '../../sql/lexer';
@@ -7,7 +7,6 @@ import { quoteName } from '../../sql/quote';
 import type { Span } from '../../sql/source';
 import type { Edit } from '../rule';
 import type { Change } from './change';
-import { columnList } from './table-change';
 
 /** What a listing is to have. Null takes a part away, and a part that is left out stays. */
 interface ListingParts {

@@ -1,4 +1,4 @@
-import { type Catalog, displayName, sqlName } from '../../catalog/catalog';
+import { type Catalog, columnList, displayName, sqlName } from '../../catalog/catalog';
 import { Registry } from '../../catalog/journal';
 import { type Column, latest, runsBefore, type Site, type Table } from '../../catalog/model';
 import { effectiveIdentity, keyColumnsOf } from '../../catalog/write-check';
@@ -12,7 +12,7 @@ import { laterIfOrdered, type Remedy } from './change';
 import { hasType } from './columns';
 import { lookupMends } from './lookup';
 import { refreshAll } from './refresh';
-import { columnList, isAllNotNull, uniqueKeysOf } from './table-change';
+import { isAllNotNull, uniqueKeysOf } from './table-change';
 
 /** `streams` carry one table to one node, and `removed` is where that node lost a table of the name. */
 export function missingTableRemedies(

@@ -1,4 +1,4 @@
-import { findColumn, sqlName } from '../../catalog/catalog';
+import { columnList, findColumn, sqlName } from '../../catalog/catalog';
 import { type Column, type Identity, type Index, latest, type Site, type Table } from '../../catalog/model';
 import { chooseName } from '../../catalog/naming';
 import { keyColumnsOf, primaryKeyOf } from '../../catalog/write-check';
@@ -15,10 +15,6 @@ export interface TableChange {
   readonly result: Table;
   /** The statements that it must follow. */
   readonly needs: readonly (Site | undefined)[];
-}
-
-export function columnList(columns: readonly Column[]): string {
-  return columns.map((column) => quoteName(column.name)).join(', ');
 }
 
 function needsOf(table: Table, columns: readonly Column[]): (Site | undefined)[] {

@@ -1,8 +1,7 @@
-import { displayName } from '../../catalog/catalog';
+import { columnList, displayName } from '../../catalog/catalog';
 import { effectiveIdentity, primaryKeyOf } from '../../catalog/write-check';
 import type { Receiver } from '../../replication/receivers';
 import { identityCause, ON_SUBSCRIBER } from '../blame';
-import { columnList } from '../fixes/table-change';
 import type { Rule } from '../rule';
 import { named } from '../wording';
 import { problemsOf, rowReport, tablesOf, whoOf } from './row-reports';

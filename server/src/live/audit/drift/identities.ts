@@ -1,7 +1,6 @@
-import { displayName, findColumn, sqlName } from '../../../catalog/catalog';
+import { columnList, displayName, findColumn, sqlName } from '../../../catalog/catalog';
 import type { Column, Index, Table } from '../../../catalog/model';
 import { keyColumnsOf, primaryKeyOf } from '../../../catalog/write-check';
-import { columnList } from '../../../rules/fixes/table-change';
 import { quoteLiteral, quoteName, quoteQualified } from '../../../sql/quote';
 import { counterpart, type Deployed, type Described, type Difference, sameNames } from './difference';
 import { doBlock, when } from './migration';

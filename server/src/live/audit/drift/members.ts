@@ -1,7 +1,6 @@
-import { displayName, sqlName } from '../../../catalog/catalog';
+import { columnList, displayName, sqlName } from '../../../catalog/catalog';
 import type { Listing, Publication } from '../../../catalog/model';
 import { sameFilter } from '../../../replication/filters/compare';
-import { columnList } from '../../../rules/fixes/table-change';
 import { hasPlaceholder } from '../../../sql/placeholders';
 import { quoteName } from '../../../sql/quote';
 import { type Span, textOf } from '../../../sql/source';

@@ -1,8 +1,7 @@
-import { type Catalog, findColumn, sqlName } from '../../../catalog/catalog';
+import { type Catalog, columnList, findColumn, sqlName } from '../../../catalog/catalog';
 import type { Column, Index, Table } from '../../../catalog/model';
 import { keyColumnsOf } from '../../../catalog/write-check';
 import { typeSql } from '../../../replication/column-types';
-import { columnList } from '../../../rules/fixes/table-change';
 import { quoteName } from '../../../sql/quote';
 import { counterpart } from './difference';
 import type { Step } from './migration';
