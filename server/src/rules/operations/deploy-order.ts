@@ -105,6 +105,7 @@ function isInUse({ topology, isNew }: Scene, { publication }: Coverage): boolean
 /** Dropping a table from a publication and adding it again is how its filter or list is changed. */
 function wasSentBefore({ topology, catalog, isNew }: Scene, { publication, table, since }: Coverage): boolean {
   if (!isNew(since)) return true;
+  if (isNew(publication.created)) return false;
   const first = mentionsOn(topology, catalog)
     .publications.get(publication.name)
     ?.find(({ step, command }) =>
