@@ -6,7 +6,7 @@ import { Server } from './server';
 import { version } from '../../../package.json';
 
 // By default V8 lets the heap grow to four times what is alive, and keeps the memory it took to optimise the parser.
-setFlagsFromString('--heap-growing-percent=30 --no-wasm-dynamic-tiering --no-wasm-tier-up');
+setFlagsFromString('--heap-growing-percent=20 --no-wasm-dynamic-tiering --no-wasm-tier-up');
 
 const connection = createConnection(process.stdin, process.stdout);
 
