@@ -155,7 +155,8 @@ export class Executor {
         if (!frame.catches.includes('others')) noteBlockedWrite(scope, command);
         return true;
       case 'do':
-        if (command.block) this.#interpreter(scope).block(command.block, { ...frame, variables: new Map(), depth: frame.depth + 1 });
+        if (command.block)
+          this.#interpreter(scope).block(command.block, { ...frame, variables: new Map(), depth: frame.depth + 1 });
         else blurByText(scope, command.text);
         return false;
       case 'run-results':

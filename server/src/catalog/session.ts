@@ -46,7 +46,9 @@ export class Session {
   /** A path that an earlier file set may still hold, when the tool keeps its connection. */
   get lookupPath(): readonly string[] {
     const { pathHints } = this.catalog;
-    return this.transaction.localPath ?? this.path ?? (pathHints.length > 0 ? [...DEFAULT_PATH, ...pathHints] : DEFAULT_PATH);
+    return (
+      this.transaction.localPath ?? this.path ?? (pathHints.length > 0 ? [...DEFAULT_PATH, ...pathHints] : DEFAULT_PATH)
+    );
   }
 
   mayHaveMovedSince({ step }: Site): boolean {

@@ -58,7 +58,8 @@ function constraintsOf(action: TableAction): readonly ConstraintDefinition[] {
 
 function addTasks(scope: Scope, table: Table, only: boolean, action: TableAction, tasks: Task[]): void {
   if (action.kind === 'set-persistence') refuseUnlogging(table, action);
-  if (action.kind !== 'add-column') return void tasks.push({ pass: passOf(action), run: () => act(scope, table, only, action) });
+  if (action.kind !== 'add-column')
+    return void tasks.push({ pass: passOf(action), run: () => act(scope, table, only, action) });
   let isNew = false;
   tasks.push(
     { pass: 'add-column', run: () => void (isNew = addColumn(scope, table, action)) },

@@ -156,7 +156,10 @@ function isAction(word: string): word is Action {
 
 function readActions({ text, span }: OptionValue, { catalog }: Scope): string[] {
   if (text.trim() === '') return [];
-  const words = text.trim().split(/\s*,\s*/).map((word) => (/^".*"$/.test(word) ? word.slice(1, -1) : word.toLowerCase()));
+  const words = text
+    .trim()
+    .split(/\s*,\s*/)
+    .map((word) => (/^".*"$/.test(word) ? word.slice(1, -1) : word.toLowerCase()));
   if (words.every(isAction)) return words;
   const meant = text.match(/\w+/g)?.map((word) => nearest(word, ACTIONS)) ?? [];
   const details =
