@@ -54,8 +54,9 @@ function steps(names: Names, definition: () => string): string {
   const { dice } = names;
   const [table, other] = [names.table(), names.table()];
   const publication = names.publication();
-  const isNamed = `pubname = '${publication.replaceAll('"', '')}'`;
-  const isMember = `EXISTS (SELECT FROM pg_publication_tables WHERE ${isNamed} AND schemaname = '${table.schema}' AND tablename = '${table.name}')`;
+  const inCatalog = (name: string) => quoteLiteral(name.replaceAll('"', ''));
+  const isNamed = `pubname = ${inCatalog(publication)}`;
+  const isMember = `EXISTS (SELECT FROM pg_publication_tables WHERE ${isNamed} AND schemaname = ${inCatalog(table.schema)} AND tablename = ${inCatalog(table.name)})`;
   const each = `FOREACH n IN ARRAY ARRAY[${quoteLiteral(table.sql)}, ${quoteLiteral(other.sql)}] LOOP`;
   const add = `ALTER PUBLICATION ${publication} ADD TABLE`;
   const caught = dice.pick(['duplicate_object', "SQLSTATE '42710'", 'undefined_object OR duplicate_object', 'others']);

@@ -26,6 +26,12 @@ describe('guards', () => {
       'syntax-error: EXISTS',
     ],
     [
+      'the view has an unlogged partition of a published table',
+      `CREATE TABLE trips (id int PRIMARY KEY) PARTITION BY LIST (id); ${ADD} trips;
+       CREATE UNLOGGED TABLE drafts PARTITION OF trips DEFAULT;
+       ${block(`IF NOT EXISTS (${MEMBER} 'drafts') THEN ${ADD} drafts; END IF;`)}`,
+    ],
+    [
       'a table that may have been dropped may be there',
       `${block('IF (SELECT count(*) FROM scans) = 0 THEN DROP TABLE scans; END IF;')}${ADD} scans;`,
     ],

@@ -88,9 +88,14 @@ export function reads({ columns }: StoredExpression, column: Column): boolean {
 export function familyOf(table: Table, only: boolean): Table[] {
   if (only || (table.partitions.isUntouched && table.children.isUntouched)) return [table];
   const family = new Set([table]);
-  for (const member of family)
-    for (const heir of [...member.partitions.values(), ...member.children.values()]) family.add(heir);
+  for (const { partitions, children } of family)
+    for (const heir of [...partitions.values(), ...children.values().sort(oldestFirst)]) family.add(heir);
   return [...family];
+}
+
+/** The server goes by oid, which decides the table that an error names. */
+function oldestFirst(first: Table, second: Table): number {
+  return (first.created?.step.order ?? 0) - (second.created?.step.order ?? 0);
 }
 
 /** A table that was only mentioned, perhaps behind a guard, and of which nothing was learnt. It need not exist. */

@@ -37,6 +37,11 @@ refuses(invalidPublication, TABLES, [
   [`${ALTER} DROP TABLE t« [[(id)]]|»`, 'column list must not be specified'],
   [`${CREATE} TABLE t« WHERE (id > 0)|», [[t]]`, 'conflicting or redundant WHERE clauses'],
   [`CREATE TABLE u () INHERITS (t); ${CREATE} TABLE «|ONLY »t (id), [[u]]`, 'conflicting or redundant column lists'],
+  [
+    `CREATE TABLE u (LIKE t INCLUDING ALL); CREATE TABLE w (PRIMARY KEY (id)) INHERITS (t); ALTER TABLE u INHERIT t;
+${CREATE} TABLE u« WHERE (id > 0)|», [[t]]`,
+    'WHERE clauses for table "t"',
+  ],
   [`${CREATE} TABLE root [[WHERE (id > 0)]]«| ${VIA_ROOT}»`, 'cannot use publication WHERE clause for relation "root"'],
   [`«CREATE PUBLICATION p; |»${ALTER} ADD TABLE root [[(id)]]`, 'cannot use column list for relation "public.root"'],
   [
