@@ -15,19 +15,15 @@ export function addConstraints(
   constraints: readonly ConstraintDefinition[],
   only: boolean,
 ): void {
-  const hasSeveralKeys = constraints.findIndex(isKey) !== constraints.findLastIndex(isKey);
-  for (const constraint of hasSeveralKeys ? mergeKeys(constraints) : constraints)
+  for (const constraint of constraints.length > 1 ? mergeKeys(constraints) : constraints)
     addConstraint(scope, table, constraint, only);
-}
-
-function isKey(constraint: ConstraintDefinition): constraint is KeyDefinition {
-  return constraint.kind === 'primary' || constraint.kind === 'unique';
 }
 
 function mergeKeys(constraints: readonly ConstraintDefinition[]): Iterable<ConstraintDefinition> {
   const merged = new Map<unknown, ConstraintDefinition>();
   for (const constraint of [...constraints.filter(({ kind }) => kind === 'primary'), ...constraints]) {
-    const shape = isKey(constraint)
+    const isKey = constraint.kind === 'primary' || constraint.kind === 'unique';
+    const shape = isKey
       ? [
           ...constraint.index.keys.map(({ column }) => column),
           constraint.deferrable,

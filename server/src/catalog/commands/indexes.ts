@@ -54,7 +54,7 @@ export function defineIndex(
   const predicate = shape.predicate && store(scope, table, shape.predicate);
   const { unique, constraint, deferrable } = traits;
   const nameParts =
-    include.length === 0 ? shape.keys : [...shape.keys, ...shape.include.map((column) => indexKey(column))];
+    shape.include.length === 0 ? shape.keys : [...shape.keys, ...shape.include.map((column) => indexKey(column))];
   const index = enter(
     scope,
     table,

@@ -156,10 +156,7 @@ function isAction(word: string): word is Action {
 
 function readActions({ text, span }: OptionValue, { catalog }: Scope): string[] {
   if (text.trim() === '') return [];
-  const words = text
-    .trim()
-    .split(/\s*,\s*/)
-    .map((word) => (/^".*"$/.test(word) ? word.slice(1, -1) : word.toLowerCase()));
+  const words = text.split(',').map((part) => /^"(.*)"$/.exec(part.trim())?.[1] ?? part.trim().toLowerCase());
   if (words.every(isAction)) return words;
   const meant = text.match(/\w+/g)?.map((word) => nearest(word, ACTIONS)) ?? [];
   const details =
