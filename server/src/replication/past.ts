@@ -1,7 +1,7 @@
 import { type Catalog, findColumn } from '../catalog/catalog';
 import type { CatalogEvent } from '../catalog/events';
 import type { Column, Site, Step, Table } from '../catalog/model';
-import type { PublicationCommand } from '../sql/command';
+import type { PublicationCommand, TableItem } from '../sql/command';
 import { appendTo } from '../sql/groups';
 import { typeSql } from './column-types';
 import { columnsSent, type Receiver } from './receivers';
@@ -71,6 +71,11 @@ function lookAlikeOf(column: Column, { publisher, subscriber, table, target }: R
   const own = target.columns[table.columns.indexOf(column)];
   if (!own?.type || !column.type || findColumn(table, own.name)) return undefined;
   return own.notNull === column.notNull && typeSql(own.type) === typeSql(column.type) ? own : undefined;
+}
+
+/** An unqualified name is taken to mean a table in any schema, since the search path of that time is not kept. */
+export function namesTable({ table }: TableItem, schema: string, name: string): boolean {
+  return table.name === name && (table.schema ?? schema) === schema;
 }
 
 interface Mentions {

@@ -3,7 +3,7 @@ import { lineageOf } from '../catalog/membership';
 import { latest, runsBefore, type Site, type Step, type Table } from '../catalog/model';
 import type { PublicationItem } from '../sql/command';
 import { quoteQualified } from '../sql/quote';
-import { eventsOf, mentionsOn } from './past';
+import { eventsOf, mentionsOn, namesTable } from './past';
 import type { Link, Stream, Topology } from './topology';
 
 /** The statement after which a table reached a subscription that has not fetched its tables since, if there is one. */
@@ -54,16 +54,15 @@ function wasReceived(topology: Topology, { link, publisher, table, sources }: St
     const now = { schema: member.schema.name, name: member.name, existed: namesake === true || (!renamed && existed) };
     return renamed ? [now, { schema: renamed.schema, name: renamed.name, existed }] : [now];
   });
+  const forebears = forebearsOf(table);
   const covers = (item: PublicationItem, step: Step): boolean => {
     if (item.kind === 'schema')
       return names.some(({ schema, existed }) => existed && (item.schema ?? schema) === schema);
-    const isNamed = (schema: string, name: string): boolean =>
-      item.table.name === name && (item.table.schema ?? schema) === schema;
     // A parent brings the inheritance children that it has at that moment.
-    const parents = item.only || (table.created?.step.order ?? 0) > step.order ? [] : forebearsOf(table);
+    const parents = item.only || (table.created?.step.order ?? 0) > step.order ? [] : forebears;
     return (
-      names.some(({ schema, name }) => isNamed(schema, name)) ||
-      parents.some(({ schema, name }) => isNamed(schema.name, name))
+      names.some(({ schema, name }) => namesTable(item, schema, name)) ||
+      parents.some(({ schema, name }) => namesTable(item, schema.name, name))
     );
   };
 

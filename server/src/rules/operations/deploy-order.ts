@@ -3,7 +3,7 @@ import type { CatalogEvent } from '../../catalog/events';
 import { type Coverage, leavesOf, sentColumns } from '../../catalog/membership';
 import type { Column, Site, Table } from '../../catalog/model';
 import { baseOf, isNarrower } from '../../replication/column-types';
-import { eventsOf, mentionsOn } from '../../replication/past';
+import { eventsOf, mentionsOn, namesTable } from '../../replication/past';
 import { publishedTables } from '../../replication/published';
 import { receivers } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
@@ -118,9 +118,7 @@ function wasSentBefore({ topology, catalog, isNew }: Scene, { publication, table
 function covers(topology: Topology, item: PublicationItem, table: Table): boolean {
   const names = [{ schema: table.schema.name, name: table.name }, ...eventsOf(topology, table, 'table-renamed')];
   const isNamed = names.some(({ schema, name }) =>
-    item.kind === 'schema'
-      ? item.schema === schema
-      : item.table.name === name && (item.table.schema ?? schema) === schema,
+    item.kind === 'schema' ? item.schema === schema : namesTable(item, schema, name),
   );
   const parents = table.partitionOf ? [table.partitionOf.parent] : table.parents;
   return isNamed || parents.some((parent) => covers(topology, item, parent));
