@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { SourceFile } from '../sql/source';
 import { didYouMean } from '../sql/spelling';
 import { OLDEST_VERSION } from './directives';
 
@@ -81,7 +82,7 @@ export function parseConfig(text: string, ruleIds: readonly string[]): Config {
       .replace(/, (?:\.\.\.)?"[^]*/, '')
       .replace(
         /(?:in JSON )?at position (\d+).*/,
-        (_, at: string) => `on line ${text.slice(0, Number(at)).split('\n').length}`,
+        (_, at: string) => `on line ${new SourceFile(CONFIG_NAME, text).positionAt(Number(at)).line + 1}`,
       );
     throw new Error(`not valid JSON: ${reason}`, { cause: error });
   }
