@@ -1,49 +1,86 @@
 import type { Name, QualifiedName } from '../command';
 import type { Fragment } from '../fragment';
 import { trimmed } from '../groups';
-import type { Token } from '../lexer';
+import { tokenize, type TokenKind } from '../lexer';
 import { truncateName } from '../names';
 import { hasPlaceholder } from '../placeholders';
-import { isKeyword } from '../quote';
+import { KEYWORDS } from '../quote';
 import type { Span } from '../source';
 
 /** Thrown at anything that the shortcut does not know, valid or not. One object serves, since no stack is needed. */
 export const UNFAMILIAR = new Error('unfamiliar syntax');
 
-// Free as names by PostgreSQL's list of keywords, yet in some places they start a clause.
-const AMBIGUOUS = new Set(['double', 'exclude', 'if', 'nulls', 'operator', 'without']);
+// The last are free as names by PostgreSQL's list of keywords, yet in some places they start a clause.
+const NOT_NAMES = new Set([...KEYWORDS, 'double', 'exclude', 'if', 'nulls', 'operator', 'without']);
 
-const END: Token = { kind: 'punctuation', start: 0, end: 0, value: '' };
+// Our lexer takes these for spaces, and PostgreSQL's does not.
+const CONTROL = /[^\t\r\n -\uffff]/;
+const PLAIN_WORD = /[a-z_]\w*(?![\w$'&{\u0080-\uffff])/iy;
+const PLAIN_INTEGER = /\d+(?=[\s,);])/y;
 
-const syntaxOf = ({ kind, value }: Token): string => (kind === 'string' || kind === 'quoted' ? '' : value);
-
-/** Walks a statement's tokens once, from left to right. */
+/** Walks a statement once, from left to right. It makes no object for the common tokens. */
 export class Cursor {
-  index = 0;
-  token: Token;
+  /** How many tokens it has taken. */
+  index = -1;
+  /** Of the token here, like `start` and `value`. Undefined at the end. */
+  kind: TokenKind | undefined = 'word';
+  start: number;
+  value = '';
   /** The keyword or symbol here. A name in quotes or a string is none. */
-  syntax: string;
+  syntax = '';
+  #end: number;
   #previousEnd = 0;
+  readonly #text: string;
 
   constructor(
     private readonly source: Fragment,
-    private readonly tokens: readonly Token[],
+    start: number,
+    private readonly limit: number,
   ) {
-    this.token = tokens[0] ?? END;
-    this.syntax = syntaxOf(this.token);
+    this.#text = source.text;
+    this.start = this.#end = start;
+    this.next();
   }
 
-  get isAtEnd(): boolean {
-    return this.token === END;
+  /** Takes the token here and gives its value. */
+  next(): string {
+    if (this.kind === undefined) throw UNFAMILIAR;
+    const { value, limit } = this;
+    const text = this.#text;
+    let start = (this.#previousEnd = this.#end);
+    let char = '';
+    while (start < limit && ((char = text.charAt(start)) === ' ' || char === '\n' || char === '\r' || char === '\t'))
+      start++;
+    this.index++;
+    this.start = start;
+    if (start >= limit) {
+      this.kind = undefined;
+      this.syntax = '';
+    } else if (char === ',' || char === '(' || char === ')' || char === ';') {
+      this.kind = 'punctuation';
+      this.value = this.syntax = char;
+      this.#end = start + 1;
+    } else {
+      const pattern = char > '9' ? PLAIN_WORD : PLAIN_INTEGER;
+      pattern.lastIndex = start;
+      if (pattern.test(text)) {
+        this.kind = pattern === PLAIN_WORD ? 'word' : 'number';
+        this.value = this.syntax = text.slice(start, (this.#end = pattern.lastIndex)).toLowerCase();
+      } else this.#askLexer();
+      if (this.#end > limit) throw UNFAMILIAR;
+    }
+    return value;
   }
 
-  next(): Token {
-    const { token } = this;
-    if (token === END) throw UNFAMILIAR;
-    this.#previousEnd = token.end;
-    this.token = this.tokens[++this.index] ?? END;
-    this.syntax = syntaxOf(this.token);
-    return token;
+  #askLexer(): void {
+    const token = tokenize(this.#text, this.start, this.limit, 1)[0];
+    // Without one, what is left may be a comment that is never closed.
+    if (!token || CONTROL.test(this.#text.slice(this.start, token.end))) throw UNFAMILIAR;
+    this.kind = token.kind;
+    this.start = token.start;
+    this.#end = token.end;
+    this.value = token.value;
+    this.syntax = token.kind === 'string' || token.kind === 'quoted' ? '' : token.value;
   }
 
   accept(syntax: string): boolean {
@@ -53,12 +90,14 @@ export class Cursor {
   }
 
   expect(syntax: string): void {
-    if (!this.accept(syntax)) throw UNFAMILIAR;
+    if (this.syntax !== syntax) throw UNFAMILIAR;
+    this.next();
   }
 
   /** All of a phrase, if its first word is here. */
   acceptPhrase(first: string, second: string, third?: string): boolean {
-    if (!this.accept(first)) return false;
+    if (this.syntax !== first) return false;
+    this.next();
     this.expect(second);
     if (third !== undefined) this.expect(third);
     return true;
@@ -70,30 +109,32 @@ export class Cursor {
   }
 
   identifier(): string {
-    const { kind, value, start, end } = this.next();
-    const isPlain =
-      kind === 'word'
-        ? !isKeyword(value) && !AMBIGUOUS.has(value)
-        : kind === 'quoted' && /^"[^"]+"$/.test(this.source.text.slice(start, end)) && !hasPlaceholder(value);
-    if (!isPlain) throw UNFAMILIAR;
-    return truncateName(value);
+    const { kind, value } = this;
+    if (kind === 'word' ? NOT_NAMES.has(value) : kind !== 'quoted' || !this.#isPlain(/^"[^"]+"$/)) throw UNFAMILIAR;
+    return truncateName(this.next());
+  }
+
+  #isPlain(quoted: RegExp): boolean {
+    return quoted.test(this.#text.slice(this.start, this.#end)) && !hasPlaceholder(this.value);
   }
 
   name(): Name {
-    const { start } = this.token;
+    const { start } = this;
     return { name: this.identifier(), span: this.spanFrom(start) };
   }
 
   qualifiedName(): QualifiedName {
-    const { start } = this.token;
+    const { start } = this;
     const first = this.identifier();
-    const second = this.accept('.') ? this.identifier() : undefined;
-    return { schema: second === undefined ? undefined : first, name: second ?? first, span: this.spanFrom(start) };
+    if (this.syntax !== '.') return { schema: undefined, name: first, span: this.spanFrom(start) };
+    this.next();
+    return { schema: first, name: this.identifier(), span: this.spanFrom(start) };
   }
 
   /** `a, b`. */
   list<Item>(read: (cursor: Cursor) => Item): Item[] {
     const items = [read(this)];
+    if (this.syntax !== ',') return items;
     while (this.accept(',')) items.push(read(this));
     return trimmed(items);
   }
@@ -112,17 +153,21 @@ export class Cursor {
 
   /** A literal in plain quotes. */
   string(): string {
-    const { value, start, end } = this.next();
-    if (!/^'[^']*'$/.test(this.source.text.slice(start, end)) || hasPlaceholder(value)) throw UNFAMILIAR;
-    return value;
+    if (!this.#isPlain(/^'[^']*'$/)) throw UNFAMILIAR;
+    return this.next();
   }
 
   /** In plain decimal digits, so that it reads as the parser would print it. */
   number(): string {
-    const { kind, value, end } = this.next();
-    const touchesWord = this.token.start === end && this.token.kind !== 'punctuation' && this.token.kind !== 'operator';
-    if (kind !== 'number' || !/^(?:0|[1-9]\d*)(?:\.\d+)?$/.test(value) || touchesWord) throw UNFAMILIAR;
-    return value;
+    if (this.kind !== 'number' || !/^(?:0|[1-9]\d*)(?:\.\d+)?$/.test(this.value)) throw UNFAMILIAR;
+    const digits = this.next();
+    if (this.#touchesWord()) throw UNFAMILIAR;
+    return digits;
+  }
+
+  #touchesWord(): boolean {
+    const { kind } = this;
+    return this.start === this.#previousEnd && kind !== undefined && kind !== 'punctuation' && kind !== 'operator';
   }
 
   integer(): number {

@@ -13,7 +13,7 @@ export function startsConstraint(cursor: Cursor): boolean {
 /** Adds the column's keys and checks to `constraints`. */
 export function readColumn(cursor: Cursor, constraints: ConstraintDefinition[]): ColumnDefinition {
   const column = bareColumn(cursor.name(), readType(cursor));
-  for (let word; (word = cursor.syntax) !== ',' && word !== ')' && word !== ';' && !cursor.isAtEnd;) {
+  for (let word; (word = cursor.syntax) !== ',' && word !== ')' && word !== ';' && cursor.kind;) {
     if (cursor.acceptPhrase('not', 'null')) column.notNull = true;
     else if (cursor.accept('default')) column.filler = fillerOf(readDefault(cursor));
     else if (cursor.accept('generated')) {
@@ -32,7 +32,7 @@ export function readColumn(cursor: Cursor, constraints: ConstraintDefinition[]):
 
 /** Of a column, or else of the table. Undefined for a foreign key. */
 export function readConstraint(cursor: Cursor, column?: string): ConstraintDefinition | undefined {
-  const { start } = cursor.token;
+  const { start } = cursor;
   const name = cursor.accept('constraint') ? cursor.identifier() : undefined;
   if (cursor.accept('check')) {
     const expression = readParenthesised(cursor);

@@ -46,7 +46,7 @@ function limited(cursor: Cursor, loosest: number): Expr {
 
 /** An expression whose operators bind at least as tightly as `loosest`. */
 function readFrom(cursor: Cursor, loosest: number): Expr {
-  const { start } = cursor.token;
+  const { start } = cursor;
   const isNegated = loosest <= NOT && cursor.accept('not');
   let left: Expr = isNegated
     ? { kind: 'not', operand: readFrom(cursor, NOT), span: cursor.spanFrom(start) }
@@ -60,7 +60,7 @@ function readFrom(cursor: Cursor, loosest: number): Expr {
 }
 
 function readInfix(cursor: Cursor, left: Expr, start: number, level: number): Expr {
-  const operator = cursor.next().value;
+  const operator = cursor.next();
   if (level === IS) {
     const negated = cursor.accept('not');
     const test = cursor.syntax;
@@ -99,7 +99,7 @@ function readList(cursor: Cursor): Expr[] {
 }
 
 function readOperand(cursor: Cursor): Expr {
-  const { start } = cursor.token;
+  const { start } = cursor;
   if (cursor.accept('-')) {
     // The parser folds the sign into a number, unless a cast takes the number first.
     const digits = cursor.number();
@@ -113,16 +113,18 @@ function readOperand(cursor: Cursor): Expr {
 
 /** A constant, a column or a call. */
 export function readAtom(cursor: Cursor): Expr {
-  const { kind, start, value } = cursor.token;
+  const { kind, start, syntax } = cursor;
   if (kind === 'number' || kind === 'string') {
-    const text = kind === 'number' ? cursor.number() : cursor.string();
-    return { kind: 'constant', type: kind, value: text, span: cursor.spanFrom(start) };
+    const value = kind === 'number' ? cursor.number() : cursor.string();
+    return { kind: 'constant', type: kind, value, span: cursor.spanFrom(start) };
   }
-  if (cursor.accept('true') || cursor.accept('false'))
-    return { kind: 'constant', type: 'boolean', value, span: cursor.spanFrom(start) };
-  if (cursor.accept('null')) return { kind: 'null', span: cursor.spanFrom(start) };
-  if (cursor.accept('current_timestamp') || cursor.accept('current_date'))
-    return { kind: 'other', what: 'sql-value', args: [], span: cursor.spanFrom(start) };
+  if (syntax === 'true' || syntax === 'false')
+    return { kind: 'constant', type: 'boolean', value: cursor.next(), span: cursor.spanFrom(start) };
+  if (syntax === 'null' || syntax === 'current_timestamp' || syntax === 'current_date') {
+    cursor.next();
+    const span = cursor.spanFrom(start);
+    return syntax === 'null' ? { kind: 'null', span } : { kind: 'other', what: 'sql-value', args: [], span };
+  }
   const { schema, name, span } = cursor.qualifiedName();
   if (!cursor.accept('(')) return { kind: 'column', name, qualifier: schema === undefined ? [] : [schema], span };
   const args = cursor.accept(')') ? [] : readList(cursor);

@@ -1,15 +1,12 @@
 import type { Command } from '../command';
 import type { Expr } from '../expression';
 import type { Fragment } from '../fragment';
-import { tokenize } from '../lexer';
 import { Cursor, UNFAMILIAR } from './cursor';
 import { readExpression } from './expression';
 import { readPublication } from './publication';
 import { readAlterTable, readCreateIndex, readCreateTable } from './table';
 
 const HEAD = /(?:create\s+(?:table|index|unique|unlogged|publication)|alter\s+(?:table|publication))\b/iy;
-// Our lexer takes these for spaces, and PostgreSQL's does not.
-const CONTROL = /[^\t\r\n -\uffff]/;
 // Bounds the depth of recursion.
 const MAX_CHARACTERS = 4000;
 
@@ -32,15 +29,12 @@ function attempt<Result>(
   start: number,
   end: number,
 ): Result | undefined {
-  if (end - start > MAX_CHARACTERS || CONTROL.test(source.text.slice(start, end))) return undefined;
-  const tokens = tokenize(source.text, start, end);
-  // What follows the last token may be a comment that is never closed.
-  if (tokens.at(-1)?.end !== end) return undefined;
-  const cursor = new Cursor(source, tokens);
+  if (end - start > MAX_CHARACTERS) return undefined;
   try {
+    const cursor = new Cursor(source, start, end);
     const result = read(cursor);
     cursor.accept(';');
-    return cursor.isAtEnd ? result : undefined;
+    return cursor.kind === undefined ? result : undefined;
   } catch (error) {
     if (error === UNFAMILIAR) return undefined;
     throw error;
@@ -48,7 +42,7 @@ function attempt<Result>(
 }
 
 function readStatement(cursor: Cursor): Command {
-  const isCreate = cursor.next().value === 'create';
+  const isCreate = cursor.next() === 'create';
   if (cursor.accept('publication')) return readPublication(cursor, isCreate);
   if (cursor.accept('table')) return isCreate ? readCreateTable(cursor, 'permanent') : readAlterTable(cursor);
   if (cursor.acceptPhrase('unlogged', 'table')) return readCreateTable(cursor, 'unlogged');

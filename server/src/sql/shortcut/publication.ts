@@ -18,11 +18,11 @@ export function readPublication(cursor: Cursor, isCreate: boolean): PublicationC
 
 function readItem(cursor: Cursor): TableItem {
   const only = cursor.accept('only');
-  const { start } = cursor.token;
+  const { start } = cursor;
   const table = cursor.qualifiedName();
-  const listStart = cursor.token.start;
+  const listStart = cursor.start;
   const columns = cursor.syntax === '(' ? { names: cursor.names(), span: cursor.spanFrom(listStart) } : undefined;
-  const filterStart = cursor.token.start;
+  const filterStart = cursor.start;
   const filter = cursor.accept('where')
     ? { expression: readParenthesised(cursor), span: cursor.spanFrom(filterStart) }
     : undefined;
@@ -30,13 +30,13 @@ function readItem(cursor: Cursor): TableItem {
 }
 
 function readOption(cursor: Cursor): Option {
-  const { start } = cursor.token;
+  const { start } = cursor;
   const name = cursor.name();
   return { name, value: cursor.accept('=') ? readValue(cursor) : undefined, span: cursor.spanFrom(start) };
 }
 
 function readValue(cursor: Cursor): OptionValue {
-  const { start, value } = cursor.token;
+  const { start, value } = cursor;
   return cursor.accept('true') || cursor.accept('false')
     ? { type: 'word', text: value, span: cursor.spanFrom(start) }
     : { type: 'string', text: cursor.string(), span: cursor.spanFrom(start) };

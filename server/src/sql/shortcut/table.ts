@@ -63,7 +63,7 @@ export function readAlterTable(cursor: Cursor): Command {
 
 /** Undefined for one that replication does not look at. */
 function readAction(cursor: Cursor): TableAction | undefined {
-  const { start } = cursor.token;
+  const { start } = cursor;
   if (cursor.accept('add')) return readAddition(cursor, start);
   if (cursor.acceptPhrase('replica', 'identity')) return readIdentity(cursor, start);
   if (cursor.acceptPhrase('alter', 'column')) return readColumnChange(cursor, start);

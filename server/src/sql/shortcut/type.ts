@@ -1,7 +1,7 @@
 import type { TypeName } from '../expression';
 import { type Cursor, UNFAMILIAR } from './cursor';
 
-/** SQL's keywords for types that take no modifier, and their names in `pg_catalog`. */
+/** The keywords with which a type starts, and its name in `pg_catalog` unless more follows. */
 const KEYWORD_TYPES = new Map([
   ['smallint', 'int2'],
   ['int', 'int4'],
@@ -10,32 +10,39 @@ const KEYWORD_TYPES = new Map([
   ['real', 'float4'],
   ['boolean', 'bool'],
   ['interval', 'interval'],
+  ['double', 'float8'],
+  ['numeric', 'numeric'],
+  ['decimal', 'numeric'],
+  ['varchar', 'varchar'],
+  ['character', 'bpchar'],
+  ['char', 'bpchar'],
+  ['timestamp', 'timestamp'],
+  ['time', 'time'],
 ]);
 
 const NO_MODIFIERS: readonly number[] = [];
 
 export function readType(cursor: Cursor): TypeName {
-  const { start } = cursor.token;
-  const word = cursor.syntax;
+  const { start } = cursor;
   let schema: string | undefined = 'pg_catalog';
-  let name = KEYWORD_TYPES.get(word);
+  let name = KEYWORD_TYPES.get(cursor.syntax);
   let modifiers = NO_MODIFIERS;
-  if (name !== undefined) cursor.next();
-  else if (cursor.acceptPhrase('double', 'precision')) name = 'float8';
-  else if (cursor.accept('numeric') || cursor.accept('decimal')) {
-    name = 'numeric';
-    modifiers = readModifiers(cursor, 2);
-  } else if (cursor.accept('varchar') || cursor.accept('character') || cursor.accept('char')) {
-    name = word === 'varchar' || cursor.accept('varying') ? 'varchar' : 'bpchar';
-    modifiers = readModifiers(cursor, 1);
-    if (name === 'bpchar' && modifiers.length === 0) throw UNFAMILIAR;
-  } else if (cursor.accept('timestamp') || cursor.accept('time')) {
-    modifiers = readModifiers(cursor, 1);
-    name = cursor.acceptPhrase('with', 'time', 'zone') ? `${word}tz` : word;
-    if (name === word) cursor.acceptPhrase('without', 'time', 'zone');
-  } else {
+  if (name === undefined) {
     ({ schema, name } = cursor.qualifiedName());
     modifiers = readModifiers(cursor, 2);
+  } else {
+    cursor.next();
+    if (name === 'float8') cursor.expect('precision');
+    else if (name === 'numeric') modifiers = readModifiers(cursor, 2);
+    else if (name === 'varchar' || name === 'bpchar') {
+      if (name === 'bpchar' && cursor.accept('varying')) name = 'varchar';
+      modifiers = readModifiers(cursor, 1);
+      if (name === 'bpchar' && modifiers.length === 0) throw UNFAMILIAR;
+    } else if (name === 'timestamp' || name === 'time') {
+      modifiers = readModifiers(cursor, 1);
+      if (cursor.acceptPhrase('with', 'time', 'zone')) name = `${name}tz`;
+      else cursor.acceptPhrase('without', 'time', 'zone');
+    }
   }
   const isArray = cursor.acceptPhrase('[', ']');
   return { schema, name, modifiers, isArray, span: cursor.spanFrom(start) };
