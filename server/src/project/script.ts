@@ -22,8 +22,8 @@ interface Contents {
   entries: ScriptEntry[];
   downParts: Batch[];
   directives: Directive[];
-  /** The statements in each section, and the comment that starts it. */
-  sections: { section: Section; heading: string; statements: number }[];
+  /** `heading` is the comment that starts one. */
+  sections: { section: Section; heading: string; holds: 'none' | 'one' | 'several' }[];
 }
 
 const NODE_DIRECTIVE = /^--\s*replint-node\b/i;
@@ -62,9 +62,9 @@ export class LazyScript implements Script {
     const contents =
       cached && cached.tool === tool && cached.isDown === isDown ? cached.contents : cut(file, tool, isDown);
     contentsCache.set(file, { tool, isDown, contents });
-    for (const { section, heading, statements } of contents.sections) {
+    for (const { section, heading, holds } of contents.sections) {
       const wrapping = tool?.wraps({ name, folder, text: file.text, heading });
-      section.wrapped = wrapping === 'always' || (wrapping === 'several' && statements > 1);
+      section.wrapped = wrapping === 'always' || (wrapping === 'several' && holds === 'several');
     }
     return contents;
   }
@@ -75,7 +75,7 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
   const { entries, sections } = contents;
   let runs = !isDown;
   const startSection = (heading: string): Contents['sections'][number] => {
-    const started = { section: sectionAfter(heading), heading, statements: 0 };
+    const started = { section: sectionAfter(heading), heading, holds: 'none' as const };
     entries.push(started.section);
     sections.push(started);
     return started;
@@ -88,7 +88,7 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
     if (part.kind === 'batch' && !runs) contents.downParts.push(part);
     else if (part.kind === 'batch') {
       entries.push(part);
-      current.statements += part.size;
+      current.holds = current.holds === 'none' && !part.hasSeveral ? 'one' : 'several';
     } else if (part.kind === 'branch') entries.push(part);
     else if (tool?.down?.test(part.text)) runs = false;
     else if (tool?.up?.test(part.text)) {

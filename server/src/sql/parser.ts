@@ -20,6 +20,8 @@ export function loadParser(): Promise<void> {
 
 export const NO_VARIABLES: Variables = new Map();
 
+const NOT_SPACE = /\S/g;
+
 /** How a statement was cut from its text. */
 export interface Cut {
   readonly variables: Variables;
@@ -36,16 +38,20 @@ export class LazyStatement implements Statement {
   constructor(
     private readonly source: Fragment,
     private readonly start: number,
-    private readonly end: number,
+    readonly end: number,
     private readonly cut: Cut,
     command?: Command,
   ) {
     this.#command = command;
   }
 
-  /** Another statement of the same text. */
-  sibling(start: number, end: number): LazyStatement {
-    return new LazyStatement(this.source, start, end, this.cut);
+  /** The next statement of a series, in which every semicolon ends one. */
+  following(): LazyStatement {
+    const { text } = this.source;
+    NOT_SPACE.lastIndex = this.end;
+    NOT_SPACE.test(text);
+    const start = NOT_SPACE.lastIndex - 1;
+    return new LazyStatement(this.source, start, text.indexOf(';', start) + 1, this.cut);
   }
 
   get span(): Span {
@@ -61,7 +67,7 @@ export class LazyStatement implements Statement {
   }
 
   get command(): Command {
-    return (this.#command ??= isPlainWrite(this.text) ? OTHER_WRITE : this.#readWithinLimits());
+    return (this.#command ??= this.#readWithinLimits());
   }
 
   #readWithinLimits(): Command {
@@ -77,6 +83,7 @@ export class LazyStatement implements Statement {
     const { cut } = this;
     const plain = cut.endedBy ? undefined : readByShortcut(this.source, this.start, this.end);
     if (plain) return plain;
+    if (isPlainWrite(this.text)) return OTHER_WRITE;
     const fragment = this.source.slice(this.start, this.end);
     const obvious = cut.endedBy === 'gexec' ? undefined : triage(fragment, cut.isDynamic ? DYNAMIC_PARSERS : PARSERS);
     if (obvious) return obvious;

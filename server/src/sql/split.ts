@@ -3,9 +3,10 @@ import type { Statement } from './command';
 import { Fragment } from './fragment';
 import { dollarTagAt, endOfBlockComment, endOfDollarQuote, endOfLine, endOfQuote, isWord, tokenize } from './lexer';
 import { type Cut, isWellFormed, LazyStatement, NO_VARIABLES } from './parser';
+import { HEAD, plainStatement } from './plain';
 import { commandOf, readMetaCommand } from './psql';
 import { SourceFile, type Span } from './source';
-import { subjectOf } from './subject';
+import { seriesAt, subjectOf } from './subject';
 
 export type Part =
   | Batch
@@ -20,18 +21,10 @@ export interface SplitOptions {
   isBoundary?: (comment: string) => boolean;
 }
 
-// What starts a statement that matters to the catalog, at the start of a line.
-const HEAD =
-  '(?:(?:create|alter|drop)\\s+(?:or\\s+replace|unique|unlogged|temp|temporary|materialized|table|index|view|schema|type|' +
-  'domain|function|procedure|extension|publication|subscription)\\b|do\\s*\\$|(?:begin|commit|rollback)\\s*;)';
 const INTERESTING = new RegExp(`[;'"$\\\\]|--|/\\*|[\\r\\n][ \\t]*(?=${HEAD})|\\batomic\\b`, 'gi');
 const HEAD_IN_QUOTES = new RegExp(`[\\r\\n][ \\t]*(?=${HEAD}|--\\s*replint-)`, 'i');
-// A statement in which `#scan` would find nothing but short quotes and its semicolon. The bound spares the engine's stack.
-const SIMPLE = new RegExp(
-  `(?!copy\\b|create\\s+(?:or|function|procedure)\\b)(?:[^;'"$\\\\\\r\\n/-]*` +
-    `(?:[\\r\\n](?![ \\t]*${HEAD})|(?<!e)'[^'\\r\\n]*'|"[^"\\r\\n]*"|-(?!-)|/(?!\\*))){0,500}[^;'"$\\\\\\r\\n/-]*;`,
-  'iy',
-);
+// A statement in which `#scan` would find nothing but short quotes and its semicolon.
+const SIMPLE = new RegExp(`(?!copy\\b|create\\s+(?:or|function|procedure)\\b)${plainStatement()}`, 'iy');
 const NOT_SPACE = /[^\s;]/g;
 const IGNORE_IN_BODY = /--[ \t]*replint-ignore[^\r\n]*/gi;
 const COPY_FROM_STDIN = /^\\?copy\b[^]*\bfrom\s+stdin\b/i;
@@ -64,8 +57,6 @@ class Splitter {
   readonly #text: string;
   readonly #parts: Part[] = [];
   #cut: Cut;
-  /** The latest part, if the next statement may join it. */
-  #open: Batch | undefined;
 
   constructor(
     private readonly fragment: Fragment,
@@ -79,25 +70,29 @@ class Splitter {
     const text = this.#text;
     for (let at = 0; (NOT_SPACE.lastIndex = at), NOT_SPACE.test(text);) {
       const start = NOT_SPACE.lastIndex - 1;
-      at = this.#simpleStatement(start) ?? this.#otherPart(start);
+      at = this.#series(start) ?? this.#simpleStatement(start) ?? this.#otherPart(start);
     }
     return this.#parts;
   }
 
   /** Like `#otherPart`, this adds what starts here and gives its end. */
+  #series(start: number): number | undefined {
+    const series = seriesAt(this.#text, start);
+    if (!series) return undefined;
+    const first = new LazyStatement(this.fragment, start, this.#text.indexOf(';', start) + 1, this.#cut);
+    this.#parts.push(new Batch(first, series.subject, series.end));
+    return series.end;
+  }
+
   #simpleStatement(start: number): number | undefined {
     SIMPLE.lastIndex = start;
     if (!SIMPLE.test(this.#text)) return undefined;
-    const end = SIMPLE.lastIndex;
-    const subject = subjectOf(this.#text.slice(start, end));
-    if (this.#open?.takes(start, end, subject)) return end;
-    this.#open = new Batch(new LazyStatement(this.fragment, start, end, this.#cut), subject);
-    this.#parts.push(this.#open);
-    return end;
+    const statement = new LazyStatement(this.fragment, start, SIMPLE.lastIndex, this.#cut);
+    this.#parts.push(new Batch(statement, subjectOf(statement.text)));
+    return statement.end;
   }
 
   #otherPart(start: number): number {
-    this.#open = undefined;
     const commentEnd = this.#endOfComment(start);
     if (commentEnd === undefined) return this.#text[start] === '\\' ? this.#metaCommand(start) : this.#statement(start);
     this.#addComment(start, commentEnd);
@@ -205,6 +200,7 @@ class Splitter {
     const isBody =
       tag !== undefined && closed >= 0 && !/\b(?:do|as)\s*$/i.test(body.slice(-tag.length - 10, -tag.length));
     if (isBody) {
+      if (!body.includes('--')) return end;
       for (const { index, 0: comment } of body.slice(0, -tag.length).matchAll(IGNORE_IN_BODY))
         extent.comments.push([start + index, start + index + comment.length]);
     } else if (extent.quotedHead === undefined) {
