@@ -61,7 +61,8 @@ export class Catalog {
 }
 
 export function findColumn(table: Table, name: string): Column | undefined {
-  return table.columns.find((column) => column.name === name);
+  for (const column of table.columns) if (column.name === name) return column;
+  return undefined;
 }
 
 /** For messages: quoted where SQL needs it, and without `public.`. */

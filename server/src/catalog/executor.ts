@@ -4,7 +4,7 @@ import type { Command, Routine, SessionCommand, Statement, Unreadable } from '..
 import { isName, tokenize } from '../sql/lexer';
 import { PastLimit } from '../sql/limits';
 import { catches, type Frame, Interpreter, MAX_STEPS } from './blocks/interpreter';
-import { Evaluator, knownText, type Value } from './blocks/values';
+import { Evaluator, knownText, type Value, type Variables } from './blocks/values';
 import { blur, blurEverything, forgetAbsenceOf } from './blur';
 import type { Catalog } from './catalog';
 import { applyDefinition } from './commands';
@@ -26,6 +26,8 @@ const GUARDED = [
   'object_not_in_prerequisite_state',
   'invalid_object_definition',
 ];
+// Only a block assigns, and each has variables of its own.
+const NO_VARIABLES: Variables = new Map();
 const MAX_CALL_DEPTH = 16;
 // A routine without any of these cannot change what rules look at, unless it calls one that does.
 const MAY_MATTER = /\b(?:create|alter|drop|execute|perform|call|select|update|delete|insert)\b/i;
@@ -52,7 +54,7 @@ export class Executor {
     if (!openedBy) session.restart(undefined);
     this.#run(statement, {
       outermost: statement,
-      variables: new Map(),
+      variables: NO_VARIABLES,
       catches: [],
       isUncertain,
       depth: 0,

@@ -1,4 +1,4 @@
-import type { Script } from '../project/plan';
+import { parseAhead, type Script } from '../project/plan';
 import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import { appendTo } from '../sql/groups';
@@ -13,36 +13,36 @@ const REACHES_ANY =
  * statement names, and parsing those is most of the work. The set only grows, which is harmless: skipping changes no finding.
  */
 export class Relevance {
-  readonly #wanted = new Set<string>();
+  /** By name, the update that brought it. */
+  readonly #wanted = new Map<string, number>();
   /** By path, the version that was read last. */
   readonly #seen = new Map<string, Script>();
   /** By name, the routines that nothing has named yet. */
   readonly #routines = new Map<string, Statement[]>();
-  /** By name, the first script in which a definition was skipped. */
-  readonly #skipped = new Map<string, number>();
-  #firstStale = Infinity;
+  #updates = 0;
 
   constructor(private wantsEverything: boolean) {}
 
-  /** Takes in what the scripts name, and gives the first one that skipped a definition which is now wanted. */
-  update(scripts: readonly Script[]): number {
-    this.#firstStale = Infinity;
-    for (const script of scripts) {
-      if (this.wantsEverything) break;
-      const earlier = this.#seen.get(script.file.path);
-      if (earlier === script) continue;
-      if (earlier) this.#forgetRoutinesOf(earlier);
-      this.#seen.set(script.file.path, script);
-      this.#read(script);
-    }
-    return this.#firstStale;
+  /** Takes in the scripts from `edited` on. Gives the first that skipped a definition which is now wanted, or `edited`. */
+  update(scripts: readonly Script[], edited: number): number {
+    if (this.wantsEverything) return edited;
+    const update = ++this.#updates;
+    const { size } = this.#wanted;
+    const changed = scripts.slice(edited).filter((script) => this.#seen.get(script.file.path) !== script);
+    parseAhead(changed, ({ subject }) => !subject);
+    if (changed.every((script) => this.#read(script)) && this.#wanted.size === size) return edited;
+    const wasSkipped = ({ subject }: Batch): boolean =>
+      subject !== undefined && subject.kind !== 'nothing' && (this.#wanted.get(subject.name) ?? update) === update;
+    const stale = scripts
+      .slice(0, edited)
+      .findIndex(({ entries }) =>
+        entries.some((entry) => entry.kind === 'batch' && this.wants(entry) && wasSkipped(entry)),
+      );
+    return stale < 0 ? edited : stale;
   }
 
-  skips({ subject }: Batch, scriptIndex: number): boolean {
-    if (!subject || subject.kind === 'nothing') return subject !== undefined;
-    if (this.wantsEverything || this.#wanted.has(subject.name)) return false;
-    if (scriptIndex < (this.#skipped.get(subject.name) ?? Infinity)) this.#skipped.set(subject.name, scriptIndex);
-    return true;
+  wants({ subject }: Batch): boolean {
+    return !subject || (subject.kind !== 'nothing' && (this.wantsEverything || this.#wanted.has(subject.name)));
   }
 
   /** A statement keeps its whole file alive, and with it what was worked out for that version. */
@@ -56,17 +56,22 @@ export class Relevance {
     }
   }
 
-  #read({ traits, entries }: Script): void {
+  /** Says whether there is still something to skip. */
+  #read(script: Script): boolean {
+    const { traits, entries, file } = script;
+    const earlier = this.#seen.get(file.path);
+    if (earlier) this.#forgetRoutinesOf(earlier);
+    this.#seen.set(file.path, script);
     // Where both sides share a file, a repeated CREATE TABLE of any name says which side follows.
-    if (traits.createsSubscription && !traits.namesItsNodes && traits.createsPublication) return this.#wantEverything();
+    if (traits.createsSubscription && !traits.namesItsNodes && traits.createsPublication) this.#wantEverything();
     for (const entry of entries) {
-      if (entry.kind !== 'batch') continue;
+      if (entry.kind !== 'batch' || this.wantsEverything) continue;
       // Only a batch about a table or about nothing has more than its first statement.
       const { subject, first } = entry;
       if (subject?.kind === 'routine' && !this.#wanted.has(subject.name)) appendTo(this.#routines, subject.name, first);
       else if ((!subject || subject.kind === 'routine') && first.command.kind !== 'other') this.#wantNamesIn(first);
-      if (this.wantsEverything) return;
     }
+    return !this.wantsEverything;
   }
 
   #wantNamesIn(first: Statement): void {
@@ -78,8 +83,7 @@ export class Relevance {
       if (command.kind === 'run-results' || (!isData && REACHES_ANY.test(text))) return this.#wantEverything();
       for (const name of (isData ? command.table.name.toLowerCase() : text).match(/\w+/g) ?? []) {
         if (this.#wanted.has(name)) continue;
-        this.#wanted.add(name);
-        this.#firstStale = Math.min(this.#firstStale, this.#skipped.get(name) ?? Infinity);
+        this.#wanted.set(name, this.#updates);
         const routines = this.#routines.get(name);
         if (!routines) continue;
         queue.push(...routines);
@@ -92,6 +96,5 @@ export class Relevance {
     this.wantsEverything = true;
     this.#seen.clear();
     this.#routines.clear();
-    if (this.#skipped.size > 0) this.#firstStale = 0;
   }
 }

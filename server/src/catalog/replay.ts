@@ -1,5 +1,5 @@
 import type { Directive } from '../project/directives';
-import type { History, Plan, Script, Section } from '../project/plan';
+import { type History, parseAhead, type Plan, type Script, type Section } from '../project/plan';
 import { DEFAULT_NODE } from '../project/roles';
 import { borrowTable } from './borrow';
 import { Catalog } from './catalog';
@@ -17,7 +17,8 @@ interface Checkpoint {
   readonly script: Script;
   readonly lastId: number;
   readonly logSizes: readonly [remarks: number, references: number, steps: number];
-  readonly marks: ReadonlyMap<Journal, number>;
+  /** One for each journal that there was. */
+  readonly marks: readonly number[];
   readonly nodes: number;
 }
 
@@ -38,6 +39,7 @@ export class Replay implements Deployment {
   readonly #relevance: Relevance;
   readonly #checkpoints: Checkpoint[] = [];
   readonly #journal = new Journal();
+  readonly #journals = [this.#journal];
   readonly #databases = new Databases(this.#journal);
   /** The history that first ran on each node. */
   readonly #firstHistories = new Registry<string, History>();
@@ -73,26 +75,24 @@ export class Replay implements Deployment {
     this.#versions = versions;
     const edited = isStale ? 0 : scripts.findIndex((script, at) => this.#checkpoints[at]?.script !== script);
     if (edited < 0) return;
-    const first = Math.min(edited, this.#relevance.update(scripts.slice(edited)));
+    const first = this.#relevance.update(scripts, edited);
     this.#rewindTo(first);
+    parseAhead(scripts.slice(first), (batch) => this.#relevance.wants(batch));
     let index = 0;
     for (const history of histories) {
       for (const script of history.scripts) {
-        if (index >= first) this.#runScript(script, history, index);
+        if (index >= first) this.#runScript(script, history);
         index++;
       }
     }
   }
 
   #checkpoint(script: Script): void {
-    const marks = new Map([[this.#journal, this.#journal.mark]]);
-    for (const catalogs of [this.catalogs, this.twins])
-      catalogs.forEach(({ journal }) => marks.set(journal, journal.mark));
     this.#checkpoints.push({
       script,
       lastId: this.lastId,
       logSizes: [this.remarks.length, this.references.length, this.steps.length],
-      marks,
+      marks: this.#journals.map(({ mark }) => mark),
       nodes: this.catalogs.size,
     });
   }
@@ -103,10 +103,10 @@ export class Replay implements Deployment {
     this.#checkpoints.length = index;
     this.lastId = checkpoint.lastId;
     [this.remarks.length, this.references.length, this.steps.length] = checkpoint.logSizes;
-    for (const [journal, mark] of checkpoint.marks) journal.undoTo(mark);
+    // Cached filters still point into a discarded catalog, and would keep all that it holds alive.
+    this.#journals.forEach((journal, at) => journal.undoTo(checkpoint.marks[at] ?? 0));
+    this.#journals.length = checkpoint.marks.length;
     for (const node of [...this.catalogs.keys()].slice(checkpoint.nodes)) {
-      // Cached filters still point into it, and would keep it alive, with the older ones that its own filters point into.
-      this.catalogs.get(node)?.journal.undoTo(0);
       this.catalogs.delete(node);
       this.twins.delete(node);
     }
@@ -118,17 +118,20 @@ export class Replay implements Deployment {
       const server = serverOf(node);
       catalog = new Catalog(node, this.#versions.get(server) ?? this.plan.options.versionOf(server));
       this.catalogs.set(node, catalog);
-      this.twins.set(node, new Catalog(node, catalog.version));
+      const twin = new Catalog(node, catalog.version);
+      this.twins.set(node, twin);
+      this.#journals.push(catalog.journal, twin.journal);
     }
     return catalog;
   }
 
-  #runScript(script: Script, history: History, index: number): void {
+  #runScript(script: Script, history: History): void {
     this.#checkpoint(script);
     const start = history.otherNodes.get(script.file.path) ?? history.node;
     const executors = new Map<string, Executor>();
     // A file that spans databases is run by hand, whatever tool owns its folder.
     const spansNodes =
+      script.directives.length > 1 &&
       new Set(script.directives.flatMap((directive) => (directive.kind === 'node' ? [directive.node] : []))).size > 1;
     let node = start;
     let section: Section | undefined;
@@ -157,7 +160,7 @@ export class Replay implements Deployment {
       } else if (entry.kind === 'directive') {
         if (entry.directive.kind === 'node') node = entry.directive.node;
         this.#follow(entry.directive, node);
-      } else if (this.#relevance.skips(entry, index)) {
+      } else if (!this.#relevance.wants(entry)) {
         executor().skip(entry.first);
       } else if (entry.first.command.kind === 'connect') {
         node = this.#databases.connect(node, entry.first.command.database, executors.has(node));

@@ -75,3 +75,12 @@ export interface PlanOptions {
 export function statementsOf(script: Script | undefined): Statement[] {
   return statementsIn(script?.entries ?? []);
 }
+
+/**
+ * Cuts all the scripts, and then parses the batches that will be needed. Cutting, parsing and replaying in turns is
+ * slower, since each pushes the others' code out of the processor's cache.
+ */
+export function parseAhead(scripts: readonly Script[], isNeeded: (batch: Batch) => boolean): void {
+  for (const entries of scripts.map((script) => script.entries))
+    for (const entry of entries) if (entry.kind === 'batch' && isNeeded(entry)) entry.parse();
+}

@@ -15,15 +15,18 @@ export function addConstraints(
   constraints: readonly ConstraintDefinition[],
   only: boolean,
 ): void {
-  for (const constraint of constraints.length > 1 ? mergeKeys(constraints) : constraints)
+  for (const constraint of constraints.findLastIndex(isKey) > 0 ? mergeKeys(constraints) : constraints)
     addConstraint(scope, table, constraint, only);
+}
+
+function isKey(constraint: ConstraintDefinition): constraint is KeyDefinition & { kind: 'primary' | 'unique' } {
+  return constraint.kind === 'primary' || constraint.kind === 'unique';
 }
 
 function mergeKeys(constraints: readonly ConstraintDefinition[]): Iterable<ConstraintDefinition> {
   const merged = new Map<unknown, ConstraintDefinition>();
   for (const constraint of [...constraints.filter(({ kind }) => kind === 'primary'), ...constraints]) {
-    const isKey = constraint.kind === 'primary' || constraint.kind === 'unique';
-    const shape = isKey
+    const shape = isKey(constraint)
       ? [
           ...constraint.index.keys.map(({ column }) => column),
           constraint.deferrable,
@@ -51,7 +54,8 @@ export function addConstraint(scope: Scope, table: Table, constraint: Constraint
     const name =
       constraint.name ?? chooseName(table.name, columns.size === 1 ? [...columns.keys()] : [], 'check', isTaken);
     const check = { name, expression, columns, validated, noInherit };
-    for (const member of familyOf(table, only || noInherit)) copyCheck(scope, check, member);
+    if (!isTaken(name)) scope.journal.append(table, 'checks', check);
+    for (const heir of familyOf(table, only || noInherit).slice(1)) copyCheck(scope, check, heir);
   } else {
     addKey(scope, table, constraint, only, site);
   }

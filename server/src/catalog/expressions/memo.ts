@@ -23,23 +23,26 @@ export class Memo<Result> {
 /** What a result depends on beside its own expression. */
 export type Dependency = string | number | boolean | undefined | Expr;
 
+// No name or string can hold it.
+const SEPARATOR = '\0';
+
 const spellings = new WeakMap<Expr, string>();
 
 /** Equal for expressions that are written alike and depend on the same, wherever they stand. */
 export function fingerprintOf(expr: Expr, dependencies: readonly Dependency[]): string {
-  return (
-    spellingOf(expr) + JSON.stringify(dependencies.map((each) => (typeof each === 'object' ? spellingOf(each) : each)))
+  return [spellingOf(expr), ...dependencies.map((each) => (typeof each === 'object' ? spellingOf(each) : each))].join(
+    SEPARATOR,
   );
 }
 
 function spellingOf(expr: Expr): string {
   let spelling = spellings.get(expr);
   // Text alone will not do: EXECUTE makes different expressions from one.
-  if (spelling === undefined) spellings.set(expr, (spelling = JSON.stringify(leavesOf(expr, [textOf(expr.span)]))));
+  if (spelling === undefined) spellings.set(expr, (spelling = leavesOf(expr, [textOf(expr.span)]).join(SEPARATOR)));
   return spelling;
 }
 
-/** A tree's values without its spans. A replacer function would make JSON.stringify several times slower. */
+/** A tree's values without its spans. */
 function leavesOf(node: object, into: unknown[]): unknown[] {
   into.push('(');
   for (const key in node) {
