@@ -1,6 +1,7 @@
 import { build } from 'esbuild';
-import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
 import { licenceNotices } from './notices.mjs';
 
 const { resolve } = createRequire(import.meta.url);
@@ -27,6 +28,22 @@ const loadedOnDemand = {
   },
 };
 
+/** Spares every run two things that it would pay for at its start. */
+const quickStart = {
+  name: 'quick-start',
+  setup(builder) {
+    // V8 reads a large table several times faster as JSON than as code.
+    builder.onLoad({ filter: /\.generated\.json$/ }, ({ path }) => ({
+      contents: `export default JSON.parse(${JSON.stringify(JSON.stringify(JSON.parse(readFileSync(path, 'utf8'))))})`,
+    }));
+    // Commander needs it only for subcommands that are programs of their own, and it brings in all of Node's networking.
+    builder.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.startsWith(dirname(resolve('commander'))) ? { path, namespace: 'unused' } : undefined,
+    );
+    builder.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
+
 const results = await Promise.all([
   build({
     ...common,
@@ -43,7 +60,7 @@ const results = await Promise.all([
     target: 'node20',
     supported: { 'dynamic-import': false },
     external: ['vscode', 'pg-native'],
-    plugins: [loadedOnDemand],
+    plugins: [loadedOnDemand, quickStart],
   }),
   build({
     ...common,

@@ -44,4 +44,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// Node would first take its heap apart.
+process.once('beforeExit', () => process.exit());
+
 void main();
