@@ -11,7 +11,9 @@ export function primaryKeyOf(table: Table): Index | undefined {
 }
 
 export function keyColumnsOf(index: Index): Column[] {
-  return index.keys.map((key) => key.column).filter((column) => column !== undefined);
+  const columns: Column[] = [];
+  for (const { column } of index.keys) if (column) columns.push(column);
+  return columns;
 }
 
 export function effectiveIdentity(table: Table): EffectiveIdentity {

@@ -1,5 +1,5 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import ignore, { type Ignore } from 'ignore';
 import { LIMITS } from '../sql/limits';
@@ -37,8 +37,9 @@ export function findFiles(root: string, depth = Infinity): Found {
     const ignores = entries.some(({ name }) => name === '.gitignore')
       ? [...inherited, ...ignoreFilesIn(folder)]
       : inherited;
+    const prefix = join(folder, sep);
     for (const entry of entries) {
-      const path = join(folder, entry.name);
+      const path = prefix + entry.name;
       const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && leadsToFolder(path));
       if (isFolder ? NEVER_ENTERED.has(entry.name) || levelsLeft === 0 : !isProjectFile(path)) continue;
       if (matches(ignores, path, isFolder)) continue;

@@ -67,8 +67,9 @@ function sortFolder(path: string, sqlFiles: SqlFile[], files: Files): Sorted {
   const [migrations, scripts, downFiles]: [Member[], Member[], Member[]] = [[], [], []];
   for (const { file, traits, name } of named) {
     const runs = tool && (tool.runs?.test(name) ?? (VERSION_PREFIX.test(name) || traits.markedBy !== undefined));
-    const group = isDownFile(name, folder) ? downFiles : runs ? migrations : scripts;
-    group.push({ file, traits, name, folder, tool: runs ? tool : undefined });
+    const isDown = isDownFile(name, folder);
+    const group = isDown ? downFiles : runs ? migrations : scripts;
+    group.push({ file, traits, name, folder, isDown, tool: runs ? tool : undefined });
   }
   scripts.sort((first, second) => byNumber(first.name, second.name));
   return { folder, tool, migrations: tool ? inToolOrder(migrations, tool, folder) : [], scripts, downFiles };

@@ -146,7 +146,7 @@ export class Project {
   }
 
   #unplaced({ file, traits }: SqlFile): Member {
-    return { file, traits, name: '', tool: undefined, folder: folderAt('', [], new Files()) };
+    return { file, traits, name: '', isDown: false, tool: undefined, folder: folderAt('', [], new Files()) };
   }
 
   #policies(configProblems: Layout['configProblems']): Map<string, Policy> {

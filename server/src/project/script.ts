@@ -4,7 +4,6 @@ import { Fragment } from '../sql/fragment';
 import type { SourceFile } from '../sql/source';
 import { split, statementsIn } from '../sql/split';
 import { type Directive, readDirective } from './directives';
-import { isDownFile } from './down-files';
 import type { Script, ScriptEntry, Section } from './plan';
 import { roleIn } from './roles';
 import { type Folder, type Tool, TOOLS } from './tools';
@@ -16,6 +15,8 @@ export interface Placement {
   readonly folder: Folder;
   /** Its path within the folder. */
   readonly name: string;
+  /** It undoes a migration. */
+  readonly isDown: boolean;
 }
 
 interface Contents {
@@ -55,9 +56,8 @@ export class LazyScript implements Script {
 
   #read(): Contents {
     const { file, traits, placement } = this;
-    const { name, folder } = placement;
+    const { name, folder, isDown } = placement;
     const tool = traits.markedBy === undefined ? placement.tool : TOOLS.find((row) => row.name === traits.markedBy);
-    const isDown = isDownFile(name, folder);
     const cached = contentsCache.get(file);
     const contents =
       cached && cached.tool === tool && cached.isDown === isDown ? cached.contents : cut(file, tool, isDown);

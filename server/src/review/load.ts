@@ -1,6 +1,5 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { readText } from '../project/discover';
-import { ancestry } from '../project/files';
 import { findNeeded, requirePaths } from '../project/needed';
 import type { Failure } from './finding';
 import type { Workspace } from './workspace';
@@ -27,7 +26,7 @@ export function loadPaths(workspace: Workspace, paths: readonly string[], config
     }
   }
   const isSelected = (path: string): boolean =>
-    targets.has(path) || ancestry(path).some((folder) => targets.has(folder));
+    targets.has(path) || (dirname(path) !== path && isSelected(dirname(path)));
   const bearsOnSelection = (path: string): boolean => isSelected(path) || needed.essential.has(path);
   return {
     isSelected,

@@ -27,18 +27,12 @@ export function readOptions(
     const { name, span } = option.name;
     const spec = specs.find((known) => known.name === name);
     if (!spec && (version > NEWEST_VERSION || hasPlaceholder(name))) continue;
-    const error = `unrecognized ${owner} parameter: "${name}"`;
-    if (!spec)
-      refuse(
-        span,
-        error,
-        adviseOnName(
-          option,
-          options,
-          specs.filter(({ since }) => since <= version),
-        ),
-      );
-    if (spec.since > version) throw tooNew(span, error, name, spec.since, scope);
+    if (!spec || spec.since > version) {
+      const error = `unrecognized ${owner} parameter: "${name}"`;
+      if (spec) throw tooNew(span, error, name, spec.since, scope);
+      const known = specs.filter(({ since }) => since <= version);
+      refuse(span, error, adviseOnName(option, options, known));
+    }
     const earlier = given[name]?.source?.option;
     if (earlier) {
       const related = [{ span: earlier.span, message: 'It is first given here.' }];
@@ -154,9 +148,13 @@ function isAction(word: string): word is Action {
   return (ACTIONS as readonly string[]).includes(word);
 }
 
+function actionIn(word: string): string {
+  return isAction(word) ? word : (/^"(.*)"$/.exec(word)?.[1] ?? word.toLowerCase());
+}
+
 function readActions({ text, span }: OptionValue, { catalog }: Scope): string[] {
   if (text.trim() === '') return [];
-  const words = text.split(',').map((part) => /^"(.*)"$/.exec(part.trim())?.[1] ?? part.trim().toLowerCase());
+  const words = text.split(',').map((part) => actionIn(part.trim()));
   if (words.every(isAction)) return words;
   const meant = text.match(/\w+/g)?.map((word) => nearest(word, ACTIONS)) ?? [];
   const details =

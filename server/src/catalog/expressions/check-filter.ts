@@ -7,7 +7,7 @@ import type { StoredExpression, Table } from '../model';
 import { SYSTEM_COLUMNS } from '../tables';
 import { illTyped } from './coercion';
 import { readNumber } from './literals';
-import { type Dependency, fingerprintOf, Memo, SharedResults } from './memo';
+import { type Dependency, fingerprintOf, SharedResults } from './memo';
 import { type Advice, arrayCastAdvice, missingColumnAdvice, textCastAdvice } from './repairs';
 import type { Objection, Term } from './term';
 import { displayType } from './types';
@@ -30,8 +30,7 @@ const DETAILS: Record<Objection, string> = {
   syntax: ONLY_SIMPLE,
 };
 
-const accepted = new Memo<true>();
-const acceptedAnywhere = new SharedResults<true>(() => true);
+const accepted = new SharedResults<true>(() => true);
 
 /** Throws `Refused` if the server would not take this as the table's row filter. */
 export function checkRowFilter(filter: StoredExpression, table: Table, catalog: Catalog): void {
@@ -50,7 +49,7 @@ export function checkRowFilter(filter: StoredExpression, table: Table, catalog: 
     checkTerms(typeCondition(filter, catalog), catalog);
     return true;
   };
-  accepted.get(expression, dependencies, () => acceptedAnywhere.get(fingerprintOf(expression, dependencies), check));
+  accepted.get(fingerprintOf(expression, dependencies), check);
 }
 
 function checkNumbers(constants: readonly ExprOf<'constant'>[]): void {

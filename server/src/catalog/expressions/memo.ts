@@ -26,34 +26,6 @@ export type Dependency = string | number | boolean | undefined | Expr;
 // No name or string can hold it.
 const SEPARATOR = '\0';
 
-const spellings = new WeakMap<Expr, string>();
-
-/** Equal for expressions that are written alike and depend on the same, wherever they stand. */
-export function fingerprintOf(expr: Expr, dependencies: readonly Dependency[]): string {
-  return [spellingOf(expr), ...dependencies.map((each) => (typeof each === 'object' ? spellingOf(each) : each))].join(
-    SEPARATOR,
-  );
-}
-
-function spellingOf(expr: Expr): string {
-  let spelling = spellings.get(expr);
-  // Text alone will not do: EXECUTE makes different expressions from one.
-  if (spelling === undefined) spellings.set(expr, (spelling = leavesOf(expr, [textOf(expr.span)]).join(SEPARATOR)));
-  return spelling;
-}
-
-/** A tree's values without its spans. */
-function leavesOf(node: object, into: unknown[]): unknown[] {
-  into.push('(');
-  for (const key in node) {
-    const value = (node as Record<string, unknown>)[key];
-    if (typeof value !== 'object' || value === null) into.push(value);
-    else if (key !== 'span') leavesOf(value, into);
-  }
-  into.push(')');
-  return into;
-}
-
 const MAX_SHARED = 10_000;
 
 /** Projects repeat one filter on many tables, and what holds no place in the text need only be worked out once. */
@@ -70,4 +42,34 @@ export class SharedResults<Result> {
     if (this.isShareable(result)) this.#results.set(fingerprint, result);
     return result;
   }
+}
+
+const spellingIds = new SharedResults<number>(() => true);
+const spellings = new WeakMap<Expr, number>();
+let lastSpelling = 0;
+
+/** Equal only for expressions that are written alike and depend on the same, wherever they stand. */
+export function fingerprintOf(expr: Expr, dependencies: readonly Dependency[]): string {
+  return [expr, ...dependencies].map((each) => (typeof each === 'object' ? spellingOf(each) : each)).join(SEPARATOR);
+}
+
+function spellingOf(expr: Expr): number {
+  let id = spellings.get(expr);
+  if (id !== undefined) return id;
+  // Text alone will not do: EXECUTE makes different expressions from one.
+  id = spellingIds.get(leavesOf(expr, [textOf(expr.span)]).join(SEPARATOR), () => ++lastSpelling);
+  spellings.set(expr, id);
+  return id;
+}
+
+/** A tree's values without its spans. */
+function leavesOf(node: object, into: unknown[]): unknown[] {
+  into.push('(');
+  for (const key in node) {
+    const value = (node as Record<string, unknown>)[key];
+    if (typeof value !== 'object' || value === null) into.push(value);
+    else if (key !== 'span') leavesOf(value, into);
+  }
+  into.push(')');
+  return into;
 }

@@ -1,3 +1,4 @@
+import { SharedResults } from '../../catalog/expressions/memo';
 import { textOf } from '../../sql/source';
 import { boundsOf, type Claim } from './bounds';
 import { describeWitness } from './describe';
@@ -24,6 +25,9 @@ interface Guards {
 // Each search reads all the guards before it, so their number is bounded to keep the growth linear.
 const MAX_SEARCHES = 48;
 
+/** A search's outcome holds no place in the text, so filters that are written alike share it. */
+const searched = new SharedResults<Pick<Hazard, 'row'> | false>(() => true);
+
 const NO_CHECKS = { validated: [], unvalidated: [] };
 
 /** One for each distinct operation, and none for an operation whose argument has already raised. */
@@ -40,7 +44,8 @@ export const hazardsOf = perFilter((filter): readonly Hazard[] => {
     for (const risk of risksOf(formula)) {
       if (hazards.has(formula.key) || (overflowsWithin && risk.kind === 'overflow')) break;
       if (risk.claim && !meets(rangeOf(risk.claim.formula), risk.claim.values)) continue;
-      const found = ++searches <= MAX_SEARCHES ? findFailingRow(risk, claimsOf(guards), filter) : undefined;
+      const search = (): Pick<Hazard, 'row'> | false => findFailingRow(risk, claimsOf(guards), filter) ?? false;
+      const found = ++searches <= MAX_SEARCHES && searched.get(`${searches} ${filter.fingerprint}`, search);
       if (found) hazards.set(formula.key, { kind: risk.kind, error: risk.error, formula, row: found.row });
     }
     const overflows = overflowsWithin || hazards.get(formula.key)?.kind === 'overflow';
