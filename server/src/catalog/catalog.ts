@@ -61,8 +61,7 @@ export class Catalog {
 }
 
 export function findColumn(table: Table, name: string): Column | undefined {
-  for (const column of table.columns) if (column.name === name) return column;
-  return undefined;
+  return table.columns.find((column) => column.name === name);
 }
 
 /** For messages: quoted where SQL needs it, and without `public.`. */

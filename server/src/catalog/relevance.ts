@@ -1,4 +1,4 @@
-import { parseAhead, type Script } from '../project/plan';
+import type { Script } from '../project/plan';
 import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import { appendTo } from '../sql/groups';
@@ -7,6 +7,8 @@ import { textOf } from '../sql/source';
 // Text with one of these can reach a table whose name it does not spell out.
 const REACHES_ANY =
   /\b(?:execute|format|concat|conname|indexname|constraint_name|all\s+tables|in\s+schema|alter\s+index)\b|\|\||u&|\$\{|\{\{|[^:]:['"a-z_]/i;
+
+const NAME = /\w+/g;
 
 /**
  * Which definitions a finding can depend on. Most of a history defines tables and functions that no other kind of
@@ -29,7 +31,8 @@ export class Relevance {
     const update = ++this.#updates;
     const { size } = this.#wanted;
     const changed = scripts.slice(edited).filter((script) => this.#seen.get(script.file.path) !== script);
-    parseAhead(changed, ({ subject }) => !subject);
+    // All are cut before any is parsed, as in `parseAhead`.
+    changed.forEach(({ entries }) => entries);
     if (changed.every((script) => this.#read(script)) && this.#wanted.size === size) return edited;
     const wasSkipped = ({ subject }: Batch): boolean =>
       subject !== undefined && subject.kind !== 'nothing' && (this.#wanted.get(subject.name) ?? update) === update;
@@ -81,15 +84,18 @@ export class Relevance {
       const isData =
         command.kind === 'change-rows' || (command.kind === 'create-table' && command.relationKind !== 'table');
       if (command.kind === 'run-results' || (!isData && REACHES_ANY.test(text))) return this.#wantEverything();
-      for (const name of (isData ? command.table.name.toLowerCase() : text).match(/\w+/g) ?? []) {
-        if (this.#wanted.has(name)) continue;
-        this.#wanted.set(name, this.#updates);
-        const routines = this.#routines.get(name);
-        if (!routines) continue;
-        queue.push(...routines);
-        this.#routines.delete(name);
-      }
+      (isData ? command.table.name.toLowerCase() : text).match(NAME)?.forEach((name) => this.#want(name, queue));
     }
+  }
+
+  /** Adds the routines of that name to the queue. */
+  #want(name: string, queue: Statement[]): void {
+    if (this.#wanted.has(name)) return;
+    this.#wanted.set(name, this.#updates);
+    const routines = this.#routines.get(name);
+    if (!routines) return;
+    queue.push(...routines);
+    this.#routines.delete(name);
   }
 
   #wantEverything(): void {

@@ -71,8 +71,9 @@ export class Scope {
     within: (schema: Schema) => Registry<string, Found>,
   ): Found | undefined {
     if (schema !== undefined) return this.#findIn(schema, name, within);
+    const path = this.session.lookupPath;
     let found = this.#findIn(TEMPORARY_SCHEMA, name, within);
-    for (const candidate of this.session.lookupPath) found ??= this.#findIn(candidate, name, within);
+    for (let at = 0, next; found === undefined && (next = path[at]) !== undefined; at++) found = this.#findIn(next, name, within);
     return found;
   }
 

@@ -8,6 +8,7 @@ import { configFlag, formatFlag, maxWarningsFlag, pgVersionFlag } from './flags'
 import { openProject } from './open-project';
 import { printReport, type ReportOptions } from './report';
 import { plural } from './report/reported';
+import { compareWith } from './since';
 
 interface CheckOptions extends ReportOptions {
   pgVersion?: number;
@@ -56,9 +57,7 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
 
   const input = readsStdin ? await buffer(process.stdin) : undefined;
   if (input) workspace.setFile(STDIN, input.toString());
-  const { since } = options;
-  const onlyNew =
-    since === undefined ? undefined : (await import('./since')).compareWith(since, paths, workspace, settings);
+  const onlyNew = options.since === undefined ? undefined : compareWith(options.since, paths, workspace, settings);
   const currentFindings = (): Finding[] => {
     const findings = workspace.review().findings;
     return (onlyNew?.(findings) ?? findings).filter(

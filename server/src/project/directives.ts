@@ -42,7 +42,7 @@ export function readDirective(comment: string, span: Span): Directive | undefine
   const kind = written.toLowerCase();
   const malformed = (problem: string): Directive => ({ kind: 'malformed', span, problem });
   // A reason may follow a second `--` or a colon and a space.
-  const body = rest.replace(/^:/, ' ').replace(/(?:--|:\s|\s[-–—#(])[^]*/, '');
+  const body = rest.replace(/^:/, ' ').replace(/(?:--|:\s|\s[-\u2013\u2014#(])[^]*/, '');
   const [first, second, ...extra] = body.split(/\s+/).filter(Boolean);
   switch (kind) {
     case 'ignore':

@@ -91,6 +91,6 @@ export function childrenOf(expr: Expr): Expr[] {
 export function nodesOf(expr: Expr, into: Expr[] = []): Expr[] {
   into.push(expr);
   if (expr.kind === 'column' || expr.kind === 'constant') return into;
-  for (const child of childrenOf(expr)) nodesOf(child, into);
+  childrenOf(expr).forEach((child) => nodesOf(child, into));
   return into;
 }

@@ -70,7 +70,7 @@ export class Fragment {
 
   span(start: number, end: number): Span {
     const place = this.#verbatim;
-    if (place) return { file: place.file, start: place.start + start, end: place.start + Math.max(start, end) };
+    if (place) return { file: place.file, start: place.start + start, end: place.start + (end > start ? end : start) };
     const first = this.#indexAt(start);
     const last = this.#indexAt(Math.max(start, end - 1));
     const { source } = this.#piece(first);

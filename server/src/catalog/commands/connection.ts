@@ -9,7 +9,7 @@ import type { Scope } from '../scope';
 type Clause = NonNullable<SubscriptionCommand['connection']>;
 
 // What people and tools put where a value will go: $NAME, <name>, %s, %(name)s, :name, stars and dots.
-const STAND_IN = /\$\(?[A-Z_][A-Z\d_]+\b|<[^>]+>|%\(\w+\)s|%[sIL]\b|^:[a-z_]+$|^\*{3,}$|^\.{3}$|…/;
+const STAND_IN = /\$\(?[A-Z_][A-Z\d_]+\b|<[^>]+>|%\(\w+\)s|%[sIL]\b|^:[a-z_]+$|^\*{3,}$|^\.{3}$|\u2026/;
 const PASSWORD_CLAUSES = [
   /(?<=:\/\/[^\s:@/']*):[^\s@']+(?=@)/,
   /(?<=[?&])password=[^&']*&|[?&]password=[^&']*(?=')/,

@@ -1,4 +1,4 @@
-import type { CreateTable, LikeClause, QualifiedName } from '../../sql/command';
+import type { ColumnDefinition, CreateTable, LikeClause, QualifiedName } from '../../sql/command';
 import { findColumn } from '../catalog';
 import type { Column, Site, Table } from '../model';
 import { type Scope, TEMPORARY_SCHEMA } from '../scope';
@@ -28,10 +28,9 @@ export function createTable(scope: Scope, command: CreateTable): void {
   )
     return scope.refer(name, { kind: 'table', object: existing });
   // The new table may hide one of these on the search path.
-  const sources = new Map(sourcesOf(command).map((source) => [source, scope.useTable(source)]));
-  if (command.copiesColumnsOf) sources.set(command.copiesColumnsOf, scope.findTable(command.copiesColumnsOf));
+  const sources = sourcesOf(scope, command);
   // What was only assumed of a table of this name gives way to its definition.
-  const assumedListings = existing && !existing.created ? existing.listings.values() : [];
+  const assumedListings = existing && !existing.created ? existing.listings.values() : undefined;
   if (existing) dropTable(scope, existing, undefined);
 
   const isPredictable = !scope.catalog.hasTableTrigger;
@@ -47,64 +46,75 @@ export function createTable(scope: Scope, command: CreateTable): void {
     isPartitioned: command.isPartitioned,
   });
   scope.refer(name, { kind: 'table', object: table });
+  if (sources) takeColumns(scope, table, command, sources, created);
   addColumns(scope, table, command, sources, created);
-  for (const listing of assumedListings) if (!listing.filter && !listing.columns) list(scope, { ...listing, table });
+  assumedListings?.forEach((listing) => {
+    if (!listing.filter && !listing.columns) list(scope, { ...listing, table });
+  });
 
-  const parent = command.partitionOf && sources.get(command.partitionOf);
+  const parent = command.partitionOf && sources?.get(command.partitionOf);
   if (parent) attachPartition(scope, parent, table, created);
   addConstraints(scope, table, command.constraints, false);
+  if (!sources) return;
   for (const element of elements)
     if (element.kind === 'like') copyConstraints(scope, element, sources.get(element.source), table);
 }
 
-function sourcesOf({ partitionOf, inherits, elements }: CreateTable): QualifiedName[] {
+/** The tables that it takes columns from. Undefined for most, which have none. */
+function sourcesOf(scope: Scope, { partitionOf, inherits, elements, copiesColumnsOf }: CreateTable): Sources | undefined {
   const likes = elements.filter((element) => element.kind === 'like');
-  return partitionOf ? [partitionOf] : [...inherits, ...likes.map(({ source }) => source)];
+  if (!partitionOf && !copiesColumnsOf && inherits.length + likes.length === 0) return undefined;
+  const names = partitionOf ? [partitionOf] : [...inherits, ...likes.map(({ source }) => source)];
+  const sources = new Map(names.map((source) => [source, scope.useTable(source)]));
+  return copiesColumnsOf ? sources.set(copiesColumnsOf, scope.findTable(copiesColumnsOf)) : sources;
 }
 
-function addColumns(scope: Scope, table: Table, command: CreateTable, sources: Sources, created: Site): void {
-  const { journal } = scope;
-  const takeFrom = (source: Table | undefined, adapt: (column: Column) => Partial<Column>): void => {
-    if (!source?.columnsKnown) journal.set(table, 'columnsKnown', false);
-    if (source)
-      copyColumns(scope, source.columns, table, (column) => ({
-        created,
-        changed: created,
-        isInherited: false,
-        ...adapt(column),
-      }));
-  };
+function takeFrom(
+  scope: Scope,
+  source: Table | undefined,
+  table: Table,
+  created: Site,
+  adapt: (column: Column) => Partial<Column>,
+): void {
+  if (!source?.columnsKnown) scope.journal.set(table, 'columnsKnown', false);
+  if (!source) return;
+  copyColumns(scope, source.columns, table, (column) => ({ created, changed: created, isInherited: false, ...adapt(column) }));
+}
+
+/** Those that come before the table's own. */
+function takeColumns(scope: Scope, table: Table, command: CreateTable, sources: Sources, created: Site): void {
   if (command.copiesColumnsOf) {
-    journal.set(table, 'columnsKnown', true);
-    takeFrom(sources.get(command.copiesColumnsOf), () => ({
-      notNull: false,
-      filler: 'nothing',
-      generated: undefined,
-    }));
+    scope.journal.set(table, 'columnsKnown', true);
+    const bare = { notNull: false, filler: 'nothing', generated: undefined } as const;
+    takeFrom(scope, sources.get(command.copiesColumnsOf), table, created, () => bare);
   }
-  if (command.partitionOf) takeFrom(sources.get(command.partitionOf), () => ({}));
+  if (command.partitionOf) takeFrom(scope, sources.get(command.partitionOf), table, created, () => ({}));
   for (const name of command.inherits) {
     const parent = sources.get(name);
-    takeFrom(parent, ({ filler }) => ({ filler: filler === 'identity' ? 'nothing' : filler, isInherited: true }));
+    takeFrom(scope, parent, table, created, ({ filler }) => ({ filler: filler === 'identity' ? 'nothing' : filler, isInherited: true }));
     for (const column of parent?.columns ?? []) if (column.notNull) requireValue(scope, [table], column.name, created);
     if (parent) inherit(scope, parent, table);
   }
+}
 
-  // The table is new, so its columns need no journal: undoing its creation takes them all back.
-  for (const element of command.elements) {
-    if (element.kind === 'like') {
-      takeFrom(sources.get(element.source), (column) => likeColumn(column, element));
-      continue;
-    }
+/** The table is new, so its columns need no journal: undoing its creation takes them all back. */
+function addColumns(scope: Scope, table: Table, { elements }: CreateTable, sources: Sources | undefined, created: Site): void {
+  const generated: ColumnDefinition[] = [];
+  elements.forEach((element) => {
+    if (element.kind === 'like')
+      return takeFrom(scope, sources?.get(element.source), table, created, (column) => likeColumn(column, element));
     const inherited = findColumn(table, element.name);
     const column = inherited ?? newColumn(scope, element);
     if (!inherited) (table.columns as Column[]).push(column);
-    column.isInherited = false;
-    if (element.notNull) column.notNull = true;
-    if (element.filler !== 'nothing') column.filler = element.filler;
+    else {
+      column.isInherited = false;
+      if (element.notNull) column.notNull = true;
+      if (element.filler !== 'nothing') column.filler = element.filler;
+    }
+    if (element.generated) generated.push(element);
     scope.refer(element, { kind: 'column', object: column, table });
-  }
-  for (const element of command.elements) if (element.kind === 'column') setGenerated(scope, table, element);
+  });
+  generated.forEach((element) => setGenerated(scope, table, element));
 }
 
 function likeColumn({ filler, generated }: Column, { including }: LikeClause): Partial<Column> {

@@ -16,71 +16,76 @@ const NOT_NAMES = new Set([...KEYWORDS, 'double', 'exclude', 'if', 'nulls', 'ope
 // Our lexer takes these for spaces, and PostgreSQL's does not.
 const CONTROL = /[^\t\r\n -\uffff]/;
 const PLAIN_WORD = /[a-z_]\w*(?![\w$'&{\u0080-\uffff])/iy;
-const PLAIN_INTEGER = /\d+(?=[\s,);])/y;
+/** A whole number or a common operator. */
+const PLAIN_SYMBOL = /\d+(?=[\s,);])|(?:[<>]=?|[=&%+*])(?=\s)/y;
 
 /** Walks a statement once, from left to right. It makes no object for the common tokens. */
 export class Cursor {
-  /** How many tokens it has taken. */
-  index = -1;
-  /** Of the token here, like `start` and `value`. Undefined at the end. */
+  /** Of the token here, like `start`. Undefined at the end. */
   kind: TokenKind | undefined = 'word';
-  start: number;
-  value = '';
-  /** The keyword or symbol here. A name in quotes or a string is none. */
+  start = 0;
+  /** The keyword, symbol or number here. A name in quotes or a string is none. */
   syntax = '';
-  #end: number;
-  #previousEnd = 0;
-  readonly #text: string;
+  private unquoted = '';
+  private previousEnd = 0;
+  private readonly text: string;
 
   constructor(
     private readonly source: Fragment,
-    start: number,
+    private end: number,
     private readonly limit: number,
   ) {
-    this.#text = source.text;
-    this.start = this.#end = start;
+    this.text = source.text;
     this.next();
   }
 
-  /** Takes the token here and gives its value. */
-  next(): string {
-    if (this.kind === undefined) throw UNFAMILIAR;
-    const { value, limit } = this;
-    const text = this.#text;
-    let start = (this.#previousEnd = this.#end);
-    let char = '';
-    while (start < limit && ((char = text.charAt(start)) === ' ' || char === '\n' || char === '\r' || char === '\t'))
-      start++;
-    this.index++;
+  next(): void {
+    const { text, limit } = this;
+    let start = (this.previousEnd = this.end);
+    let char = text[start];
+    while (char === ' ' || char === '\n' || char === '\r' || char === '\t') char = text[++start];
     this.start = start;
-    if (start >= limit) {
-      this.kind = undefined;
-      this.syntax = '';
-    } else if (char === ',' || char === '(' || char === ')' || char === ';') {
+    if (start >= limit) return this.stop();
+    if (char === ',' || char === '(' || char === ')' || char === ';') {
       this.kind = 'punctuation';
-      this.value = this.syntax = char;
-      this.#end = start + 1;
-    } else {
-      const pattern = char > '9' ? PLAIN_WORD : PLAIN_INTEGER;
-      pattern.lastIndex = start;
-      if (pattern.test(text)) {
-        this.kind = pattern === PLAIN_WORD ? 'word' : 'number';
-        this.value = this.syntax = text.slice(start, (this.#end = pattern.lastIndex)).toLowerCase();
-      } else this.#askLexer();
-      if (this.#end > limit) throw UNFAMILIAR;
+      this.syntax = char;
+      this.end = start + 1;
+      return;
     }
-    return value;
+    PLAIN_WORD.lastIndex = start;
+    if (PLAIN_WORD.test(text)) {
+      this.kind = 'word';
+      this.syntax = text.slice(start, (this.end = PLAIN_WORD.lastIndex)).toLowerCase();
+    } else this.readRarer();
+    if (this.end > limit) throw UNFAMILIAR;
   }
 
-  #askLexer(): void {
-    const token = tokenize(this.#text, this.start, this.limit, 1)[0];
+  private stop(): void {
+    if (this.kind === undefined) throw UNFAMILIAR;
+    this.kind = undefined;
+    this.syntax = '';
+  }
+
+  private readRarer(): void {
+    const { text, start } = this;
+    PLAIN_SYMBOL.lastIndex = start;
+    if (PLAIN_SYMBOL.test(text)) {
+      this.syntax = text.slice(start, (this.end = PLAIN_SYMBOL.lastIndex));
+      this.kind = this.syntax >= '0' && this.syntax < ':' ? 'number' : 'operator';
+      return;
+    }
+    const token = tokenize(text, start, this.limit, 1)[0];
     // Without one, what is left may be a comment that is never closed.
-    if (!token || CONTROL.test(this.#text.slice(this.start, token.end))) throw UNFAMILIAR;
-    this.kind = token.kind;
-    this.start = token.start;
-    this.#end = token.end;
-    this.value = token.value;
+    if (!token || CONTROL.test(text.slice(start, token.end))) throw UNFAMILIAR;
+    ({ kind: this.kind, start: this.start, end: this.end, value: this.unquoted } = token);
     this.syntax = token.kind === 'string' || token.kind === 'quoted' ? '' : token.value;
+  }
+
+  /** Takes the token here and gives its `syntax`. */
+  take(): string {
+    const { syntax } = this;
+    this.next();
+    return syntax;
   }
 
   accept(syntax: string): boolean {
@@ -105,17 +110,20 @@ export class Cursor {
 
   /** From an offset to the end of the last token taken. */
   spanFrom(start: number): Span {
-    return this.source.span(start, this.#previousEnd);
+    return this.source.span(start, this.previousEnd);
   }
 
   identifier(): string {
-    const { kind, value } = this;
-    if (kind === 'word' ? NOT_NAMES.has(value) : kind !== 'quoted' || !this.#isPlain(/^"[^"]+"$/)) throw UNFAMILIAR;
-    return truncateName(this.next());
+    if (this.kind === 'quoted') return truncateName(this.takeQuoted(/^"[^"]+"$/));
+    if (this.kind !== 'word' || NOT_NAMES.has(this.syntax)) throw UNFAMILIAR;
+    return truncateName(this.take());
   }
 
-  #isPlain(quoted: RegExp): boolean {
-    return quoted.test(this.#text.slice(this.start, this.#end)) && !hasPlaceholder(this.value);
+  private takeQuoted(plain: RegExp): string {
+    const { unquoted } = this;
+    if (!plain.test(this.text.slice(this.start, this.end)) || hasPlaceholder(unquoted)) throw UNFAMILIAR;
+    this.next();
+    return unquoted;
   }
 
   name(): Name {
@@ -153,21 +161,19 @@ export class Cursor {
 
   /** A literal in plain quotes. */
   string(): string {
-    if (!this.#isPlain(/^'[^']*'$/)) throw UNFAMILIAR;
-    return this.next();
+    return this.takeQuoted(/^'[^']*'$/);
   }
 
   /** In plain decimal digits, so that it reads as the parser would print it. */
   number(): string {
-    if (this.kind !== 'number' || !/^(?:0|[1-9]\d*)(?:\.\d+)?$/.test(this.value)) throw UNFAMILIAR;
-    const digits = this.next();
-    if (this.#touchesWord()) throw UNFAMILIAR;
+    if (this.kind !== 'number' || !/^(?:0|[1-9]\d*)(?:\.\d+)?$/.test(this.syntax)) throw UNFAMILIAR;
+    const digits = this.take();
+    if (this.start === this.previousEnd && this.isWordLike()) throw UNFAMILIAR;
     return digits;
   }
 
-  #touchesWord(): boolean {
-    const { kind } = this;
-    return this.start === this.#previousEnd && kind !== undefined && kind !== 'punctuation' && kind !== 'operator';
+  private isWordLike(): boolean {
+    return this.kind !== undefined && this.kind !== 'punctuation' && this.kind !== 'operator';
   }
 
   integer(): number {

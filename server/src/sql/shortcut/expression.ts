@@ -38,9 +38,9 @@ export function readParenthesised(cursor: Cursor): Expr {
 
 /** One that is long enough to pass the limit on nesting is left to the reader that counts levels. */
 function limited(cursor: Cursor, loosest: number): Expr {
-  const first = cursor.index;
+  const { start } = cursor;
   const expression = readFrom(cursor, loosest);
-  if (cursor.index - first > LIMITS.nesting) throw UNFAMILIAR;
+  if (cursor.start - start > LIMITS.nesting) throw UNFAMILIAR;
   return expression;
 }
 
@@ -60,7 +60,7 @@ function readFrom(cursor: Cursor, loosest: number): Expr {
 }
 
 function readInfix(cursor: Cursor, left: Expr, start: number, level: number): Expr {
-  const operator = cursor.next();
+  const operator = cursor.take();
   if (level === IS) {
     const negated = cursor.accept('not');
     const test = cursor.syntax;
@@ -119,7 +119,7 @@ export function readAtom(cursor: Cursor): Expr {
     return { kind: 'constant', type: kind, value, span: cursor.spanFrom(start) };
   }
   if (syntax === 'true' || syntax === 'false')
-    return { kind: 'constant', type: 'boolean', value: cursor.next(), span: cursor.spanFrom(start) };
+    return { kind: 'constant', type: 'boolean', value: cursor.take(), span: cursor.spanFrom(start) };
   if (syntax === 'null' || syntax === 'current_timestamp' || syntax === 'current_date') {
     cursor.next();
     const span = cursor.spanFrom(start);

@@ -42,7 +42,7 @@ function attempt<Result>(
 }
 
 function readStatement(cursor: Cursor): Command {
-  const isCreate = cursor.next() === 'create';
+  const isCreate = cursor.take() === 'create';
   if (cursor.accept('publication')) return readPublication(cursor, isCreate);
   if (cursor.accept('table')) return isCreate ? readCreateTable(cursor, 'permanent') : readAlterTable(cursor);
   if (cursor.acceptPhrase('unlogged', 'table')) return readCreateTable(cursor, 'unlogged');

@@ -36,8 +36,8 @@ function readOption(cursor: Cursor): Option {
 }
 
 function readValue(cursor: Cursor): OptionValue {
-  const { start, value } = cursor;
-  return cursor.accept('true') || cursor.accept('false')
-    ? { type: 'word', text: value, span: cursor.spanFrom(start) }
+  const { start, syntax } = cursor;
+  return syntax === 'true' || syntax === 'false'
+    ? { type: 'word', text: cursor.take(), span: cursor.spanFrom(start) }
     : { type: 'string', text: cursor.string(), span: cursor.spanFrom(start) };
 }

@@ -1,4 +1,5 @@
 import {
+  type ColumnDefinition,
   type Command,
   type ConstraintDefinition,
   type CreateIndex,
@@ -21,13 +22,17 @@ export function readCreateTable(cursor: Cursor, persistence: Persistence): Creat
   const table = bareRelation(cursor.qualifiedName(), 'table', persistence, ifNotExists);
   table.listsAllColumns = true;
   const constraints: ConstraintDefinition[] = [];
-  const columns = cursor.enclosedList(() => {
-    if (!startsConstraint(cursor)) return readColumn(cursor, constraints);
-    const constraint = readConstraint(cursor);
-    if (constraint) constraints.push(constraint);
-    return undefined;
-  });
-  table.elements = trimmed(columns.filter((column) => column !== undefined));
+  const columns: ColumnDefinition[] = [];
+  cursor.expect('(');
+  do {
+    if (!startsConstraint(cursor)) columns.push(readColumn(cursor, constraints));
+    else {
+      const constraint = readConstraint(cursor);
+      if (constraint) constraints.push(constraint);
+    }
+  } while (cursor.accept(','));
+  cursor.expect(')');
+  table.elements = trimmed(columns);
   table.constraints = trimmed(constraints);
   return table;
 }
