@@ -1,6 +1,7 @@
 import { NEWEST_VERSION } from '../project/directives';
 import type { History } from '../project/plan';
 import type { Command, Routine, SessionCommand, Statement, Unreadable } from '../sql/command';
+import { NONE } from '../sql/groups';
 import { isName, tokenize } from '../sql/lexer';
 import { PastLimit } from '../sql/limits';
 import { catches, type Frame, Interpreter, MAX_STEPS } from './blocks/interpreter';
@@ -52,14 +53,8 @@ export class Executor {
     const { openedBy } = session.transaction;
     if (!openedBy && statement.command.kind === 'other') return;
     if (!openedBy) session.restart(undefined);
-    this.#run(statement, {
-      outermost: statement,
-      variables: NO_VARIABLES,
-      catches: [],
-      isUncertain,
-      depth: 0,
-      budget: { steps: MAX_STEPS },
-    });
+    const budget = { steps: MAX_STEPS };
+    this.#run(statement, { outermost: statement, variables: NO_VARIABLES, catches: NONE, isUncertain, depth: 0, budget });
   }
 
   /** All that is left of a definition that nothing depends on is that it writes. */

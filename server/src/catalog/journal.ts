@@ -1,3 +1,5 @@
+import { appended } from '../sql/groups';
+
 /** Records every change to a catalog, so that a rollback, or an edit to a late file, can undo just those. */
 export class Journal {
   // Triples of target, key and former value, flat to spare an object for each change.
@@ -15,7 +17,7 @@ export class Journal {
 
   /** Puts a longer copy in the list's place, so that whoever is walking the list does not meet the item. */
   append<Item, Key extends string>(target: NoInfer<Record<Key, readonly Item[]>>, key: Key, item: Item): void {
-    this.set(target, key, target[key].toSpliced(Infinity, 0, item));
+    this.set(target, key, appended(target[key], item));
   }
 
   push<Item>(list: readonly Item[], item: Item): void {

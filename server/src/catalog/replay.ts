@@ -16,7 +16,9 @@ import { Session } from './session';
 interface Checkpoint {
   readonly script: Script;
   readonly lastId: number;
-  readonly logSizes: readonly [remarks: number, references: number, steps: number];
+  readonly remarks: number;
+  readonly references: number;
+  readonly steps: number;
   /** One for each journal that there was. */
   readonly marks: readonly number[];
   readonly nodes: number;
@@ -91,7 +93,9 @@ export class Replay implements Deployment {
     this.#checkpoints.push({
       script,
       lastId: this.lastId,
-      logSizes: [this.remarks.length, this.references.length, this.steps.length],
+      remarks: this.remarks.length,
+      references: this.references.length,
+      steps: this.steps.length,
       marks: this.#journals.map(({ mark }) => mark),
       nodes: this.catalogs.size,
     });
@@ -102,7 +106,9 @@ export class Replay implements Deployment {
     if (!checkpoint) return;
     this.#checkpoints.length = index;
     this.lastId = checkpoint.lastId;
-    [this.remarks.length, this.references.length, this.steps.length] = checkpoint.logSizes;
+    this.remarks.length = checkpoint.remarks;
+    this.references.length = checkpoint.references;
+    this.steps.length = checkpoint.steps;
     // Cached filters still point into a discarded catalog, and would keep all that it holds alive.
     this.#journals.forEach((journal, at) => journal.undoTo(checkpoint.marks[at] ?? 0));
     this.#journals.length = checkpoint.marks.length;

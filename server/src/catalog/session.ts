@@ -99,6 +99,7 @@ export class Session {
 
   #open(openedBy: Transaction['openedBy']): Transaction {
     const start = { name: undefined, mark: this.catalog.journal.mark, path: this.path, localPath: undefined };
-    return { id: this.nextId(), openedBy, savepoints: [start], firstWrite: undefined, localPath: undefined };
+    const savepoints = [start];
+    return { id: this.nextId(), openedBy, savepoints, firstWrite: undefined, localPath: undefined };
   }
 }

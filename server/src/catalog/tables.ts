@@ -1,5 +1,6 @@
 import type { Expr } from '../sql/expression';
 import { nodesOf } from '../sql/expression';
+import { NONE } from '../sql/groups';
 import { findColumn } from './catalog';
 import { Registry } from './journal';
 import type { Column, Identity, StoredExpression, Table } from './model';
@@ -12,6 +13,7 @@ export const SYSTEM_COLUMNS: ReadonlySet<string> = new Set(['ctid', 'xmin', 'xma
 
 /** Enters a table. What `known` leaves out is unknown. */
 export function addTable(scope: Scope, known: Pick<Table, 'name' | 'schema'> & Partial<Table>): Table {
+  const columns: Column[] = [];
   const table: Table = {
     name: known.name,
     schema: known.schema,
@@ -20,18 +22,18 @@ export function addTable(scope: Scope, known: Pick<Table, 'name' | 'schema'> & P
     created: known.created,
     placed: known.created,
     isDropped: false,
-    columns: [],
+    columns,
     columnsKnown: known.columnsKnown ?? false,
-    indexes: [],
+    indexes: NONE,
     indexesKnown: known.indexesKnown ?? false,
     indexDropped: undefined,
-    checks: [],
+    checks: NONE,
     identity: known.identity ?? UNKNOWN_IDENTITY,
     isPartitioned: known.isPartitioned ?? false,
     partitionOf: undefined,
     partitions: new Registry(),
     children: new Registry(),
-    parents: [],
+    parents: NONE,
     listings: new Registry(),
   };
   scope.journal.put(table.schema.tables, table.name, table);

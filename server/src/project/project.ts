@@ -1,4 +1,5 @@
 import { basename, dirname, isAbsolute } from 'node:path';
+import { appended, NONE } from '../sql/groups';
 import { SourceFile } from '../sql/source';
 import { CONFIG_NAME, parseConfig } from './config';
 import { ancestry, Files, isSupportFile, type SqlFile } from './files';
@@ -25,9 +26,9 @@ interface Layout {
 interface Place {
   readonly member: Member;
   script: Script;
-  readonly slots: { list: Script[]; index: number }[];
+  slots: readonly { list: Script[]; index: number }[];
   /** Those that run it. */
-  readonly plans: GovernedPlan[];
+  plans: readonly GovernedPlan[];
 }
 
 /** Says which files run on which node, in what order. It is given their texts and reads nothing itself. */
@@ -116,8 +117,12 @@ export class Project {
         policy,
       };
       layout.plans.push(plan);
-      for (const path of new Set(group.runs.flatMap(({ members }) => members.map(({ file }) => file.path))))
-        layout.places.get(path)?.plans.push(plan);
+      for (const { members } of group.runs) {
+        for (const { file } of members) {
+          const place = layout.places.get(file.path);
+          if (place && place.plans.at(-1) !== plan) place.plans = appended(place.plans, plan);
+        }
+      }
     };
 
     const included = [...files.sql.values()].filter(
@@ -180,12 +185,12 @@ export class Project {
 }
 
 function hold({ places }: Layout, member: Member, list: Script[]): void {
-  const place = places.get(member.file.path) ?? {
+  const place: Place = places.get(member.file.path) ?? {
     member,
     script: new LazyScript(member.file, member.traits, member),
-    slots: [],
-    plans: [],
+    slots: NONE,
+    plans: NONE,
   };
   places.set(member.file.path, place);
-  place.slots.push({ list, index: list.push(place.script) - 1 });
+  place.slots = appended(place.slots, { list, index: list.push(place.script) - 1 });
 }

@@ -108,14 +108,11 @@ export class Workspace {
 
   #forgetEdited(): void {
     const project = this.#project;
-    const places = [...this.#edited].flatMap((path) => project.placeOf(path) ?? []);
-    const [plans, scripts] = [
-      new Set(places.flatMap((place) => place.plans)),
-      new Set(places.map((place) => place.script)),
-    ];
-    for (const plan of project.plans) {
-      this.#reviewers.get(plan)?.noteEdits(plans.has(plan), scripts);
-    }
+    const reviewed = project.plans.filter((plan) => this.#reviewers.has(plan));
+    const places = reviewed.length > 0 ? [...this.#edited].flatMap((path) => project.placeOf(path) ?? []) : [];
+    const plans = new Set(places.flatMap((place) => place.plans));
+    const scripts = new Set(places.map((place) => place.script));
+    for (const plan of reviewed) this.#reviewers.get(plan)?.noteEdits(plans.has(plan), scripts);
     this.#edited.clear();
   }
 

@@ -62,14 +62,14 @@ export interface CreateTable {
   persistence: Persistence;
   ifNotExists: boolean;
   /** Columns and LIKE clauses, in order. */
-  elements: (ColumnDefinition | LikeClause)[];
+  elements: readonly (ColumnDefinition | LikeClause)[];
   /** Those written on a column too. */
-  constraints: ConstraintDefinition[];
+  constraints: readonly ConstraintDefinition[];
   /** False where a query or a type supplies the columns. */
   listsAllColumns: boolean;
   /** For `AS SELECT * FROM source`. */
   copiesColumnsOf: QualifiedName | undefined;
-  inherits: QualifiedName[];
+  inherits: readonly QualifiedName[];
   partitionOf: QualifiedName | undefined;
   isPartitioned: boolean;
 }
@@ -108,7 +108,7 @@ export type ConstraintDefinition = { name: string | undefined; span: Span } & (
 export interface IndexShape {
   method: string;
   keys: IndexKeyDefinition[];
-  include: string[];
+  include: readonly string[];
   predicate: Expr | undefined;
 }
 

@@ -9,6 +9,7 @@ import type {
   RelationKind,
 } from './command';
 import type { Expr, TypeName } from './expression';
+import { NONE } from './groups';
 
 // What the parts of a table's definition mean, whichever reader found them.
 
@@ -34,11 +35,11 @@ export function bareRelation(
     relationKind,
     persistence,
     ifNotExists,
-    elements: [],
-    constraints: [],
+    elements: NONE,
+    constraints: NONE,
     listsAllColumns: false,
     copiesColumnsOf: undefined,
-    inherits: [],
+    inherits: NONE,
     partitionOf: undefined,
     isPartitioned: false,
   };

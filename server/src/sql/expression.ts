@@ -15,7 +15,7 @@ export interface TypeName {
  * in `(a + b) * c` the sum is `a + b` and the product is all of it.
  */
 export type Expr = { span: Span } & (
-  | { kind: 'column'; name: string; qualifier: string[] }
+  | { kind: 'column'; name: string; qualifier: readonly string[] }
   /** `value` is the decoded text. The parser folds a minus sign into the number after it. */
   | { kind: 'constant'; type: 'number' | 'string' | 'boolean' | 'bits'; value: string }
   | { kind: 'null' }

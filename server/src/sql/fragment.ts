@@ -12,17 +12,14 @@ export interface Piece {
 /** SQL text that can say where in a file each part of it came from, even once unquoted, joined or filled in. */
 export class Fragment {
   readonly text: string;
-  readonly #starts: number[] = [];
+  readonly #starts: readonly number[];
   /** Set where the text stands in the file just as it is here, as nearly all does. */
   readonly #verbatim: Span | undefined;
 
   /** Needs at least one piece. */
   constructor(private readonly pieces: readonly [Piece, ...Piece[]]) {
     let text = '';
-    for (const piece of pieces) {
-      this.#starts.push(text.length);
-      text += piece.text;
-    }
+    this.#starts = pieces.map((piece) => (text += piece.text).length - piece.text.length);
     this.text = text;
     const { place, source } = pieces[0];
     this.#verbatim = pieces.length === 1 && !source && place.end - place.start === text.length ? place : undefined;

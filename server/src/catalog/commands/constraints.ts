@@ -73,15 +73,10 @@ function addKey(
   if (former && table.indexesKnown) return;
   // SQL that could not be followed has dropped it, or the server would not take a second one.
   if (former) dropIndex(scope, former, site);
+  const traits = { unique: kind !== 'exclusion', constraint: kind, deferrable };
   const index =
     usingIndex === undefined
-      ? defineIndex(scope, table, {
-          shape,
-          traits: { unique: kind !== 'exclusion', constraint: kind, deferrable },
-          name,
-          only,
-          site,
-        })
+      ? defineIndex(scope, table, { shape, traits, name, only, site })
       : (table.indexes.find((own) => own.name === usingIndex) ?? assumeIndex(scope, table, usingIndex, site));
   if (!index) return;
   journal.set(index, 'constraint', kind);

@@ -1,5 +1,6 @@
 import type { CreateIndex, IndexShape, QualifiedName } from '../../sql/command';
 import { indexKey } from '../../sql/definitions';
+import { NONE } from '../../sql/groups';
 import type { Column, Index, Site, Table } from '../model';
 import { chooseName, keyNames } from '../naming';
 import type { Scope } from '../scope';
@@ -14,13 +15,8 @@ export function createIndex(scope: Scope, { name, table: tableName, only, unique
   const table = scope.useTable(tableName);
   if (!table || (name && table.schema.indexes.get(name.name))) return;
   const traits = { unique, constraint: undefined, deferrable: false };
-  const index = defineIndex(scope, table, {
-    shape,
-    traits,
-    name: name?.name,
-    only,
-    site: scope.site((name ?? tableName).span),
-  });
+  const site = scope.site((name ?? tableName).span);
+  const index = defineIndex(scope, table, { shape, traits, name: name?.name, only, site });
   if (index && name) scope.refer(name, { kind: 'index', object: index });
 }
 
@@ -48,13 +44,11 @@ export function defineIndex(
     scope.journal.set(table, 'indexesKnown', false);
     return undefined;
   }
-  const include = shape.include
-    .map((column) => useColumn(scope, table, column))
-    .filter((column) => column !== undefined);
+  const hasInclude = shape.include.length > 0;
+  const include = hasInclude ? shape.include.flatMap((column) => useColumn(scope, table, column) ?? []) : NONE;
   const predicate = shape.predicate && store(scope, table, shape.predicate);
   const { unique, constraint, deferrable } = traits;
-  const nameParts =
-    shape.include.length === 0 ? shape.keys : [...shape.keys, ...shape.include.map((column) => indexKey(column))];
+  const nameParts = hasInclude ? [...shape.keys, ...shape.include.map((column) => indexKey(column))] : shape.keys;
   const index = enter(
     scope,
     table,
@@ -62,7 +56,7 @@ export function defineIndex(
     name,
     site,
   );
-  if (!only) for (const partition of table.partitions.values()) passIndex(scope, index, partition, site);
+  if (!only && table.isPartitioned) for (const partition of table.partitions.values()) passIndex(scope, index, partition, site);
   return index;
 }
 

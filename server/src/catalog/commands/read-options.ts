@@ -33,7 +33,7 @@ export function readOptions(
       const known = specs.filter(({ since }) => since <= version);
       refuse(span, error, adviseOnName(option, options, known));
     }
-    const earlier = given[name]?.source?.option;
+    const earlier = given[spec.name]?.source?.option;
     if (earlier) {
       const related = [{ span: earlier.span, message: 'It is first given here.' }];
       const before = options[options.indexOf(option) - 1] ?? earlier;
@@ -44,7 +44,8 @@ export function readOptions(
       refuse(option.span, 'conflicting or redundant options', { related, advice: `Give ${name} once.`, repairs });
     }
     const value = option.value?.type === 'placeholder' ? UNKNOWN_VALUE : readValue(option, spec, scope);
-    given[name] = { value, source: { option, site: scope.site(option.span) } };
+    const source = { option, site: scope.site(option.span) };
+    given[spec.name] = { value, source };
   }
   return given;
 }

@@ -42,11 +42,13 @@ export function readCreateTable(node: CreateStmt | undefined, relationKind: Rela
   else table.inherits = parents;
   table.listsAllColumns = !node?.ofTypename;
   table.isPartitioned = node?.partspec !== undefined;
+  const elements: (ColumnDefinition | LikeClause)[] = (table.elements = []);
+  const constraints: ConstraintDefinition[] = (table.constraints = []);
   for (const element of node?.tableElts ?? []) {
-    if ('ColumnDef' in element) table.elements.push(readColumn(element.ColumnDef, table.constraints, tokens));
-    if ('TableLikeClause' in element) table.elements.push(readLike(element.TableLikeClause, tokens));
+    if ('ColumnDef' in element) elements.push(readColumn(element.ColumnDef, constraints, tokens));
+    if ('TableLikeClause' in element) elements.push(readLike(element.TableLikeClause, tokens));
     const constraint = 'Constraint' in element && readConstraint(element.Constraint, undefined, tokens);
-    if (constraint) table.constraints.push(constraint);
+    if (constraint) constraints.push(constraint);
   }
   return table;
 }

@@ -1,5 +1,6 @@
 import type { ColumnDefinition, ConstraintDefinition } from '../command';
 import { bareColumn, fillerOf, indexKey } from '../definitions';
+import { NONE } from '../groups';
 import { type Cursor, UNFAMILIAR } from './cursor';
 import { readDefault, readParenthesised } from './expression';
 import { readType } from './type';
@@ -44,11 +45,12 @@ export function readConstraint(cursor: Cursor, column?: string): ConstraintDefin
     return undefined;
   }
   const keys = column === undefined ? cursor.names().map((key) => indexKey(key.name)) : [indexKey(column)];
+  const index = { method: 'btree', keys, include: NONE, predicate: undefined };
   return {
     kind,
     name,
     span: cursor.spanFrom(start),
-    index: { method: 'btree', keys, include: [], predicate: undefined },
+    index,
     deferrable: false,
     startsDeferred: false,
     usingIndex: undefined,

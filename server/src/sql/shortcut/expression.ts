@@ -1,4 +1,5 @@
 import type { Expr } from '../expression';
+import { NONE } from '../groups';
 import { LIMITS } from '../limits';
 import { type Cursor, UNFAMILIAR } from './cursor';
 import { readType } from './type';
@@ -126,7 +127,7 @@ export function readAtom(cursor: Cursor): Expr {
     return syntax === 'null' ? { kind: 'null', span } : { kind: 'other', what: 'sql-value', args: [], span };
   }
   const { schema, name, span } = cursor.qualifiedName();
-  if (!cursor.accept('(')) return { kind: 'column', name, qualifier: schema === undefined ? [] : [schema], span };
+  if (!cursor.accept('(')) return { kind: 'column', name, qualifier: schema === undefined ? NONE : [schema], span };
   const args = cursor.accept(')') ? [] : readList(cursor);
   return { kind: 'call', schema, name, args, form: 'plain', span: cursor.spanFrom(start) };
 }

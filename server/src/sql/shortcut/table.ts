@@ -10,7 +10,7 @@ import {
   type TableAction,
 } from '../command';
 import { bareRelation, fillerOf, indexKey } from '../definitions';
-import { trimmed } from '../groups';
+import { NONE, trimmed } from '../groups';
 import { type Cursor, UNFAMILIAR } from './cursor';
 import { readColumn, readConstraint, startsConstraint } from './element';
 import { readAtom, readExpression } from './expression';
@@ -46,9 +46,10 @@ export function readCreateIndex(cursor: Cursor, unique: boolean): CreateIndex {
   const table = cursor.qualifiedName();
   const method = cursor.accept('using') ? cursor.identifier() : 'btree';
   const keys = cursor.enclosedList(readIndexKey);
-  const include = cursor.accept('include') ? cursor.names().map((column) => column.name) : [];
+  const include = cursor.accept('include') ? cursor.names().map((column) => column.name) : NONE;
   const predicate = cursor.accept('where') ? readExpression(cursor) : undefined;
-  return { kind: 'create-index', name, table, only, unique, ifNotExists, index: { method, keys, include, predicate } };
+  const index = { method, keys, include, predicate };
+  return { kind: 'create-index', name, table, only, unique, ifNotExists, index };
 }
 
 function readIndexKey(cursor: Cursor): IndexKeyDefinition {

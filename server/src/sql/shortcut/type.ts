@@ -1,4 +1,5 @@
 import type { TypeName } from '../expression';
+import { NONE } from '../groups';
 import { type Cursor, UNFAMILIAR } from './cursor';
 
 /** The keywords with which a type starts, and its name in `pg_catalog` unless more follows. */
@@ -20,13 +21,11 @@ const KEYWORD_TYPES = new Map([
   ['time', 'time'],
 ]);
 
-const NO_MODIFIERS: readonly number[] = [];
-
 export function readType(cursor: Cursor): TypeName {
   const { start } = cursor;
   let schema: string | undefined = 'pg_catalog';
   let name = KEYWORD_TYPES.get(cursor.syntax);
-  let modifiers = NO_MODIFIERS;
+  let modifiers: readonly number[] = NONE;
   if (name === undefined) {
     ({ schema, name } = cursor.qualifiedName());
     modifiers = readModifiers(cursor, 2);
@@ -49,7 +48,7 @@ export function readType(cursor: Cursor): TypeName {
 }
 
 function readModifiers(cursor: Cursor, most: number): readonly number[] {
-  const modifiers = cursor.syntax === '(' ? cursor.enclosedList(() => cursor.integer()) : NO_MODIFIERS;
+  const modifiers = cursor.syntax === '(' ? cursor.enclosedList(() => cursor.integer()) : NONE;
   if (modifiers.length > most) throw UNFAMILIAR;
   return modifiers;
 }
