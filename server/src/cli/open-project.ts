@@ -13,8 +13,7 @@ export async function openProject(
   setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up --wasm-lazy-validation');
   // A review is short and most of what it allocates stays alive, so costly compilations and early collections gain nothing.
   setFlagsFromString(
-    '--semi-space-growth-factor=1 --no-allocation-site-pretenuring --no-turbo-inlining --no-turbo-inline-array-builtins --no-turbo-loop-peeling --no-use-osr',
-  );
+    '--semi-space-growth-factor=1 --no-allocation-site-pretenuring --no-turbo-inlining --always-sparkplug --no-lazy-feedback-allocation');
   const parserIsReady = loadParser();
   const workspace = new Workspace(settings);
   const loaded = loadPaths(workspace, paths, settings.configPath);

@@ -65,11 +65,10 @@ function spellingOf(expr: Expr): number {
 /** A tree's values without its spans. */
 function leavesOf(node: object, into: unknown[]): unknown[] {
   into.push('(');
-  for (const key in node) {
-    const value = (node as Record<string, unknown>)[key];
+  Object.values(node).forEach((value: unknown) => {
     if (typeof value !== 'object' || value === null) into.push(value);
-    else if (key !== 'span') leavesOf(value, into);
-  }
+    else if (!('file' in value)) leavesOf(value, into);
+  });
   into.push(')');
   return into;
 }

@@ -42,8 +42,8 @@ export class Cursor {
   next(): void {
     const { text, limit } = this;
     let start = (this.previousEnd = this.end);
-    let char = text[start];
-    while (char === ' ' || char === '\n' || char === '\r' || char === '\t') char = text[++start];
+    let char;
+    while (start < limit && ((char = text[start]) === ' ' || char === '\n' || char === '\r' || char === '\t')) start++;
     this.start = start;
     if (start >= limit) return this.stop();
     if (char === ',' || char === '(' || char === ')' || char === ';') {
