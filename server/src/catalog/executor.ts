@@ -54,7 +54,14 @@ export class Executor {
     if (!openedBy && statement.command.kind === 'other') return;
     if (!openedBy) session.restart(undefined);
     const budget = { steps: MAX_STEPS };
-    this.#run(statement, { outermost: statement, variables: NO_VARIABLES, catches: NONE, isUncertain, depth: 0, budget });
+    this.#run(statement, {
+      outermost: statement,
+      variables: NO_VARIABLES,
+      catches: NONE,
+      isUncertain,
+      depth: 0,
+      budget,
+    });
   }
 
   /** All that is left of a definition that nothing depends on is that it writes. */

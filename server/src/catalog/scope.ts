@@ -73,7 +73,8 @@ export class Scope {
     if (schema !== undefined) return this.#findIn(schema, name, within);
     const path = this.session.lookupPath;
     let found = this.#findIn(TEMPORARY_SCHEMA, name, within);
-    for (let at = 0, next; found === undefined && (next = path[at]) !== undefined; at++) found = this.#findIn(next, name, within);
+    for (let at = 0, next; found === undefined && (next = path[at]) !== undefined; at++)
+      found = this.#findIn(next, name, within);
     return found;
   }
 

@@ -86,9 +86,14 @@ export function reads({ columns }: StoredExpression, column: Column): boolean {
   return [...columns.values()].includes(column);
 }
 
+/** False only if it never had a partition or a child. */
+export function hasHeirs({ partitions, children }: Table): boolean {
+  return !partitions.isUntouched || !children.isUntouched;
+}
+
 /** The table and, unless `only`, all that inherit from it or are its partitions. */
 export function familyOf(table: Table, only: boolean): Table[] {
-  if (only || (table.partitions.isUntouched && table.children.isUntouched)) return [table];
+  if (only || !hasHeirs(table)) return [table];
   const family = new Set([table]);
   for (const { partitions, children } of family)
     for (const heir of [...partitions.values(), ...children.values().sort(oldestFirst)]) family.add(heir);

@@ -12,6 +12,7 @@ import { rethrowNamingSide, type SideOptions, targetsOf } from './connections';
 import { openProject } from './open-project';
 import { printReport, type ReportOptions } from './report';
 import { displayPath } from './report/reported';
+import { stderr } from './streams';
 
 export interface AuditOptions extends ReportOptions, SideOptions {
   readonly config?: string;
@@ -53,7 +54,7 @@ function checkArguments(paths: readonly string[], { writeMigration }: AuditOptio
 function warnIfUnpaired({ databases: [publisher, subscriber] }: Audit): void {
   if (!publisher || !subscriber || publisher.readers.length > 0) return;
   const hint = subscriber.readers.length > 0 ? 'Are the two the wrong way round?' : 'Each was audited on its own.';
-  process.stderr.write(`replint: No subscription of the subscriber reads this publisher. ${hint}\n`);
+  stderr().write(`replint: No subscription of the subscriber reads this publisher. ${hint}\n`);
 }
 
 function readConfig([first = '.']: readonly string[], { config }: AuditOptions): AuditSettings['config'] {
@@ -66,7 +67,7 @@ function readConfig([first = '.']: readonly string[], { config }: AuditOptions):
 }
 
 function write(migrations: readonly NewMigration[]): void {
-  if (migrations.length === 0) process.stderr.write('No drift, so no migration was written.\n');
+  if (migrations.length === 0) stderr().write('No drift, so no migration was written.\n');
   for (const { path, text } of migrations) {
     try {
       mkdirSync(dirname(path), { recursive: true });
@@ -74,6 +75,6 @@ function write(migrations: readonly NewMigration[]): void {
     } catch (error) {
       throw new Error(`${displayPath(path)}: ${reasonOf(error)}`, { cause: error });
     }
-    process.stderr.write(`Wrote ${printable(displayPath(path))}\n`);
+    stderr().write(`Wrote ${printable(displayPath(path))}\n`);
   }
 }

@@ -9,6 +9,7 @@ import { openProject } from './open-project';
 import { printReport, type ReportOptions } from './report';
 import { plural } from './report/reported';
 import { compareWith } from './since';
+import { stderr } from './streams';
 
 interface CheckOptions extends ReportOptions {
   pgVersion?: number;
@@ -78,5 +79,5 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
     .paths()
     .filter((path) => isSelected(path) && !isSupportFile(path) && path !== options.config && !workspace.excludes(path));
   const subject = plural(files.length, 'SQL file') + (files.length === 0 ? WHAT_IS_READ : '');
-  printReport({ findings: currentFindings(), failures, subject }, options, printsSql ? process.stderr : process.stdout);
+  printReport({ findings: currentFindings(), failures, subject }, options, printsSql ? stderr() : process.stdout);
 }

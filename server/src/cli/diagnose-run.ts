@@ -13,6 +13,7 @@ import { readText, reasonOf } from '../project/discover';
 import { printable } from '../sql/printable';
 import { rethrowNamingSide, type SideOptions, targetsOf } from './connections';
 import { EXIT } from './exit';
+import { stderr } from './streams';
 
 export interface DiagnoseOptions extends SideOptions {
   readonly duration: number;
@@ -30,7 +31,7 @@ export async function diagnose(options: DiagnoseOptions): Promise<void> {
   process.stdout.write(report(tick, options.format));
   if (options.format === 'json') {
     for (const { text, sql } of tick.notices.filter(({ severity }) => severity === 'warning')) {
-      process.stderr.write(`replint: ${printable(sql ? `${text} ${sql}` : text)}\n`);
+      stderr().write(`replint: ${printable(sql ? `${text} ${sql}` : text)}\n`);
     }
   }
   if (options.record !== undefined) writeFileSync(options.record, writeRecording(recording));
@@ -101,5 +102,5 @@ async function sampleServers(options: DiagnoseOptions): Promise<Recording> {
 }
 
 function showProgress(text: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
+  if (stderr().isTTY) stderr().write(`\r\x1b[K${text}`);
 }

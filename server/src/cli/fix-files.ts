@@ -6,6 +6,7 @@ import type { Workspace } from '../review/workspace';
 import type { Edit } from '../rules/rule';
 import { SourceFile, textOf } from '../sql/source';
 import { plural } from './report/reported';
+import { stderr } from './streams';
 
 // One fix can uncover the next: a statement that parses now may hold a hazard.
 const MAX_ROUNDS = 10;
@@ -83,6 +84,6 @@ export async function writeFixed(fixed: ReadonlyMap<string, Buffer>, workspace: 
       workspace.setFile(path, readText(path));
     }
   }
-  if (fixed.size > failures.length) process.stderr.write(`Fixed ${plural(fixed.size - failures.length, 'file')}.\n`);
+  if (fixed.size > failures.length) stderr().write(`Fixed ${plural(fixed.size - failures.length, 'file')}.\n`);
   return failures;
 }

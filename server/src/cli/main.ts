@@ -10,6 +10,7 @@ import { addExplainCommand } from './explain';
 import { addLspCommand } from './lsp';
 import { addPullCommand } from './pull';
 import { addSplitCommand } from './split';
+import { noteWriteError, stderr } from './streams';
 
 /** A command sets `process.exitCode`, or throws an error whose message names why it could not run. */
 async function main(): Promise<void> {
@@ -17,7 +18,10 @@ async function main(): Promise<void> {
     .description(description)
     .version(version)
     .exitOverride()
-    .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) });
+    .configureOutput({
+      writeErr: (text) => stderr().write(text),
+      outputError: (text) => complain(text.replace(/^error: /, '')),
+    });
   addCheckCommand(program);
   addExplainCommand(program);
   addSplitCommand(program);
@@ -34,16 +38,10 @@ async function main(): Promise<void> {
 }
 
 function complain(message: string): void {
-  process.stderr.write(`replint: ${printable(message.trim().replace(/\s*\n\s*/g, ' '))}\n`);
+  stderr().write(`replint: ${printable(message.trim().replace(/\s*\n\s*/g, ' '))}\n`);
 }
 
-// A reader such as `head` may leave early. The exit status still tells the result.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') process.exitCode = EXIT.couldNotRun;
-  });
-}
-
+process.stdout.on('error', noteWriteError);
 // Node would first take its heap apart.
 process.once('beforeExit', () => process.exit());
 

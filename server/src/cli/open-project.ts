@@ -4,16 +4,21 @@ import { type Settings, Workspace } from '../review/workspace';
 import { loadParser } from '../sql/parser';
 import { displayPath } from './report/reported';
 
+const V8_FLAGS = [
+  // V8 would spend half a second checking and optimising the parser, and the exit would wait for that.
+  '--no-wasm-dynamic-tiering --no-wasm-tier-up --wasm-lazy-validation',
+  // A small young generation stays in the processor's cache, and each page of a large one costs a fault.
+  '--semi-space-growth-factor=1 --no-allocation-site-pretenuring',
+  // A review is over before costly compilations pay off.
+  '--always-sparkplug --no-lazy-feedback-allocation --no-turbo-inlining',
+];
+
 /** Reads what the paths need. Throws on a missing path or a bad replint.json. */
 export async function openProject(
   paths: readonly string[],
   settings: Settings,
 ): Promise<Loaded & { workspace: Workspace }> {
-  // V8 would spend half a second optimising the parser, and the exit would wait for that.
-  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up --wasm-lazy-validation');
-  // A review is short and most of what it allocates stays alive, so costly compilations and early collections gain nothing.
-  setFlagsFromString(
-    '--semi-space-growth-factor=1 --no-allocation-site-pretenuring --no-turbo-inlining --always-sparkplug --no-lazy-feedback-allocation');
+  setFlagsFromString(V8_FLAGS.join(' '));
   const parserIsReady = loadParser();
   const workspace = new Workspace(settings);
   const loaded = loadPaths(workspace, paths, settings.configPath);

@@ -66,7 +66,8 @@ export function toFindings(
 /** Gives edits their file's line ends, and drops those that would break the string from which EXECUTE builds a statement. */
 function fitToFiles(fix: Fix, topology: Topology | undefined): Fix | undefined {
   const fits = ({ span, text }: Edit): boolean =>
-    !/['%\\\n|]/.test(text + textOf(span)) || !topology?.derive(dynamicSpans).some((literal) => encloses(literal, span));
+    !/['%\\\n|]/.test(text + textOf(span)) ||
+    !topology?.derive(dynamicSpans).some((literal) => encloses(literal, span));
   const edits = fix.edits.every(fits)
     ? fix.edits.map(({ span, text }) => ({ span, text: text.replace(/\r?\n/g, span.file.eol) }))
     : [];

@@ -61,10 +61,12 @@ function addTasks(scope: Scope, table: Table, only: boolean, action: TableAction
   if (action.kind !== 'add-column')
     return void tasks.push({ pass: passOf(action), run: () => act(scope, table, only, action) });
   let isNew = false;
-  tasks.push(
-    { pass: 'add-column', run: () => void (isNew = addColumn(scope, table, action)) },
-    { pass: 'column-constraints', run: () => addConstraints(scope, table, isNew ? action.constraints : [], only) },
-  );
+  tasks.push({ pass: 'add-column', run: () => void (isNew = addColumn(scope, table, action)) });
+  if (action.constraints.length === 0) return;
+  tasks.push({
+    pass: 'column-constraints',
+    run: () => addConstraints(scope, table, isNew ? action.constraints : [], only),
+  });
 }
 
 function passOf(action: TableAction): Pass {

@@ -6,7 +6,7 @@ import { findColumn, sqlName } from '../catalog';
 import { Refused } from '../events';
 import type { Column, ColumnType, Listing, Site, Table } from '../model';
 import type { Scope } from '../scope';
-import { familyOf, reads, restore, store, useColumn } from '../tables';
+import { familyOf, hasHeirs, reads, restore, store, useColumn } from '../tables';
 import { columnsReadBy, keyColumnsOf } from '../write-check';
 import { dependsOn, dropIndex } from './indexes';
 import { unlist } from './listings';
@@ -70,8 +70,8 @@ export function addColumn(scope: Scope, table: Table, { column: definition, span
   if (findColumn(table, definition.name)) return false;
   const members = [table];
   for (const member of members) {
-    if (findColumn(member, definition.name)) continue;
-    members.push(...member.partitions.values(), ...member.children.values());
+    if (member !== table && findColumn(member, definition.name)) continue;
+    if (hasHeirs(member)) members.push(...member.partitions.values(), ...member.children.values());
     const column = newColumn(scope, definition);
     column.isInherited = member !== table;
     scope.journal.append(member, 'columns', column);

@@ -61,7 +61,10 @@ export function createTable(scope: Scope, command: CreateTable): void {
 }
 
 /** The tables that it takes columns from. Undefined for most, which have none. */
-function sourcesOf(scope: Scope, { partitionOf, inherits, elements, copiesColumnsOf }: CreateTable): Sources | undefined {
+function sourcesOf(
+  scope: Scope,
+  { partitionOf, inherits, elements, copiesColumnsOf }: CreateTable,
+): Sources | undefined {
   const likes = elements.filter((element) => element.kind === 'like');
   if (!partitionOf && !copiesColumnsOf && inherits.length + likes.length === 0) return undefined;
   const names = partitionOf ? [partitionOf] : [...inherits, ...likes.map(({ source }) => source)];
@@ -78,7 +81,12 @@ function takeFrom(
 ): void {
   if (!source?.columnsKnown) scope.journal.set(table, 'columnsKnown', false);
   if (!source) return;
-  copyColumns(scope, source.columns, table, (column) => ({ created, changed: created, isInherited: false, ...adapt(column) }));
+  copyColumns(scope, source.columns, table, (column) => ({
+    created,
+    changed: created,
+    isInherited: false,
+    ...adapt(column),
+  }));
 }
 
 /** Those that come before the table's own. */
@@ -91,14 +99,23 @@ function takeColumns(scope: Scope, table: Table, command: CreateTable, sources: 
   if (command.partitionOf) takeFrom(scope, sources.get(command.partitionOf), table, created, () => ({}));
   for (const name of command.inherits) {
     const parent = sources.get(name);
-    takeFrom(scope, parent, table, created, ({ filler }) => ({ filler: filler === 'identity' ? 'nothing' : filler, isInherited: true }));
+    takeFrom(scope, parent, table, created, ({ filler }) => ({
+      filler: filler === 'identity' ? 'nothing' : filler,
+      isInherited: true,
+    }));
     for (const column of parent?.columns ?? []) if (column.notNull) requireValue(scope, [table], column.name, created);
     if (parent) inherit(scope, parent, table);
   }
 }
 
 /** The table is new, so its columns need no journal: undoing its creation takes them all back. */
-function addColumns(scope: Scope, table: Table, { elements }: CreateTable, sources: Sources | undefined, created: Site): void {
+function addColumns(
+  scope: Scope,
+  table: Table,
+  { elements }: CreateTable,
+  sources: Sources | undefined,
+  created: Site,
+): void {
   const generated: ColumnDefinition[] = [];
   elements.forEach((element) => {
     if (element.kind === 'like')

@@ -56,7 +56,8 @@ export function defineIndex(
     name,
     site,
   );
-  if (!only && table.isPartitioned) for (const partition of table.partitions.values()) passIndex(scope, index, partition, site);
+  if (!only && table.isPartitioned)
+    for (const partition of table.partitions.values()) passIndex(scope, index, partition, site);
   return index;
 }
 

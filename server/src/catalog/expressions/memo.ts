@@ -23,9 +23,6 @@ export class Memo<Result> {
 /** What a result depends on beside its own expression. */
 export type Dependency = string | number | boolean | undefined | Expr;
 
-// No name or string can hold it.
-const SEPARATOR = '\0';
-
 const MAX_SHARED = 10_000;
 
 /** Projects repeat one filter on many tables, and what holds no place in the text need only be worked out once. */
@@ -44,13 +41,18 @@ export class SharedResults<Result> {
   }
 }
 
+// No name or string can hold it.
+const SEPARATOR = '\0';
+
 const spellingIds = new SharedResults<number>(() => true);
 const spellings = new WeakMap<Expr, number>();
 let lastSpelling = 0;
 
 /** Equal only for expressions that are written alike and depend on the same, wherever they stand. */
 export function fingerprintOf(expr: Expr, dependencies: readonly Dependency[]): string {
-  return [expr, ...dependencies].map((each) => (typeof each === 'object' ? spellingOf(each) : each)).join(SEPARATOR);
+  const parts = dependencies.map((each) => (typeof each === 'object' ? spellingOf(each) : each));
+  parts.push(spellingOf(expr));
+  return parts.join(SEPARATOR);
 }
 
 function spellingOf(expr: Expr): number {
@@ -65,10 +67,11 @@ function spellingOf(expr: Expr): number {
 /** A tree's values without its spans. */
 function leavesOf(node: object, into: unknown[]): unknown[] {
   into.push('(');
-  Object.values(node).forEach((value: unknown) => {
+  for (const key in node) {
+    const value = (node as Record<string, unknown>)[key];
     if (typeof value !== 'object' || value === null) into.push(value);
-    else if (!('file' in value)) leavesOf(value, into);
-  });
+    else if (key !== 'span') leavesOf(value, into);
+  }
   into.push(')');
   return into;
 }

@@ -1,4 +1,5 @@
 import { printable } from '../../sql/printable';
+import { stderr } from '../streams';
 import { formatGithub } from './github';
 import { formatJson } from './json';
 import { describeFailure, exitStatus, type Format, type Outcome, plural } from './reported';
@@ -19,9 +20,9 @@ export function printReport(
   stream: NodeJS.WriteStream = process.stdout,
 ): void {
   stream.write(FORMATTERS[format](outcome));
-  for (const failure of outcome.failures) process.stderr.write(`replint: ${printable(describeFailure(failure))}\n`);
+  for (const failure of outcome.failures) stderr().write(`replint: ${printable(describeFailure(failure))}\n`);
   const warnings = outcome.findings.filter(({ severity }) => severity === 'warning').length;
   if (warnings > maxWarnings)
-    process.stderr.write(`replint: ${plural(warnings, 'warning')}, and --max-warnings is ${maxWarnings}\n`);
+    stderr().write(`replint: ${plural(warnings, 'warning')}, and --max-warnings is ${maxWarnings}\n`);
   process.exitCode = exitStatus(outcome, maxWarnings);
 }

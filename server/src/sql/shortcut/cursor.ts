@@ -16,17 +16,23 @@ const NOT_NAMES = new Set([...KEYWORDS, 'double', 'exclude', 'if', 'nulls', 'ope
 // Our lexer takes these for spaces, and PostgreSQL's does not.
 const CONTROL = /[^\t\r\n -\uffff]/;
 const PLAIN_WORD = /[a-z_]\w*(?![\w$'&{\u0080-\uffff])/iy;
+/** Without a prefix or a doubled quote. A string that goes on is two tokens here, which no statement takes. */
+const PLAIN_QUOTED = /'[^'\0]*'|"[^"\0]+"(?!")/y;
 /** A whole number or a common operator. */
-const PLAIN_SYMBOL = /\d+(?=[\s,);])|(?:[<>]=?|[=&%+*])(?=\s)/y;
+const PLAIN_SYMBOL = /\d+(?=[\s,);])|(?:[<>]=?|[=&%+*])(?=\s)|\.(?=["a-z])|::/iy;
 
-/** Walks a statement once, from left to right. It makes no object for the common tokens. */
+/**
+ * Walks a statement once, from left to right. This is the hottest code of a review, so it makes no object for the common
+ * tokens and has no `#` members, which are slower to read.
+ */
 export class Cursor {
+  /** How many tokens it has read. */
+  count = 0;
   /** Of the token here, like `start`. Undefined at the end. */
   kind: TokenKind | undefined = 'word';
   start = 0;
   /** The keyword, symbol or number here. A name in quotes or a string is none. */
   syntax = '';
-  private unquoted = '';
   private previousEnd = 0;
   private readonly text: string;
 
@@ -45,6 +51,7 @@ export class Cursor {
     let char;
     while (start < limit && ((char = text[start]) === ' ' || char === '\n' || char === '\r' || char === '\t')) start++;
     this.start = start;
+    this.count++;
     if (start >= limit) return this.stop();
     if (char === ',' || char === '(' || char === ')' || char === ';') {
       this.kind = 'punctuation';
@@ -67,18 +74,29 @@ export class Cursor {
   }
 
   private readRarer(): void {
-    const { text, start } = this;
-    PLAIN_SYMBOL.lastIndex = start;
-    if (PLAIN_SYMBOL.test(text)) {
-      this.syntax = text.slice(start, (this.end = PLAIN_SYMBOL.lastIndex));
-      this.kind = this.syntax >= '0' && this.syntax < ':' ? 'number' : 'operator';
+    const { text } = this;
+    if (this.matches(PLAIN_SYMBOL)) {
+      this.syntax = text.slice(this.start, this.end);
+      this.kind = /^\d/.test(this.syntax) ? 'number' : 'operator';
       return;
     }
-    const token = tokenize(text, start, this.limit, 1)[0];
-    // Without one, what is left may be a comment that is never closed.
-    if (!token || CONTROL.test(text.slice(start, token.end))) throw UNFAMILIAR;
-    ({ kind: this.kind, start: this.start, end: this.end, value: this.unquoted } = token);
-    this.syntax = token.kind === 'string' || token.kind === 'quoted' ? '' : token.value;
+    if (!this.matches(PLAIN_QUOTED)) {
+      const token = tokenize(text, this.start, this.limit, 1)[0];
+      // Without one, what is left may be a comment that is never closed.
+      if (!token || CONTROL.test(text.slice(this.start, token.end))) throw UNFAMILIAR;
+      ({ kind: this.kind, start: this.start, end: this.end, value: this.syntax } = token);
+      if (token.kind !== 'string' && token.kind !== 'quoted') return;
+      if (!this.matches(PLAIN_QUOTED)) throw UNFAMILIAR;
+    }
+    this.kind = text[this.start] === '"' ? 'quoted' : 'string';
+    this.syntax = '';
+  }
+
+  private matches(token: RegExp): boolean {
+    token.lastIndex = this.start;
+    if (!token.test(this.text)) return false;
+    this.end = token.lastIndex;
+    return true;
   }
 
   /** Takes the token here and gives its `syntax`. */
@@ -114,14 +132,14 @@ export class Cursor {
   }
 
   identifier(): string {
-    if (this.kind === 'quoted') return truncateName(this.takeQuoted(/^"[^"]+"$/));
+    if (this.kind === 'quoted') return truncateName(this.takeQuoted());
     if (this.kind !== 'word' || NOT_NAMES.has(this.syntax)) throw UNFAMILIAR;
     return truncateName(this.take());
   }
 
-  private takeQuoted(plain: RegExp): string {
-    const { unquoted } = this;
-    if (!plain.test(this.text.slice(this.start, this.end)) || hasPlaceholder(unquoted)) throw UNFAMILIAR;
+  private takeQuoted(): string {
+    const unquoted = this.text.slice(this.start + 1, this.end - 1);
+    if (hasPlaceholder(unquoted)) throw UNFAMILIAR;
     this.next();
     return unquoted;
   }
@@ -161,7 +179,8 @@ export class Cursor {
 
   /** A literal in plain quotes. */
   string(): string {
-    return this.takeQuoted(/^'[^']*'$/);
+    if (this.kind !== 'string') throw UNFAMILIAR;
+    return this.takeQuoted();
   }
 
   /** In plain decimal digits, so that it reads as the parser would print it. */

@@ -39,9 +39,9 @@ export function readParenthesised(cursor: Cursor): Expr {
 
 /** One that is long enough to pass the limit on nesting is left to the reader that counts levels. */
 function limited(cursor: Cursor, loosest: number): Expr {
-  const { start } = cursor;
+  const { count } = cursor;
   const expression = readFrom(cursor, loosest);
-  if (cursor.start - start > LIMITS.nesting) throw UNFAMILIAR;
+  if (cursor.count - count > LIMITS.nesting) throw UNFAMILIAR;
   return expression;
 }
 
