@@ -171,6 +171,12 @@ test('a reader that leaves early gets no stack trace', () => {
   expect([stdout, stderr]).toEqual(['a.sql:1:28: error invalid-option\n', '']);
 });
 
+test('a reader of standard error that has left does not change the exit status', () => {
+  const cwd = tempProject({ 'a.sql': '\0' });
+  const script = '{ "$0" "$1" check 2>&1 >/dev/null; echo $? >&3; } 3>&2 | true';
+  expect(spawnSync('sh', ['-c', script, process.execPath, CLI], { cwd, encoding: 'utf8' }).stderr).toBe('2\n');
+});
+
 test('--help, --version and explain', () => {
   expect(runCli(['--version'])).toMatchObject({ status: 0, stdout: `${version}\n` });
   expect(runCli(['--help'])).toMatchObject({ status: 0, stdout: expect.stringMatching(/check[^]*diagnose[^]*lsp/) });
