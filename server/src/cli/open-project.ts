@@ -10,7 +10,7 @@ const V8_FLAGS = [
   // A small young generation stays in the processor's cache, and each page of a large one costs a fault.
   '--semi-space-growth-factor=1 --no-allocation-site-pretenuring',
   // A review is over before costly compilations pay off.
-  '--always-sparkplug --no-lazy-feedback-allocation --no-turbo-inlining',
+  '--no-turbo-inlining',
 ];
 
 /** Reads what the paths need. Throws on a missing path or a bad replint.json. */

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import * as v from 'valibot';
 import { SourceFile } from '../sql/source';
 import { CONFIG_NAME } from './config';
@@ -23,9 +23,7 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
   const walker = new Walker();
   const wanted = targets.flatMap((target) => (isFolder(target) ? walker.walk(target, Infinity) : [target]));
   const folders = new Set(wanted.filter((path) => !isSupportFile(path)).map(historyFolderOf));
-  const around = [...folders]
-    .flatMap((folder) => walker.around(folder))
-    .filter((path) => basename(path) !== CONFIG_NAME);
+  const around = [...folders].flatMap((folder) => walker.around(folder)).filter((path) => !isConfig(path));
 
   const starts = new Set(
     targets.length > 0 ? targets.map((target) => (isFolder(target) ? target : dirname(target))) : [process.cwd()],
@@ -36,9 +34,7 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
         .map((folder) => join(folder, CONFIG_NAME))
         .find(existsSync) ?? [],
   );
-  const configs = configPath
-    ? [configPath]
-    : [...new Set([...nearest, ...wanted.filter((path) => basename(path) === CONFIG_NAME)])];
+  const configs = configPath ? [configPath] : [...new Set([...nearest, ...wanted.filter(isConfig)])];
   const ofNodes = configs.flatMap(nodeFilesOf);
 
   const migrations = around.filter((path) => VERSION_PREFIX.test(pathWithin(historyFolderOf(path), path)));
@@ -47,6 +43,10 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
     failures: walker.failures,
     essential: new Set([...configs, ...migrations, ...ofNodes]),
   };
+}
+
+function isConfig(path: string): boolean {
+  return path.endsWith(sep + CONFIG_NAME);
 }
 
 export function isFolder(path: string): boolean {

@@ -8,8 +8,9 @@ export type Subject = { readonly kind: 'table' | 'routine'; readonly name: strin
 const NOTHING = { kind: 'nothing' } as const;
 
 const named = (name: string): string =>
-  `(?!if\\s|only\\s)(?:(?:\\w+|"\\w+")\\.)?(?=\\w+[\\s(]|"\\w+"[\\s(])"?${name}"?(?=[\\s(])(?!\\s*(?:\\.|--|/\\*))`;
-const NAME = named('(\\w{1,60})');
+  `(?!if\\s|only\\s)(?:(?:\\w+|"\\w+")\\.)??(?:${name})(?=[\\s(])(?!\\s*(?:\\.|--|/\\*))`;
+const NAME = named('(?=\\w+[\\s(]|"\\w+")"?(\\w{1,60})"?');
+const SAME_NAME = named('(?=[\\w"])(?:\\1|"\\1")');
 const TABLE =
   `create\\s+(?:unlogged\\s+)?table\\s+(?:if\\s+not\\s+exists\\s+)?(?=[\\w".]+\\s*\\()|` +
   `create\\s+(?:unique\\s+)?index\\s[\\w\\s"]{0,120}?\\bon\\s+(?:only\\s+)?|` +
@@ -23,7 +24,7 @@ const REACHES_FURTHER = new RegExp(`\\b${FURTHER}`, 'i');
 // The name in its first statement, if that defines a table, is the only one that a later definition may have.
 const SERIES = new RegExp(
   `(?=(?:${TABLE})${NAME}|)(?:\\s*(?:` +
-    `(?=insert\\s|(?:${TABLE})${named('\\1')})${plainStatement(`(?:${FURTHER}|do\\s+update)`)}|` +
+    `(?=insert\\s|(?:${TABLE})${SAME_NAME})${plainStatement(`(?:${FURTHER}|do\\s+update)`)}|` +
     `(?=(?:grant|revoke|comment)\\s)${plainStatement()})){1,100}`,
   'iy',
 );
