@@ -3,15 +3,15 @@ import { appended } from '../sql/groups';
 /** Records every change to a catalog, so that a rollback, or an edit to a late file, can undo just those. */
 export class Journal {
   // Triples of target, key and former value, flat to spare an object for each change.
-  readonly #entries: unknown[] = [];
+  private readonly entries: unknown[] = [];
 
   get mark(): number {
-    return this.#entries.length;
+    return this.entries.length;
   }
 
   set<Target extends object, Key extends keyof Target>(target: Target, key: Key, value: Target[Key]): void {
     if (target[key] === value) return;
-    this.#entries.push(target, key, target[key]);
+    this.entries.push(target, key, target[key]);
     target[key] = value;
   }
 
@@ -21,27 +21,27 @@ export class Journal {
   }
 
   push<Item>(list: readonly Item[], item: Item): void {
-    this.#entries.push(list, 'length', list.length);
+    this.entries.push(list, 'length', list.length);
     (list as Item[]).push(item);
   }
 
   /** Enters a value, or with undefined removes it and remembers that it was removed. */
   put<Key, Value>(registry: Registry<Key, Value>, key: Key, value: Value | undefined): void {
-    this.#enter(registry.slots, key, value ?? REMOVED);
+    this.enter(registry.slots, key, value ?? REMOVED);
   }
 
   /** Removes a value and leaves open whether the key exists. */
   forget<Key, Value>(registry: Registry<Key, Value>, key: Key): void {
-    if (registry.slots.has(key)) this.#enter(registry.slots, key, FORGOTTEN);
+    if (registry.slots.has(key)) this.enter(registry.slots, key, FORGOTTEN);
   }
 
   /** Leaves open whether the removed keys exist after all. */
   forgetRemovals<Key, Value>(registry: Registry<Key, Value>): void {
-    for (const [key, value] of registry.slots) if (value === REMOVED) this.#enter(registry.slots, key, FORGOTTEN);
+    for (const [key, value] of registry.slots) if (value === REMOVED) this.enter(registry.slots, key, FORGOTTEN);
   }
 
   undoTo(mark: number): void {
-    const entries = this.#entries;
+    const entries = this.entries;
     for (let at = entries.length - 3; at >= mark; at -= 3) {
       const target = entries[at];
       const key = entries[at + 1];
@@ -53,8 +53,8 @@ export class Journal {
     entries.length = mark;
   }
 
-  #enter<Key, Value>(slots: Map<Key, Value>, key: Key, value: Value): void {
-    this.#entries.push(slots, key, slots.get(key));
+  private enter<Key, Value>(slots: Map<Key, Value>, key: Key, value: Value): void {
+    this.entries.push(slots, key, slots.get(key));
     slots.set(key, value);
   }
 }
@@ -65,31 +65,31 @@ const FORGOTTEN = Symbol('forgotten');
 /** A map that changes through a journal. Removed keys keep their place, so an undo restores the order too. */
 export class Registry<Key, Value> {
   // Each table has three, and most stay empty.
-  #slots: Map<Key, Value | typeof REMOVED | typeof FORGOTTEN> | undefined;
+  private map: Map<Key, Value | typeof REMOVED | typeof FORGOTTEN> | undefined = undefined;
 
   /** For the journal alone. */
   get slots(): Map<Key, Value | typeof REMOVED | typeof FORGOTTEN> {
-    return (this.#slots ??= new Map());
+    return (this.map ??= new Map());
   }
 
   /** False once it has had any key, even one that is gone. */
   get isUntouched(): boolean {
-    return !this.#slots?.size;
+    return !this.map?.size;
   }
 
   get(key: Key): Value | undefined {
-    const value = this.#slots?.get(key);
+    const value = this.map?.get(key);
     return value === REMOVED || value === FORGOTTEN ? undefined : value;
   }
 
   /** Whether the files took this key away, so that it is known to be absent. */
   wasRemoved(key: Key): boolean {
-    return this.#slots?.get(key) === REMOVED;
+    return this.map?.get(key) === REMOVED;
   }
 
   values(): Value[] {
     const values: Value[] = [];
-    this.#slots?.forEach((value) => {
+    this.map?.forEach((value) => {
       if (value !== REMOVED && value !== FORGOTTEN) values.push(value);
     });
     return values;

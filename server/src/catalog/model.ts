@@ -246,9 +246,7 @@ export type Reference = CatalogObject & { name: Name; step: Step };
 export function latest(first: Site, ...others: (Site | undefined)[]): Site;
 export function latest(...sites: (Site | undefined)[]): Site | undefined;
 export function latest(...sites: (Site | undefined)[]): Site | undefined {
-  let last: Site | undefined;
-  for (const site of sites) if (site && (!last || site.step.order > last.step.order)) last = site;
-  return last;
+  return sites.reduce((last, site) => (site && (!last || site.step.order > last.step.order) ? site : last), undefined);
 }
 
 /** True or false where the files fix the order of two steps, else undefined. */

@@ -1,4 +1,4 @@
-import type { Script } from '../project/plan';
+import { cutAhead, type Script } from '../project/plan';
 import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import { appendTo } from '../sql/groups';
@@ -31,8 +31,7 @@ export class Relevance {
     const update = ++this.#updates;
     const { size } = this.#wanted;
     const changed = scripts.slice(edited).filter((script) => this.#seen.get(script.file.path) !== script);
-    // All are cut before any is parsed, as in `parseAhead`.
-    changed.forEach(({ entries }) => entries);
+    cutAhead(changed);
     if (changed.every((script) => this.#read(script)) && this.#wanted.size === size) return edited;
     const wasSkipped = ({ subject }: Batch): boolean =>
       subject !== undefined && subject.kind !== 'nothing' && (this.#wanted.get(subject.name) ?? update) === update;
@@ -67,19 +66,20 @@ export class Relevance {
     this.#seen.set(file.path, script);
     // Where both sides share a file, a repeated CREATE TABLE of any name says which side follows.
     if (traits.createsSubscription && !traits.namesItsNodes && traits.createsPublication) this.#wantEverything();
-    for (const entry of entries) {
-      if (entry.kind !== 'batch' || this.wantsEverything) continue;
+    entries.forEach((entry) => {
+      if (entry.kind !== 'batch' || this.wantsEverything) return;
       // Only a batch about a table or about nothing has more than its first statement.
       const { subject, first } = entry;
       if (subject?.kind === 'routine' && !this.#wanted.has(subject.name)) appendTo(this.#routines, subject.name, first);
       else if ((!subject || subject.kind === 'routine') && first.command.kind !== 'other') this.#wantNamesIn(first);
-    }
+    });
     return !this.wantsEverything;
   }
 
   #wantNamesIn(first: Statement): void {
-    const queue = [first];
-    for (const { span, command } of queue) {
+    const queue: Statement[] = [];
+    for (let statement: Statement | undefined = first; statement; statement = queue.pop()) {
+      const { span, command } = statement;
       const text = textOf(span).toLowerCase();
       const isData =
         command.kind === 'change-rows' || (command.kind === 'create-table' && command.relationKind !== 'table');

@@ -156,13 +156,12 @@ export class Replay implements Deployment {
       }
       return current;
     };
-    for (const entry of script.entries) {
+    script.entries.forEach((entry) => {
       if (entry.kind === 'branch') branches = Math.max(0, branches + (entry.opens ? 1 : -1));
       else if (entry.kind === 'section') {
         if (entry.node ?? section?.node) node = entry.node ?? start;
         section = entry;
-        for (const { session } of executors.values())
-          session.restart(entry.wrapped && !spansNodes ? 'tool' : undefined);
+        executors.forEach(({ session }) => session.restart(entry.wrapped && !spansNodes ? 'tool' : undefined));
       } else if (entry.kind === 'directive') {
         if (entry.directive.kind === 'node') node = entry.directive.node;
         this.#follow(entry.directive, node);
@@ -179,11 +178,10 @@ export class Replay implements Deployment {
         // Another history on this node may in truth run later, or never.
         const isUncertain =
           branches > 0 || section?.isConditional === true || this.#firstHistories.get(node) !== history;
-        for (const statement of entry.statements) current.runOutermost(statement, isUncertain);
+        entry.statements.forEach((statement) => current.runOutermost(statement, isUncertain));
       }
-    }
-    for (const { session } of executors.values())
-      session.catalog.journal.forget(session.catalog.schemas, TEMPORARY_SCHEMA);
+    });
+    executors.forEach(({ session: { catalog } }) => catalog.journal.forget(catalog.schemas, TEMPORARY_SCHEMA));
   }
 
   #follow(directive: Directive, node: string): void {

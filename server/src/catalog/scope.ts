@@ -70,15 +70,19 @@ export class Scope {
     { schema, name }: Pick<QualifiedName, 'schema' | 'name'>,
     within: (schema: Schema) => Registry<string, Found>,
   ): Found | undefined {
-    if (schema !== undefined) return this.#findIn(schema, name, within);
+    if (schema !== undefined) return this.findIn(schema, name, within);
     const path = this.session.lookupPath;
-    let found = this.#findIn(TEMPORARY_SCHEMA, name, within);
+    let found = this.findIn(TEMPORARY_SCHEMA, name, within);
     for (let at = 0, next; found === undefined && (next = path[at]) !== undefined; at++)
-      found = this.#findIn(next, name, within);
+      found = this.findIn(next, name, within);
     return found;
   }
 
-  #findIn<Found>(schema: string, name: string, within: (schema: Schema) => Registry<string, Found>): Found | undefined {
+  private findIn<Found>(
+    schema: string,
+    name: string,
+    within: (schema: Schema) => Registry<string, Found>,
+  ): Found | undefined {
     const home = this.catalog.schemas.get(schema);
     return home && within(home).get(name);
   }
@@ -98,13 +102,13 @@ export class Scope {
   /** The table, which is taken to have been made elsewhere if the files do not show it. Undefined if it cannot exist. */
   useTable(name: QualifiedName): Table | undefined {
     const found = this.findTable(name);
-    if (found || this.#lacksTable(name)) return found;
+    if (found || this.lacksTable(name)) return found;
     const table = this.log.borrow(name, this) ?? addTable(this, { name: name.name, schema: this.homeOf(name) });
     this.refer(name, { kind: 'table', object: table });
     return table;
   }
 
-  #lacksTable({ schema, name }: QualifiedName): boolean {
+  private lacksTable({ schema, name }: QualifiedName): boolean {
     const path = schema === undefined ? this.session.searchPath : [schema];
     const { catalog } = this;
     const wasRemoved = path.some((candidate) => catalog.schemas.get(candidate)?.tables.wasRemoved(name));

@@ -36,7 +36,7 @@ export class Session {
     readonly catalog: Catalog,
     private readonly nextId: () => number,
   ) {
-    this.transaction = this.#open(undefined);
+    this.transaction = this.open(undefined);
   }
 
   get searchPath(): readonly string[] {
@@ -57,7 +57,7 @@ export class Session {
 
   /** Commits, and starts a transaction block or a transaction of one statement. */
   restart(openedBy: Transaction['openedBy']): void {
-    this.transaction = this.#open(openedBy);
+    this.transaction = this.open(openedBy);
   }
 
   control({ verb, savepoint, chain }: SessionCommand & { kind: 'transaction' }): void {
@@ -97,7 +97,7 @@ export class Session {
       catalog.journal.set(catalog, 'pathHints', [...catalog.pathHints, ...hints]);
   }
 
-  #open(openedBy: Transaction['openedBy']): Transaction {
+  private open(openedBy: Transaction['openedBy']): Transaction {
     const start = { name: undefined, mark: this.catalog.journal.mark, path: this.path, localPath: undefined };
     const savepoints = [start];
     return { id: this.nextId(), openedBy, savepoints, firstWrite: undefined, localPath: undefined };

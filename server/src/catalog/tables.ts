@@ -59,12 +59,12 @@ export function useColumn(scope: Scope, table: Table, name: string): Column | un
 
 export function store(scope: Scope, table: Table, expression: Expr): StoredExpression {
   const columns = new Map<string, Column>();
-  for (const node of nodesOf(expression)) {
+  nodesOf(expression).forEach((node) => {
     const column = node.kind === 'column' ? useColumn(scope, table, node.name) : undefined;
-    if (!column) continue;
+    if (!column) return;
     columns.set(column.name, column);
     scope.refer({ name: column.name, span: node.span }, { kind: 'column', object: column, table });
-  }
+  });
   return { expression, columns };
 }
 

@@ -12,7 +12,7 @@ export function primaryKeyOf(table: Table): Index | undefined {
 
 export function keyColumnsOf(index: Index): Column[] {
   const columns: Column[] = [];
-  for (const { column } of index.keys) if (column) columns.push(column);
+  index.keys.forEach(({ column }) => column && columns.push(column));
   return columns;
 }
 

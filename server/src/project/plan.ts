@@ -77,10 +77,17 @@ export function statementsOf(script: Script | undefined): Statement[] {
 }
 
 /**
- * Cuts all the scripts, and then parses the batches that will be needed. Cutting, parsing and replaying in turns is
- * slower, since each pushes the others' code out of the processor's cache.
+ * Parses the batches that a replay will need. Cutting, parsing and replaying each script in turn is slower, since each
+ * kind of work pushes the others' code out of the processor's cache.
  */
 export function parseAhead(scripts: readonly Script[], isNeeded: (batch: Batch) => boolean): void {
-  for (const entries of scripts.map((script) => script.entries))
-    for (const entry of entries) if (entry.kind === 'batch' && isNeeded(entry)) entry.parse();
+  cutAhead(scripts).forEach((entries) =>
+    entries.forEach((entry) => {
+      if (entry.kind === 'batch' && isNeeded(entry)) entry.parse();
+    }),
+  );
+}
+
+export function cutAhead(scripts: readonly Script[]): (readonly ScriptEntry[])[] {
+  return scripts.map(({ entries }) => entries);
 }

@@ -34,7 +34,7 @@ const contentsCache = new WeakMap<SourceFile, { tool: Tool | undefined; isDown: 
 
 /** The file is cut into statements on first use, since most files are never looked into. */
 export class LazyScript implements Script {
-  #contents: Contents | undefined;
+  private contents: Contents | undefined = undefined;
 
   constructor(
     readonly file: SourceFile,
@@ -43,18 +43,18 @@ export class LazyScript implements Script {
   ) {}
 
   get entries(): readonly ScriptEntry[] {
-    return (this.#contents ??= this.#read()).entries;
+    return (this.contents ??= this.read()).entries;
   }
 
   get downStatements(): readonly Statement[] {
-    return statementsIn((this.#contents ??= this.#read()).downParts);
+    return statementsIn((this.contents ??= this.read()).downParts);
   }
 
   get directives(): readonly Directive[] {
-    return (this.#contents ??= this.#read()).directives;
+    return (this.contents ??= this.read()).directives;
   }
 
-  #read(): Contents {
+  private read(): Contents {
     const { file, traits, placement } = this;
     const { name, folder, isDown } = placement;
     const tool = traits.markedBy === undefined ? placement.tool : TOOLS.find((row) => row.name === traits.markedBy);
@@ -84,7 +84,7 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
   const isBoundary = (comment: string): boolean => marks.some((mark) => mark?.test(comment));
 
   let current = startSection('');
-  for (const part of split(Fragment.ofFile(file), { isBoundary })) {
+  split(Fragment.ofFile(file), { isBoundary }).forEach((part) => {
     if (part.kind === 'batch' && !runs) contents.downParts.push(part);
     else if (part.kind === 'batch') {
       entries.push(part);
@@ -101,7 +101,7 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
       if (directive) contents.directives.push(directive);
       if (directive && runs) entries.push({ kind: 'directive', directive });
     }
-  }
+  });
   return contents;
 }
 

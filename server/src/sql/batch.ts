@@ -9,7 +9,7 @@ import type { Subject } from './subject';
  */
 export class Batch {
   readonly kind = 'batch';
-  #statements: readonly Statement[] | undefined;
+  private members: readonly Statement[] | undefined = undefined;
 
   constructor(
     readonly first: LazyStatement,
@@ -26,9 +26,9 @@ export class Batch {
   }
 
   get statements(): readonly Statement[] {
-    if (this.#statements) return this.#statements;
+    if (this.members) return this.members;
     const statements = [this.first];
     for (let last = this.first; last.end < this.end;) statements.push((last = last.following()));
-    return (this.#statements = trimmed(statements));
+    return (this.members = trimmed(statements));
   }
 }

@@ -32,8 +32,8 @@ export interface Cut {
 
 /** Parsed when its command is first asked for. */
 export class LazyStatement implements Statement {
-  #span: Span | undefined;
-  #command: Command | undefined;
+  private place: Span | undefined = undefined;
+  private parsed: Command | undefined = undefined;
 
   constructor(
     private readonly source: Fragment,
@@ -42,7 +42,7 @@ export class LazyStatement implements Statement {
     private readonly cut: Cut,
     command?: Command,
   ) {
-    this.#command = command;
+    this.parsed = command;
   }
 
   /** The next statement of a series, in which every semicolon ends one. */
@@ -55,7 +55,7 @@ export class LazyStatement implements Statement {
   }
 
   get span(): Span {
-    return (this.#span ??= this.source.span(this.start, this.end));
+    return (this.place ??= this.source.span(this.start, this.end));
   }
 
   get isDynamic(): boolean {
@@ -67,19 +67,19 @@ export class LazyStatement implements Statement {
   }
 
   get command(): Command {
-    return (this.#command ??= this.#readWithinLimits());
+    return (this.parsed ??= this.readWithinLimits());
   }
 
-  #readWithinLimits(): Command {
+  private readWithinLimits(): Command {
     try {
-      return this.#read();
+      return this.read();
     } catch (error) {
       if (!(error instanceof PastLimit)) throw error;
       return { kind: 'past-limit', problem: error.message };
     }
   }
 
-  #read(): Command {
+  private read(): Command {
     const { cut } = this;
     const plain = cut.endedBy ? undefined : readByShortcut(this.source, this.start, this.end);
     if (plain) return plain;

@@ -33,9 +33,9 @@ export function alterTable(
   if (!table) return;
   if (!table.created) doubtNamesakes(scope, table, actions);
   const tasks: Task[] = [];
-  for (const action of actions) addTasks(scope, table, only, action, tasks);
+  actions.forEach((action) => addTasks(scope, table, only, action, tasks));
   if (actions.length > 1) tasks.sort((first, second) => PASSES.indexOf(first.pass) - PASSES.indexOf(second.pass));
-  for (const task of tasks) task.run();
+  tasks.forEach((task) => task.run());
 }
 
 /** A tool or a role can set the search path outside the files, so that `orders` and `app.orders` are one table. */

@@ -15,15 +15,15 @@ export function addConstraints(
   constraints: readonly ConstraintDefinition[],
   only: boolean,
 ): void {
-  for (const constraint of constraints.findLastIndex(isKey) > 0 ? mergeKeys(constraints) : constraints)
-    addConstraint(scope, table, constraint, only);
+  const ordered = constraints.findLastIndex(isKey) > 0 ? mergeKeys(constraints) : constraints;
+  ordered.forEach((constraint) => addConstraint(scope, table, constraint, only));
 }
 
 function isKey(constraint: ConstraintDefinition): constraint is KeyDefinition & { kind: 'primary' | 'unique' } {
   return constraint.kind === 'primary' || constraint.kind === 'unique';
 }
 
-function mergeKeys(constraints: readonly ConstraintDefinition[]): Iterable<ConstraintDefinition> {
+function mergeKeys(constraints: readonly ConstraintDefinition[]): ConstraintDefinition[] {
   const merged = new Map<unknown, ConstraintDefinition>();
   for (const constraint of [...constraints.filter(({ kind }) => kind === 'primary'), ...constraints]) {
     const shape = isKey(constraint)
@@ -40,7 +40,7 @@ function mergeKeys(constraints: readonly ConstraintDefinition[]): Iterable<Const
       first.name === undefined && constraint.name !== undefined ? { ...first, name: constraint.name } : first,
     );
   }
-  return merged.values();
+  return [...merged.values()];
 }
 
 export function addConstraint(scope: Scope, table: Table, constraint: ConstraintDefinition, only: boolean): void {

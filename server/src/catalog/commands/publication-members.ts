@@ -46,9 +46,9 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
   );
   if (verb === 'drop') return dropMembers(scope, publication, members, schemas);
 
-  for (const member of members) checkFilter(scope, publication, command, member);
+  members.forEach((member) => checkFilter(scope, publication, command, member));
   const hasSchemas = schemas.size > 0 || (verb === 'add' && publication.schemas.values().length > 0);
-  for (const member of members) checkListAllowed(scope, publication, command, member, hasSchemas);
+  members.forEach((member) => checkListAllowed(scope, publication, command, member, hasSchemas));
   const since = members.map(({ table }) => publication.listings.get(table)?.since);
   if (verb === 'set') {
     for (const listing of publication.listings.values()) unlist(scope, listing);
@@ -64,7 +64,7 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
     const columns = readColumnList(scope, member);
     list(scope, { publication, table, item, site, since: since[at] ?? site, filter, columns });
   });
-  for (const [schema, item] of schemas) addSchema(scope, publication, schema, item, verb === 'set');
+  schemas.forEach((item, schema) => addSchema(scope, publication, schema, item, verb === 'set'));
 }
 
 function openSchema(scope: Scope, item: SchemaItem): Schema {

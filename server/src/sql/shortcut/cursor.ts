@@ -21,10 +21,7 @@ const PLAIN_QUOTED = /'[^'\0]*'|"[^"\0]+"(?!")/y;
 /** A whole number or a common operator. */
 const PLAIN_SYMBOL = /\d+(?=[\s,);])|(?:[<>]=?|[=&%+*])(?=\s)|\.(?=["a-z])|::/iy;
 
-/**
- * Walks a statement once, from left to right. This is the hottest code of a review, so it makes no object for the common
- * tokens and has no `#` members, which are slower to read.
- */
+/** Walks a statement once, from left to right. It makes no object for the common tokens. */
 export class Cursor {
   /** How many tokens it has read. */
   count = 0;
