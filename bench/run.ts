@@ -23,7 +23,7 @@ function report(measure: string, value: number, unit: string, target?: number, d
 
 /** Gives our time. The two run in turns, so that a busy moment slows both. */
 function reportColdCheck(measure: string, paths: string[], target?: number): number {
-  const pairs = Array.from({ length: 15 }, () => [timeCheck(dirname(paths[0]!)), timeSquawk(paths)] as const);
+  const pairs = Array.from({ length: 31 }, () => [timeCheck(dirname(paths[0]!)), timeSquawk(paths)] as const);
   const [ours, squawk] = [median(pairs.map(([ms]) => ms)), median(pairs.map(([, ms]) => ms))];
   report(measure, ours / squawk, 'x', target, `${ours.toFixed(0)} ms and ${squawk.toFixed(0)} ms`);
   return ours;
