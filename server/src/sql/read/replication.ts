@@ -44,8 +44,9 @@ function readItem(
   // A table that continues the list has the location of its name, but not always.
   let start = tokens.skipWords(first, 'table', 'only');
   if (tokens.isSymbol(start, '(')) start++;
-  const where = tokens.findWord(first, 'where');
-  const listEnd = pubtable.whereClause ? where - 1 : last;
+  // Without a filter, the search would run through all the later items.
+  const where = pubtable.whereClause ? tokens.findWord(first, 'where') : last + 1;
+  const listEnd = where - 1;
   const listStart = listEnd - 2 * (pubtable.columns?.length ?? 0);
   return {
     kind: 'table',
