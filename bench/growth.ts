@@ -1,6 +1,7 @@
 import { reviewText } from '../server/src/review/workspace';
 import { loadParser } from '../server/src/sql/parser';
 import { migration } from './history';
+import { median } from './measure';
 
 const times = (count: number, part: (at: number) => string, separator = '\n') =>
   Array.from({ length: count }, (_, at) => part(at)).join(separator);
@@ -18,6 +19,11 @@ const SHAPES: Record<string, (size: number) => string> = {
       times(size, (at) => `CREATE TABLE t_${at} (id int PRIMARY KEY);`),
       `CREATE PUBLICATION p;\n${times(size, (at) => `ALTER PUBLICATION p ADD TABLE t_${at};`)}`,
     ),
+  "one FOR TABLE list's tables": (size) =>
+    bothSides(
+      times(size, (at) => `CREATE TABLE t_${at} (id int PRIMARY KEY);`),
+      `CREATE PUBLICATION p FOR TABLE ${times(size, (at) => `t_${at}`, ', ')};`,
+    ),
   "one filter's terms": (size) =>
     bothSides(
       'CREATE TABLE t (id int PRIMARY KEY);',
@@ -29,14 +35,17 @@ const SHAPES: Record<string, (size: number) => string> = {
 /** For each way to grow, how many times as long 20,000 take as 2,000. */
 export async function measureGrowth(): Promise<Record<string, number>> {
   await loadParser();
-  const time = (sql: string): number => {
+  const time = (sql: string, runs: number): number => {
     const start = performance.now();
-    const [failure] = reviewText(sql).failures;
-    if (failure) throw new Error(failure.message);
-    return performance.now() - start;
+    for (let run = 0; run < runs; run++) {
+      const [failure] = reviewText(sql).failures;
+      if (failure) throw new Error(failure.message);
+    }
+    return (performance.now() - start) / runs;
   };
-  const best = (sql: string): number => Math.min(time(sql), time(sql), time(sql));
+  // The small size runs ten times over, so that a quiet moment on the machine favours neither.
+  const ratioOf = (shape: (size: number) => string): number => time(shape(20_000), 1) / time(shape(2_000), 10);
   return Object.fromEntries(
-    Object.entries(SHAPES).map(([name, shape]) => [name, best(shape(20_000)) / best(shape(2_000))]),
+    Object.entries(SHAPES).map(([name, shape]) => [name, median([shape, shape, shape].map(ratioOf))]),
   );
 }
