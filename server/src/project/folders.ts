@@ -23,9 +23,8 @@ export interface Sorted {
 
 /** The folder whose history a file would be part of. Some tools give each migration, or each release, a subfolder. */
 export function historyFolderOf(path: string): string {
-  let folder = dirname(path);
-  if (!/(?:migration|up|down)\.sql$|__/i.test(path)) return folder;
   const name = basename(path);
+  let folder = dirname(path);
   const isNumbered = (): boolean => /^v?\d/i.test(basename(folder));
   if (/^(?:migration|up|down)\.sql$/i.test(name))
     return isNumbered() || /migrat/i.test(basename(dirname(folder))) ? dirname(folder) : folder;

@@ -1,5 +1,6 @@
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { readText } from '../project/discover';
+import { ancestry } from '../project/files';
 import { findNeeded, requirePaths } from '../project/needed';
 import type { Failure } from './finding';
 import type { Workspace } from './workspace';
@@ -26,7 +27,7 @@ export function loadPaths(workspace: Workspace, paths: readonly string[], config
     }
   }
   const isSelected = (path: string): boolean =>
-    targets.has(path) || (dirname(path) !== path && isSelected(dirname(path)));
+    targets.has(path) || ancestry(path).some((folder) => targets.has(folder));
   const bearsOnSelection = (path: string): boolean => isSelected(path) || needed.essential.has(path);
   return {
     isSelected,

@@ -14,14 +14,9 @@ export const KEYWORDS: ReadonlySet<string> = new Set(
   xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable`.split(/\s+/),
 );
 
-/** Whether a word in lower case can be a name only in quotes, at least in some places. */
-export function isKeyword(word: string): boolean {
-  return KEYWORDS.has(word);
-}
-
 /** A name as SQL must spell it. The result is always one line, so it is safe in a comment too. */
 export function quoteName(name: string): string {
-  if (/^[a-z_][a-z0-9_]*$/.test(name) && !isKeyword(name)) return name;
+  if (/^[a-z_][a-z0-9_]*$/.test(name) && !KEYWORDS.has(name)) return name;
   const doubled = name.replaceAll('"', '""');
   return CONTROL.test(name) ? `U&"${escapeControls(doubled, '\\')}"` : `"${doubled}"`;
 }
