@@ -5,17 +5,16 @@ import type { Site, Step } from './model';
 type Path = readonly string[] | undefined;
 
 interface Savepoint {
-  readonly name: string | undefined;
   readonly mark: number;
   readonly path: Path;
   readonly localPath: Path;
 }
 
-interface Transaction {
+/** A ROLLBACK goes back to its own `mark` and `path`. */
+interface Transaction extends Savepoint {
   readonly id: number;
   readonly openedBy: 'begin' | 'tool' | undefined;
-  /** The first is its start. */
-  readonly savepoints: Savepoint[];
+  savepoints: (Savepoint & { name: string | undefined })[] | undefined;
   /** The first step that took a transaction id. A rollback to a savepoint does not give that back. */
   firstWrite: Step | undefined;
   localPath: Path;
@@ -61,28 +60,28 @@ export class Session {
   }
 
   control({ verb, savepoint, chain }: SessionCommand & { kind: 'transaction' }): void {
-    const { savepoints, openedBy } = this.transaction;
-    const named = savepoints.findLastIndex(({ name }) => name === savepoint);
+    const savepoints = (this.transaction.savepoints ??= []);
     if (verb === 'begin') {
-      if (!openedBy) this.restart('begin');
+      if (!this.transaction.openedBy) this.restart('begin');
     } else if (verb === 'savepoint') {
-      savepoints.push(this.save(savepoint));
+      savepoints.push({ name: savepoint, ...this.save() });
     } else if (verb === 'release' || verb === 'rollback-to') {
-      if (named <= 0) return;
-      if (verb === 'rollback-to') this.rollBackTo(savepoints[named]);
-      savepoints.length = verb === 'release' ? named : named + 1;
+      const at = savepoints.findLastIndex(({ name }) => name === savepoint);
+      const named = savepoints[at];
+      if (!named) return;
+      if (verb === 'rollback-to') this.rollBackTo(named);
+      savepoints.length = verb === 'release' ? at : at + 1;
     } else {
-      if (verb === 'rollback') this.rollBackTo(savepoints[0]);
+      if (verb === 'rollback') this.rollBackTo(this.transaction);
       this.restart(chain ? 'begin' : undefined);
     }
   }
 
-  save(name?: string): Savepoint {
-    return { name, mark: this.catalog.journal.mark, path: this.path, localPath: this.transaction.localPath };
+  save(): Savepoint {
+    return { mark: this.catalog.journal.mark, path: this.path, localPath: this.transaction.localPath };
   }
 
-  rollBackTo(savepoint: Savepoint | undefined): void {
-    if (!savepoint) return;
+  rollBackTo(savepoint: Savepoint): void {
     this.catalog.journal.undoTo(savepoint.mark);
     [this.path, this.transaction.localPath] = [savepoint.path, savepoint.localPath];
   }
@@ -98,8 +97,8 @@ export class Session {
   }
 
   private open(openedBy: Transaction['openedBy']): Transaction {
-    const start = { name: undefined, mark: this.catalog.journal.mark, path: this.path, localPath: undefined };
-    const savepoints = [start];
-    return { id: this.nextId(), openedBy, savepoints, firstWrite: undefined, localPath: undefined };
+    const { mark } = this.catalog.journal;
+    const id = this.nextId();
+    return { id, openedBy, mark, path: this.path, savepoints: undefined, firstWrite: undefined, localPath: undefined };
   }
 }
