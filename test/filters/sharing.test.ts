@@ -26,3 +26,11 @@ test.each(['abs(n) > 5', 'abs(n) > 5 OR 100 / n > 1'])(
     expect(alone.map(([at]) => at)).not.toContain(1);
   },
 );
+
+test.each([
+  ['t0.n > 5', 'n int', 'missing FROM-clause entry for table "t0"'],
+  ['n > 5', 'm int', 'column "n" does not exist'],
+  ['n > 5', 'n text', 'operator does not exist: text > integer'],
+])('the filter %s fits one table and is still refused on the next, which has %s', (filter, column, error) => {
+  expect(verdicts(published(['n int', column], filter))).toEqual([[1, expect.stringContaining(error)]]);
+});

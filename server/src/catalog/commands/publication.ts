@@ -1,8 +1,9 @@
 import type { Name, PublicationCommand } from '../../sql/command';
 import { textOf } from '../../sql/source';
 import { Refused } from '../events';
+import { SharedResults } from '../expressions/memo';
 import { Registry } from '../journal';
-import type { Publication, Site } from '../model';
+import type { Action, Publication, Site } from '../model';
 import { ACTIONS, PUBLICATION_OPTIONS } from '../options';
 import type { Scope } from '../scope';
 import { unlist } from './listings';
@@ -11,6 +12,7 @@ import { readOptions, tooNew, UNKNOWN_VALUE } from './read-options';
 
 const DEFAULT_PUBLISH = { value: new Set(ACTIONS), source: undefined };
 const OFF = { value: false, source: undefined };
+const actionSets = new SharedResults<ReadonlySet<Action>>(() => true);
 
 export function runPublicationCommand(scope: Scope, command: PublicationCommand): void {
   if (scope.catalog.version < 15) refuseNewerSyntax(scope, command);
@@ -102,11 +104,7 @@ function setOptions(scope: Scope, publication: Publication, { options }: Publica
     publish_generated_columns: generated,
   } = readOptions(scope, options, PUBLICATION_OPTIONS, 'publication');
   // Actions that a placeholder names are unknown, and with none of them no rule speaks.
-  if (publish)
-    journal.set(publication, 'publish', {
-      value: new Set(ACTIONS.filter((action) => publish.value.includes(action))),
-      source: publish.source,
-    });
+  if (publish) journal.set(publication, 'publish', { value: actionsIn(publish.value), source: publish.source });
   if (generated) journal.set(publication, 'generatedColumns', { ...generated, value: generated.value !== 'none' });
   if (!viaRoot) return;
   const needsRoot = publication.listings
@@ -123,6 +121,10 @@ function setOptions(scope: Scope, publication: Publication, { options }: Publica
     ...viaRoot,
     value: viaRoot.value === 'true' || viaRoot.value === UNKNOWN_VALUE,
   });
+}
+
+function actionsIn(list: string): ReadonlySet<Action> {
+  return actionSets.get(list, () => new Set(ACTIONS.filter((action) => list.includes(action))));
 }
 
 /** Takes it out of the model and leaves open whether one of its name exists. */

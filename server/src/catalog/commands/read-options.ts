@@ -5,6 +5,7 @@ import { hasPlaceholder } from '../../sql/placeholders';
 import { joinSpans, type Span } from '../../sql/source';
 import { nearest } from '../../sql/spelling';
 import { Refused, type RefusalDetails } from '../events';
+import { SharedResults } from '../expressions/memo';
 import type { Action, Setting } from '../model';
 import { ACTIONS, type OptionSpec, SUBSCRIPTION_OPTIONS } from '../options';
 import type { Scope } from '../scope';
@@ -13,6 +14,8 @@ import type { Scope } from '../scope';
 export const UNKNOWN_VALUE = 'unknown';
 
 export type Given = Record<string, Setting<string> | undefined>;
+
+const validLists = new SharedResults<string>((list) => list.split(',').every(isAction));
 
 /** Checks a WITH list as the server does. Values come in lower case, and Booleans as `true` and `false`. */
 export function readOptions(
@@ -91,7 +94,7 @@ function readValue({ name: { name }, value, span }: Option, spec: OptionSpec, sc
         : `${name} requires a parameter`;
     refuse(span, error, { advice: `Give ${name} a value.` });
   }
-  if (spec.type === 'actions') return readActions(value, scope).join(',');
+  if (spec.type === 'actions') return validLists.get(value.text, () => readActions(value, scope).join(','));
   if (spec.type === 'slot') return readSlotName(value);
   const text = value.text.toLowerCase();
   if (spec.type === 'lsn') {

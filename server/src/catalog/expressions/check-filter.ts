@@ -30,26 +30,21 @@ const DETAILS: Record<Objection, string> = {
   syntax: ONLY_SIMPLE,
 };
 
-const accepted = new SharedResults<true>(() => true);
+/** True unless the filter names its table, when it may not fit another. */
+const accepted = new SharedResults<boolean>((fitsAnyTable) => fitsAnyTable);
 
 /** Throws `Refused` if the server would not take this as the table's row filter. */
 export function checkRowFilter(filter: StoredExpression, table: Table, catalog: Catalog): void {
-  const { expression } = filter;
-  const { version } = catalog;
-  const nodes = nodesOf(expression);
-  checkNames(
-    nodes.filter((node) => node.kind === 'column'),
-    filter,
-    table,
-  );
-  const dependencies: Dependency[] = [version, ...catalog.collations.values()];
+  const dependencies: Dependency[] = [catalog.version, ...catalog.collations.values()];
   addTypingDependencies(filter, dependencies);
-  const check = (): true => {
-    if (version < 16) checkNumbers(nodes.filter((node) => node.kind === 'constant'));
+  accepted.get(fingerprintOf(filter.expression, dependencies), () => {
+    const nodes = nodesOf(filter.expression);
+    const references = nodes.filter((node) => node.kind === 'column');
+    checkNames(references, filter, table);
+    if (catalog.version < 16) checkNumbers(nodes.filter((node) => node.kind === 'constant'));
     checkTerms(typeCondition(filter, catalog), catalog);
-    return true;
-  };
-  accepted.get(fingerprintOf(expression, dependencies), check);
+    return references.every(({ name, qualifier }) => qualifier.length === 0 && filter.columns.has(name));
+  });
 }
 
 function checkNumbers(constants: readonly ExprOf<'constant'>[]): void {
