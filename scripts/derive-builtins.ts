@@ -6,8 +6,8 @@ import { Cluster } from '../test/support/postgres';
 const VERSIONS = [14, 15, 16, 17, 18];
 const OUTPUT = 'server/src/catalog/expressions/builtins.generated.json';
 
-/** Each name's entries, joined by `;`. An entry that some versions lack ends in `@` and the versions that have it. */
-function merge(byVersion: Map<number, Builtins>, section: keyof Builtins): Record<string, string> {
+/** A line for each name: the name, a space and its entries, joined by `;`. An entry that some versions lack ends in `@` and the versions that have it. */
+function merge(byVersion: Map<number, Builtins>, section: keyof Builtins): string[] {
   const names = new Map<string, Map<string, number[]>>();
   for (const [version, builtins] of byVersion) {
     for (const { name, entry } of builtins[section]) {
@@ -17,9 +17,7 @@ function merge(byVersion: Map<number, Builtins>, section: keyof Builtins): Recor
   }
   const encode = ([entry, versions]: [string, number[]]) =>
     versions.length === VERSIONS.length ? entry : `${entry}@${versions.join(',')}`;
-  return Object.fromEntries(
-    [...names.keys()].sort().map((name) => [name, [...names.get(name)!].map(encode).join(';')]),
-  );
+  return [...names.keys()].sort().map((name) => `${name} ${[...names.get(name)!].map(encode).join(';')}`);
 }
 
 async function main(): Promise<void> {
@@ -30,7 +28,7 @@ async function main(): Promise<void> {
   }
   const merged = Object.fromEntries(SECTIONS.map((section) => [section, merge(byVersion, section)]));
   writeFileSync(OUTPUT, `${JSON.stringify(merged, undefined, 1)}\n`);
-  console.log(SECTIONS.map((section) => `${Object.keys(merged[section]!).length} ${section}`).join(', '));
+  console.log(SECTIONS.map((section) => `${merged[section]!.length} ${section}`).join(', '));
 }
 
 void main();

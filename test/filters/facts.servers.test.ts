@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { nameAndEntries } from '../../server/src/catalog/expressions/builtins';
 import generated from '../../server/src/catalog/expressions/builtins.generated.json';
 import { literalOf } from '../../server/src/replication/filters/describe';
 import { computeHash, keysHashedToMinimum } from '../../server/src/replication/filters/hashes';
@@ -22,7 +23,7 @@ afterAll(() => cluster.stop());
 test("the built-in objects are the server's", async () => {
   const real = await readBuiltins(cluster);
   for (const section of SECTIONS) {
-    const recorded = Object.entries<string>(generated[section]).flatMap(([name, entries]) =>
+    const recorded = generated[section].map(nameAndEntries).flatMap(([name, entries]) =>
       entries.split(';').flatMap((each) => {
         const [entry, versions] = each.split('@');
         return (versions?.includes(String(pgVersion)) ?? true) ? `${name} ${entry}` : [];

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { nameAndEntries } from '../../server/src/catalog/expressions/builtins';
 import generated from '../../server/src/catalog/expressions/builtins.generated.json';
 
 type Sql = fc.Arbitrary<string>;
@@ -37,7 +38,8 @@ const COMMON_FUNCTIONS = `abs mod lower upper length md5 hashint4 hashint8 hasht
   to_jsonb jsonb_typeof array_length cardinality array_to_string left strpos starts_with text int4 int8 date count
   generate_series to_tsvector isempty host twice missing hashdate make_interval jsonb_extract_path_text`;
 
-const plainFunctions = Object.entries(generated.functions)
+const plainFunctions = generated.functions
+  .map(nameAndEntries)
   .filter(([, entries]) => !/internal|cstring|trigger|handler|reg[a-z]+|xml|\|[mn]*[aw]/.test(entries))
   .map(([name]) => `pg_catalog."${name}"`);
 
@@ -53,7 +55,15 @@ export const anyFilter: Sql = fc.letrec<{ value: string; test: string }>((tie) =
       { maxDepth: 2, depthIdentifier: 'depth' },
       { arbitrary: leaf, weight: 8 },
       { arbitrary: shaped(['$($)', '$($)', '$($, $)', '$($, $, $)', '$()'], name, value, leaf, leaf), weight: 4 },
-      { arbitrary: shaped('($ $ $)', value, fc.constantFrom(...Object.keys(generated.operators)), value), weight: 2 },
+      {
+        arbitrary: shaped(
+          '($ $ $)',
+          value,
+          fc.constantFrom(...generated.operators.map((line) => nameAndEntries(line)[0])),
+          value,
+        ),
+        weight: 2,
+      },
       shaped('($ $ $)', value, pick('+ - * / % & || -> ->>'), value),
       { arbitrary: shaped('($)::$', value, type), weight: 2 },
       shaped(

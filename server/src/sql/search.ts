@@ -1,5 +1,9 @@
 /** Binary search over ascending values: the last index whose value is at most `target`, or 0. */
-export function lastAtOrBefore(count: number, valueAt: (index: number) => number, target: number): number {
+export function lastAtOrBefore<Value extends number | string>(
+  count: number,
+  valueAt: (index: number) => Value,
+  target: Value,
+): number {
   let low = 0;
   let high = count - 1;
   while (low < high) {

@@ -1,3 +1,4 @@
+import { lastAtOrBefore } from '../../sql/search';
 import generated from './builtins.generated.json';
 
 export const NEWEST_KNOWN_VERSION = 18;
@@ -36,9 +37,15 @@ export interface BuiltinCast {
   readonly isImmutable: boolean;
 }
 
-/** Decodes a name's entries when they are first asked for, which keeps start-up quick. */
+/** A section has a line for each name, in order: the name, a space and its entries. */
+export function nameAndEntries(line: string): [name: string, entries: string] {
+  const space = line.indexOf(' ');
+  return [line.slice(0, space), line.slice(space + 1)];
+}
+
+/** Finds and decodes a name's line when it is first asked for, which keeps start-up quick. */
 function lookup<Entry>(
-  section: Readonly<Record<string, string>>,
+  lines: readonly string[],
   decode: (fields: string[]) => Entry,
 ): (name: string, version?: number) => readonly Entry[] {
   const decoded = new Map<string, Map<number, Entry[]>>();
@@ -46,8 +53,9 @@ function lookup<Entry>(
     const version = Math.min(wanted, NEWEST_KNOWN_VERSION);
     const known = decoded.get(name)?.get(version);
     if (known) return known;
-    const encoded = Object.hasOwn(section, name) ? section[name] : undefined;
-    if (encoded === undefined) return [];
+    const lineAt = (index: number): string => lines[index] ?? '';
+    const [found, encoded] = nameAndEntries(lineAt(lastAtOrBefore(lines.length, lineAt, `${name} \uffff`)));
+    if (found !== name) return [];
     const entries = encoded.split(';').flatMap((entry) => {
       const [fields = '', versions] = entry.split('@');
       return versions === undefined || versions.includes(String(version)) ? [decode(fields.split('|'))] : [];
@@ -84,7 +92,7 @@ const collations = lookup(generated.collations, ([provider]) => provider);
 export const builtinFunctions = lookup(generated.functions, decodeSignature);
 
 export function builtinFunctionNames(): string[] {
-  return Object.keys(generated.functions);
+  return generated.functions.map((line) => nameAndEntries(line)[0]);
 }
 
 /** A prefix operator has one parameter. */
