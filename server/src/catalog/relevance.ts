@@ -1,14 +1,12 @@
 import { cutAhead, type Script } from '../project/plan';
 import type { Batch } from '../sql/batch';
-import type { Statement } from '../sql/command';
-import { appendTo } from '../sql/groups';
-import { textOf } from '../sql/source';
+import type { Command, Statement } from '../sql/command';
+import { appendTo, NONE } from '../sql/groups';
+import { joinSpans, type Span, textOf } from '../sql/source';
 
 // Text with one of these can reach a table whose name it does not spell out.
 const REACHES_ANY =
-  /\b(?:execute|format|concat|conname|indexname|constraint_name|all\s+tables|in\s+schema|alter\s+index)\b|\|\||u&|\$\{|\{\{|[^:]:['"a-z_]/i;
-
-const NAME = /\w+/g;
+  /\b(?:execute|format|concat|conname|indexname|constraint_name|all\s+tables|in\s+schema|alter\s+index)\b|\|\||u&|\$\{|\{\{|(?<!:):['"a-z_]/i;
 
 /**
  * Which definitions a finding can depend on. Most of a history defines tables and functions that no other kind of
@@ -79,12 +77,9 @@ export class Relevance {
   #wantNamesIn(first: Statement): void {
     const queue: Statement[] = [];
     for (let statement: Statement | undefined = first; statement; statement = queue.pop()) {
-      const { span, command } = statement;
-      const text = textOf(span).toLowerCase();
-      const isData =
-        command.kind === 'change-rows' || (command.kind === 'create-table' && command.relationKind !== 'table');
-      if (command.kind === 'run-results' || (!isData && REACHES_ANY.test(text))) return this.#wantEverything();
-      (isData ? command.table.name.toLowerCase() : text).match(NAME)?.forEach((name) => this.#want(name, queue));
+      const names = namesIn(statement);
+      if (!names) return this.#wantEverything();
+      names.forEach((name) => this.#want(name, queue));
     }
   }
 
@@ -103,4 +98,27 @@ export class Relevance {
     this.#seen.clear();
     this.#routines.clear();
   }
+}
+
+/** Every word by which a statement may name a table or a routine. Undefined if it may reach one without naming it. */
+function namesIn(statement: Statement): readonly string[] | undefined {
+  const { command } = statement;
+  if (command.kind === 'run-results') return undefined;
+  if (command.kind === 'change-rows' || (command.kind === 'create-table' && command.relationKind !== 'table'))
+    return wordsOf(command.table.name);
+  const text = textOf(namingPartOf(command) ?? statement.span);
+  return REACHES_ANY.test(text) ? undefined : wordsOf(text);
+}
+
+/** Of the commands whose other words name nothing that can be skipped. */
+function namingPartOf(command: Command): Span | undefined {
+  if (command.kind === 'alter-table')
+    return command.actions.every(({ kind }) => kind === 'replica-identity') ? command.table.span : undefined;
+  const items = command.kind === 'publication' ? command.items : NONE;
+  const first = items[0];
+  return first?.kind === 'table' ? joinSpans(first.span, (items.at(-1) ?? first).span) : undefined;
+}
+
+function wordsOf(text: string): readonly string[] {
+  return text.toLowerCase().match(/\w+/g) ?? NONE;
 }
