@@ -77,9 +77,9 @@ function notAmong(columns: readonly Column[], others: readonly Column[]): Column
 /** A virtual column stands for the columns of its expression. */
 export function columnsReadBy({ columns }: StoredExpression): Column[] {
   const read = new Set<Column>();
-  for (const column of columns.values()) {
+  columns.forEach((column) => {
     if (column.generated?.storage !== 'virtual') read.add(column);
-    else for (const source of column.generated.expression.columns.values()) read.add(source);
-  }
+    else column.generated.expression.columns.forEach((source) => read.add(source));
+  });
   return [...read];
 }

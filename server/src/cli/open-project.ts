@@ -10,7 +10,7 @@ const V8_FLAGS = [
   // A small young generation stays in the processor's cache, and each page of a large one costs a fault.
   '--semi-space-growth-factor=1 --no-allocation-site-pretenuring',
   // A review is over before costly compilations pay off.
-  '--max-inlined-bytecode-size=60 --max-inlined-bytecode-size-cumulative=200',
+  '--max-inlined-bytecode-size=60 --max-inlined-bytecode-size-cumulative=200 --no-regexp-peephole-optimization',
   // Node 20 starts so many at once that they crowd out the review. Later versions complain of this flag.
   process.versions.node.startsWith('20.') ? '--interrupt-budget=200000' : '',
 ];

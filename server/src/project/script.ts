@@ -1,6 +1,7 @@
 import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import { Fragment } from '../sql/fragment';
+import { trimmed } from '../sql/groups';
 import type { SourceFile } from '../sql/source';
 import { split, statementsIn } from '../sql/split';
 import { type Directive, readDirective } from './directives';
@@ -71,8 +72,10 @@ export class LazyScript implements Script {
 }
 
 function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Contents {
-  const contents: Contents = { entries: [], downParts: [], directives: [], sections: [] };
-  const { entries, sections } = contents;
+  const entries: ScriptEntry[] = [];
+  const downParts: Batch[] = [];
+  const directives: Directive[] = [];
+  const sections: Contents['sections'] = [];
   let runs = !isDown;
   const startSection = (heading: string): Contents['sections'][number] => {
     const started = { section: sectionAfter(heading), heading, holds: 'none' as const };
@@ -85,7 +88,7 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
 
   let current = startSection('');
   split(Fragment.ofFile(file), { isBoundary }).forEach((part) => {
-    if (part.kind === 'batch' && !runs) contents.downParts.push(part);
+    if (part.kind === 'batch' && !runs) downParts.push(part);
     else if (part.kind === 'batch') {
       entries.push(part);
       current.holds = current.holds === 'none' && !part.hasSeveral ? 'one' : 'several';
@@ -98,11 +101,11 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
       current.section.isConditional = true;
     } else {
       const directive = readDirective(part.text, part.span);
-      if (directive) contents.directives.push(directive);
+      if (directive) directives.push(directive);
       if (directive && runs) entries.push({ kind: 'directive', directive });
     }
   });
-  return contents;
+  return { entries: trimmed(entries), downParts, directives, sections: trimmed(sections) };
 }
 
 /** A Liquibase changeset's attributes say where and whether it runs. */

@@ -151,7 +151,9 @@ class Splitter {
 
   private scan(start: number): Extent {
     const text = this.text;
-    const extent: Extent = { end: text.length, heads: [], quotedHead: undefined, comments: [] };
+    const heads: number[] = [];
+    const comments: Extent['comments'] = [];
+    const extent: Extent = { end: text.length, heads, quotedHead: undefined, comments };
     const endAt = (end: number): Extent => ((extent.end = end), extent);
     let bodyEnd = 0;
     for (let at = start, match; (INTERESTING.lastIndex = at), (match = INTERESTING.exec(text));) {
@@ -165,9 +167,9 @@ class Splitter {
       } else if (char === '-' || char === '/') {
         at = this.endOfComment(index) ?? at;
         if (this.options.isBoundary?.(text.slice(index, at))) return endAt(index);
-        extent.comments.push([index, at]);
+        comments.push([index, at]);
       } else if (char === '\n' || char === '\r') {
-        if (index >= bodyEnd && !this.continuesAlter(extent.heads.at(-1) ?? start, at)) extent.heads.push(at);
+        if (index >= bodyEnd && !this.continuesAlter(heads.at(-1) ?? start, at)) heads.push(at);
       } else if (char === 'a' || char === 'A') {
         if (/\bbegin\s+$/i.test(text.slice(Math.max(start, index - 40), index))) bodyEnd = endOfAtomicBody(text, at);
       } else {

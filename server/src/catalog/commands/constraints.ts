@@ -84,7 +84,7 @@ function addKey(
   journal.set(index, 'created', site);
   if (name !== undefined && name !== index.name) renameIndex(scope, index, name);
   if (kind === 'primary')
-    for (const column of keyColumnsOf(index)) requireValue(scope, familyOf(table, only), column.name, site);
+    keyColumnsOf(index).forEach((column) => requireValue(scope, familyOf(table, only), column.name, site));
 }
 
 export function requireValue(scope: Scope, tables: readonly Table[], name: string, site: Site): void {
