@@ -13,6 +13,8 @@ const STATEMENTS = [
   'CREATE TABLE @ (id bigint, n int) PARTITION BY LIST (id);',
   'CREATE TABLE @ PARTITION OF a DEFAULT;',
   'CREATE UNIQUE INDEX @_key ON @ (id);',
+  'CREATE UNIQUE INDEX IF NOT EXISTS by_id ON @ (id);',
+  'ALTER TABLE @ REPLICA IDENTITY USING INDEX by_id;',
   'CREATE INDEX ON @ (n);',
   'ALTER TABLE @ ADD PRIMARY KEY (id);',
   'ALTER TABLE @ DROP CONSTRAINT @_pkey;',
@@ -26,6 +28,12 @@ const STATEMENTS = [
   'CREATE PUBLICATION p FOR TABLE @;',
   'CREATE PUBLICATION p FOR ALL TABLES;',
   'CREATE PUBLICATION q FOR TABLE @ WHERE (abs(hashint8(id)) % 2 = 0 AND n > 0);',
+  'CREATE PUBLICATION p FOR TABLE ONLY public.@, TABLES IN SCHEMA public;',
+  'CREATE PUBLICATION q FOR TABLE "b" (id), @ WHERE (f() IS NULL);',
+  'ALTER TABLE @ REPLICA IDENTITY USING INDEX b_key;',
+  'ALTER TABLE @ REPLICA IDENTITY FULL, INHERIT b;',
+  '\\set name @\nALTER PUBLICATION p ADD TABLE :name;',
+  '\\set name @\nALTER TABLE :"name" REPLICA IDENTITY NOTHING;',
   'ALTER PUBLICATION p ADD TABLE @;',
   'ALTER PUBLICATION q SET TABLE @ (id);',
   'ALTER PUBLICATION p DROP TABLE @;',
@@ -115,4 +123,34 @@ test('skipping the definitions that nothing names changes no finding', () => {
     ),
     { numRuns: 600 },
   );
+});
+
+test.each([
+  ['is not created', ''],
+  ['finds the name taken', 'CREATE TABLE a (id int NOT NULL); CREATE UNIQUE INDEX IF NOT EXISTS By_Id ON a (id);'],
+])("an index's name leads to a table that nothing else names, where the chosen table %s", (_, definitions) => {
+  const { findings } = reviewText(`CREATE TABLE b (id int NOT NULL);
+CREATE UNIQUE INDEX "by_id" ON b (id);
+${definitions}
+ALTER TABLE a REPLICA IDENTITY USING INDEX by_id;`);
+  expect(findings.map(({ message }) => message)).toEqual([
+    expect.stringContaining('"by_id" is not an index for table "a"'),
+  ]);
+});
+
+test('a definition that does nothing is no write, though nothing else names its table', () => {
+  const rulesAfter = (table: string) =>
+    reviewText(`CREATE TABLE a (id int);
+BEGIN;
+CREATE TABLE IF NOT EXISTS ${table} (id int);
+SELECT pg_create_logical_replication_slot('s', 'pgoutput');`).findings.map(({ rule }) => rule);
+  expect(rulesAfter('a')).toEqual([]);
+  expect(rulesAfter('b')).toEqual(['slot-after-write']);
+});
+
+test('a repeated table that nothing else names still starts the next subscriber', () => {
+  const subscribe = "CREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION p;\n";
+  const rulesOf = (text: string) => reviewText(text).findings.map(({ rule }) => rule);
+  expect(rulesOf(`CREATE TABLE b (id int);\n${subscribe}`.repeat(2))).toEqual([]);
+  expect(rulesOf(subscribe.repeat(2))).toEqual(['invalid-subscription']);
 });

@@ -45,6 +45,16 @@ export class Relevance {
     return !subject || (subject.kind !== 'nothing' && (this.wantsEverything || this.#wanted.has(subject.name)));
   }
 
+  skipsIndex({ entries }: Script, names: ReadonlySet<string>): boolean {
+    return entries.some(
+      (entry) =>
+        entry.kind === 'batch' &&
+        entry.subject?.kind === 'table' &&
+        !this.wants(entry) &&
+        entry.indexNames.some((name) => names.has(name)),
+    );
+  }
+
   /** A statement keeps its whole file alive, and with it what was worked out for that version. */
   #forgetRoutinesOf({ entries, file }: Script): void {
     for (const entry of entries) {
@@ -62,25 +72,31 @@ export class Relevance {
     const earlier = this.#seen.get(file.path);
     if (earlier) this.#forgetRoutinesOf(earlier);
     this.#seen.set(file.path, script);
-    // Where both sides share a file, a repeated CREATE TABLE of any name says which side follows.
-    if (traits.createsSubscription && !traits.namesItsNodes && traits.createsPublication) this.#wantEverything();
+    // Where several databases share a file, a repeated CREATE TABLE of any name says that the next one follows.
+    const wantsItsTables = traits.createsSubscription && !traits.namesItsNodes;
     entries.forEach((entry) => {
       if (entry.kind !== 'batch' || this.wantsEverything) return;
       // Only a batch about a table or about nothing has more than its first statement.
       const { subject, first } = entry;
-      if (subject?.kind === 'routine' && !this.#wanted.has(subject.name)) appendTo(this.#routines, subject.name, first);
-      else if ((!subject || subject.kind === 'routine') && first.command.kind !== 'other') this.#wantNamesIn(first);
+      if (subject?.kind === 'table' && wantsItsTables) this.#wantNames([subject.name]);
+      else if (subject?.kind === 'routine' && !this.#wanted.has(subject.name))
+        appendTo(this.#routines, subject.name, first);
+      else if ((!subject || subject.kind === 'routine') && first.command.kind !== 'other')
+        this.#wantNames(namesIn(first));
     });
     return !this.wantsEverything;
   }
 
-  #wantNamesIn(first: Statement): void {
+  /** With what their routines name, and so on. Undefined is any name. */
+  #wantNames(first: readonly string[] | undefined): void {
     const queue: Statement[] = [];
-    for (let statement: Statement | undefined = first; statement; statement = queue.pop()) {
-      const names = namesIn(statement);
-      if (!names) return this.#wantEverything();
+    for (let names = first; names;) {
       names.forEach((name) => this.#want(name, queue));
+      const routine = queue.pop();
+      if (!routine) return;
+      names = namesIn(routine);
     }
+    this.#wantEverything();
   }
 
   /** Adds the routines of that name to the queue. */

@@ -5,6 +5,7 @@ import { borrowTable } from './borrow';
 import { Catalog } from './catalog';
 import { Databases, serverOf } from './databases';
 import type { Deployment } from './deployment';
+import type { Remark } from './events';
 import { Executor } from './executor';
 import { Journal, Registry } from './journal';
 import type { Reference } from './model';
@@ -87,6 +88,17 @@ export class Replay implements Deployment {
         index++;
       }
     }
+  }
+
+  /** Whether the result may hang on a definition that it skipped, in a way that no table's name shows. */
+  get mayLackDefinitions(): boolean {
+    if (this.remarks.some(mayRestOnSkipping)) return true;
+    const indexNames = new Set(
+      this.remarks.flatMap((remark) => (remark.kind === 'index-name' ? remark.name.toLowerCase() : [])),
+    );
+    return (
+      indexNames.size > 0 && this.#checkpoints.some(({ script }) => this.#relevance.skipsIndex(script, indexNames))
+    );
   }
 
   #checkpoint(script: Script): void {
@@ -214,6 +226,15 @@ export class Replay implements Deployment {
     }
     return catalogs;
   }
+}
+
+/**
+ * What was meant by a name that does not exist may be a table or an index that nothing else mentions. And a skipped
+ * definition counts as a write, though one with IF NOT EXISTS may do nothing.
+ */
+function mayRestOnSkipping(remark: Remark): boolean {
+  if (remark.kind !== 'refusal') return false;
+  return remark.of === 'slot-after-write' || /^(?:relation|index) .* does not exist$/s.test(remark.error);
 }
 
 const neighbourCatalogs = new WeakMap<Script, readonly Catalog[]>();

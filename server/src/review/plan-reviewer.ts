@@ -1,4 +1,3 @@
-import type { Remark } from '../catalog/events';
 import { type Extent, Replay } from '../catalog/replay';
 import type { Script } from '../project/plan';
 import type { GovernedPlan, Project } from '../project/project';
@@ -25,6 +24,12 @@ class LazyReplay {
       this.#topology = new Topology(this.#replay);
     }
     return this.#topology;
+  }
+
+  /** Undefined if what it skipped may matter. */
+  get sufficientTopology(): Topology | undefined {
+    const { topology } = this;
+    return this.#replay.mayLackDefinitions ? undefined : topology;
   }
 
   /** Says whether the edits concern it. */
@@ -58,9 +63,7 @@ export class PlanReviewer {
   get verdict(): Verdict {
     try {
       if (this.#verdict) return this.#verdict;
-      const { topology } = this.#lean;
-      const needsAll = topology.deployment.remarks.some(mayNameOtherTables);
-      return (this.#verdict = judge(this.plan, needsAll ? this.wholeTopology : topology, this.project));
+      return (this.#verdict = judge(this.plan, this.#lean.sufficientTopology ?? this.wholeTopology, this.project));
     } catch (error) {
       return (this.#verdict = { findings: [], failures: [internalFailure(this.plan, 'the replay', error)] });
     }
@@ -70,9 +73,4 @@ export class PlanReviewer {
     const concerned = [this.#lean, this.#whole].map((replay) => replay.noteEdits(areOwn, edited));
     if (concerned.includes(true)) this.#verdict = undefined;
   }
-}
-
-/** What was meant by a name that does not exist may be a table or an index that nothing else mentions. */
-function mayNameOtherTables(remark: Remark): boolean {
-  return remark.kind === 'refusal' && /^(?:relation|index) .* does not exist$/s.test(remark.error);
 }

@@ -3,6 +3,8 @@ import { trimmed } from './groups';
 import type { LazyStatement } from './parser';
 import type { Subject } from './subject';
 
+const INDEX_NAME = /\b(?:index|constraint)\s+(?:concurrently\s+)?(?:if\s+not\s+exists\s+)?"?([\w$]+)/g;
+
 /**
  * Statements in a row that a replay runs or skips together: mostly one, but a table's plain definitions, with inserts
  * and grants among them, make one batch. Most are skipped, so those after the first get no object until they are asked for.
@@ -10,6 +12,7 @@ import type { Subject } from './subject';
 export class Batch {
   readonly kind = 'batch';
   private members: readonly Statement[] | undefined = undefined;
+  private names: readonly string[] | undefined = undefined;
 
   constructor(
     readonly first: LazyStatement,
@@ -19,6 +22,13 @@ export class Batch {
 
   get hasSeveral(): boolean {
     return this.end > this.first.end;
+  }
+
+  /** Those that its text gives to indexes and constraints, in lower case. It parses nothing. */
+  get indexNames(): readonly string[] {
+    if (this.names) return this.names;
+    const text = this.first.textUpTo(this.end).toLowerCase();
+    return (this.names = Array.from(text.matchAll(INDEX_NAME), (match) => match[1] ?? ''));
   }
 
   parse(): void {

@@ -63,7 +63,11 @@ export class LazyStatement implements Statement {
   }
 
   get text(): string {
-    return this.source.text.slice(this.start, this.end);
+    return this.textUpTo(this.end);
+  }
+
+  textUpTo(end: number): string {
+    return this.source.text.slice(this.start, end);
   }
 
   get command(): Command {

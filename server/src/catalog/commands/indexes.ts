@@ -11,9 +11,13 @@ type Blueprint = IndexTraits & Pick<Index, 'method' | 'keys' | 'include' | 'pred
 
 const LABELS = { primary: 'pkey', unique: 'key', exclusion: 'excl' };
 
-export function createIndex(scope: Scope, { name, table: tableName, only, unique, index: shape }: CreateIndex): void {
+export function createIndex(
+  scope: Scope,
+  { name, table: tableName, only, unique, ifNotExists, index: shape }: CreateIndex,
+): void {
   const table = scope.useTable(tableName);
   if (!table || (name && table.schema.indexes.get(name.name))) return;
+  if (name && ifNotExists) scope.log.remarks.push({ kind: 'index-name', name: name.name });
   const traits = { unique, constraint: undefined, deferrable: false };
   const site = scope.site((name ?? tableName).span);
   const index = defineIndex(scope, table, { shape, traits, name: name?.name, only, site });
@@ -103,6 +107,7 @@ function enter(
 
 /** An index that the files use and never create. It is taken to be a unique btree. */
 export function assumeIndex(scope: Scope, table: Table, name: string, site: Site): Index {
+  scope.log.remarks.push({ kind: 'index-name', name });
   const blueprint = {
     method: 'btree',
     unique: true,
