@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog/catalog';
-import { Memo } from '../catalog/expressions/memo';
+import { Memo } from '../catalog/memo';
 import { type Coverage, lineageOf } from '../catalog/membership';
 import type { Table } from '../catalog/model';
 import { groupBy } from '../sql/groups';

@@ -1,8 +1,8 @@
 import type { Name, PublicationCommand } from '../../sql/command';
 import { textOf } from '../../sql/source';
 import { Refused } from '../events';
-import { SharedResults } from '../expressions/memo';
 import { Registry } from '../journal';
+import { SharedResults } from '../memo';
 import type { Action, Publication, Site } from '../model';
 import { ACTIONS, PUBLICATION_OPTIONS } from '../options';
 import type { Scope } from '../scope';

@@ -5,7 +5,7 @@ import { hasPlaceholder } from '../../sql/placeholders';
 import { joinSpans, type Span } from '../../sql/source';
 import { nearest } from '../../sql/spelling';
 import { Refused, type RefusalDetails } from '../events';
-import { SharedResults } from '../expressions/memo';
+import { SharedResults } from '../memo';
 import type { Action, Setting } from '../model';
 import { ACTIONS, type OptionSpec, SUBSCRIPTION_OPTIONS } from '../options';
 import type { Scope } from '../scope';

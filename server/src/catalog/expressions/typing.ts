@@ -2,10 +2,10 @@ import { childrenOf, type Expr, type ExprOf, nodesOf, type OtherSyntax } from '.
 import type { Catalog } from '../catalog';
 import type { Column, ColumnType, StoredExpression } from '../model';
 import { SYSTEM_COLUMNS } from '../tables';
-import type { Dependency } from './memo';
 import { builtinType, isBuiltinCollation, NEWEST_KNOWN_VERSION } from './builtins';
 import { typeCall, typeOperator, typeQuantified } from './calls';
 import { coerce, coerceToBoolean, commonTypeOf, illTyped, unify } from './coercion';
+import type { Dependency } from './fingerprint';
 import { readNumber } from './literals';
 import type { Objection, Term, TermKind } from './term';
 import { arrayOf, builtinNameOf, displayType, elementOf, UNTYPED } from './types';

@@ -22,7 +22,7 @@ export function evaluate(root: Formula, row: Assignment, computesHashes = false)
     const { op, args } = formula;
     if (op === 'constant') return formula.value;
     if (op === 'column') return row.get(formula.key);
-    if (op === 'and' || op === 'or') return connect(args, op === 'and' ? 0n : 1n);
+    if (op === 'and' || op === 'or') return firstDecisive(args, op === 'and' ? 0n : 1n);
     if (op === 'case') return choose(args);
     if (op === 'coalesce') return firstNotNull(args);
     const results = args.map(valueOf);
@@ -35,7 +35,7 @@ export function evaluate(root: Formula, row: Assignment, computesHashes = false)
     return isKnown ? computeHash(op, values[0] ?? '') : undefined;
   }
 
-  function connect(args: readonly Formula[], decisive: bigint): Result {
+  function firstDecisive(args: readonly Formula[], decisive: bigint): Result {
     let outcome: Result = 1n - decisive;
     for (const arg of args) {
       const result = valueOf(arg);

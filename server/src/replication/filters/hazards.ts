@@ -1,4 +1,4 @@
-import { SharedResults } from '../../catalog/expressions/memo';
+import { SharedResults } from '../../catalog/memo';
 import { textOf } from '../../sql/source';
 import { boundsOf, type Claim } from './bounds';
 import { describeWitness } from './describe';

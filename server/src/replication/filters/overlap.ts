@@ -11,7 +11,8 @@ import { isWitness } from './witness';
 export type Overlap<Sibling> =
   | {
       readonly pair: readonly [Sibling, Sibling];
-      /** Undefined if any row that they pass will do. */ readonly row: string | undefined;
+      /** Undefined if any row that they pass will do. */
+      readonly row: string | undefined;
     }
   | 'none'
   | undefined;

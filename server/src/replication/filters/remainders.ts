@@ -1,4 +1,4 @@
-import { Memo } from '../../catalog/expressions/memo';
+import { Memo } from '../../catalog/memo';
 import { DECIMAL_ONE, sortOf } from '../../catalog/expressions/scalars';
 import { groupBy } from '../../sql/groups';
 import { boundsOf, selectionsOf } from './bounds';

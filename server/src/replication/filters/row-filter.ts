@@ -1,9 +1,10 @@
 import type { Catalog } from '../../catalog/catalog';
 import { Refused } from '../../catalog/events';
-import { type Dependency, fingerprintOf, Memo, SharedResults } from '../../catalog/expressions/memo';
+import { type Dependency, fingerprintOf } from '../../catalog/expressions/fingerprint';
 import type { Term } from '../../catalog/expressions/term';
 import { addTypingDependencies, typeCondition } from '../../catalog/expressions/typing';
 import { coverageBy } from '../../catalog/membership';
+import { Memo, SharedResults } from '../../catalog/memo';
 import type { Column, Listing, StoredExpression, Table } from '../../catalog/model';
 import { appendTo } from '../../sql/groups';
 import type { Topology } from '../topology';
