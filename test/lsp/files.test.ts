@@ -126,6 +126,20 @@ test('workspace folders stay apart, and come and go', async () => {
   expect(await client.rules(`a/${SECOND}`)).toEqual([]);
 });
 
+test('what changes on disk before the client has begun to watch is not missed', async () => {
+  let beginToWatch!: (answer: null) => void;
+  const client = await Client.start({ ...BLOCKED, [THIRD]: '' }, ({ answers }) => {
+    answers['client/registerCapability'] = new Promise((resolve) => (beginToWatch = resolve));
+    return {};
+  });
+  expect(await client.rules(SECOND)).toEqual(MISSING);
+  client.write(THIRD, ADD_KEY);
+  client.write('replint.json', '{');
+  beginToWatch(null);
+  await expect.poll(() => client.rules(SECOND), { timeout: 20_000 }).toEqual([]);
+  expect(await client.rules('replint.json')).toHaveLength(1);
+});
+
 test('the server watches for Helix, which takes a watcher and never reports', async () => {
   const client = await Client.start(BLOCKED, () => ({ clientInfo: { name: 'helix' } }));
   expect(await client.rules(SECOND)).toEqual(MISSING);

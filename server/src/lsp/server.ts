@@ -127,7 +127,10 @@ export class Server implements Session {
     const { client } = this.connection;
     if (watchesRoots(this.params)) {
       // A narrower pattern would miss a folder that is renamed or deleted.
-      client.register(DidChangeWatchedFilesNotification.type, { watchers: [{ globPattern: '**/*' }] }).catch(this.#log);
+      client.register(DidChangeWatchedFilesNotification.type, { watchers: [{ globPattern: '**/*' }] }).then(() => {
+        this.#sources.catchUp();
+        this.#publishSoon();
+      }, this.#log);
     }
     if (this.client.workspace?.didChangeConfiguration?.dynamicRegistration) {
       client.register(DidChangeConfigurationNotification.type, { section: 'replint' }).catch(this.#log);

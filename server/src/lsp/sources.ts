@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { CONFIG_NAME } from '../project/config';
 import { type Found, isIgnored, readText } from '../project/discover';
@@ -82,6 +82,12 @@ export class Sources {
     return true;
   }
 
+  /** Looks for what changed on disk before the client began to watch. */
+  catchUp(): void {
+    this.#needsListing = true;
+    for (const path of this.#listed) if (mayHaveChangedSinceStart(path)) this.#stale.add(path);
+  }
+
   /** Brings the workspace up to date. */
   update(): void {
     if (this.#needsListing) {
@@ -150,6 +156,11 @@ export class Sources {
   #upToRoot(folder: string): string[] {
     return ancestry(folder).filter((each) => each === folder || this.#rootOf(each));
   }
+}
+
+function mayHaveChangedSinceStart(path: string): boolean {
+  // Some file systems keep times to two seconds.
+  return existsSync(path) && statSync(path).ctimeMs > performance.timeOrigin - 2000;
 }
 
 /** Given no paths, `findNeeded` would look in the working directory. */
