@@ -31,7 +31,7 @@ test.each([
   ['DO $$ BEGIN\n  CREATE pub▮\nEND $$;', ['PUBLICATION']],
   ['CREATE PUBLICATION p FOR ▮', ['TABLE', 'ALL TABLES', 'TABLES IN SCHEMA']],
   ['CREATE PUBLICATION p FOR TABLE ▮', ['orders', 'sales."Line Items"', 'ONLY']],
-  ['create publication p for table orders, only or▮\nSELECT 1;', ['orders', 'sales."Line Items"']],
+  ['create publication p for table missing, only or▮\nSELECT 1;', ['orders', 'sales."Line Items"']],
   ['CREATE PUBLICATION p FOR TABLE sales.▮', ['"Line Items"']],
   ['CREATE PUBLICATION p FOR TABLES IN SCHEMA ▮', ['public', 'sales', 'CURRENT_SCHEMA']],
   ['CREATE PUBLICATION p FOR TABLE orders ▮', ['WHERE', 'WITH']],
@@ -136,4 +136,16 @@ test('the snippets review clean as they are inserted', () => {
   });
   expect(reviewText(ORDERS + publication + ON_REPORTS + subscription).findings).toEqual([]);
   expect(reviewText(ORDERS + split).findings.map(({ rule }) => rule)).toEqual(['split-cost']);
+});
+
+test('a table that the publication or the list has already is not offered again', () => {
+  const offersOrders = (sql: string) => labels(sql).includes('orders');
+  const add = 'ALTER PUBLICATION shop ADD TABLE orders;\n';
+  expect(offersOrders(`${add}ALTER PUBLICATION shop ADD TABLE ▮`)).toBe(false);
+  expect(offersOrders('CREATE PUBLICATION p FOR TABLE ONLY public.orders WHERE (id > 1), ▮')).toBe(false);
+  expect(offersOrders(`${add}ALTER PUBLICATION stock ADD TABLE ▮`)).toBe(true);
+  expect(offersOrders(`${add}ALTER PUBLICATION shop SET TABLE ▮`)).toBe(true);
+  expect(offersOrders(`${add}ALTER PUBLICATION shop DROP TABLE ▮`)).toBe(true);
+  expect(offersOrders(`ALTER PUBLICATION shop ADD TABLE ▮;\n${add}`)).toBe(true);
+  expect(offersOrders('ALTER PUBLICATION shop ADD TABLE orders▮;')).toBe(true);
 });

@@ -12,7 +12,8 @@ export type Place =
   /** `given` are those that the list already names. */
   | { kind: 'publication'; of: 'node' | 'publisher'; given: readonly string[] }
   | { kind: 'subscription' }
-  | { kind: 'table'; schema: string | undefined }
+  /** `addedTo` is the publication of an ADD. */
+  | { kind: 'table'; schema: string | undefined; given: readonly WrittenName[]; addedTo: string | undefined }
   | { kind: 'column-list'; table: WrittenName; given: readonly string[] }
   | { kind: 'filter' | 'identity' | 'identity-index'; table: WrittenName }
   | { kind: 'option'; list: OptionList; given: readonly string[] }
@@ -159,8 +160,11 @@ function placeOf(
         .map(({ name }) => name);
       return { kind: 'publication', of: next === 'published' ? 'publisher' : 'node', given };
     }
-    case 'table':
-      return { kind: next, schema };
+    case 'table': {
+      const [verb, ...list] = pieces.slice(3);
+      const given = list.filter((_, at) => ['table', 'only', ','].includes(list[at - 1]?.symbol ?? ''));
+      return { kind: next, schema, given, addedTo: verb?.symbol === 'add' ? subject?.name : undefined };
+    }
     case 'identity':
     case 'identity-index':
       return subject ? { kind: next, table: subject } : { kind: 'keyword' };

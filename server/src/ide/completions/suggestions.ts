@@ -4,7 +4,7 @@ import type { Column, Table } from '../../catalog/model';
 import type { OptionSpec } from '../../catalog/options';
 import { typeSql } from '../../replication/column-types';
 import { quoteName } from '../../sql/quote';
-import type { Cursor } from '../cursor';
+import { type Cursor, stepsIn } from '../cursor';
 import { render } from '../hovers/markdown';
 import { optionCard } from '../hovers/options';
 import { isInIdentity, isKeyIndex } from '../keys';
@@ -27,7 +27,7 @@ export function suggestionsFor(place: Place, cursor: Cursor, isInString: boolean
   const table = 'table' in place ? findTable(place.table, cursor) : undefined;
   switch (place.kind) {
     case 'table':
-      return tables(catalogsInReach(cursor), place.schema);
+      return tables(place, cursor);
     case 'schema':
       return catalog.schemas.values().map(({ name }) => ({ label: quoteName(name), kind: 'schema' }));
     case 'publication':
@@ -50,10 +50,17 @@ export function suggestionsFor(place: Place, cursor: Cursor, isInString: boolean
   }
 }
 
-function tables(catalogs: readonly Catalog[], schema: string | undefined): Suggestion[] {
-  const names = catalogs
+function tables({ schema, given, addedTo }: Place & { kind: 'table' }, cursor: Cursor): Suggestion[] {
+  const listings = addedTo === undefined ? [] : (cursor.catalog?.publications.get(addedTo)?.listings.values() ?? []);
+  // After a space the cursor is past the end of a half-typed statement.
+  const here =
+    cursor.step ??
+    stepsIn(cursor.topology, cursor.file).findLast(({ outermost }) => outermost.span.start < cursor.offset);
+  const earlier = listings.filter(({ site }) => here && site.step.order < here.order);
+  const taken = new Set([...earlier.map(({ table }) => table), ...given.map((name) => findTable(name, cursor))]);
+  const names = catalogsInReach(cursor)
     .flatMap((catalog) => catalog.tables())
-    .filter((table) => isPublishable(table) && table.schema.name === (schema ?? table.schema.name))
+    .filter((table) => isPublishable(table) && !taken.has(table) && table.schema.name === (schema ?? table.schema.name))
     .map((table) => (schema === undefined ? displayName(table) : quoteName(table.name)));
   return [...new Set(names)].map((label) => ({ label, kind: 'table' }));
 }
