@@ -1,5 +1,6 @@
 import { window } from 'vscode';
-import { MIN_WAYS, waysProblem } from '../../server/src/ide/split/ways';
+import { askAndPlan } from '../../server/src/ide/split/dialogue';
+import { waysProblem } from '../../server/src/ide/split/ways';
 import { SplitRequest, type SplitSubject, type TreeNode, TreeRequest } from '../../server/src/lsp/protocol';
 import { quoteQualified } from '../../server/src/sql/quote';
 import type { LanguageServer } from './language-server';
@@ -13,13 +14,13 @@ export async function splitTable(server: LanguageServer, table?: TableToSplit): 
   const client = await server.start();
   const subject = table ? subjectOf(table) : await pickTable(await client.sendRequest(TreeRequest));
   if (!subject) return;
-  // No number of ways gets past a refusal, so it comes before the question.
-  let result = await client.sendRequest(SplitRequest, { ...subject, ways: MIN_WAYS });
-  if ('sql' in result) {
-    const ways = await askForWays(subject.table);
-    if (!ways) return;
-    result = await client.sendRequest(SplitRequest, { ...subject, ways });
-  }
+  const result = await askAndPlan({
+    plan: (answers) => client.sendRequest(SplitRequest, { ...subject, ...answers }),
+    askForNode: async (placeHolder, nodes) =>
+      window.showQuickPick(nodes, { title: `Split ${subject.table}`, placeHolder }),
+    askForWays: () => askForWays(subject.table),
+  });
+  if (!result) return;
   if ('refusal' in result) void window.showWarningMessage(plainText(result.refusal));
   else await openSql(result.sql);
 }

@@ -128,12 +128,23 @@ test('the split command lists each table once, and refuses before it asks for th
   await editor.page.getByRole('treeitem', { name: /^again/ }).waitFor({ state: 'detached' });
 });
 
-test('the split command opens its script', async () => {
+test('the split command asks which of two nodes subscribes, and opens its script', async () => {
+  const node = (name: string) =>
+    `-- replint-node ${name}\nCREATE SUBSCRIPTION ${name} CONNECTION 'host=shop' PUBLICATION ${name};\n`;
+  editor.writeFile('db/005_nodes.sql', node('archive') + node('reports'));
+  await editor.page
+    .getByRole('treeitem', { name: /^reports/ })
+    .first()
+    .waitFor();
   await editor.command('Replint: Split a Table');
   await editor.pick('events');
+  await editor.page.getByPlaceholder('Which node subscribes').waitFor();
+  await editor.screenshot('language-split-node');
+  await editor.pick('reports');
   await editor.answer('how many subscriptions', '2');
   await editor.activeTab('Untitled').waitFor();
-  await eventually(() => editor.visibleText()).toContain('events');
+  await eventually(() => editor.visibleText()).toMatch(/events[^]*reports/);
+  rmSync(join(editor.folder, 'db/005_nodes.sql'));
 });
 
 test('an untitled buffer is reviewed, and settings apply without a restart', async () => {

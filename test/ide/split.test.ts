@@ -208,7 +208,7 @@ test.each<[string, string, Request?]>([
   ['not a name for a node', ORDERS, { to: 'a\nDROP TABLE orders;' }],
   ['not valid', ORDERS, { connection: 'db.internal' }],
 ])('it refuses: %s', (reason, project, request) => {
-  expect(plan(project, request)).toEqual({ refusal: expect.stringContaining(reason) });
+  expect(plan(project, request)).toMatchObject({ refusal: expect.stringContaining(reason) });
 });
 
 test.each([

@@ -69,7 +69,13 @@ export interface SplitTarget {
 }
 
 /** The script, or the reason why none is written. */
-export type SplitResult = { sql: string } | { refusal: string };
+export type SplitResult = { sql: string } | { refusal: string; choice?: NodeChoice };
+
+/** Naming one of these nodes in the request gets past the refusal. */
+export interface NodeChoice {
+  readonly field: 'from' | 'to';
+  readonly nodes: readonly string[];
+}
 
 export interface LocateQuery {
   readonly kind: 'table' | 'identity' | 'filter';

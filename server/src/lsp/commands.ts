@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ErrorCodes, type Location, ResponseError } from 'vscode-languageserver/node';
 import { START_OF_FILE } from './addresses';
+import { askAndPlan } from '../ide/split/dialogue';
 import { COMMANDS, type SplitSubject } from './protocol';
 import type { Session } from './session';
 import { split } from './split';
@@ -28,10 +29,17 @@ export function serveCommands(session: Session): void {
 
 async function askAndSplit(session: Session, subject: SplitSubject): Promise<void> {
   const { window } = session.connection;
-  const choices = USUAL_WAYS.map((ways) => ({ title: String(ways) }));
-  const choice = await window.showInformationMessage(`Split ${subject.table} over how many subscriptions?`, ...choices);
-  if (!choice) return;
-  const result = split(session, subject, Number(choice.title));
+  const ask = async (question: string, answers: readonly string[]): Promise<string | undefined> =>
+    (await window.showInformationMessage(question, ...answers.map((title) => ({ title }))))?.title;
+  const result = await askAndPlan({
+    plan: ({ ways, ...nodes }) => split(session, { ...subject, ...nodes }, ways),
+    askForNode: ask,
+    askForWays: async () => {
+      const answer = await ask(`Split ${subject.table} over how many subscriptions?`, USUAL_WAYS.map(String));
+      return answer === undefined ? undefined : Number(answer);
+    },
+  });
+  if (!result) return;
   if ('refusal' in result) window.showWarningMessage(result.refusal);
   else await openSql(session, result.sql);
 }

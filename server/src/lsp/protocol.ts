@@ -35,6 +35,8 @@ export interface SplitSubject extends Omit<SplitTarget, 'path'> {
   /** The subscription that has the table now, and its slot, for when the files do not show them. */
   subscription?: string;
   slot?: string;
+  /** The subscriber's node, where the files leave a choice. */
+  to?: string;
 }
 
 /** Writes the script that spreads a table over several subscriptions. */

@@ -21,7 +21,7 @@ export function planSplit(review: Review, request: SplitRequest): SplitResult {
     const subject = findSubject(review, request, request.subscription);
     return { sql: writeScript(designSplit(subject, findRoute(subject, request), request, review.findings)) };
   } catch (error) {
-    if (error instanceof SplitRefused) return { refusal: error.message };
+    if (error instanceof SplitRefused) return { refusal: error.message, choice: error.choice };
     throw error;
   }
 }

@@ -59,8 +59,10 @@ function routeOfStream(subject: Subject, stream: Stream, chosen: readonly Stream
     );
   }
   if (chosen.length > 1) {
-    const nodes = [...new Set(chosen.map(({ link }) => quoteName(link.home.node)))];
-    refuse(`${tableName} goes to the nodes ${listOf(nodes)}. Choose one with replint split --to.`);
+    refuseSubscribers(
+      `${tableName} goes to the nodes`,
+      chosen.map(({ link }) => link.home),
+    );
   }
   if (subscription.enabled === false || subscription.slot === null) {
     refuse(`The subscription ${name} is disabled, so the hand-over would wait for it for ever. Enable it first.`);
@@ -112,12 +114,13 @@ function likelySubscriber({ topology, publisher, table }: Subject): Catalog | un
   const others = topology.catalogs.filter((catalog) => catalog !== publisher);
   const holders = others.filter((catalog) => catalog.table(table.schema.name, table.name));
   const candidates = holders.length > 0 ? holders : others;
-  if (candidates.length > 1) {
-    refuse(
-      `The subscriber could be any of ${listOf(candidates.map(({ node }) => quoteName(node)))}. Choose one with replint split --to.`,
-    );
-  }
+  if (candidates.length > 1) refuseSubscribers('The subscriber could be any of', candidates);
   return candidates[0];
+}
+
+function refuseSubscribers(lead: string, catalogs: readonly Catalog[]): never {
+  const nodes = [...new Set(catalogs.map(({ node }) => node))];
+  refuse(`${lead} ${listOf(nodes.map(quoteName))}. Choose one with replint split --to.`, { field: 'to', nodes });
 }
 
 function spareNode({ node }: Catalog): string {

@@ -84,7 +84,8 @@ function refuseRivals(subject: Subject, rivals: readonly Subject[]): void {
     refuse(`Several unrelated projects have a table ${name}. Give the path of one of them.`);
   }
   if (rivals.length > 0) {
-    const nodes = all.map(({ publisher }) => quoteName(publisher.node));
-    refuse(`${name} is on the nodes ${listOf(nodes)}. Name the publisher with replint split --from.`);
+    const nodes = all.map(({ publisher }) => publisher.node);
+    const reason = `${name} is on the nodes ${listOf(nodes.map(quoteName))}. Name the publisher with replint split --from.`;
+    refuse(reason, { field: 'from', nodes });
   }
 }
