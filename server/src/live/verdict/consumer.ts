@@ -4,7 +4,7 @@ import { formatBytes, formatDuration, formatShare } from '../figures-text';
 import { LAG_TOLERANCE } from './figures';
 import { shareOf } from './profile';
 import { confirmedLsn, growth, isFresh, lagOf, type Reading, secondsOf, sentLsn, steps, walLsn } from './readings';
-import { connectOtherSide, moreAccess } from './remedies';
+import { connectOtherSide, moreAccess, sampleLonger } from './remedies';
 import type { Judgement, Stream } from './stream';
 
 /** Connectors commonly confirm once a minute. */
@@ -54,7 +54,7 @@ function inBatches(isHabit: boolean): Judgement {
     confidence: 'medium',
     alternatives: isHabit ? [] : ['consumer-slow', 'not-confirming'],
     summary: 'The walsender keeps up, and the consumer confirms now and then, so the lag rises and falls.',
-    advice: [!isHabit && { text: 'To see that it confirms regularly, sample for longer (--duration 130).' }],
+    advice: [!isHabit && { text: sampleLonger(130, 'to see that it confirms regularly') }],
   };
 }
 
@@ -108,7 +108,7 @@ function notConfirming(stream: Stream, silentSeconds: number): Judgement {
         text: 'Check that the consumer commits its offsets and reports them as flushed. A connector whose tables are quiet needs a heartbeat (in Debezium, heartbeat.interval.ms and heartbeat.action.query) to have anything to confirm.',
       },
       !isOverdue && {
-        text: 'Some consumers confirm only once a minute. To rule that out, sample for longer (--duration 70).',
+        text: `Some consumers confirm only once a minute. ${sampleLonger(70, 'to rule that out')}`,
       },
       now.subscription ? moreAccess(stream, 'subscriber') : connectOtherSide(stream, 'see whether its worker is stuck'),
     ],

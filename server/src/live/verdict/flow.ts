@@ -9,7 +9,7 @@ import { repairFilter, riskyFilterEvidence, riskyFiltersOf } from './errors';
 import { LAG_TOLERANCE } from './figures';
 import { busyShare, isHidden, shareOf } from './profile';
 import { confirmedLsn, type Gauge, keepsUp, lagOf, latest, leaderOf, receivedLsn, sentLsn } from './readings';
-import { connectOtherSide, moreAccess } from './remedies';
+import { connectOtherSide, moreAccess, sampleLonger } from './remedies';
 import type { Judgement, Stream } from './stream';
 
 /** A process that is busy for this share of the time has no room left. */
@@ -174,7 +174,7 @@ function undecided(stream: Stream): Judgement {
       {
         text: wait
           ? `Look up ${wait} under "Wait Events" in PostgreSQL's manual.`
-          : 'Sample for longer (--duration 60) while the lag stands.',
+          : sampleLonger(60, 'while the lag stands'),
       },
       connectOtherSide(stream, 'see both processes'),
     ],

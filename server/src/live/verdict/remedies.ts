@@ -23,12 +23,18 @@ export function moreAccess({ now }: Stream, side: Side): Advice | undefined {
 
 export function connectOtherSide({ now }: Stream, toLearn: string): Advice | undefined {
   if (!now.subscription) {
-    const text = `If the consumer is PostgreSQL, connect Replint to that subscriber too (--subscriber) to ${toLearn}.`;
+    const text = `If the consumer is PostgreSQL, connect Replint to that subscriber too, to ${toLearn}. On the command line, add --subscriber.`;
     return now.slot?.plugin === 'pgoutput' ? { text } : undefined;
   }
   return now.slot || now.publisherProblem
     ? undefined
-    : { text: `Connect Replint to this subscription's publisher too (--publisher) to ${toLearn}.` };
+    : {
+        text: `Connect Replint to this subscription's publisher too, to ${toLearn}. On the command line, add --publisher.`,
+      };
+}
+
+export function sampleLonger(seconds: number, purpose: string): string {
+  return `Sample for ${seconds} seconds ${purpose}. On the command line, add --duration ${seconds}.`;
 }
 
 export function endBlocker(blockers: readonly Blocker[], side: Side): Advice {
