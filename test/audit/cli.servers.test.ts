@@ -90,6 +90,16 @@ test("replint.json's severities and external consumers apply, and its nodes do n
   expect(statusWith({ rules: { typo: 'off' } })).toBe(2);
 });
 
+test('annotations and SARIF name the object, as there is no file to open', async () => {
+  const database = await databaseWith(source, 'CREATE TABLE logs (line text); CREATE PUBLICATION p FOR TABLE logs');
+  const report = (format: string) =>
+    runCli(['audit', '--publisher', source.url(database, 'monitor'), '--format', format]).stdout;
+  expect(report('github')).toMatch(/^::error title=identity-missing::table public\.logs%0A/);
+  expect(JSON.parse(report('sarif')).runs[0].results[0].locations[0].logicalLocations).toEqual([
+    { name: 'table public.logs' },
+  ]);
+});
+
 test('odd names steer no terminal, forge no line and stay whole in the SQL', async () => {
   const tables = ODD_NAMES.map(
     (name) => `CREATE TABLE ${pg.escapeIdentifier(name)} (${pg.escapeIdentifier(name)} int NOT NULL UNIQUE);`,

@@ -1,18 +1,25 @@
 import { printable } from '../../sql/printable';
-import { describeFailure, locate, type Outcome } from './reported';
+import type { Span } from '../../sql/source';
+import { canOpen, describeFailure, locate, type Outcome } from './reported';
 
 const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
 
 const data = (text: string): string => printable(text.replace(/[%\r\n]/g, encodeURIComponent));
 const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
 
+function placeOf(span: Span): string {
+  const { file, line, column, endLine, endColumn } = locate(span);
+  // GitHub drops an annotation that has columns and spans lines.
+  const columns = line === endLine ? `,col=${column},endColumn=${endColumn}` : '';
+  return `file=${property(file)},line=${line},endLine=${endLine}${columns},`;
+}
+
 /** Workflow commands, which GitHub Actions turns into annotations. */
-export function formatGithub({ findings, failures }: Outcome): string {
-  const annotations = findings.map(({ rule, severity, span, message, help }) => {
-    const { file, line, column, endLine, endColumn } = locate(span);
-    // GitHub drops an annotation that has columns and spans lines.
-    const columns = line === endLine ? `,col=${column},endColumn=${endColumn}` : '';
-    return `::${COMMANDS[severity]} file=${property(file)},line=${line},endLine=${endLine}${columns},title=${rule}::${data(help ? `${message}\n${help}` : message)}\n`;
+export function formatGithub({ findings, failures, isLive = false }: Outcome): string {
+  const annotations = findings.map(({ rule, severity, span, message, help, object }) => {
+    const [place, heading] = canOpen(span, isLive) ? [placeOf(span), undefined] : ['', object];
+    const text = [heading, message, help].filter(Boolean).join('\n');
+    return `::${COMMANDS[severity]} ${place}title=${rule}::${data(text)}\n`;
   });
   return [
     ...annotations,

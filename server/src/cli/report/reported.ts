@@ -30,6 +30,11 @@ export function displayPath(path: string): string {
   return isAbsolute(path) ? pathWithin(process.cwd(), path) || '.' : path;
 }
 
+/** A pulled catalog is no file that the reader could open. */
+export function canOpen({ file }: Span, isLive: boolean): boolean {
+  return !isLive || isAbsolute(file.path);
+}
+
 export function locate({ file, start, end }: Span): Location {
   const [from, to] = [file.positionAt(start), file.positionAt(end)];
   return {

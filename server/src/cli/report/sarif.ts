@@ -38,12 +38,14 @@ export function formatSarif({ findings, failures }: Outcome): string {
         })),
       },
     ],
-    results: findings.map(({ rule, severity, span, message, help, related }) => ({
+    results: findings.map(({ rule, severity, span, message, help, object, related }) => ({
       ruleId: rule,
       ruleIndex: rules.findIndex(({ id }) => id === rule),
       level: LEVELS[severity],
       message: { text: help ? `${message} ${help}` : message },
-      locations: [{ physicalLocation: physicalLocation(span) }],
+      locations: [
+        { physicalLocation: physicalLocation(span), logicalLocations: object ? [{ name: object }] : undefined },
+      ],
       relatedLocations: related.map((other, id) => ({
         id,
         message: { text: other.message },

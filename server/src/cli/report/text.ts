@@ -1,11 +1,10 @@
-import { isAbsolute } from 'node:path';
 import { styleText } from 'node:util';
 import type { Finding } from '../../review/finding';
 import type { Severity } from '../../rules/rule';
 import { withoutSecrets } from '../../sql/secrets';
 import type { Span } from '../../sql/source';
 import { printable } from '../../sql/printable';
-import { locate, type Outcome, plural } from './reported';
+import { canOpen, locate, type Outcome, plural } from './reported';
 
 const WORST_FIRST = ['error', 'warning', 'info'] as const;
 const COLOURS = { error: 'red', warning: 'yellow', info: 'blue' } as const;
@@ -31,10 +30,8 @@ function formatFinding(finding: Finding, isLive: boolean): string {
   const { rule, severity, span, message, help, object } = finding;
   const [fix] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
   const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
-  // A pulled catalog is no file that the reader could open.
-  const canOpen = ({ file }: Span): boolean => !isLive || isAbsolute(file.path);
-  const heading = isLive && object ? [...(canOpen(span) ? [placeOf(span)] : []), object] : [placeOf(span)];
-  const related = finding.related.filter((other) => canOpen(other.span));
+  const heading = isLive && object ? [...(canOpen(span, isLive) ? [placeOf(span)] : []), object] : [placeOf(span)];
+  const related = finding.related.filter((other) => canOpen(other.span, isLive));
   const lines = [
     `${styleText('bold', printable(heading.join(': ')))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
     `  ${printable(message)}`,
