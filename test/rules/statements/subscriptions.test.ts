@@ -30,6 +30,11 @@ refuses(invalidSubscription, START, [
     'cannot enable subscription that does not have a slot name',
   ],
   [`«${DETACH}|${DISABLE}» ${ALTER} SET ([[failover]])`, 'for a subscription that does not have a slot name'],
+  [`${DISABLE} ${ALTER} SET (slot_name = other, [[two_phase = «off|on»]])`, 'cannot be altered at the same time'],
+  [
+    `${DISABLE} ${ALTER} SET ([[«two_phase|failover» = false]], slot_name = NONE)`,
+    'cannot be altered at the same time',
+  ],
   [`${ALTER} CONNECTION [['host=db «database|dbname»=app']]`, 'invalid connection string syntax'],
   [`${ALTER} CONNECTION [['«jdbc:|»postgresql://db/app']]`, 'invalid connection string syntax'],
   [`CREATE SUBSCRIPTION [["a-b"]] ${TO} q«| WITH (slot_name = a_b)»`, 'could not create replication slot "a-b"'],

@@ -206,6 +206,11 @@ function setOptions(scope: Scope, subscription: Subscription, given: Given): voi
       });
     }
     if (reachesPublisher) refuseInTransaction(scope, `ALTER SUBSCRIPTION ... SET (${option})`, span);
+    if (reachesPublisher && option === 'two_phase' && given.slot_name) {
+      refuse('syntax_error', span, '"slot_name" and "two_phase" cannot be altered at the same time', {
+        advice: 'Set them in two statements.',
+      });
+    }
   }
   if (given.slot_name) journal.set(subscription, 'slot', slot);
   journal.set(subscription, 'options', { ...subscription.options, ...given });

@@ -12,6 +12,7 @@ export const invalidSubscription: Rule = {
 - a publication named twice, added twice, or dropped when it is absent or the last;
 - a refresh while the subscription is disabled, or with \`copy_data\` under two-phase;
 - \`slot_name = NONE\`, \`failover\` or \`two_phase\` set while it is enabled;
+- \`slot_name\` and \`two_phase = false\` set in one statement;
 - a connection string that libpq cannot read;
 - a subscription name that is no valid slot name, with no \`slot_name\` given.`,
     remedy: "The finding quotes the server's error and says which step has to come first.",
