@@ -74,7 +74,18 @@ refuses(slotAfterWrite, '', [
   [`BEGIN; «CREATE PUBLICATION|DROP PUBLICATION IF EXISTS» p; SELECT ${SLOT}`, 'has performed writes'],
 ]);
 
-const { fixes } = ruleTester(invalidSubscription);
+const { fixes, reports } = ruleTester(invalidSubscription);
+
+reports(
+  "in 17's words",
+  `${START}
+ALTER SUBSCRIPTION s SET (failover);
+--                        ^^^^^^^^ cannot set failover for enabled subscription
+${DETACH}
+ALTER SUBSCRIPTION s SET (failover);
+--                        ^^^^^^^^ cannot set option "failover" for a subscription that does not have a slot name`,
+  { versions: [17] },
+);
 
 fixes(
   'names the slot',

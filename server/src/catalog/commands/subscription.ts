@@ -197,9 +197,12 @@ function setOptions(scope: Scope, subscription: Subscription, given: Given): voi
   for (const option of ['two_phase', 'failover']) {
     const span = given[option]?.source?.site.span;
     if (!span) continue;
-    const named = catalog.version === 17 ? option : `option "${option}"`;
+    const named = `option "${option}"`;
     const reachesPublisher = option === 'failover' || given[option]?.value === 'false';
-    if (subscription.enabled) refuse(WRONG_STATE, span, `cannot set ${named} for enabled subscription`, whileDisabled);
+    if (subscription.enabled) {
+      const error = `cannot set ${catalog.version === 17 ? option : named} for enabled subscription`;
+      refuse(WRONG_STATE, span, error, whileDisabled);
+    }
     if (reachesPublisher && subscription.slot === null) {
       refuse(WRONG_STATE, span, `cannot set ${named} for a subscription that does not have a slot name`, {
         advice: 'Give it a slot first.',
