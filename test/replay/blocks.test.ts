@@ -32,6 +32,13 @@ describe('guards', () => {
        ${block(`IF NOT EXISTS (${MEMBER} 'drafts') THEN ${ADD} drafts; END IF;`)}`,
     ],
     [
+      'the view has no unlogged partition under ALL TABLES',
+      `CREATE TABLE trips (id int PRIMARY KEY) PARTITION BY LIST (id);
+       CREATE UNLOGGED TABLE drafts PARTITION OF trips DEFAULT;
+       DROP PUBLICATION fleet; CREATE PUBLICATION fleet FOR ALL TABLES WITH (publish = 'insert');
+       ${block(`IF EXISTS (${MEMBER} 'drafts') THEN ALTER PUBLICATION fleet DROP TABLE drafts; END IF;`)}`,
+    ],
+    [
       'a table that may have been dropped may be there',
       `${block('IF (SELECT count(*) FROM scans) = 0 THEN DROP TABLE scans; END IF;')}${ADD} scans;`,
     ],

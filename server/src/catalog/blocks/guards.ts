@@ -95,11 +95,11 @@ function isPublished(scope: Scope, from: readonly string[], name: string, subjec
   if (!publication) return undefined;
   const isSentAs = (leaf: Table): boolean => coverageBy(publication, leaf)?.sentAs === table;
   if (from.includes('pg_publication_tables')) {
-    // The view shows an unlogged partition too, of which nothing is sent.
+    // Unless under ALL TABLES, the view shows an unlogged partition too, of which nothing is sent.
     const parent = table.persistence === 'unlogged' && !table.isPartitioned ? table.partitionOf?.parent : undefined;
     const isShown = publication.viaRoot.value
       ? isSentAs(table)
-      : parent !== undefined && coverageBy(publication, parent) !== undefined;
+      : parent !== undefined && !publication.allTables && coverageBy(publication, parent) !== undefined;
     return isPresent(isShown || leavesOf(table).some(isSentAs), publication.membersKnown);
   }
   return from.includes('pg_publication_rel')
