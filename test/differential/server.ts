@@ -82,6 +82,8 @@ export class Server {
 
   /** What the catalogs say, and which writes fail for want of an identity. */
   async facts(): Promise<string[]> {
+    // A session keeps a stale answer about a partition whose parent changed schema, until any publication changes.
+    await this.client.query('BEGIN; CREATE PUBLICATION flush FOR ALL TABLES; ROLLBACK');
     const facts: string[] = (await this.client.query({ name: 'facts', text: FACTS })).rows.map(({ fact }) => fact);
     for (const { name, sql, column } of (await this.client.query(LEAVES)).rows) {
       const writes = { update: `UPDATE ${sql} SET ${column} = DEFAULT`, delete: `DELETE FROM ${sql}` };
