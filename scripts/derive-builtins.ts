@@ -6,7 +6,10 @@ import { Cluster } from '../test/support/postgres';
 const VERSIONS = [14, 15, 16, 17, 18];
 const OUTPUT = 'server/src/catalog/expressions/builtins.generated.json';
 
-/** A line for each name: the name, a space and its entries, joined by `;`. An entry that some versions lack ends in `@` and the versions that have it. */
+/**
+ * A line for each name: the name, a space and its entries, joined by `;`. An entry that some versions lack ends in `@`
+ * and the versions that have it.
+ */
 function merge(byVersion: Map<number, Builtins>, section: keyof Builtins): string[] {
   const names = new Map<string, Map<string, number[]>>();
   for (const [version, builtins] of byVersion) {

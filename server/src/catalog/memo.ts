@@ -19,7 +19,7 @@ export class Memo<Result> {
 
 const MAX_SHARED = 10_000;
 
-/** Projects repeat one filter or option on many tables, and what holds no place in the text need only be worked out once. */
+/** Projects repeat a filter or option on many tables, and what holds no place in the text is worked out once. */
 export class SharedResults<Result> {
   readonly #results = new Map<string, Result>();
 

@@ -23,13 +23,13 @@ export function moreAccess({ now }: Stream, side: Side): Advice | undefined {
 
 export function connectOtherSide({ now }: Stream, toLearn: string): Advice | undefined {
   if (!now.subscription) {
-    const text = `If the consumer is PostgreSQL, connect Replint to that subscriber too, to ${toLearn}. On the command line, add --subscriber.`;
+    const text = `If the consumer is PostgreSQL, also connect Replint to that subscriber to ${toLearn}. On the command line, add --subscriber.`;
     return now.slot?.plugin === 'pgoutput' ? { text } : undefined;
   }
   return now.slot || now.publisherProblem
     ? undefined
     : {
-        text: `Connect Replint to this subscription's publisher too, to ${toLearn}. On the command line, add --publisher.`,
+        text: `Also connect Replint to this subscription's publisher to ${toLearn}. On the command line, add --publisher.`,
       };
 }
 
