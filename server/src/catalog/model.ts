@@ -60,8 +60,8 @@ export interface Table {
   indexes: readonly Index[];
   /** Otherwise it may have more indexes, a primary key included. */
   indexesKnown: boolean;
-  /** The latest drop of an index or key, to blame for what is missing. */
-  indexDropped: { index: Index; site: Site } | undefined;
+  /** Oldest first, to blame for what is missing. */
+  droppedIndexes: readonly DroppedIndex[];
   checks: readonly Check[];
   identity: Identity;
   isPartitioned: boolean;
@@ -146,13 +146,20 @@ export interface Index {
   readonly include: readonly Column[];
   readonly predicate: StoredExpression | undefined;
   /** Its keys and included columns as first written. A copy is named after these, whatever was renamed since. */
-  readonly nameParts?: readonly { column: string | undefined; expression: Expr | undefined }[];
+  nameParts?: readonly { column: string | undefined; expression: Expr | undefined }[];
   /** The partitioned table's index that this one stands for. */
   parent: Index | undefined;
   /** The files choose it as an identity and never create it, so its keys are unknown. */
   readonly isOpaque: boolean;
   isDropped: boolean;
   created: Site;
+}
+
+export interface DroppedIndex {
+  readonly index: Index;
+  readonly site: Site;
+  /** The server made an equal one in its place. */
+  readonly isRebuilt: boolean;
 }
 
 /** Either a column or an expression. */

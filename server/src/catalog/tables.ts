@@ -26,7 +26,7 @@ export function addTable(scope: Scope, known: Pick<Table, 'name' | 'schema'> & P
     columnsKnown: known.columnsKnown ?? false,
     indexes: NONE,
     indexesKnown: known.indexesKnown ?? false,
-    indexDropped: undefined,
+    droppedIndexes: NONE,
     checks: NONE,
     identity: known.identity ?? UNKNOWN_IDENTITY,
     isPartitioned: known.isPartitioned ?? false,

@@ -8,6 +8,12 @@ const PUBLISH = 'CREATE PUBLICATION p FOR TABLE t;';
 const PARTITIONED = `CREATE TABLE t (a int NOT NULL) PARTITION BY LIST (a);
 CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
 CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);`;
+const BY_INHERITED_INDEX = `CREATE TABLE t (a int NOT NULL, b int NOT NULL, c int) PARTITION BY LIST (a);
+CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
+CREATE UNIQUE INDEX ON t (a, b);
+ALTER TABLE t1 REPLICA IDENTITY USING INDEX t1_a_b_idx;
+${PUBLISH}`;
+const RETYPE = 'ALTER TABLE t ALTER b TYPE bigint;';
 
 reports(
   'a keyless table',
@@ -54,6 +60,29 @@ reports(
 ${PUBLISH}
 ALTER TABLE t DROP CONSTRAINT t_pkey;
 --            ^^^^^^^^^^^^^^^^^^^^^^ no replica identity`,
+);
+reports(
+  'the drop of the key, though another index goes later',
+  `CREATE TABLE t (a int PRIMARY KEY, b int);
+CREATE INDEX i ON t (b);
+${PUBLISH}
+ALTER TABLE t DROP CONSTRAINT t_pkey;
+--            ^^^^^^^^^^^^^^^^^^^^^^ no replica identity
+DROP INDEX i;`,
+);
+reports(
+  "a new type, which rebuilds a partition's identity index",
+  `${BY_INHERITED_INDEX}
+ALTER TABLE t ALTER b TYPE bigint;
+--            ^^^^^^^^^^^^^^^^^^^ no replica identity`,
+  ALL_VERSIONS,
+);
+reports(
+  'a new expression, which does so too',
+  `${BY_INHERITED_INDEX.replace('b int', 'b int GENERATED ALWAYS AS (c) STORED')}
+ALTER TABLE t ALTER b SET EXPRESSION AS (c + 1);
+--            ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ no replica identity`,
+  { versions: [17] },
 );
 reports(
   'not a later drop of some other index',
@@ -121,6 +150,16 @@ CREATE PUBLICATION p FOR TABLE t;
 );
 
 accepts('a table that the files never create', PUBLISH);
+accepts('a new type outside the identity', `${BY_INHERITED_INDEX} ALTER TABLE t ALTER c TYPE bigint;`);
+accepts(
+  "a new type under a partition's own index",
+  `${BY_INHERITED_INDEX.replace('INDEX ON t', 'INDEX ON t1')} ${RETYPE}`,
+);
+accepts(
+  'a rebuilt index that is chosen again, under the name that a renamed column gives it',
+  `${BY_INHERITED_INDEX} ALTER TABLE t RENAME b TO d; ALTER TABLE t ALTER d TYPE bigint;
+ALTER TABLE t1 REPLICA IDENTITY USING INDEX t1_a_d_idx;`,
+);
 accepts('an unknown table that gets a column', `ALTER TABLE t ADD COLUMN c int; ${PUBLISH}`);
 accepts(
   'inserts and truncates alone',
@@ -149,6 +188,11 @@ ALTER PUBLICATION dbz_publication ADD TABLE t;`,
 ALTER TABLE public.t REPLICA IDENTITY USING INDEX t_a_key;
 ALTER PUBLICATION dbz_publication ADD TABLE t;`,
   { safety: 'safe' },
+);
+fixes(
+  'by choosing a rebuilt index again',
+  `${BY_INHERITED_INDEX}\n${RETYPE}`,
+  `${BY_INHERITED_INDEX}\n${RETYPE}\nALTER TABLE public.t1 REPLICA IDENTITY USING INDEX t1_a_b_idx;`,
 );
 fixes(
   'with FULL and the index that a subscriber then needs',

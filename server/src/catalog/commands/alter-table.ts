@@ -6,6 +6,7 @@ import { UNKNOWN_IDENTITY } from '../tables';
 import { addColumn, changeColumn, dropColumnByName, setExpression, setNotNull, setType } from './columns';
 import { addConstraint, addConstraints, checksNamed, dropConstraint } from './constraints';
 import { attachPartition, detachPartition, disinherit, inherit } from './hierarchy';
+import { rebuildPartitionIndexes } from './rebuild-indexes';
 import { setReplicaIdentity } from './replica-identity';
 
 /** The server runs a statement's actions in these passes, and only within a pass as written. */
@@ -96,7 +97,8 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
     case 'drop-column':
       return dropColumnByName(scope, table, only, action);
     case 'set-type':
-      return changeColumn(scope, table, only, action.column, (column, owner) => setType(scope, column, owner, action));
+      changeColumn(scope, table, only, action.column, (column, owner) => setType(scope, column, owner, action));
+      return rebuildPartitionIndexes(scope, table, action.column.name, site);
     case 'set-not-null':
       return changeColumn(scope, table, only, action.column, (column, owner) =>
         setNotNull(scope, column, owner, action, owner !== table),
@@ -104,9 +106,9 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
     case 'set-filler':
       return changeColumn(scope, table, only, action.column, (column) => journal.set(column, 'filler', action.filler));
     case 'set-expression':
-      return changeColumn(scope, table, only, action.column, (column, owner) =>
-        setExpression(scope, column, owner, action),
-      );
+      changeColumn(scope, table, only, action.column, (column, owner) => setExpression(scope, column, owner, action));
+      if (action.expression) rebuildPartitionIndexes(scope, table, action.column.name, site);
+      return;
     case 'add-constraint':
       return addConstraint(scope, table, action.constraint, only);
     case 'drop-constraint':

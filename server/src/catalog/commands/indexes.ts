@@ -175,7 +175,7 @@ export function attachIndex(scope: Scope, parent: QualifiedName, name: Qualified
   if (index) scope.journal.set(index, 'parent', scope.findIndex(parent));
 }
 
-export function dropIndex(scope: Scope, index: Index, site: Site): void {
+export function dropIndex(scope: Scope, index: Index, site: Site, isRebuilt = false): void {
   const { journal } = scope;
   const { table } = index;
   if (index.isDropped) return;
@@ -186,9 +186,9 @@ export function dropIndex(scope: Scope, index: Index, site: Site): void {
     'indexes',
     table.indexes.filter((other) => other !== index),
   );
-  journal.set(table, 'indexDropped', { index, site });
+  journal.append(table, 'droppedIndexes', { index, site, isRebuilt });
   for (const partition of table.partitions.values()) {
-    for (const heir of partition.indexes) if (heir.parent === index) dropIndex(scope, heir, site);
+    for (const heir of partition.indexes) if (heir.parent === index) dropIndex(scope, heir, site, isRebuilt);
   }
 }
 

@@ -18,9 +18,9 @@ export interface TableChange {
 }
 
 function needsOf(table: Table, columns: readonly Column[]): (Site | undefined)[] {
-  const { created, identity, indexDropped, indexes } = table;
+  const { created, identity, droppedIndexes, indexes } = table;
   const keys = indexes.filter((index) => index.constraint === 'primary').map((index) => index.created);
-  return [created, identity.site, indexDropped?.site, ...keys, ...columns.map((column) => column.changed)];
+  return [created, identity.site, droppedIndexes.at(-1)?.site, ...keys, ...columns.map((column) => column.changed)];
 }
 
 export function setIdentity(table: Table, choice: 'default' | 'full' | Index): TableChange {

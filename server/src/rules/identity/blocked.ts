@@ -1,7 +1,7 @@
 import { type Catalog, displayName, sqlName } from '../../catalog/catalog';
 import type { Remark } from '../../catalog/events';
 import { lineageOf } from '../../catalog/membership';
-import type { Table } from '../../catalog/model';
+import type { DroppedIndex, Table } from '../../catalog/model';
 import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/write-check';
 import { publishedTables, sendsOldRows } from '../../replication/published';
 import { groupBy } from '../../sql/groups';
@@ -145,17 +145,22 @@ function fullForAWhile(writes: readonly BlockedWrite[]): Fix[] {
   return [{ title: 'Set REPLICA IDENTITY FULL for this write alone', safety: 'unsafe', edits }];
 }
 
+/** The drop of the index that would otherwise be the table's identity. */
+export function lostKeyOf({ identity, droppedIndexes }: Table): DroppedIndex | undefined {
+  return droppedIndexes.findLast(({ index, isRebuilt }) =>
+    identity.form === 'default' ? index.constraint === 'primary' && !isRebuilt : index === identity.index,
+  );
+}
+
 /** The statements that made a table's identity what it is. */
 export function identityCauses(table: Table): Cause[] {
   const identity = effectiveIdentity(table);
-  const { form, index: chosen } = table.identity;
-  const dropped = table.indexDropped;
-  const wasIdentity =
-    form === 'index' ? chosen?.isDropped : form === 'default' && dropped?.index.constraint === 'primary';
+  const { form } = table.identity;
+  const lost = identity.kind === 'none' ? lostKeyOf(table) : undefined;
   const key = identity.kind === 'key' ? identity.index : table.indexes.find((index) => index.constraint === 'primary');
   return [
     identityCause(table),
-    { site: identity.kind === 'none' && wasIdentity ? dropped?.site : undefined, message: 'Its key is dropped here' },
+    { site: lost?.site, message: `Its key is ${lost?.isRebuilt ? 'rebuilt' : 'dropped'} here` },
     { site: form === 'default' ? key?.created : undefined, message: 'Its primary key is made here' },
     createdCause(table),
   ];

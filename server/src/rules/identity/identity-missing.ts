@@ -12,7 +12,7 @@ import { identityRemedies } from '../fixes/identity';
 import { setPublicationOption } from '../fixes/options';
 import type { Report, Rule } from '../rule';
 import { tableObject, tableOrPartitions } from '../wording';
-import { type Blocked, blockCauses, identityCauses, reportBlocked, rootOf } from './blocked';
+import { type Blocked, blockCauses, identityCauses, lostKeyOf, reportBlocked, rootOf } from './blocked';
 
 export const identityMissing: Rule = {
   id: 'identity-missing',
@@ -25,7 +25,9 @@ PostgreSQL lets you publish a table that has none. From then on it refuses each 
 when nothing subscribes: \`cannot update table "t" because it does not have a replica identity and publishes updates\`.
 
 A unique index is no identity until it is chosen as one, and a deferrable primary key never is. Partitions and
-inheritance children do not take over their parent's setting. Once the chosen index is dropped, nothing steps in.
+inheritance children do not take over their parent's setting. Once the chosen index is dropped, nothing steps in. A
+partition also loses an identity index that it has from its parent when the type or expression of one of the index's
+columns changes.
 
 The rule judges the state after the last migration, and a migration's own UPDATE or DELETE where it stands. It also
 covers the tables in \`assumePublished\`, for publications that are made outside the files.`,
@@ -109,6 +111,8 @@ function adviceFor(table: Table): string {
   const parent = table.partitionOf?.parent ?? table.parents[0];
   const ways = 'choose a unique index with REPLICA IDENTITY USING INDEX, or set REPLICA IDENTITY FULL.';
   if (form === 'nothing') return `REPLICA IDENTITY NOTHING turns it off. Use DEFAULT with a primary key, ${ways}`;
+  if (lostKeyOf(table)?.isRebuilt)
+    return "When a column's type or expression changes, the indexes that partitions have from their parent are built anew, and are no longer their identity. Set REPLICA IDENTITY USING INDEX again on each partition, in the same transaction.";
   if (form === 'index')
     return `Its identity index was dropped, and no other steps in by itself. Use DEFAULT with a primary key, ${ways}`;
   if (primaryKeyOf(table)) return `A deferrable primary key does not count. Make it immediate, ${ways}`;

@@ -1,5 +1,5 @@
 import { displayName } from '../../catalog/catalog';
-import type { Column, Site, Table } from '../../catalog/model';
+import type { Column, DroppedIndex, Site, Table } from '../../catalog/model';
 import { renamedApart } from '../../replication/past';
 import { sendsOldRows } from '../../replication/published';
 import type { Receiver } from '../../replication/receivers';
@@ -101,13 +101,13 @@ export function rowReport(
   ];
 }
 
-/** The latest drop of an index, if the subscriber would find its rows with that one. */
-export function lostIndexOf(receiver: Receiver, leaf: Table): Table['indexDropped'] {
-  const lost = leaf.indexDropped;
-  if (!lost) return undefined;
-  const index = { ...lost.index, isDropped: false };
-  const identity = leaf.identity.index === lost.index ? { ...leaf.identity, index } : leaf.identity;
-  return findLookupFault(receiver, { ...leaf, identity, indexes: [...leaf.indexes, index] }) ? undefined : lost;
+/** The latest drop of an index with which the subscriber would find its rows. */
+export function lostIndexOf(receiver: Receiver, leaf: Table): DroppedIndex | undefined {
+  return leaf.droppedIndexes.findLast((lost) => {
+    const index = { ...lost.index, isDropped: false };
+    const identity = leaf.identity.index === lost.index ? { ...leaf.identity, index } : leaf.identity;
+    return !findLookupFault(receiver, { ...leaf, identity, indexes: [...leaf.indexes, index] });
+  });
 }
 
 /** First on the subscriber, then by another identity on the publisher. */
