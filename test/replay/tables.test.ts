@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { reviewOf } from '../support/findings';
 
-const tableAfter = (sql: string) => reviewOf(sql).topologies[0]!.catalogs[0]!.table('public', 't')!;
+const tableAfter = (sql: string, pgVersion = 18) =>
+  reviewOf(sql, { pgVersion }).topologies[0]!.catalogs[0]!.table('public', 't')!;
 
 test.each([
   ['a int UNIQUE, b int PRIMARY KEY', ['t_pkey', 't_a_key']],
@@ -15,4 +16,36 @@ test.each([
 test("an included column is part of an index's name, even one that the files do not show", () => {
   const { indexes } = tableAfter('CREATE TABLE t (a int); CREATE INDEX ON t (a) INCLUDE (added_elsewhere);');
   expect(indexes.map(({ name }) => name)).toEqual(['t_a_added_elsewhere_idx']);
+});
+
+const ATTACH = 'ALTER TABLE top ATTACH PARTITION t DEFAULT;';
+const topWith = (column: string) => `CREATE TABLE top (${column}) PARTITION BY LIST (a);`;
+
+test.each([
+  [16, `${topWith('a int PRIMARY KEY')} ${ATTACH}`, ['t_a_key']],
+  [17, `${topWith('a int PRIMARY KEY')} ${ATTACH}`, ['t_a_key', 't_pkey']],
+  [17, `${topWith('a int UNIQUE')} ${ATTACH}`, ['t_a_key']],
+  [17, `${topWith('a int')} ${ATTACH} ALTER TABLE top ADD PRIMARY KEY (a);`, ['t_a_key']],
+])('on %i, a table with a UNIQUE has after "%s" the indexes %j', (version, sql, names) => {
+  const { indexes } = tableAfter(`CREATE TABLE t (a int NOT NULL UNIQUE); ${sql}`, version);
+  expect(indexes.map(({ name }) => name)).toEqual(names);
+});
+
+const PARTITION = 'CREATE TABLE t PARTITION OF top DEFAULT;';
+
+test.each([
+  [`${topWith('a int NOT NULL')} ${PARTITION}`, false],
+  [`${topWith('a int NOT NULL')} CREATE TABLE t (a int NOT NULL); ${ATTACH}`, false],
+  [`${topWith('a int')} CREATE TABLE t (a int NOT NULL); ${ATTACH}`, true],
+  [`${topWith('a int NOT NULL')} CREATE TABLE t PARTITION OF top (a NOT NULL) DEFAULT;`, true],
+  [`${topWith('a int')} ${PARTITION} ALTER TABLE t ALTER a SET NOT NULL; ALTER TABLE top ALTER a SET NOT NULL;`, true],
+  [
+    `${topWith('a int NOT NULL')} CREATE TABLE mid PARTITION OF top (a NOT NULL) DEFAULT PARTITION BY LIST (a);
+     CREATE TABLE t PARTITION OF mid DEFAULT;`,
+    true,
+  ],
+])("after %s, whether a partition's NOT NULL outlasts its parent's on 18 is %s, and never on 17", (sql, stays) => {
+  const notNullOn = (version: number) =>
+    tableAfter(`${sql} ALTER TABLE top ALTER a DROP NOT NULL;`, version).columns[0]!.notNull;
+  expect([notNullOn(17), notNullOn(18)]).toEqual([false, stays]);
 });

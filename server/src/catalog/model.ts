@@ -87,6 +87,8 @@ export interface Column {
   /** Undefined, like `notNull`, where the files do not show it. */
   type: ColumnType | undefined;
   notNull: boolean | undefined;
+  /** Of a partition: from 18, its NOT NULL then outlasts its parent's. */
+  hasOwnNotNull?: boolean;
   /** Unqualified, as the column was created with it. */
   collation?: string;
   filler: ColumnFiller | 'unknown';

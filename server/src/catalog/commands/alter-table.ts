@@ -5,7 +5,7 @@ import type { Scope } from '../scope';
 import { UNKNOWN_IDENTITY } from '../tables';
 import { addColumn, changeColumn, dropColumnByName, setExpression, setNotNull, setType } from './columns';
 import { addConstraint, addConstraints, checksNamed, dropConstraint } from './constraints';
-import { attachPartition, detachPartition, disinherit, inherit } from './hierarchy';
+import { attachTable, detachPartition, disinherit, inherit } from './hierarchy';
 import { rebuildPartitionIndexes } from './rebuild-indexes';
 import { setReplicaIdentity } from './replica-identity';
 
@@ -126,7 +126,7 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
     case 'detach-partition': {
       const partition = scope.useTable(action.partition);
       if (partition && action.kind === 'attach-partition')
-        attachPartition(scope, table, partition, scope.site(action.partition.span));
+        attachTable(scope, table, partition, scope.site(action.partition.span));
       else if (partition) detachPartition(scope, partition);
       return;
     }

@@ -192,13 +192,15 @@ export function setType(scope: Scope, column: Column, table: Table, { type, span
 export function setNotNull(
   scope: Scope,
   column: Column,
-  { identity, parents }: Table,
+  { identity, parents, partitionOf }: Table,
   { notNull, span }: Action<'set-not-null'>,
   isPassedDown: boolean,
 ): void {
-  // From 18 NOT NULL is a constraint, and an inheritance child may have its own beside its parent's.
-  const mayStay = scope.catalog.version >= 18 && parents.length > 0 && isPassedDown;
-  if (!notNull && mayStay) return scope.journal.set(column, 'notNull', undefined);
+  // From 18 NOT NULL is a constraint, and a partition or child may have its own beside its parent's.
+  if (!notNull && isPassedDown && scope.catalog.version >= 18) {
+    if (parents.length > 0) return scope.journal.set(column, 'notNull', undefined);
+    if (column.hasOwnNotNull || (partitionOf && findColumn(partitionOf.parent, column.name)?.notNull)) return;
+  }
   if (!notNull && identity.index && !identity.index.isDropped && keyColumnsOf(identity.index).includes(column)) {
     throw new Refused(
       'replica-identity',
@@ -214,6 +216,7 @@ export function setNotNull(
     );
   }
   scope.journal.set(column, 'notNull', notNull);
+  if (!isPassedDown) scope.journal.set(column, 'hasOwnNotNull', notNull);
 }
 
 export function setExpression(

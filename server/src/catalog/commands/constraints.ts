@@ -1,4 +1,5 @@
 import type { ConstraintDefinition } from '../../sql/command';
+import { findColumn } from '../catalog';
 import type { Check, Site, Table } from '../model';
 import { chooseName } from '../naming';
 import type { Scope } from '../scope';
@@ -47,6 +48,8 @@ export function addConstraint(scope: Scope, table: Table, constraint: Constraint
   const site = scope.site(constraint.span);
   if (constraint.kind === 'not-null') {
     requireValue(scope, familyOf(table, only), constraint.column, site);
+    const column = findColumn(table, constraint.column);
+    if (column) scope.journal.set(column, 'hasOwnNotNull', true);
   } else if (constraint.kind === 'check') {
     const { expression, validated, noInherit } = constraint;
     const { columns } = store(scope, table, expression);
@@ -92,6 +95,7 @@ export function requireValue(scope: Scope, tables: readonly Table[], name: strin
     const column = useColumn(scope, table, name);
     if (!column || column.notNull) continue;
     scope.journal.set(column, 'notNull', true);
+    if (table === tables[0] && table.partitionOf) scope.journal.set(column, 'hasOwnNotNull', true);
     scope.journal.set(column, 'changed', site);
   }
 }

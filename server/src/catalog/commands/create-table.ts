@@ -85,6 +85,7 @@ function takeFrom(
     created,
     changed: created,
     isInherited: false,
+    hasOwnNotNull: false,
     ...adapt(column),
   }));
 }
@@ -125,7 +126,7 @@ function addColumns(
     if (!inherited) (table.columns as Column[]).push(column);
     else {
       column.isInherited = false;
-      if (element.notNull) column.notNull = true;
+      if (element.notNull) column.notNull = column.hasOwnNotNull = true;
       if (element.filler !== 'nothing') column.filler = element.filler;
     }
     if (element.generated) generated.push(element);

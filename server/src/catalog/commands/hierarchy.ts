@@ -14,8 +14,16 @@ export function attachPartition(scope: Scope, parent: Table, partition: Table, s
   journal.put(parent.partitions, partition, partition);
   journal.set(partition, 'partitionOf', { parent, site });
   for (const check of parent.checks) copyCheck(scope, check, partition);
-  for (const index of parent.indexes) passIndex(scope, index, partition, site);
+  // From 17 a UNIQUE and a primary key no longer stand for each other, but only here and only at this level.
+  for (const index of parent.indexes) passIndex(scope, index, partition, site, scope.catalog.version >= 17);
   if (!parent.indexesKnown) for (const member of familyOf(partition, false)) journal.set(member, 'indexesKnown', false);
+}
+
+/** ATTACH PARTITION, by which a NOT NULL that the parent has too stops being the table's own. */
+export function attachTable(scope: Scope, parent: Table, table: Table, site: Site): void {
+  for (const column of table.columns)
+    scope.journal.set(column, 'hasOwnNotNull', column.notNull === true && !findColumn(parent, column.name)?.notNull);
+  attachPartition(scope, parent, table, site);
 }
 
 /** The partition keeps the indexes that it was given. */

@@ -145,12 +145,12 @@ export function copyIndex(scope: Scope, index: Index, table: Table, site: Site, 
 }
 
 /** A partition gets its parent's index, unless it has an equal one to stand for it. */
-export function passIndex(scope: Scope, parent: Index, partition: Table, site: Site): void {
+export function passIndex(scope: Scope, parent: Index, partition: Table, site: Site, needsSameKind = false): void {
   if (partition.kind !== 'table') return;
   const wanted = signatureOf(parent);
-  const own = partition.indexes.find(
-    (index) => !index.parent && signatureOf(index) === wanted && (!parent.constraint || index.constraint),
-  );
+  const isKeyEnough = ({ constraint }: Index): boolean =>
+    !parent.constraint || (needsSameKind ? constraint === parent.constraint : constraint !== undefined);
+  const own = partition.indexes.find((index) => !index.parent && signatureOf(index) === wanted && isKeyEnough(index));
   const index = own ?? copyIndex(scope, parent, partition, site);
   scope.journal.set(index, 'parent', parent);
   if (!own) for (const below of partition.partitions.values()) passIndex(scope, index, below, site);
