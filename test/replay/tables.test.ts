@@ -33,6 +33,13 @@ test.each([
 
 const PARTITION = 'CREATE TABLE t PARTITION OF top DEFAULT;';
 
+test('a new partition copies a rebuilt index last', () => {
+  const { indexes } = tableAfter(`${topWith('a int, b int')}
+    CREATE INDEX ON top (a) WHERE b > 0; CREATE INDEX ON top (a);
+    ALTER TABLE top ALTER b TYPE bigint; ${PARTITION}`);
+  expect(indexes.find(({ predicate }) => predicate)!.name).toBe('t_a_idx1');
+});
+
 test.each([
   [`${topWith('a int NOT NULL')} ${PARTITION}`, false],
   [`${topWith('a int NOT NULL')} CREATE TABLE t (a int NOT NULL); ${ATTACH}`, false],

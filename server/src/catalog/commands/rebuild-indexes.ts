@@ -21,6 +21,8 @@ export function rebuildPartitionIndexes(scope: Scope, table: Table, columnName: 
     }
   }
   for (const root of roots) {
+    // It is now the table's newest, which decides the names that a later partition gives its copies.
+    scope.journal.set(root.table, 'indexes', [...root.table.indexes.filter((other) => other !== root), root]);
     scope.journal.set(root, 'nameParts', presentNameParts(root));
     copyDown(scope, root, root, site);
   }
