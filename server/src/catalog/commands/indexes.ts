@@ -187,7 +187,12 @@ export function dropIndex(scope: Scope, index: Index, site: Site, isRebuilt = fa
     table.indexes.filter((other) => other !== index),
   );
   journal.append(table, 'droppedIndexes', { index, site, isRebuilt });
-  for (const partition of table.partitions.values()) {
+  dropHeirs(scope, index, site, isRebuilt);
+}
+
+/** The indexes that stand for this one on the partitions. */
+export function dropHeirs(scope: Scope, index: Index, site: Site, isRebuilt: boolean): void {
+  for (const partition of index.table.partitions.values()) {
     for (const heir of partition.indexes) if (heir.parent === index) dropIndex(scope, heir, site, isRebuilt);
   }
 }

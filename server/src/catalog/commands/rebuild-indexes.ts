@@ -1,8 +1,9 @@
+import { indexKey } from '../../sql/definitions';
 import { findColumn } from '../catalog';
 import type { Index, Site, Table } from '../model';
 import type { Scope } from '../scope';
 import { familyOf } from '../tables';
-import { copyIndex, dependsOn, dropIndex } from './indexes';
+import { copyIndex, dependsOn, dropHeirs } from './indexes';
 
 /**
  * A new type or expression makes the server build the column's indexes again. It restores the name and the identity of
@@ -15,11 +16,7 @@ export function rebuildPartitionIndexes(scope: Scope, table: Table, columnName: 
     return column ? member.indexes.filter((index) => !index.parent && dependsOn(index, column)) : [];
   });
   // All of them go first, which frees their names.
-  for (const root of roots) {
-    for (const partition of root.table.partitions.values()) {
-      for (const heir of partition.indexes) if (heir.parent === root) dropIndex(scope, heir, site, true);
-    }
-  }
+  for (const root of roots) dropHeirs(scope, root, site, true);
   for (const root of roots) {
     // It is now the table's newest, which decides the names that a later partition gives its copies.
     scope.journal.set(root.table, 'indexes', [...root.table.indexes.filter((other) => other !== root), root]);
@@ -31,7 +28,7 @@ export function rebuildPartitionIndexes(scope: Scope, table: Table, columnName: 
 function presentNameParts({ keys, include }: Index): Index['nameParts'] {
   return [
     ...keys.map(({ column, expression }) => ({ column: column?.name, expression: expression?.expression })),
-    ...include.map(({ name }) => ({ column: name, expression: undefined })),
+    ...include.map(({ name }) => indexKey(name)),
   ];
 }
 
