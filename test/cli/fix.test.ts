@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { editBytes } from '../../server/src/cli/fix-files';
 import { SourceFile } from '../../server/src/sql/source';
-import { runCli, tempProject } from '../support/cli';
+import { runCli, runCliOnFullDisk, tempProject } from '../support/cli';
 
 const HAZARD = 'CREATE PUBLICATION p FOR TABLE t WHERE (abs(hashint8(id)) % 4 = 0);';
 const FIXED = HAZARD.replace('(id))', '(id)::bigint)');
@@ -32,6 +32,21 @@ test('goes on to what a fix uncovers, and leaves unsafe fixes and other files al
   expect(runCli(['check', '--fix', '2_b.sql'], { cwd }).status).toBe(1);
   expect(readFileSync(join(cwd, '2_b.sql'), 'utf8')).toBe(keyless + FIXED);
   expect(readFileSync(join(cwd, '1_a.sql'), 'utf8')).toBe(other);
+});
+
+test('a write that ends short leaves the file whole, and exits with 2', () => {
+  const text = `${HAZARD}\n${'-- padding\n'.repeat(2500)}`;
+  const cwd = tempProject({ 'a.sql': text });
+  const { status, stderr } = runCliOnFullDisk(['check', '--fix'], cwd);
+  expect([status, stderr]).toEqual([
+    2,
+    'replint: a.sql: not reviewed: its fixes could not be written: file too large\n',
+  ]);
+  expect(readFileSync(join(cwd, 'a.sql'), 'utf8')).toBe(text);
+  expect(readdirSync(cwd)).toEqual(['a.sql']);
+
+  const printed = runCliOnFullDisk(['check', '--fix', '-'], cwd, '< a.sql > fixed.txt');
+  expect([printed.status, printed.stderr]).toEqual([2, 'replint: cannot write to standard output: file too large\n']);
 });
 
 test('prints fixed standard input', () => {

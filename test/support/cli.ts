@@ -24,6 +24,12 @@ export function runCli(args: string[], { cwd, input, env }: RunOptions = {}) {
   return { status, stdout, stderr };
 }
 
+/** Runs the command line where no file can grow past 8 kB, so that a write ends short as on a full disk. */
+export function runCliOnFullDisk(args: string[], cwd: string, redirection = '') {
+  const script = `ulimit -f 8; exec "$@" ${redirection}`;
+  return spawnSync('bash', ['-c', script, 'bash', process.execPath, CLI, ...args], { cwd, encoding: 'utf8' });
+}
+
 export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });

@@ -1,4 +1,5 @@
-import { languages, Uri, window, workspace, WorkspaceEdit } from 'vscode';
+import { languages, Uri, window, workspace } from 'vscode';
+import { createFiles } from '../../../server/src/disk/write';
 import { AUDIT_PATH } from '../../../server/src/live/audit/audit';
 import { type Drift, findDrift } from '../../../server/src/live/audit/drift';
 import { formatCount } from '../../../server/src/live/figures-text';
@@ -61,8 +62,6 @@ export class DriftList {
 
 async function writeMigrations(drift: Drift): Promise<void> {
   const migrations = drift.migrations(new Date());
-  const edit = new WorkspaceEdit();
-  for (const { path, text } of migrations) edit.createFile(Uri.file(path), { contents: Buffer.from(text) });
-  if (!(await workspace.applyEdit(edit))) throw new Error('The migration could not be written. Show the drift again.');
+  createFiles(migrations);
   for (const { path } of migrations.toReversed()) await window.showTextDocument(Uri.file(path), { preview: false });
 }

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { Uri, window, workspace } from 'vscode';
+import { replaceFile } from '../../../server/src/disk/write';
 import { readRecording, type Recording, RECORDING_EXTENSION, writeRecording } from '../../../server/src/live/recording';
 import { RecordedFeed } from './feeds';
 
@@ -21,7 +22,10 @@ export async function saveRecording(recording: Recording): Promise<void> {
   const name = `${new Date().toISOString().slice(0, 19).replaceAll(':', '-')}.${RECORDING_EXTENSION}`;
   const defaultUri = Uri.joinPath(usualFolder(), name);
   const uri = await window.showSaveDialog({ title: 'Save Recording', defaultUri, filters: FILTERS });
-  if (uri) await workspace.fs.writeFile(uri, Buffer.from(writeRecording(recording)));
+  if (!uri) return;
+  // VS Code empties a file before it writes, so a full disk would cost the recording that was there.
+  if (uri.scheme === 'file') replaceFile(uri.fsPath, writeRecording(recording));
+  else await workspace.fs.writeFile(uri, Buffer.from(writeRecording(recording)));
 }
 
 async function load(title: string, uri: Uri): Promise<RecordedFeed> {

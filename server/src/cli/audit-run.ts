@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { createFiles } from '../disk/write';
 import { type Audit, type AuditSettings, auditServers } from '../live/audit/audit';
 import { findDrift } from '../live/audit/drift';
 import { CONFIG_NAME } from '../project/config';
-import { readText, reasonOf } from '../project/discover';
+import { readText } from '../project/discover';
 import { ancestry } from '../project/files';
 import type { NewMigration } from '../project/tools';
 import { printable } from '../sql/printable';
@@ -68,13 +69,6 @@ function readConfig([first = '.']: readonly string[], { config }: AuditOptions):
 
 function write(migrations: readonly NewMigration[]): void {
   if (migrations.length === 0) stderr().write('No drift, so no migration was written.\n');
-  for (const { path, text } of migrations) {
-    try {
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(path, text, { flag: 'wx' });
-    } catch (error) {
-      throw new Error(`${displayPath(path)}: ${reasonOf(error)}`, { cause: error });
-    }
-    stderr().write(`Wrote ${printable(displayPath(path))}\n`);
-  }
+  createFiles(migrations);
+  for (const { path } of migrations) stderr().write(`Wrote ${printable(displayPath(path))}\n`);
 }

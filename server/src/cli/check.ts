@@ -9,7 +9,7 @@ import { openProject } from './open-project';
 import { printReport, type ReportOptions } from './report';
 import { plural } from './report/reported';
 import { compareWith } from './since';
-import { stderr } from './streams';
+import { print, stderr } from './streams';
 
 interface CheckOptions extends ReportOptions {
   pgVersion?: number;
@@ -70,14 +70,18 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   const failures = [...project.failures];
   if (options.fix) {
     const fixed = fixFiles(workspace, currentFindings, isSelected, new Map(input && [[STDIN, input]]));
-    if (input) process.stdout.write(fixed.get(STDIN) ?? input);
+    if (input) print(fixed.get(STDIN) ?? input);
     fixed.delete(STDIN);
-    failures.push(...(await writeFixed(fixed, workspace)));
+    failures.push(...writeFixed(fixed, workspace));
   }
   failures.push(...workspace.review().failures.filter(({ path }) => project.bearsOnSelection(path) || path === STDIN));
   const files = workspace
     .paths()
     .filter((path) => isSelected(path) && !isSupportFile(path) && path !== options.config && !workspace.excludes(path));
   const subject = plural(files.length, 'SQL file') + (files.length === 0 ? WHAT_IS_READ : '');
-  printReport({ findings: currentFindings(), failures, subject }, options, printsSql ? stderr() : process.stdout);
+  printReport(
+    { findings: currentFindings(), failures, subject },
+    options,
+    printsSql ? (text) => stderr().write(text) : print,
+  );
 }

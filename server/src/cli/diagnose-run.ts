@@ -1,6 +1,7 @@
-import { accessSync, constants, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { styleText } from 'node:util';
+import { replaceFile } from '../disk/write';
 import type { Diagnosis, Tick } from '../live/diagnosis';
 import { addProbes } from '../live/probe';
 import { record } from '../live/record';
@@ -13,7 +14,7 @@ import { readText, reasonOf } from '../project/discover';
 import { printable } from '../sql/printable';
 import { rethrowNamingSide, type SideOptions, targetsOf } from './connections';
 import { EXIT } from './exit';
-import { stderr } from './streams';
+import { print, stderr } from './streams';
 
 export interface DiagnoseOptions extends SideOptions {
   readonly duration: number;
@@ -28,13 +29,13 @@ const WIDEST_TEXT = 110;
 export async function diagnose(options: DiagnoseOptions): Promise<void> {
   const recording = options.replay === undefined ? await sampleServers(options) : load(options.replay);
   const tick = conclude(recording);
-  process.stdout.write(report(tick, options.format));
+  print(report(tick, options.format));
   if (options.format === 'json') {
     for (const { text, sql } of tick.notices.filter(({ severity }) => severity === 'warning')) {
       stderr().write(`replint: ${printable(sql ? `${text} ${sql}` : text)}\n`);
     }
   }
-  if (options.record !== undefined) writeFileSync(options.record, writeRecording(recording));
+  if (options.record !== undefined) save(recording, options.record);
   const down = tick.servers.find(({ problem }) => problem !== null);
   if (down) throw new Error(`${down.side}: ${down.problem ?? ''}`);
   process.exitCode = tick.streams.some(isUnhealthy) ? EXIT.problems : EXIT.clean;
@@ -61,6 +62,14 @@ function load(path: string): Recording {
     return readRecording(readText(path));
   } catch (error) {
     throw new Error(`cannot replay ${path}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+function save(recording: Recording, path: string): void {
+  try {
+    replaceFile(path, writeRecording(recording));
+  } catch (error) {
+    throw new Error(`cannot record to ${path}: ${reasonOf(error)}`, { cause: error });
   }
 }
 

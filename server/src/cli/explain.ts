@@ -2,13 +2,14 @@ import type { Command } from 'commander';
 import { RULE_GROUPS, RULE_INFO } from '../rules';
 import { rulePage } from '../rules/page';
 import { didYouMean } from '../sql/spelling';
+import { print } from './streams';
 
 export function addExplainCommand(program: Command): void {
   program
     .command('explain')
     .description("print a rule's page, or list the rules")
     .argument('[rule]', 'a rule id, such as filter-abs-overflow')
-    .action((id?: string) => void process.stdout.write(id === undefined ? listRules() : explain(id)));
+    .action((id?: string) => print(id === undefined ? listRules() : explain(id)));
 }
 
 function explain(id: string): string {

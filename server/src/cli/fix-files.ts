@@ -1,4 +1,5 @@
-import { accessSync, constants, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
+import { replaceFile } from '../disk/write';
 import { readText, reasonOf } from '../project/discover';
 import type { Failure, Finding } from '../review/finding';
 import { inTextOrder, safeEdits } from '../review/fix';
@@ -71,14 +72,11 @@ export function editBytes(bytes: Buffer, text: string, edits: readonly Edit[]): 
 }
 
 /** A file that cannot be written is reviewed again as it is on disk. */
-export async function writeFixed(fixed: ReadonlyMap<string, Buffer>, workspace: Workspace): Promise<Failure[]> {
-  const { default: writeFileAtomic } = await import('write-file-atomic');
+export function writeFixed(fixed: ReadonlyMap<string, Buffer>, workspace: Workspace): Failure[] {
   const failures: Failure[] = [];
   for (const [path, bytes] of fixed) {
     try {
-      // A rename would replace even a read-only file.
-      accessSync(path, constants.W_OK);
-      await writeFileAtomic(path, bytes);
+      replaceFile(path, bytes);
     } catch (error) {
       failures.push({ path, message: `its fixes could not be written: ${reasonOf(error)}` });
       workspace.setFile(path, readText(path));

@@ -2,15 +2,17 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../../package.json';
 import { printable } from '../sql/printable';
+import { maskSecrets } from '../sql/secrets';
 import { addAuditCommand } from './audit';
 import { addCheckCommand } from './check';
 import { addDiagnoseCommand } from './diagnose';
 import { EXIT } from './exit';
 import { addExplainCommand } from './explain';
 import { addLspCommand } from './lsp';
+import { refuseMisplacedConnection } from './misplaced-connection';
 import { addPullCommand } from './pull';
 import { addSplitCommand } from './split';
-import { noteWriteError, stderr } from './streams';
+import { print, stderr } from './streams';
 
 /** A command sets `process.exitCode`, or throws an error whose message names why it could not run. */
 async function main(): Promise<void> {
@@ -19,6 +21,7 @@ async function main(): Promise<void> {
     .version(version)
     .exitOverride()
     .configureOutput({
+      writeOut: print,
       writeErr: (text) => stderr().write(text),
       outputError: (text) => complain(text.replace(/^error: /, '')),
     });
@@ -30,6 +33,7 @@ async function main(): Promise<void> {
   addPullCommand(program);
   addLspCommand(program);
   try {
+    refuseMisplacedConnection(program, process.argv.slice(2));
     await program.parseAsync();
   } catch (error) {
     if (!(error instanceof CommanderError)) complain(error instanceof Error ? error.message : String(error));
@@ -38,10 +42,11 @@ async function main(): Promise<void> {
 }
 
 function complain(message: string): void {
-  stderr().write(`replint: ${printable(message.trim().replace(/\s*\n\s*/g, ' '))}\n`);
+  // An option that lacks its value takes the next flag for it, which leaves that flag's connection string astray.
+  const line = maskSecrets(message.trim().replace(/\s*\n\s*/g, ' '));
+  stderr().write(`replint: ${printable(line)}\n`);
 }
 
-process.stdout.on('error', noteWriteError);
 // Node would first take its heap apart.
 process.once('beforeExit', () => process.exit());
 

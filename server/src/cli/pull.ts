@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { CONNECTION_HELP, refuseUnknownOption, targetOf } from './connections';
+import { print } from './streams';
 
 export function addPullCommand(program: Command): void {
   program
@@ -13,6 +14,6 @@ export function addPullCommand(program: Command): void {
       refuseUnknownOption(command);
       if (command.args.length > 1) throw new Error('pull takes one connection string. Put it in quotes.');
       const { pull } = await import('./online');
-      process.stdout.write(await pull(targetOf(url)));
+      print(await pull(targetOf(url)));
     });
 }

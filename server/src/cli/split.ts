@@ -5,6 +5,7 @@ import { MAX_WAYS, MIN_WAYS, waysProblem } from '../ide/split/ways';
 import { printable } from '../sql/printable';
 import { configFlag, pgVersionFlag } from './flags';
 import { openProject } from './open-project';
+import { print } from './streams';
 
 interface SplitOptions extends Omit<SplitRequest, 'table' | 'path'> {
   pgVersion?: number;
@@ -19,7 +20,7 @@ export function addSplitCommand(program: Command): void {
     .argument('[paths...]', "the project's files or folders (default: the current folder)")
     .option('--ways <n>', `how many subscriptions, from ${MIN_WAYS} to ${MAX_WAYS}`, readWays, 4)
     .option(
-      '--connection <text>',
+      '--connection <url>',
       "how the subscriber reaches the publisher (default: as the table's subscription does)",
     )
     .option('--subscription <name>', 'the subscription that carries the table today, if the files do not show it')
@@ -49,5 +50,5 @@ async function split(table: string, written: string[], { pgVersion, config, ...r
   const [only] = paths.length === 1 ? paths : [];
   const plan = planSplit(review, { ...request, table, path: only && resolve(only) });
   if ('refusal' in plan) throw new Error(printable(plan.refusal));
-  process.stdout.write(plan.sql);
+  print(plan.sql);
 }

@@ -1,13 +1,30 @@
+import { fstatSync, writeFileSync } from 'node:fs';
+import { reasonOf } from '../project/discover';
 import { EXIT } from './exit';
 
-/** Opened when first needed, since a pipe or a terminal loads Node's networking. */
+const STDOUT = 1;
+
+/** Writes to standard output. Throws if that is a file and the disk is full. */
+export function print(text: string | Uint8Array): void {
+  if (!fstatSync(STDOUT).isFile()) return void watched(process.stdout).write(text);
+  try {
+    // For a file, process.stdout ignores a short write.
+    writeFileSync(STDOUT, text);
+  } catch (error) {
+    throw new Error(`cannot write to standard output: ${reasonOf(error)}`, { cause: error });
+  }
+}
+
+/** Standard error, opened when first needed, since a pipe or a terminal loads Node's networking. */
 export function stderr(): NodeJS.WriteStream {
-  return process.stderr.listeners('error').includes(noteWriteError)
-    ? process.stderr
-    : process.stderr.on('error', noteWriteError);
+  return watched(process.stderr);
+}
+
+function watched(stream: NodeJS.WriteStream): NodeJS.WriteStream {
+  return stream.listeners('error').includes(noteWriteError) ? stream : stream.on('error', noteWriteError);
 }
 
 /** A reader such as `head` may leave early. The exit status still tells the result. */
-export function noteWriteError(error: NodeJS.ErrnoException): void {
+function noteWriteError(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE') process.exitCode = EXIT.couldNotRun;
 }

@@ -1,8 +1,9 @@
 // The commands as far as LSP alone can carry them out. The VS Code client has its own input box, editor and peek view.
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ErrorCodes, type Location, ResponseError } from 'vscode-languageserver/node';
+import { createFiles } from '../disk/write';
 import { START_OF_FILE } from './addresses';
 import { askAndPlan } from '../ide/split/dialogue';
 import { COMMANDS, type SplitSubject } from './protocol';
@@ -47,7 +48,7 @@ async function askAndSplit(session: Session, subject: SplitSubject): Promise<voi
 /** LSP has no way to open an untitled buffer, and a file in the project would join its history. */
 async function openSql(session: Session, sql: string): Promise<void> {
   const path = join(mkdtempSync(join(tmpdir(), 'replint-')), 'script.sql');
-  writeFileSync(path, sql);
+  createFiles([{ path, text: sql }]);
   await show(session, { uri: session.addresses.uriOf(path), range: START_OF_FILE });
 }
 

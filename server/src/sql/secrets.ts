@@ -22,11 +22,12 @@ const SECRETS = [
 export function withoutSecrets({ file, start, end }: Span): string {
   // A password may start before the span, or go on after it.
   const from = Math.max(0, start - CONTEXT);
-  let context = file.text.slice(from, end + CONTEXT);
-  for (const pattern of SECRETS) {
-    context = context.replace(pattern, (_, lead: string, secret: string) => lead + secret.replace(/[^\r\n]/g, '*'));
-  }
-  return context.slice(start - from, end - from);
+  return maskSecrets(file.text.slice(from, end + CONTEXT)).slice(start - from, end - from);
+}
+
+export function maskSecrets(text: string): string {
+  const mask = (_: string, lead: string, secret: string): string => lead + secret.replace(/[^\r\n]/g, '*');
+  return SECRETS.reduce((masked, pattern) => masked.replace(pattern, mask), text);
 }
 
 export function mayHoldSecret(text: string): boolean {

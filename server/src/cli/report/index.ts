@@ -1,5 +1,5 @@
 import { printable } from '../../sql/printable';
-import { stderr } from '../streams';
+import { print, stderr } from '../streams';
 import { formatGithub } from './github';
 import { formatJson } from './json';
 import { describeFailure, exitStatus, type Format, type Outcome, plural } from './reported';
@@ -17,9 +17,9 @@ export interface ReportOptions {
 export function printReport(
   outcome: Outcome,
   { format, maxWarnings = Infinity }: ReportOptions,
-  stream: NodeJS.WriteStream = process.stdout,
+  write: (text: string) => void = print,
 ): void {
-  stream.write(FORMATTERS[format](outcome));
+  write(FORMATTERS[format](outcome));
   for (const failure of outcome.failures) stderr().write(`replint: ${printable(describeFailure(failure))}\n`);
   const warnings = outcome.findings.filter(({ severity }) => severity === 'warning').length;
   if (warnings > maxWarnings)
