@@ -110,7 +110,7 @@ describe('replint diagnose', () => {
   const server = ['--publisher', 'postgresql://ann:SECRET@127.0.0.1:port/db'];
   test.each([
     [[], 'Give --publisher URL'],
-    [['postgresql://ann:SECRET@db'], 'takes no arguments'],
+    [['postgresql://ann:SECRET@db'], 'after --publisher or --subscriber'],
     [['--publsher=postgresql://ann:SECRET@db'], "unknown option '--publsher'"],
     [server, 'the port is not a number'],
     [[...server, '--subscriber', ' '], 'is empty'],

@@ -56,3 +56,8 @@ test.each([
     tableAfter(`${sql} ALTER TABLE top ALTER a DROP NOT NULL;`, version).columns[0]!.notNull;
   expect([notNullOn(17), notNullOn(18)]).toEqual([false, stays]);
 });
+
+test('the columns that follow a LIKE clause are added too', () => {
+  const { topologies } = reviewText('CREATE TABLE a (id int); CREATE TABLE b (LIKE a, n int);');
+  expect(topologies[0]!.catalogs[0]!.table('public', 'b')!.columns.map(({ name }) => name)).toEqual(['id', 'n']);
+});

@@ -1,8 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { RULES } from '../../server/src/rules';
-import { reviewFiles, reviewText, TEXT_PATH, Workspace } from '../../server/src/review/workspace';
-import { CASES } from '../support/cases';
+import { reviewFiles, Workspace } from '../../server/src/review/workspace';
 import { describeFindings } from './describe';
 
 const STATEMENTS = [
@@ -105,52 +103,4 @@ test('after any edits, creations, renames and deletions, the result is that of a
     { numRuns: 60 },
   );
   expect(findings).toBeGreaterThan(300);
-});
-
-function expectSkippingChangesNothing(text: string, pgVersion?: number) {
-  const review = reviewText(text, { pgVersion });
-  const [whole] = review.topologiesOf(TEXT_PATH);
-  const summarise = ({ rule, span, message }) => `${rule} ${span.start} ${message}`;
-  const expected = RULES.flatMap((rule) => review.toFindings(rule, rule.check(whole!)));
-  expect(new Set(review.findings.map(summarise))).toEqual(new Set(expected.map(summarise)));
-}
-
-test('skipping the definitions that nothing names changes no finding', () => {
-  for (const { sql: text, versions } of CASES) expectSkippingChangesNothing(text, versions[0]);
-  fc.assert(
-    fc.property(fc.array(statement, { maxLength: 10, size: 'max' }), (statements) =>
-      expectSkippingChangesNothing(statements.join('\n')),
-    ),
-    { numRuns: 600 },
-  );
-});
-
-test.each([
-  ['is not created', ''],
-  ['finds the name taken', 'CREATE TABLE a (id int NOT NULL); CREATE UNIQUE INDEX IF NOT EXISTS By_Id ON a (id);'],
-])("an index's name leads to a table that nothing else names, where the chosen table %s", (_, definitions) => {
-  const { findings } = reviewText(`CREATE TABLE b (id int NOT NULL);
-CREATE UNIQUE INDEX "by_id" ON b (id);
-${definitions}
-ALTER TABLE a REPLICA IDENTITY USING INDEX by_id;`);
-  expect(findings.map(({ message }) => message)).toEqual([
-    expect.stringContaining('"by_id" is not an index for table "a"'),
-  ]);
-});
-
-test('a definition that does nothing is no write, though nothing else names its table', () => {
-  const rulesAfter = (table: string) =>
-    reviewText(`CREATE TABLE a (id int);
-BEGIN;
-CREATE TABLE IF NOT EXISTS ${table} (id int);
-SELECT pg_create_logical_replication_slot('s', 'pgoutput');`).findings.map(({ rule }) => rule);
-  expect(rulesAfter('a')).toEqual([]);
-  expect(rulesAfter('b')).toEqual(['slot-after-write']);
-});
-
-test('a repeated table that nothing else names still starts the next subscriber', () => {
-  const subscribe = "CREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION p;\n";
-  const rulesOf = (text: string) => reviewText(text).findings.map(({ rule }) => rule);
-  expect(rulesOf(`CREATE TABLE b (id int);\n${subscribe}`.repeat(2))).toEqual([]);
-  expect(rulesOf(subscribe.repeat(2))).toEqual(['invalid-subscription']);
 });

@@ -1,10 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { Batch } from '../../server/src/sql/batch';
-import { Fragment } from '../../server/src/sql/fragment';
-import { SourceFile, textOf } from '../../server/src/sql/source';
-import { split, splitText, statementsIn } from '../../server/src/sql/split';
-import { subjectOf } from '../../server/src/sql/subject';
+import { textOf } from '../../server/src/sql/source';
+import { splitText } from '../../server/src/sql/split';
 
 const cut = (text: string) => splitText(text).map(({ span }) => textOf(span));
 
@@ -128,47 +125,4 @@ test('any text gives statements that are in order, apart and readable', () => {
     }),
     { numRuns: 2000 },
   );
-});
-
-test('a statement that joins a batch is cut as it would be on its own', () => {
-  const piece = fc.constantFrom(
-    ...['CREATE TABLE a (id int)', 'ALTER TABLE "A" ADD n int', 'create index on b (id)', 'GRANT ALL ON a TO r'],
-    ...["INSERT INTO a VALUES ('x;y', -1 / 2)", "E'\\';'", "'it''s'", '"a;b"', '$$;$$', '-- c;\n', '\\set x y\n'],
-    ...[';', ';', ';', ';\r\n', '\n', ' ', "'"],
-  );
-  fc.assert(
-    fc.property(fc.array(piece, { maxLength: 14, size: 'max' }), (pieces) => {
-      const text = pieces.join(' ');
-      // A comment keeps a statement out of any batch.
-      const slow = cut(text.replaceAll(' ;', ' /**/;')).map((each) => each.replaceAll('/**/', ''));
-      expect(cut(text)).toEqual(slow);
-    }),
-    { numRuns: 3000 },
-  );
-});
-
-test('a batch holds only statements about its own table, or about nothing', () => {
-  const table = fc.constantFrom('a', 'A', '"a"', 'ab', 's.a', 'a.b', '"a b"');
-  const form = fc.constantFrom(
-    ...['CREATE TABLE @ (id int);', 'create unique index i on @(id);', 'ALTER TABLE ONLY @ ADD likes int;'],
-    ...['CREATE TABLE @ (LIKE c);', 'ALTER TABLE @ RENAME TO c;', 'ALTER TABLE @\nREPLICA IDENTITY FULL;'],
-    ...['CREATE TABLE @ (n) AS SELECT 1;', 'GRANT SELECT, UPDATE ON @ TO r;', "INSERT INTO @ VALUES ('x');"],
-    ...['INSERT INTO @ VALUES (1) ON CONFLICT (id) DO\tUPDATE SET n = 2;', 'DROP TABLE @;'],
-  );
-  let joined = 0;
-  fc.assert(
-    fc.property(fc.array(fc.tuple(form, table), { maxLength: 8, size: 'max' }), (picks) => {
-      const statements = picks.map(([text, name]) => text.replace('@', name));
-      const batches = split(Fragment.ofFile(new SourceFile('a.sql', statements.join('\n')))) as Batch[];
-      expect(statementsIn(batches).map(({ text }) => text)).toEqual(statements);
-      for (const { subject, statements: members, hasSeveral } of batches) {
-        const [first, ...others] = members.map(({ text }) => subjectOf(text));
-        expect([first, hasSeveral]).toEqual([subject, others.length > 0]);
-        for (const other of others) expect([subject, { kind: 'nothing' }]).toContainEqual(other);
-        joined += others.length;
-      }
-    }),
-    { numRuns: 2000 },
-  );
-  expect(joined).toBeGreaterThan(300);
 });

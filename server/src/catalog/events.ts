@@ -25,8 +25,6 @@ export type CatalogEvent = { site: Site } & (
 export type Remark =
   | Refusal
   | { kind: 'past-limit'; site: Site; problem: string }
-  /** The statement would end otherwise if another table had an index of this name. */
-  | { kind: 'index-name'; name: string }
   /** A migration's own UPDATE or DELETE that fails. */
   | { kind: 'blocked-write'; site: Site; table: Table; action: 'update' | 'delete'; block: WriteBlock }
   /** The span is the string of a CONNECTION clause; `secret` is the text to cut, where the literal is plain. */

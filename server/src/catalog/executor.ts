@@ -1,7 +1,6 @@
 import { NEWEST_VERSION } from '../project/directives';
 import type { History } from '../project/plan';
 import type { Command, Routine, SessionCommand, Statement, Unreadable } from '../sql/command';
-import { NONE } from '../sql/groups';
 import { isName, tokenize } from '../sql/lexer';
 import { PastLimit } from '../sql/limits';
 import { catches, type Frame, Interpreter, MAX_STEPS } from './blocks/interpreter';
@@ -54,23 +53,17 @@ export class Executor {
     if (!openedBy && statement.command.kind === 'other') return;
     if (!openedBy) session.restart(undefined);
     const budget = { steps: MAX_STEPS };
-    this.run(statement, {
+    this.#run(statement, {
       outermost: statement,
       variables: NO_VARIABLES,
-      catches: NONE,
+      catches: [],
       isUncertain,
       depth: 0,
       budget,
     });
   }
 
-  /** All that is left of a definition that nothing depends on is that it writes. */
-  skip(statement: Statement): void {
-    const { transaction } = this.session;
-    if (transaction.openedBy) transaction.firstWrite ??= this.step(statement, statement, 0);
-  }
-
-  private step(statement: Statement, outermost: Statement, depth: number): Step {
+  #step(statement: Statement, outermost: Statement, depth: number): Step {
     const { catalog, transaction } = this.session;
     const { history } = this.surroundings;
     const within = depth > 0 ? 'routine' : transaction.openedBy;
@@ -85,7 +78,7 @@ export class Executor {
     };
   }
 
-  private run(statement: Statement, frame: Frame): void {
+  #run(statement: Statement, frame: Frame): void {
     const { command } = statement;
     const { session } = this;
     const { catalog, transaction } = session;
@@ -97,12 +90,12 @@ export class Executor {
     )
       return;
 
-    const step = this.step(statement, frame.outermost, frame.depth);
+    const step = this.#step(statement, frame.outermost, frame.depth);
     const scope = new Scope(catalog, session, step, log);
     const { mark } = catalog.journal;
     if (command.kind !== 'other') log.steps.push(step);
     try {
-      if (this.perform(scope, command, frame)) transaction.firstWrite ??= step;
+      if (this.#perform(scope, command, frame)) transaction.firstWrite ??= step;
     } catch (error) {
       if (error instanceof PastLimit)
         return void log.remarks.push({ kind: 'past-limit', site: scope.site(statement.span), problem: error.message });
@@ -111,11 +104,11 @@ export class Executor {
       const isCatchable = error.of !== 'syntax' || statement.isDynamic;
       if (isCatchable && !isKeptAway(error.condition, frame) && catches(frame.catches, error)) throw error;
       catalog.journal.undoTo(mark);
-      this.refuse(scope, error, frame);
+      this.#refuse(scope, error, frame);
     }
   }
 
-  private refuse(scope: Scope, { of, condition, span, message, more }: Refused, frame: Frame): void {
+  #refuse(scope: Scope, { of, condition, span, message, more }: Refused, frame: Frame): void {
     const { statement } = scope.step;
     if (!isKeptAway(condition, frame)) {
       scope.log.remarks.push({ kind: 'refusal', of, site: scope.site(span), statement, error: message, ...more });
@@ -138,7 +131,7 @@ export class Executor {
   }
 
   /** Says whether the command certainly wrote. */
-  private perform(scope: Scope, command: Command, frame: Frame): boolean {
+  #perform(scope: Scope, command: Command, frame: Frame): boolean {
     switch (command.kind) {
       case 'other':
         return command.writes;
@@ -160,26 +153,26 @@ export class Executor {
         return true;
       case 'do':
         if (command.block)
-          this.interpreter(scope).block(command.block, { ...frame, variables: new Map(), depth: frame.depth + 1 });
+          this.#interpreter(scope).block(command.block, { ...frame, variables: new Map(), depth: frame.depth + 1 });
         else blurByText(scope, command.text);
         return false;
       case 'run-results':
         for (const value of command.values) {
-          this.interpreter(scope).execute(new Evaluator(scope, frame.variables).value(value), {
+          this.#interpreter(scope).execute(new Evaluator(scope, frame.variables).value(value), {
             ...frame,
             isUncertain: true,
           });
         }
         return false;
       case 'calls':
-        this.call(scope, command, frame);
+        this.#call(scope, command, frame);
         return false;
       default:
-        return this.define(scope, command);
+        return this.#define(scope, command);
     }
   }
 
-  private define(scope: Scope, command: Command): boolean {
+  #define(scope: Scope, command: Command): boolean {
     const { mark } = scope.journal;
     const { twin } = this.surroundings;
     if (!twin) applyDefinition(scope, command);
@@ -190,7 +183,7 @@ export class Executor {
     return scope.journal.mark > mark && !(command.kind === 'drop' && command.ifExists);
   }
 
-  private call(scope: Scope, { calls, isConditional }: SessionCommand & { kind: 'calls' }, frame: Frame): void {
+  #call(scope: Scope, { calls, isConditional }: SessionCommand & { kind: 'calls' }, frame: Frame): void {
     const evaluator = new Evaluator(scope, frame.variables);
     for (const call of calls) {
       if (call.kind !== 'call') continue;
@@ -207,11 +200,11 @@ export class Executor {
       }
       const routine = scope.catalog.routines.get(call.name);
       if (!routine || (routine.text !== '' && !MAY_MATTER.test(routine.text))) continue;
-      this.runRoutine(scope, routine, values, { ...frame, isUncertain: frame.isUncertain || isConditional });
+      this.#runRoutine(scope, routine, values, { ...frame, isUncertain: frame.isUncertain || isConditional });
     }
   }
 
-  private runRoutine(scope: Scope, routine: Routine, values: readonly Value[], caller: Frame): void {
+  #runRoutine(scope: Scope, routine: Routine, values: readonly Value[], caller: Frame): void {
     const body = caller.depth < MAX_CALL_DEPTH ? routine.body() : undefined;
     if (!body) return blurByText(scope, routine.text);
     const variables = new Map(routine.parameters.map((name, at) => [name, values[at]]));
@@ -220,14 +213,14 @@ export class Executor {
     if (routine.searchPath)
       this.session.setPath({ kind: 'search-path', path: routine.searchPath, scope: 'transaction' });
     try {
-      this.interpreter(scope).block(body, { ...caller, variables, depth: caller.depth + 1 });
+      this.#interpreter(scope).block(body, { ...caller, variables, depth: caller.depth + 1 });
     } finally {
       if (routine.searchPath) transaction.localPath = localPath;
     }
   }
 
-  private interpreter(scope: Scope): Interpreter {
-    return new Interpreter(scope, (statement, frame) => this.run(statement, frame));
+  #interpreter(scope: Scope): Interpreter {
+    return new Interpreter(scope, (statement, frame) => this.#run(statement, frame));
   }
 }
 

@@ -53,7 +53,6 @@ export function coveragesOf(table: Table, catalog: Catalog): Coverage[] {
 
 /** Every table with rows that the publication has. A partitioned table without partitions stands for its future ones. */
 export function coveragesIn(publication: Publication, catalog: Catalog): Coverage[] {
-  // Plain loops, since this runs for every publication after each keystroke.
   const named = publication.allTables ? catalog.tables() : publication.listings.values().map(({ table }) => table);
   for (const { schema } of publication.schemas.values()) for (const table of schema.tables.values()) named.push(table);
   const coverages = new Map<Table, Coverage>();

@@ -1,15 +1,13 @@
 import type { Directive } from '../project/directives';
-import { type History, parseAhead, type Plan, type Script, type Section } from '../project/plan';
+import type { History, Plan, Script, Section } from '../project/plan';
 import { DEFAULT_NODE } from '../project/roles';
 import { borrowTable } from './borrow';
 import { Catalog } from './catalog';
 import { Databases, serverOf } from './databases';
 import type { Deployment } from './deployment';
-import type { Remark } from './events';
 import { Executor } from './executor';
 import { Journal, Registry } from './journal';
 import type { Reference } from './model';
-import { Relevance } from './relevance';
 import { type Log, TEMPORARY_SCHEMA } from './scope';
 import { Session } from './session';
 
@@ -25,9 +23,6 @@ interface Checkpoint {
   readonly nodes: number;
 }
 
-/** `findings` leaves out the definitions that no finding can depend on, and the references. */
-export type Extent = 'whole' | 'findings';
-
 /** Replays a plan's scripts, and after an edit only those from the edited one on. */
 export class Replay implements Deployment {
   readonly catalogs = new Map<string, Catalog>();
@@ -39,7 +34,6 @@ export class Replay implements Deployment {
   hasAskedNeighbours = false;
 
   readonly #log: Log;
-  readonly #relevance: Relevance;
   readonly #checkpoints: Checkpoint[] = [];
   readonly #journal = new Journal();
   readonly #journals = [this.#journal];
@@ -50,14 +44,12 @@ export class Replay implements Deployment {
 
   constructor(
     readonly plan: Plan,
-    extent: Extent,
     private lastId = 0,
   ) {
-    this.#relevance = new Relevance(extent === 'whole' || plan.options.assumesPublished);
     const { remarks, references, steps } = this;
     this.#log = {
       remarks,
-      references: extent === 'whole' ? references : undefined,
+      references,
       steps,
       borrow: (name, scope) => {
         this.hasAskedNeighbours ||= plan.neighbours.length > 1;
@@ -72,33 +64,20 @@ export class Replay implements Deployment {
   /** Catches up with the plan's scripts. `fromStart` replays even those that have not changed. */
   update(fromStart: boolean): void {
     const { histories } = this.plan;
-    const scripts = ([] as Script[]).concat(...histories.map((history) => history.scripts));
+    const scripts = histories.flatMap((history) => history.scripts);
     const versions = versionsInDirectives(scripts);
     const isStale = fromStart || JSON.stringify([...versions]) !== JSON.stringify([...this.#versions]);
     this.#versions = versions;
     const edited = isStale ? 0 : scripts.findIndex((script, at) => this.#checkpoints[at]?.script !== script);
     if (edited < 0) return;
-    const first = this.#relevance.update(scripts, edited);
-    this.#rewindTo(first);
-    parseAhead(scripts.slice(first), (batch) => this.#relevance.wants(batch));
+    this.#rewindTo(edited);
     let index = 0;
     for (const history of histories) {
       for (const script of history.scripts) {
-        if (index >= first) this.#runScript(script, history);
+        if (index >= edited) this.#runScript(script, history);
         index++;
       }
     }
-  }
-
-  /** Whether the result may hang on a definition that it skipped, in a way that no table's name shows. */
-  get mayLackDefinitions(): boolean {
-    if (this.remarks.some(mayRestOnSkipping)) return true;
-    const indexNames = new Set(
-      this.remarks.flatMap((remark) => (remark.kind === 'index-name' ? remark.name.toLowerCase() : [])),
-    );
-    return (
-      indexNames.size > 0 && this.#checkpoints.some(({ script }) => this.#relevance.skipsIndex(script, indexNames))
-    );
   }
 
   #checkpoint(script: Script): void {
@@ -122,7 +101,7 @@ export class Replay implements Deployment {
     this.references.length = checkpoint.references;
     this.steps.length = checkpoint.steps;
     // Cached filters still point into a discarded catalog, and would keep all that it holds alive.
-    this.#journals.forEach((journal, at) => journal.undoTo(checkpoint.marks[at] ?? 0));
+    for (const [at, journal] of this.#journals.entries()) journal.undoTo(checkpoint.marks[at] ?? 0);
     this.#journals.length = checkpoint.marks.length;
     for (const node of [...this.catalogs.keys()].slice(checkpoint.nodes)) {
       this.catalogs.delete(node);
@@ -168,32 +147,34 @@ export class Replay implements Deployment {
       }
       return current;
     };
-    script.entries.forEach((entry) => {
+    for (const entry of script.entries) {
       if (entry.kind === 'branch') branches = Math.max(0, branches + (entry.opens ? 1 : -1));
       else if (entry.kind === 'section') {
         if (entry.node ?? section?.node) node = entry.node ?? start;
         section = entry;
-        executors.forEach(({ session }) => session.restart(entry.wrapped && !spansNodes ? 'tool' : undefined));
+        for (const { session } of executors.values())
+          session.restart(entry.wrapped && !spansNodes ? 'tool' : undefined);
       } else if (entry.kind === 'directive') {
         if (entry.directive.kind === 'node') node = entry.directive.node;
         this.#follow(entry.directive, node);
-      } else if (!this.#relevance.wants(entry)) {
-        executor().skip(entry.first);
-      } else if (entry.first.command.kind === 'connect') {
-        node = this.#databases.connect(node, entry.first.command.database, executors.has(node));
+      } else if (entry.command.kind === 'connect') {
+        node = this.#databases.connect(node, entry.command.database, executors.has(node));
         executors.delete(node);
       } else {
         const current = executor();
-        const { command } = entry.first;
+        const { command } = entry;
         if (command.kind === 'create-database')
           this.#databases.create(node, command.database, (name) => this.catalogs.has(name));
         // Another history on this node may in truth run later, or never.
         const isUncertain =
           branches > 0 || section?.isConditional === true || this.#firstHistories.get(node) !== history;
-        entry.statements.forEach((statement) => current.runOutermost(statement, isUncertain));
+        current.runOutermost(entry, isUncertain);
       }
-    });
-    executors.forEach(({ session: { catalog } }) => catalog.journal.forget(catalog.schemas, TEMPORARY_SCHEMA));
+    }
+    for (const {
+      session: { catalog },
+    } of executors.values())
+      catalog.journal.forget(catalog.schemas, TEMPORARY_SCHEMA);
   }
 
   #follow(directive: Directive, node: string): void {
@@ -220,21 +201,12 @@ export class Replay implements Deployment {
         scripts: [script],
       };
       // Its steps count as earlier than any of the borrower's.
-      const replay = new Replay({ ...this.plan, histories: [history], neighbours: [] }, 'whole', -(2 ** 30));
+      const replay = new Replay({ ...this.plan, histories: [history], neighbours: [] }, -(2 ** 30));
       replay.update(true);
       neighbourCatalogs.set(script, (catalogs = [...replay.catalogs.values()]));
     }
     return catalogs;
   }
-}
-
-/**
- * What was meant by a name that does not exist may be a table or an index that nothing else mentions. And a skipped
- * definition counts as a write, though one with IF NOT EXISTS may do nothing.
- */
-function mayRestOnSkipping(remark: Remark): boolean {
-  if (remark.kind !== 'refusal') return false;
-  return remark.of === 'slot-after-write' || /^(?:relation|index) .* does not exist$/s.test(remark.error);
 }
 
 const neighbourCatalogs = new WeakMap<Script, readonly Catalog[]>();

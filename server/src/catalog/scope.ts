@@ -12,7 +12,7 @@ export const TEMPORARY_SCHEMA = 'pg_temp';
 /** What a replay collects beside the catalogs. */
 export interface Log {
   readonly remarks: Remark[];
-  readonly references: Reference[] | undefined;
+  readonly references: Reference[];
   readonly steps: Step[];
   /** Copies in a table that a neighbouring script defines. */
   borrow(name: QualifiedName, scope: Scope): Table | undefined;
@@ -36,11 +36,7 @@ export class Scope {
   }
 
   refer(name: Name, target: CatalogObject): void {
-    if (!this.log.references) return;
-    // Spelt out, since a spread here is the slowest line of a replay.
-    const { kind, object } = target;
-    const table = kind === 'column' ? target.table : undefined;
-    this.log.references.push({ kind, object, table, name, step: this.step } as Reference);
+    this.log.references.push({ name, step: this.step, ...target });
   }
 
   /** Whether what a site made must still be there, with no SQL since that could not be followed. */
@@ -70,19 +66,15 @@ export class Scope {
     { schema, name }: Pick<QualifiedName, 'schema' | 'name'>,
     within: (schema: Schema) => Registry<string, Found>,
   ): Found | undefined {
-    if (schema !== undefined) return this.findIn(schema, name, within);
+    if (schema !== undefined) return this.#findIn(schema, name, within);
     const path = this.session.lookupPath;
-    let found = this.findIn(TEMPORARY_SCHEMA, name, within);
+    let found = this.#findIn(TEMPORARY_SCHEMA, name, within);
     for (let at = 0, next; found === undefined && (next = path[at]) !== undefined; at++)
-      found = this.findIn(next, name, within);
+      found = this.#findIn(next, name, within);
     return found;
   }
 
-  private findIn<Found>(
-    schema: string,
-    name: string,
-    within: (schema: Schema) => Registry<string, Found>,
-  ): Found | undefined {
+  #findIn<Found>(schema: string, name: string, within: (schema: Schema) => Registry<string, Found>): Found | undefined {
     const home = this.catalog.schemas.get(schema);
     return home && within(home).get(name);
   }
@@ -102,13 +94,13 @@ export class Scope {
   /** The table, which is taken to have been made elsewhere if the files do not show it. Undefined if it cannot exist. */
   useTable(name: QualifiedName): Table | undefined {
     const found = this.findTable(name);
-    if (found || this.lacksTable(name)) return found;
+    if (found || this.#lacksTable(name)) return found;
     const table = this.log.borrow(name, this) ?? addTable(this, { name: name.name, schema: this.homeOf(name) });
     this.refer(name, { kind: 'table', object: table });
     return table;
   }
 
-  private lacksTable({ schema, name }: QualifiedName): boolean {
+  #lacksTable({ schema, name }: QualifiedName): boolean {
     const path = schema === undefined ? this.session.searchPath : [schema];
     const { catalog } = this;
     const wasRemoved = path.some((candidate) => catalog.schemas.get(candidate)?.tables.wasRemoved(name));

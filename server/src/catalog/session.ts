@@ -35,7 +35,7 @@ export class Session {
     readonly catalog: Catalog,
     private readonly nextId: () => number,
   ) {
-    this.transaction = this.open(undefined);
+    this.transaction = this.#open(undefined);
   }
 
   get searchPath(): readonly string[] {
@@ -56,7 +56,7 @@ export class Session {
 
   /** Commits, and starts a transaction block or a transaction of one statement. */
   restart(openedBy: Transaction['openedBy']): void {
-    this.transaction = this.open(openedBy);
+    this.transaction = this.#open(openedBy);
   }
 
   control({ verb, savepoint, chain }: SessionCommand & { kind: 'transaction' }): void {
@@ -96,7 +96,7 @@ export class Session {
       catalog.journal.set(catalog, 'pathHints', [...catalog.pathHints, ...hints]);
   }
 
-  private open(openedBy: Transaction['openedBy']): Transaction {
+  #open(openedBy: Transaction['openedBy']): Transaction {
     const { mark } = this.catalog.journal;
     const id = this.nextId();
     return { id, openedBy, mark, path: this.path, savepoints: undefined, firstWrite: undefined, localPath: undefined };

@@ -1,6 +1,4 @@
-import type { Expr } from '../sql/expression';
-import { nodesOf } from '../sql/expression';
-import { NONE } from '../sql/groups';
+import { type Expr, nodesOf } from '../sql/expression';
 import { findColumn } from './catalog';
 import { Registry } from './journal';
 import type { Column, Identity, StoredExpression, Table } from './model';
@@ -13,7 +11,6 @@ export const SYSTEM_COLUMNS: ReadonlySet<string> = new Set(['ctid', 'xmin', 'xma
 
 /** Enters a table. What `known` leaves out is unknown. */
 export function addTable(scope: Scope, known: Pick<Table, 'name' | 'schema'> & Partial<Table>): Table {
-  const columns: Column[] = [];
   const table: Table = {
     name: known.name,
     schema: known.schema,
@@ -22,18 +19,18 @@ export function addTable(scope: Scope, known: Pick<Table, 'name' | 'schema'> & P
     created: known.created,
     placed: known.created,
     isDropped: false,
-    columns,
+    columns: [],
     columnsKnown: known.columnsKnown ?? false,
-    indexes: NONE,
+    indexes: [],
     indexesKnown: known.indexesKnown ?? false,
-    droppedIndexes: NONE,
-    checks: NONE,
+    droppedIndexes: [],
+    checks: [],
     identity: known.identity ?? UNKNOWN_IDENTITY,
     isPartitioned: known.isPartitioned ?? false,
     partitionOf: undefined,
     partitions: new Registry(),
     children: new Registry(),
-    parents: NONE,
+    parents: [],
     listings: new Registry(),
   };
   scope.journal.put(table.schema.tables, table.name, table);
@@ -59,12 +56,12 @@ export function useColumn(scope: Scope, table: Table, name: string): Column | un
 
 export function store(scope: Scope, table: Table, expression: Expr): StoredExpression {
   const columns = new Map<string, Column>();
-  nodesOf(expression).forEach((node) => {
+  for (const node of nodesOf(expression)) {
     const column = node.kind === 'column' ? useColumn(scope, table, node.name) : undefined;
-    if (!column) return;
+    if (!column) continue;
     columns.set(column.name, column);
     scope.refer({ name: column.name, span: node.span }, { kind: 'column', object: column, table });
-  });
+  }
   return { expression, columns };
 }
 
@@ -86,14 +83,9 @@ export function reads({ columns }: StoredExpression, column: Column): boolean {
   return [...columns.values()].includes(column);
 }
 
-/** False only if it never had a partition or a child. */
-export function hasHeirs({ partitions, children }: Table): boolean {
-  return !partitions.isUntouched || !children.isUntouched;
-}
-
 /** The table and, unless `only`, all that inherit from it or are its partitions. */
 export function familyOf(table: Table, only: boolean): Table[] {
-  if (only || !hasHeirs(table)) return [table];
+  if (only) return [table];
   const family = new Set([table]);
   for (const { partitions, children } of family)
     for (const heir of [...partitions.values(), ...children.values().sort(oldestFirst)]) family.add(heir);

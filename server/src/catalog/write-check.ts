@@ -11,9 +11,7 @@ export function primaryKeyOf(table: Table): Index | undefined {
 }
 
 export function keyColumnsOf(index: Index): Column[] {
-  const columns: Column[] = [];
-  index.keys.forEach(({ column }) => column && columns.push(column));
-  return columns;
+  return index.keys.map(({ column }) => column).filter((column) => column !== undefined);
 }
 
 export function effectiveIdentity(table: Table): EffectiveIdentity {
@@ -76,10 +74,8 @@ function notAmong(columns: readonly Column[], others: readonly Column[]): Column
 
 /** A virtual column stands for the columns of its expression. */
 export function columnsReadBy({ columns }: StoredExpression): Column[] {
-  const read = new Set<Column>();
-  columns.forEach((column) => {
-    if (column.generated?.storage !== 'virtual') read.add(column);
-    else column.generated.expression.columns.forEach((source) => read.add(source));
-  });
-  return [...read];
+  const read = [...columns.values()].flatMap((column) =>
+    column.generated?.storage === 'virtual' ? [...column.generated.expression.columns.values()] : [column],
+  );
+  return [...new Set(read)];
 }

@@ -19,6 +19,8 @@ export function refuseMisplacedConnection(program: Command, args: readonly strin
     (argument, at) => MAY_HOLD_PASSWORD.test(argument) && !isInPlace(argument, at) && !existsSync(argument),
   );
   if (misplaced < 0) return;
+  const flag = /^--[\w-]+(?==)/.exec(args[misplaced] ?? '')?.[0];
+  if (flag && !command?.options.some(({ long }) => long === flag)) throw new Error(`unknown option '${flag}'`);
   const advice =
     flags.length > 0
       ? `Put a connection string, in quotes, after ${flags.join(' or ')}.`

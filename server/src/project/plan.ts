@@ -1,4 +1,3 @@
-import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import type { SourceFile } from '../sql/source';
 import { statementsIn } from '../sql/split';
@@ -40,7 +39,7 @@ export interface Script {
 }
 
 export type ScriptEntry =
-  | Batch
+  | Statement
   | { kind: 'directive'; directive: Directive }
   /** psql's `\if` and `\endif`. */
   | { kind: 'branch'; opens: boolean }
@@ -74,20 +73,4 @@ export interface PlanOptions {
 /** The statements that run going up. */
 export function statementsOf(script: Script | undefined): Statement[] {
   return statementsIn(script?.entries ?? []);
-}
-
-/**
- * Parses the batches that a replay will need. Cutting, parsing and replaying each script in turn is slower, since each
- * kind of work pushes the others' code out of the processor's cache.
- */
-export function parseAhead(scripts: readonly Script[], isNeeded: (batch: Batch) => boolean): void {
-  cutAhead(scripts).forEach((entries) =>
-    entries.forEach((entry) => {
-      if (entry.kind === 'batch' && isNeeded(entry)) entry.parse();
-    }),
-  );
-}
-
-export function cutAhead(scripts: readonly Script[]): (readonly ScriptEntry[])[] {
-  return scripts.map(({ entries }) => entries);
 }

@@ -1,5 +1,4 @@
 import { basename, dirname, isAbsolute } from 'node:path';
-import { appended, NONE } from '../sql/groups';
 import { SourceFile } from '../sql/source';
 import { CONFIG_NAME, parseConfig } from './config';
 import { ancestry, Files, isSupportFile, type SqlFile } from './files';
@@ -26,9 +25,9 @@ interface Layout {
 interface Place {
   readonly member: Member;
   script: Script;
-  slots: readonly { list: Script[]; index: number }[];
+  readonly slots: { list: Script[]; index: number }[];
   /** Those that run it. */
-  plans: readonly GovernedPlan[];
+  readonly plans: GovernedPlan[];
 }
 
 /** Says which files run on which node, in what order. It is given their texts and reads nothing itself. */
@@ -120,7 +119,7 @@ export class Project {
       for (const { members } of group.runs) {
         for (const { file } of members) {
           const place = layout.places.get(file.path);
-          if (place && place.plans.at(-1) !== plan) place.plans = appended(place.plans, plan);
+          if (place && place.plans.at(-1) !== plan) place.plans.push(plan);
         }
       }
     };
@@ -188,9 +187,9 @@ function hold({ places }: Layout, member: Member, list: Script[]): void {
   const place: Place = places.get(member.file.path) ?? {
     member,
     script: new LazyScript(member.file, member.traits, member),
-    slots: NONE,
-    plans: NONE,
+    slots: [],
+    plans: [],
   };
   places.set(member.file.path, place);
-  place.slots = appended(place.slots, { list, index: list.push(place.script) - 1 });
+  place.slots.push({ list, index: list.push(place.script) - 1 });
 }

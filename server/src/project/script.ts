@@ -1,9 +1,7 @@
-import type { Batch } from '../sql/batch';
 import type { Statement } from '../sql/command';
 import { Fragment } from '../sql/fragment';
-import { trimmed } from '../sql/groups';
 import type { SourceFile } from '../sql/source';
-import { split, statementsIn } from '../sql/split';
+import { split } from '../sql/split';
 import { type Directive, readDirective } from './directives';
 import type { Script, ScriptEntry, Section } from './plan';
 import { roleIn } from './roles';
@@ -22,7 +20,7 @@ export interface Placement {
 
 interface Contents {
   entries: ScriptEntry[];
-  downParts: Batch[];
+  downStatements: Statement[];
   directives: Directive[];
   /** `heading` is the comment that starts one. */
   sections: { section: Section; heading: string; holds: 'none' | 'one' | 'several' }[];
@@ -35,7 +33,7 @@ const contentsCache = new WeakMap<SourceFile, { tool: Tool | undefined; isDown: 
 
 /** The file is cut into statements on first use, since most files are never looked into. */
 export class LazyScript implements Script {
-  private contents: Contents | undefined = undefined;
+  #contents: Contents | undefined;
 
   constructor(
     readonly file: SourceFile,
@@ -44,18 +42,18 @@ export class LazyScript implements Script {
   ) {}
 
   get entries(): readonly ScriptEntry[] {
-    return (this.contents ??= this.read()).entries;
+    return (this.#contents ??= this.#read()).entries;
   }
 
   get downStatements(): readonly Statement[] {
-    return statementsIn((this.contents ??= this.read()).downParts);
+    return (this.#contents ??= this.#read()).downStatements;
   }
 
   get directives(): readonly Directive[] {
-    return (this.contents ??= this.read()).directives;
+    return (this.#contents ??= this.#read()).directives;
   }
 
-  private read(): Contents {
+  #read(): Contents {
     const { file, traits, placement } = this;
     const { name, folder, isDown } = placement;
     const tool = traits.markedBy === undefined ? placement.tool : TOOLS.find((row) => row.name === traits.markedBy);
@@ -73,7 +71,7 @@ export class LazyScript implements Script {
 
 function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Contents {
   const entries: ScriptEntry[] = [];
-  const downParts: Batch[] = [];
+  const downStatements: Statement[] = [];
   const directives: Directive[] = [];
   const sections: Contents['sections'] = [];
   let runs = !isDown;
@@ -87,11 +85,11 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
   const isBoundary = (comment: string): boolean => marks.some((mark) => mark?.test(comment));
 
   let current = startSection('');
-  split(Fragment.ofFile(file), { isBoundary }).forEach((part) => {
-    if (part.kind === 'batch' && !runs) downParts.push(part);
-    else if (part.kind === 'batch') {
+  for (const part of split(Fragment.ofFile(file), { isBoundary })) {
+    if (part.kind === 'statement' && !runs) downStatements.push(part);
+    else if (part.kind === 'statement') {
       entries.push(part);
-      current.holds = current.holds === 'none' && !part.hasSeveral ? 'one' : 'several';
+      current.holds = current.holds === 'none' ? 'one' : 'several';
     } else if (part.kind === 'branch') entries.push(part);
     else if (tool?.down?.test(part.text)) runs = false;
     else if (tool?.up?.test(part.text)) {
@@ -104,8 +102,8 @@ function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Content
       if (directive) directives.push(directive);
       if (directive && runs) entries.push({ kind: 'directive', directive });
     }
-  });
-  return { entries: trimmed(entries), downParts, directives, sections: trimmed(sections) };
+  }
+  return { entries, downStatements, directives, sections };
 }
 
 /** A Liquibase changeset's attributes say where and whether it runs. */

@@ -87,7 +87,7 @@ export class Workspace {
     const project = this.#project;
     this.#forgetEdited();
     const verdicts = project.plans.filter(mayHaveFindings).map((plan) => this.#reviewerOf(plan).verdict);
-    const topologyOf = (plan: GovernedPlan): Topology => this.#reviewerOf(plan).wholeTopology;
+    const topologyOf = (plan: GovernedPlan): Topology => this.#reviewerOf(plan).topology;
     const configFailures = project.configProblems;
     const notText = [...this.#notText]
       .filter((path) => !this.excludes(path))

@@ -247,6 +247,7 @@ export type SessionCommand =
 export type TransactionVerb = 'begin' | 'commit' | 'rollback' | 'savepoint' | 'release' | 'rollback-to';
 
 export interface Statement {
+  readonly kind: 'statement';
   /** From the first word up to and including the semicolon, if there is one. */
   readonly span: Span;
   /** As the server gets it, which for dynamic SQL is not what the file shows. */

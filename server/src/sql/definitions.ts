@@ -9,9 +9,8 @@ import type {
   RelationKind,
 } from './command';
 import type { Expr, TypeName } from './expression';
-import { NONE } from './groups';
 
-// What the parts of a table's definition mean, whichever reader found them.
+// What the parts of a table's definition mean.
 
 const SERIALS = new Map([
   ['smallserial', 'int2'],
@@ -35,11 +34,11 @@ export function bareRelation(
     relationKind,
     persistence,
     ifNotExists,
-    elements: NONE,
-    constraints: NONE,
+    elements: [],
+    constraints: [],
     listsAllColumns: false,
     copiesColumnsOf: undefined,
-    inherits: NONE,
+    inherits: [],
     partitionOf: undefined,
     isPartitioned: false,
   };

@@ -90,7 +90,6 @@ export function childrenOf(expr: Expr): Expr[] {
 /** The expression and all within it, parents first. */
 export function nodesOf(expr: Expr, into: Expr[] = []): Expr[] {
   into.push(expr);
-  if (expr.kind === 'column' || expr.kind === 'constant') return into;
-  childrenOf(expr).forEach((child) => nodesOf(child, into));
+  for (const child of childrenOf(expr)) nodesOf(child, into);
   return into;
 }

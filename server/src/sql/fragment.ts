@@ -12,17 +12,17 @@ export interface Piece {
 /** SQL text that can say where in a file each part of it came from, even once unquoted, joined or filled in. */
 export class Fragment {
   readonly text: string;
-  private readonly starts: readonly number[];
+  readonly #starts: readonly number[];
   /** Set where the text stands in the file just as it is here, as nearly all does. */
-  private readonly verbatim: Span | undefined;
+  readonly #verbatim: Span | undefined;
 
   /** Needs at least one piece. */
   constructor(private readonly pieces: readonly [Piece, ...Piece[]]) {
     let text = '';
-    this.starts = pieces.map((piece) => (text += piece.text).length - piece.text.length);
+    this.#starts = pieces.map((piece) => (text += piece.text).length - piece.text.length);
     this.text = text;
     const { place, source } = pieces[0];
-    this.verbatim = pieces.length === 1 && !source && place.end - place.start === text.length ? place : undefined;
+    this.#verbatim = pieces.length === 1 && !source && place.end - place.start === text.length ? place : undefined;
   }
 
   static of(place: Span, text = textOf(place)): Fragment {
@@ -66,15 +66,15 @@ export class Fragment {
   }
 
   span(start: number, end: number): Span {
-    const place = this.verbatim;
+    const place = this.#verbatim;
     if (place) return { file: place.file, start: place.start + start, end: place.start + (end > start ? end : start) };
-    const first = this.indexAt(start);
-    const last = this.indexAt(Math.max(start, end - 1));
-    const { source } = this.pieceAt(first);
-    const base = this.starts[first] ?? 0;
+    const first = this.#indexAt(start);
+    const last = this.#indexAt(Math.max(start, end - 1));
+    const { source } = this.#pieceAt(first);
+    const base = this.#starts[first] ?? 0;
     if (source && first === last) return source.span(start - base, end - base);
-    const from = this.edge(first, start, 'start');
-    return { file: this.pieceAt(first).place.file, start: from, end: Math.max(from, this.edge(last, end, 'end')) };
+    const from = this.#edge(first, start, 'start');
+    return { file: this.#pieceAt(first).place.file, start: from, end: Math.max(from, this.#edge(last, end, 'end')) };
   }
 
   /** A part of this text, as a piece of another fragment. */
@@ -84,38 +84,38 @@ export class Fragment {
   }
 
   slice(start: number, end: number): Fragment {
-    if (this.verbatim) return Fragment.of(this.span(start, end), this.text.slice(start, end));
+    if (this.#verbatim) return Fragment.of(this.span(start, end), this.text.slice(start, end));
     const cut = (index: number): Piece => {
-      const { text, place, source } = this.pieceAt(index);
-      const base = this.starts[index] ?? 0;
+      const { text, place, source } = this.#pieceAt(index);
+      const base = this.#starts[index] ?? 0;
       const [from, to] = [Math.max(0, start - base), Math.min(text.length, end - base)];
       const narrowed = {
         file: place.file,
-        start: this.edge(index, base + from, 'start'),
-        end: this.edge(index, base + to, 'end'),
+        start: this.#edge(index, base + from, 'start'),
+        end: this.#edge(index, base + to, 'end'),
       };
       return { text: text.slice(from, to), place: narrowed, source: source?.slice(from, to) };
     };
-    const first = this.indexAt(start);
+    const first = this.#indexAt(start);
     const pieces: [Piece, ...Piece[]] = [cut(first)];
-    for (let index = first + 1; (this.starts[index] ?? end) < end; index++) pieces.push(cut(index));
+    for (let index = first + 1; (this.#starts[index] ?? end) < end; index++) pieces.push(cut(index));
     return new Fragment(pieces);
   }
 
-  private edge(index: number, offset: number, side: 'start' | 'end'): number {
-    const { text, place, source } = this.pieceAt(index);
-    const within = Math.max(0, Math.min(text.length, offset - (this.starts[index] ?? 0)));
+  #edge(index: number, offset: number, side: 'start' | 'end'): number {
+    const { text, place, source } = this.#pieceAt(index);
+    const within = Math.max(0, Math.min(text.length, offset - (this.#starts[index] ?? 0)));
     if (source && encloses(place, source.whole)) {
       return side === 'start' ? source.span(within, text.length).start : source.span(0, within).end;
     }
     return !source && place.end - place.start === text.length ? place.start + within : place[side];
   }
 
-  private pieceAt(index: number): Piece {
+  #pieceAt(index: number): Piece {
     return this.pieces[index] ?? this.pieces[0];
   }
 
-  private indexAt(offset: number): number {
-    return lastAtOrBefore(this.starts.length, (index) => this.starts[index] ?? 0, offset);
+  #indexAt(offset: number): number {
+    return lastAtOrBefore(this.#starts.length, (index) => this.#starts[index] ?? 0, offset);
   }
 }

@@ -10,7 +10,6 @@ import { readCommand, readSelectedValues } from './read/command';
 import { Tokens } from './read/tokens';
 import { isPlainWrite, triage } from './read/triage';
 import { readUnreadable } from './read/unreadable';
-import { readByShortcut, readExpressionByShortcut } from './shortcut';
 import { SourceFile, type Span } from './source';
 
 /** Await this once before any text is reviewed. */
@@ -20,8 +19,6 @@ export function loadParser(): Promise<void> {
 
 export const NO_VARIABLES: Variables = new Map();
 
-const NOT_SPACE = /\S/g;
-
 /** How a statement was cut from its text. */
 export interface Cut {
   readonly variables: Variables;
@@ -30,32 +27,21 @@ export interface Cut {
   readonly endedBy?: 'next-statement' | 'gexec';
 }
 
-/** Parsed when its command is first asked for. */
+/** A statement that is parsed when its command is first asked for. */
 export class LazyStatement implements Statement {
-  private place: Span | undefined = undefined;
-  private parsed: Command | undefined = undefined;
+  readonly kind = 'statement';
+  readonly span: Span;
+  #command: Command | undefined;
 
   constructor(
     private readonly source: Fragment,
     private readonly start: number,
-    readonly end: number,
+    private readonly end: number,
     private readonly cut: Cut,
     command?: Command,
   ) {
-    this.parsed = command;
-  }
-
-  /** The next statement of a series, in which every semicolon ends one. */
-  following(): LazyStatement {
-    const { text } = this.source;
-    NOT_SPACE.lastIndex = this.end;
-    NOT_SPACE.test(text);
-    const start = NOT_SPACE.lastIndex - 1;
-    return new LazyStatement(this.source, start, text.indexOf(';', start) + 1, this.cut);
-  }
-
-  get span(): Span {
-    return (this.place ??= this.source.span(this.start, this.end));
+    this.span = source.span(start, end);
+    this.#command = command;
   }
 
   get isDynamic(): boolean {
@@ -63,30 +49,24 @@ export class LazyStatement implements Statement {
   }
 
   get text(): string {
-    return this.textUpTo(this.end);
-  }
-
-  textUpTo(end: number): string {
-    return this.source.text.slice(this.start, end);
+    return this.source.text.slice(this.start, this.end);
   }
 
   get command(): Command {
-    return (this.parsed ??= this.readWithinLimits());
+    return (this.#command ??= this.#readWithinLimits());
   }
 
-  private readWithinLimits(): Command {
+  #readWithinLimits(): Command {
     try {
-      return this.read();
+      return this.#read();
     } catch (error) {
       if (!(error instanceof PastLimit)) throw error;
       return { kind: 'past-limit', problem: error.message };
     }
   }
 
-  private read(): Command {
+  #read(): Command {
     const { cut } = this;
-    const plain = cut.endedBy ? undefined : readByShortcut(this.source, this.start, this.end);
-    if (plain) return plain;
     if (isPlainWrite(this.text)) return OTHER_WRITE;
     const fragment = this.source.slice(this.start, this.end);
     const obvious = cut.endedBy === 'gexec' ? undefined : triage(fragment, cut.isDynamic ? DYNAMIC_PARSERS : PARSERS);
@@ -129,8 +109,6 @@ export function isWellFormed(fragment: Fragment, variables: Variables): boolean 
 }
 
 function readValue(fragment: Fragment): Expr | undefined {
-  const plain = readExpressionByShortcut(fragment);
-  if (plain) return plain;
   const { whole } = fragment;
   const select = new Fragment([
     { text: 'SELECT ', place: { ...whole, end: whole.start } },

@@ -1,15 +1,12 @@
-import { Batch } from './batch';
 import type { Statement } from './command';
 import { Fragment } from './fragment';
 import { dollarTagAt, endOfBlockComment, endOfDollarQuote, endOfLine, endOfQuote, isWord, tokenize } from './lexer';
 import { type Cut, isWellFormed, LazyStatement, NO_VARIABLES } from './parser';
-import { HEAD, plainStatement } from './plain';
 import { commandOf, readMetaCommand } from './psql';
 import { SourceFile, type Span } from './source';
-import { seriesAt, subjectOf } from './subject';
 
 export type Part =
-  | Batch
+  | Statement
   /** Comments within a statement come before it. */
   | { kind: 'comment'; span: Span; text: string }
   /** psql's `\if` opens a branch, and `\endif` closes it. */
@@ -21,10 +18,12 @@ export interface SplitOptions {
   isBoundary?: (comment: string) => boolean;
 }
 
+/** The first words of a statement that matters to the catalog. */
+const HEAD =
+  '(?:(?:create|alter|drop)\\s+(?:or\\s+replace|unique|unlogged|temp|temporary|materialized|table|index|view|schema|type|' +
+  'domain|function|procedure|extension|publication|subscription)\\b|do\\s*\\$|(?:begin|commit|rollback)\\s*;)';
 const INTERESTING = new RegExp(`[;'"$\\\\]|--|/\\*|[\\r\\n][ \\t]*(?=${HEAD})|\\batomic\\b`, 'gi');
 const HEAD_IN_QUOTES = new RegExp(`[\\r\\n][ \\t]*(?=${HEAD}|--\\s*replint-)`, 'i');
-// A statement in which `scan` would find nothing but short quotes and its semicolon.
-const SIMPLE = new RegExp(`(?!copy\\b|create\\s+(?:or|function|procedure)\\b)${plainStatement()}`, 'iy');
 const NOT_SPACE = /[^\s;]/g;
 const IGNORE_IN_BODY = /--[ \t]*replint-ignore[^\r\n]*/gi;
 const COPY_FROM_STDIN = /^\\?copy\b[^]*\bfrom\s+stdin\b/i;
@@ -35,8 +34,8 @@ export function split(fragment: Fragment, options: SplitOptions = {}): Part[] {
   return new Splitter(fragment, options).run();
 }
 
-export function statementsIn(parts: readonly (Batch | { kind: string })[]): Statement[] {
-  return parts.flatMap((part) => (part instanceof Batch ? part.statements : []));
+export function statementsIn(parts: readonly { kind: string }[]): Statement[] {
+  return parts.filter((part): part is Statement => part.kind === 'statement');
 }
 
 /** The statements of text that stands in no file. */
@@ -54,69 +53,53 @@ interface Extent {
 }
 
 class Splitter {
-  private readonly text: string;
-  private readonly parts: Part[] = [];
-  private cut: Cut;
+  readonly #text: string;
+  readonly #parts: Part[] = [];
+  #cut: Cut;
 
   constructor(
     private readonly fragment: Fragment,
     private readonly options: SplitOptions,
   ) {
-    this.text = fragment.text;
-    this.cut = { variables: NO_VARIABLES, isDynamic: options.isDynamic ?? false };
+    this.#text = fragment.text;
+    this.#cut = { variables: NO_VARIABLES, isDynamic: options.isDynamic ?? false };
   }
 
   run(): Part[] {
-    const text = this.text;
+    const text = this.#text;
     for (let at = 0; (NOT_SPACE.lastIndex = at), NOT_SPACE.test(text);) {
       const start = NOT_SPACE.lastIndex - 1;
-      at = this.series(start) ?? this.simpleStatement(start) ?? this.otherPart(start);
+      at = this.#addNext(start);
     }
-    return this.parts;
+    return this.#parts;
   }
 
-  /** Like `otherPart`, this adds what starts here and gives its end. */
-  private series(start: number): number | undefined {
-    const series = seriesAt(this.text, start);
-    if (!series) return undefined;
-    const first = new LazyStatement(this.fragment, start, this.text.indexOf(';', start) + 1, this.cut);
-    this.parts.push(new Batch(first, series.subject, series.end));
-    return series.end;
-  }
-
-  private simpleStatement(start: number): number | undefined {
-    SIMPLE.lastIndex = start;
-    if (!SIMPLE.test(this.text)) return undefined;
-    const statement = new LazyStatement(this.fragment, start, SIMPLE.lastIndex, this.cut);
-    this.parts.push(new Batch(statement, subjectOf(statement.text)));
-    return statement.end;
-  }
-
-  private otherPart(start: number): number {
-    const commentEnd = this.endOfComment(start);
-    if (commentEnd === undefined) return this.text[start] === '\\' ? this.metaCommand(start) : this.statement(start);
-    this.addComment(start, commentEnd);
+  /** Adds the comment, psql command or statement that starts here, and gives its end. */
+  #addNext(start: number): number {
+    const commentEnd = this.#endOfComment(start);
+    if (commentEnd === undefined) return this.#text[start] === '\\' ? this.#metaCommand(start) : this.#statement(start);
+    this.#addComment(start, commentEnd);
     return commentEnd;
   }
 
-  private endOfComment(start: number): number | undefined {
-    const text = this.text;
+  #endOfComment(start: number): number | undefined {
+    const text = this.#text;
     if (text.startsWith('--', start)) return endOfLine(text, start);
     if (!text.startsWith('/*', start)) return undefined;
     const end = endOfBlockComment(text, start);
     return end < 0 ? text.length : end;
   }
 
-  private addComment(start: number, end: number): void {
-    this.parts.push({ kind: 'comment', span: this.fragment.span(start, end), text: this.text.slice(start, end) });
+  #addComment(start: number, end: number): void {
+    this.#parts.push({ kind: 'comment', span: this.fragment.span(start, end), text: this.#text.slice(start, end) });
   }
 
-  private statement(start: number): number {
-    const { end, heads, quotedHead, comments } = this.scan(start);
+  #statement(start: number): number {
+    const { end, heads, quotedHead, comments } = this.#scan(start);
     const isSuspect = heads.length > 0 || quotedHead !== undefined;
-    if (!isSuspect || isWellFormed(this.fragment.slice(start, end), this.cut.variables)) {
-      this.addStatement(start, end, comments, false);
-      return this.afterData(start, end);
+    if (!isSuspect || isWellFormed(this.fragment.slice(start, end), this.#cut.variables)) {
+      this.#addStatement(start, end, comments, false);
+      return this.#afterData(start, end);
     }
     const resume = quotedHead ?? end;
     const stops = [...heads.filter((head) => head < resume), resume];
@@ -125,14 +108,14 @@ class Splitter {
     for (const stop of stops) {
       const firstComment = nextComment;
       while ((comments[nextComment]?.[0] ?? stop) < stop) nextComment++;
-      this.addStatement(from, stop, comments.slice(firstComment, nextComment), stop < end);
+      this.#addStatement(from, stop, comments.slice(firstComment, nextComment), stop < end);
       from = stop;
     }
     return resume;
   }
 
-  private addStatement(start: number, stop: number, comments: [number, number][], isCutShort: boolean): void {
-    const text = this.text;
+  #addStatement(start: number, stop: number, comments: [number, number][], isCutShort: boolean): void {
+    const text = this.#text;
     let end = stop;
     let inner = comments.length;
     for (;;) {
@@ -142,15 +125,15 @@ class Splitter {
       [end, inner] = [comment[0], inner - 1];
     }
     const isRun = text[end - 1] !== ';' && text.startsWith('\\gexec', stop);
-    const cut: Cut = isRun || isCutShort ? { ...this.cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.cut;
+    const cut: Cut = isRun || isCutShort ? { ...this.#cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.#cut;
     const statement = new LazyStatement(this.fragment, start, end, cut);
-    if (inner > 0) for (const comment of comments.slice(0, inner)) this.addComment(...comment);
-    this.parts.push(new Batch(statement, subjectOf(statement.text)));
-    if (inner < comments.length) for (const comment of comments.slice(inner)) this.addComment(...comment);
+    for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
+    this.#parts.push(statement);
+    for (const comment of comments.slice(inner)) this.#addComment(...comment);
   }
 
-  private scan(start: number): Extent {
-    const text = this.text;
+  #scan(start: number): Extent {
+    const text = this.#text;
     const heads: number[] = [];
     const comments: Extent['comments'] = [];
     const extent: Extent = { end: text.length, heads, quotedHead: undefined, comments };
@@ -165,33 +148,33 @@ class Splitter {
       } else if (char === '\\') {
         return endAt(index);
       } else if (char === '-' || char === '/') {
-        at = this.endOfComment(index) ?? at;
+        at = this.#endOfComment(index) ?? at;
         if (this.options.isBoundary?.(text.slice(index, at))) return endAt(index);
         comments.push([index, at]);
       } else if (char === '\n' || char === '\r') {
-        if (index >= bodyEnd && !this.continuesAlter(heads.at(-1) ?? start, at)) heads.push(at);
+        if (index >= bodyEnd && !this.#continuesAlter(heads.at(-1) ?? start, at)) heads.push(at);
       } else if (char === 'a' || char === 'A') {
         if (/\bbegin\s+$/i.test(text.slice(Math.max(start, index - 40), index))) bodyEnd = endOfAtomicBody(text, at);
       } else {
-        at = this.skipQuotes(index, extent) ?? at;
+        at = this.#skipQuotes(index, extent) ?? at;
       }
     }
     return extent;
   }
 
   /** `ALTER PUBLICATION p` and then `DROP TABLE` on the next line is one statement, even a broken one. */
-  private continuesAlter(start: number, head: number): boolean {
-    const [verb, object, , fourth] = tokenize(this.text, start, head, 4);
+  #continuesAlter(start: number, head: number): boolean {
+    const [verb, object, , fourth] = tokenize(this.#text, start, head, 4);
     return (
       !fourth &&
       isWord(verb, 'alter') &&
       isWord(object, 'publication', 'subscription') &&
-      /^drop/i.test(this.text.slice(head, head + 4))
+      /^drop/i.test(this.#text.slice(head, head + 4))
     );
   }
 
-  private skipQuotes(start: number, extent: Extent): number | undefined {
-    const text = this.text;
+  #skipQuotes(start: number, extent: Extent): number | undefined {
+    const text = this.#text;
     const isDollar = text[start] === '$';
     const tag = isDollar && !/[\w$\u0080-\uffff]/.test(text.charAt(start - 1)) ? dollarTagAt(text, start) : undefined;
     if (isDollar && !tag) return undefined;
@@ -212,30 +195,30 @@ class Splitter {
     return end;
   }
 
-  private metaCommand(start: number): number {
-    const end = endOfLine(this.text, start);
-    const meta = readMetaCommand(this.text.slice(start, end));
+  #metaCommand(start: number): number {
+    const end = endOfLine(this.#text, start);
+    const meta = readMetaCommand(this.#text.slice(start, end));
     const span = this.fragment.span(start, end);
     const command = commandOf(meta);
-    if (command) this.parts.push(new Batch(new LazyStatement(this.fragment, start, end, this.cut, command), undefined));
+    if (command) this.#parts.push(new LazyStatement(this.fragment, start, end, this.#cut, command));
     if (meta.name === 'if' || meta.name === 'endif')
-      this.parts.push({ kind: 'branch', span, opens: meta.name === 'if' });
+      this.#parts.push({ kind: 'branch', span, opens: meta.name === 'if' });
     const [variable, ...value] = meta.args;
     if (variable !== undefined && ['set', 'unset', 'getenv', 'prompt'].includes(meta.name)) {
-      const variables = new Map(this.cut.variables);
+      const variables = new Map(this.#cut.variables);
       // A value from the shell or from another variable is unknown.
       if (meta.name === 'set' && !value.some((part) => /^[`:]/.test(part))) variables.set(variable, value.join(''));
       else variables.delete(variable);
-      this.cut = { ...this.cut, variables };
+      this.#cut = { ...this.#cut, variables };
     }
-    return this.afterData(start, end);
+    return this.#afterData(start, end);
   }
 
   /** The rows after `COPY ... FROM stdin` are not SQL. */
-  private afterData(start: number, end: number): number {
-    if (!COPY_FROM_STDIN.test(this.text.slice(start, end))) return end;
+  #afterData(start: number, end: number): number {
+    if (!COPY_FROM_STDIN.test(this.#text.slice(start, end))) return end;
     END_OF_DATA.lastIndex = end;
-    return END_OF_DATA.test(this.text) ? END_OF_DATA.lastIndex : end;
+    return END_OF_DATA.test(this.#text) ? END_OF_DATA.lastIndex : end;
   }
 }
 

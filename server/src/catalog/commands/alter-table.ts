@@ -34,9 +34,9 @@ export function alterTable(
   if (!table) return;
   if (!table.created) doubtNamesakes(scope, table, actions);
   const tasks: Task[] = [];
-  actions.forEach((action) => addTasks(scope, table, only, action, tasks));
+  for (const action of actions) addTasks(scope, table, only, action, tasks);
   if (actions.length > 1) tasks.sort((first, second) => PASSES.indexOf(first.pass) - PASSES.indexOf(second.pass));
-  tasks.forEach((task) => task.run());
+  for (const task of tasks) task.run();
 }
 
 /** A tool or a role can set the search path outside the files, so that `orders` and `app.orders` are one table. */
@@ -114,7 +114,8 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
     case 'drop-constraint':
       return dropConstraint(scope, table, action.name, only, site);
     case 'validate-constraint':
-      return checksNamed(table, action.name).forEach((check) => journal.set(check, 'validated', true));
+      for (const check of checksNamed(table, action.name)) journal.set(check, 'validated', true);
+      return;
     case 'replica-identity':
       return setReplicaIdentity(scope, table, action);
     case 'set-persistence':

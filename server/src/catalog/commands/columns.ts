@@ -6,7 +6,7 @@ import { findColumn, sqlName } from '../catalog';
 import { Refused } from '../events';
 import type { Column, ColumnType, Listing, Site, Table } from '../model';
 import type { Scope } from '../scope';
-import { familyOf, hasHeirs, reads, restore, store, useColumn } from '../tables';
+import { familyOf, reads, restore, store, useColumn } from '../tables';
 import { columnsReadBy, keyColumnsOf } from '../write-check';
 import { dependsOn, dropIndex } from './indexes';
 import { unlist } from './listings';
@@ -71,7 +71,7 @@ export function addColumn(scope: Scope, table: Table, { column: definition, span
   const members = [table];
   for (const member of members) {
     if (member !== table && findColumn(member, definition.name)) continue;
-    if (hasHeirs(member)) members.push(...member.partitions.values(), ...member.children.values());
+    members.push(...member.partitions.values(), ...member.children.values());
     const column = newColumn(scope, definition);
     column.isInherited = member !== table;
     scope.journal.append(member, 'columns', column);

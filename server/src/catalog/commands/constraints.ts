@@ -17,7 +17,7 @@ export function addConstraints(
   only: boolean,
 ): void {
   const ordered = constraints.findLastIndex(isKey) > 0 ? mergeKeys(constraints) : constraints;
-  ordered.forEach((constraint) => addConstraint(scope, table, constraint, only));
+  for (const constraint of ordered) addConstraint(scope, table, constraint, only);
 }
 
 function isKey(constraint: ConstraintDefinition): constraint is KeyDefinition & { kind: 'primary' | 'unique' } {
@@ -87,7 +87,7 @@ function addKey(
   journal.set(index, 'created', site);
   if (name !== undefined && name !== index.name) renameIndex(scope, index, name);
   if (kind === 'primary')
-    keyColumnsOf(index).forEach((column) => requireValue(scope, familyOf(table, only), column.name, site));
+    for (const column of keyColumnsOf(index)) requireValue(scope, familyOf(table, only), column.name, site);
 }
 
 export function requireValue(scope: Scope, tables: readonly Table[], name: string, site: Site): void {

@@ -48,9 +48,9 @@ export function createTable(scope: Scope, command: CreateTable): void {
   scope.refer(name, { kind: 'table', object: table });
   if (sources) takeColumns(scope, table, command, sources, created);
   addColumns(scope, table, command, sources, created);
-  assumedListings?.forEach((listing) => {
+  for (const listing of assumedListings ?? []) {
     if (!listing.filter && !listing.columns) list(scope, { ...listing, table });
-  });
+  }
 
   const parent = command.partitionOf && sources?.get(command.partitionOf);
   if (parent) attachPartition(scope, parent, table, created);
@@ -118,9 +118,11 @@ function addColumns(
   created: Site,
 ): void {
   const generated: ColumnDefinition[] = [];
-  elements.forEach((element) => {
-    if (element.kind === 'like')
-      return takeFrom(scope, sources?.get(element.source), table, created, (column) => likeColumn(column, element));
+  for (const element of elements) {
+    if (element.kind === 'like') {
+      takeFrom(scope, sources?.get(element.source), table, created, (column) => likeColumn(column, element));
+      continue;
+    }
     const inherited = findColumn(table, element.name);
     const column = inherited ?? newColumn(scope, element);
     if (!inherited) (table.columns as Column[]).push(column);
@@ -131,8 +133,8 @@ function addColumns(
     }
     if (element.generated) generated.push(element);
     scope.refer(element, { kind: 'column', object: column, table });
-  });
-  generated.forEach((element) => setGenerated(scope, table, element));
+  }
+  for (const element of generated) setGenerated(scope, table, element);
 }
 
 function likeColumn({ filler, generated }: Column, { including }: LikeClause): Partial<Column> {

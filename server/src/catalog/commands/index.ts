@@ -47,7 +47,8 @@ export function applyDefinition(scope: Scope, command: Command): void {
     case 'drop':
       if (command.object === 'publication') return dropPublications(scope, command.targets, command.ifExists);
       if (command.object !== 'subscription') return dropObjects(scope, command);
-      return command.targets.forEach((target) => dropSubscription(scope, target, command.ifExists));
+      for (const target of command.targets) dropSubscription(scope, target, command.ifExists);
+      return;
     case 'create-schema': {
       createSchema(scope, command);
       const { session } = scope;

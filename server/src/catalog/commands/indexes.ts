@@ -1,6 +1,5 @@
 import type { CreateIndex, IndexShape, QualifiedName } from '../../sql/command';
 import { indexKey } from '../../sql/definitions';
-import { NONE } from '../../sql/groups';
 import type { Column, Index, Site, Table } from '../model';
 import { chooseName, keyNames } from '../naming';
 import type { Scope } from '../scope';
@@ -17,7 +16,6 @@ export function createIndex(
 ): void {
   const table = scope.useTable(tableName);
   if (!table || (name && table.schema.indexes.get(name.name))) return;
-  if (name && ifNotExists) scope.log.remarks.push({ kind: 'index-name', name: name.name });
   const traits = { unique, constraint: undefined, deferrable: false };
   const site = scope.site((name ?? tableName).span);
   const index = defineIndex(scope, table, { shape, traits, name: name?.name, only, site });
@@ -48,11 +46,10 @@ export function defineIndex(
     scope.journal.set(table, 'indexesKnown', false);
     return undefined;
   }
-  const hasInclude = shape.include.length > 0;
-  const include = hasInclude ? shape.include.flatMap((column) => useColumn(scope, table, column) ?? []) : NONE;
+  const include = shape.include.flatMap((column) => useColumn(scope, table, column) ?? []);
   const predicate = shape.predicate && store(scope, table, shape.predicate);
   const { unique, constraint, deferrable } = traits;
-  const nameParts = hasInclude ? [...shape.keys, ...shape.include.map((column) => indexKey(column))] : shape.keys;
+  const nameParts = [...shape.keys, ...shape.include.map((column) => indexKey(column))];
   const index = enter(
     scope,
     table,
@@ -107,7 +104,6 @@ function enter(
 
 /** An index that the files use and never create. It is taken to be a unique btree. */
 export function assumeIndex(scope: Scope, table: Table, name: string, site: Site): Index {
-  scope.log.remarks.push({ kind: 'index-name', name });
   const blueprint = {
     method: 'btree',
     unique: true,

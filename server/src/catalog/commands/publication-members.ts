@@ -2,14 +2,14 @@ import type { PublicationCommand, SchemaItem, TableItem } from '../../sql/comman
 import { hasPlaceholder } from '../../sql/placeholders';
 import type { Span } from '../../sql/source';
 import { didYouMean } from '../../sql/spelling';
-import { Refused, type RefusalDetails } from '../events';
+import { type RefusalDetails, Refused } from '../events';
 import { checkRowFilter } from '../expressions/check-filter';
 import type { Column, Publication, Schema, StoredExpression, Table } from '../model';
 import { type Scope, TEMPORARY_SCHEMA } from '../scope';
 import { familyOf, store, SYSTEM_COLUMNS, useColumn } from '../tables';
 import { list, unlist } from './listings';
-import { addOption } from './repairs';
 import { tooNew } from './read-options';
+import { addOption } from './repairs';
 
 interface Member {
   item: TableItem;
@@ -46,9 +46,9 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
   );
   if (verb === 'drop') return dropMembers(scope, publication, members, schemas);
 
-  members.forEach((member) => checkFilter(scope, publication, command, member));
+  for (const member of members) checkFilter(scope, publication, command, member);
   const hasSchemas = schemas.size > 0 || (verb === 'add' && publication.schemas.values().length > 0);
-  members.forEach((member) => checkListAllowed(scope, publication, command, member, hasSchemas));
+  for (const member of members) checkListAllowed(scope, publication, command, member, hasSchemas);
   const since = members.map(({ table }) => publication.listings.get(table)?.since);
   if (verb === 'set') {
     for (const listing of publication.listings.values()) unlist(scope, listing);
@@ -56,15 +56,15 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
       if (!schemas.has(schema)) scope.journal.put(publication.schemas, schema, undefined);
     scope.journal.set(publication, 'membersKnown', true);
   }
-  members.forEach((member, at) => {
+  for (const [at, member] of members.entries()) {
     const { item, table, filter } = member;
     refuseDuplicate(scope, publication, member);
     refuseUnpublishable(scope, member);
     const site = scope.site(item.table.span);
     const columns = readColumnList(scope, member);
     list(scope, { publication, table, item, site, since: since[at] ?? site, filter, columns });
-  });
-  schemas.forEach((item, schema) => addSchema(scope, publication, schema, item, verb === 'set'));
+  }
+  for (const [schema, item] of schemas) addSchema(scope, publication, schema, item, verb === 'set');
 }
 
 function openSchema(scope: Scope, item: SchemaItem): Schema {

@@ -21,7 +21,7 @@ export function typeCondition(stored: StoredExpression, catalog: Catalog, guesse
 
 /** Adds all that the terms of an expression depend on, besides its text and the server's version. */
 export function addTypingDependencies({ columns }: StoredExpression, into: Dependency[]): void {
-  columns.forEach(({ name, type, collation, generated }, written) => {
+  for (const [written, { name, type, collation, generated }] of columns) {
     into.push(
       written,
       name,
@@ -33,7 +33,7 @@ export function addTypingDependencies({ columns }: StoredExpression, into: Depen
       generated?.expression.expression,
     );
     if (generated?.storage === 'virtual') addTypingDependencies(generated.expression, into);
-  });
+  }
 }
 
 const ALLOWED_SYNTAX: readonly OtherSyntax[] = ['xml', 'unknown'];

@@ -151,10 +151,10 @@ function isChecked({ columns }: StoredExpression, { checks }: Table): boolean {
 
 function addDependencies(stored: StoredExpression, into: Dependency[]): void {
   addTypingDependencies(stored, into);
-  stored.columns.forEach(({ notNull, filler, type, generated }) => {
+  for (const { notNull, filler, type, generated } of stored.columns.values()) {
     into.push(notNull, filler, type?.modifiers[0], type?.modifiers[1]);
     if (generated?.storage === 'virtual') addDependencies(generated.expression, into);
-  });
+  }
 }
 
 function checksOn(formula: Formula, table: Table, catalog: Catalog): Checks {

@@ -1,8 +1,8 @@
 import type { Site, Step } from '../../catalog/model';
 import { type Script, statementsOf } from '../../project/plan';
-import { groupBy } from '../../sql/groups';
 import type { Topology } from '../../replication/topology';
 import type { Command, Statement } from '../../sql/command';
+import { groupBy } from '../../sql/groups';
 import { endOfLine, tokenize } from '../../sql/lexer';
 import { textOf } from '../../sql/source';
 import type { Edit, NodeSql } from '../rule';
@@ -71,12 +71,11 @@ function endOfTransaction({ outermost }: Step, { entries }: Script): Statement |
   let isPast = false;
   for (const entry of entries) {
     if (entry.kind === 'section') isWrapped = entry.wrapped;
-    for (const statement of entry.kind === 'batch' ? entry.statements : []) {
-      isInBlock = staysInBlock(statement.command, isInBlock);
-      isPast ||= statement === outermost;
-      if (isPast && isWrapped) return undefined;
-      if (isPast && !isInBlock) return statement;
-    }
+    if (entry.kind !== 'statement') continue;
+    isInBlock = staysInBlock(entry.command, isInBlock);
+    isPast ||= entry === outermost;
+    if (isPast && isWrapped) return undefined;
+    if (isPast && !isInBlock) return entry;
   }
   return undefined;
 }

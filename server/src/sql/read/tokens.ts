@@ -63,12 +63,12 @@ export class Tokens {
     if (!this.#partners) {
       const partners: number[] = (this.#partners = []);
       const open: number[] = [];
-      this.list.forEach(({ kind, value }, at) => {
+      for (const [at, { kind, value }] of this.list.entries()) {
         partners.push(at);
-        if (kind !== 'punctuation') return;
+        if (kind !== 'punctuation') continue;
         if (value === '(' || value === '[') open.push(at);
         else if (value === ')' || value === ']') partners[open.pop() ?? at] = at;
-      });
+      }
     }
     return this.#partners[index] ?? index;
   }
