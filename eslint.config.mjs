@@ -3,45 +3,65 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-// Data flows down this list, so a folder imports only from the rows above its own.
+// A folder of server/src imports only from the rows above its own.
 const LAYERS = [
+  ['base'],
+  ['postgres'],
   ['sql'],
   ['project'],
-  ['catalog'],
+  ['catalog/model'],
+  ['catalog/expressions'],
+  ['catalog/commands'],
+  ['catalog/plpgsql'],
+  ['catalog/replay'],
   ['replication'],
+  ['changes'],
   ['rules'],
   ['review'],
+  ['split', 'deploy', 'diagnosis', 'disk'],
   ['ide', 'live'],
-  ['lsp', 'cli'],
+  ['lsp', 'cli', 'api'],
 ];
 
 // Each of these is known to the named folders alone.
 const CONFINED = [
   { modules: '^(libpg-query|@pgsql/)', to: ['sql'] },
   { modules: '^pg$', to: ['live'] },
-  { modules: '^vscode-(languageserver|uri)', to: ['lsp'] },
-  { modules: '^node:(fs|net|tls|child_process)', to: ['project', 'live', 'lsp', 'cli'] },
+  { modules: '^vscode-(languageserver(?!-protocol$)|uri)', to: ['lsp'] },
+  { modules: '^node:(fs|net|tls|child_process)', to: ['disk', 'live', 'lsp', 'cli'] },
   { modules: '^vscode$|/client/', to: [] },
 ];
 
+const forbid = (regex, reason, more = {}) => ({ regex, message: `${reason} See docs/architecture.md.`, ...more });
+const restrict = (files, patterns) => ({ files, rules: { 'no-restricted-imports': ['error', { patterns }] } });
+
 function layerRules(folder, depth) {
-  const forbidden = LAYERS.slice(depth)
+  const isInCatalog = folder.startsWith('catalog/');
+  const later = LAYERS.slice(depth)
     .flat()
-    // The command line starts the language server; no password may reach that server, so it never imports live/.
-    .filter((other) => other !== folder && !(folder === 'cli' && other === 'lsp'))
-    .concat(folder === 'lsp' ? ['live'] : []);
-  const patterns = CONFINED.filter(({ to }) => !to.includes(folder)).map(({ modules }) => ({
-    regex: modules,
-    message: `${folder}/ must not know this module. See docs/architecture.md.`,
-  }));
-  if (forbidden.length > 0) {
-    patterns.push({
-      regex: `^(\\.\\./)+(${forbidden.join('|')})/`,
-      message: `${folder}/ imports only from earlier layers. See docs/architecture.md.`,
-    });
-  }
-  return { files: [`server/src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+    .filter((other) => other !== folder)
+    .flatMap((other) => (isInCatalog ? other.replace('catalog/', '') : other));
+  return restrict(
+    [`server/src/${folder}/**`],
+    [
+      forbid(`^(\\.\\./)+(${later.join('|')})(/|$)`, `${folder}/ imports only from earlier layers.`),
+      ...CONFINED.filter(({ to }) => !to.includes(folder)).map(({ modules }) =>
+        forbid(modules, `${folder}/ must not know this module.`),
+      ),
+      forbid('^(\\.\\./)+rules/', 'Import the index of rules/, or types.', { allowTypeImports: true }),
+      ...(isInCatalog ? [forbid('/project/tools/', 'catalog/ knows no migration tool.')] : []),
+      ...(folder === 'lsp' ? [forbid('^(\\.\\./)+live/', 'No password may reach the language server.')] : []),
+    ],
+  );
 }
+
+const CLIENT_RULES = [
+  restrict(['client/src/**'], [forbid('/server/src/(?!api/)', 'The client imports only server/src/api.')]),
+  restrict(
+    ['client/webview/**'],
+    [forbid('/server/src/(?!api/diagnosis$)|^node:|^vscode$', 'The webview runs in a browser.')],
+  ),
+];
 
 export default defineConfig(
   { ignores: ['dist', 'test-output'] },
@@ -63,4 +83,5 @@ export default defineConfig(
     },
   },
   LAYERS.flatMap((folders, depth) => folders.map((folder) => layerRules(folder, depth))),
+  CLIENT_RULES,
 );

@@ -6,6 +6,7 @@ const setupFiles = ['test/support/setup.ts'];
 // A test's file name says what it needs: *.servers.test.ts starts PostgreSQL, *.editor.test.ts starts VS Code.
 export default defineConfig({
   test: {
+    globalSetup: 'test/support/announce-seed.ts',
     projects: [
       {
         test: {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SIDES, type Side } from '../server/src/live/diagnosis';
 import { Monitor } from '../server/src/live/monitor';
+import { type Side, SIDES } from '../server/src/postgres/sides';
 import { Lab } from '../test/live/lab';
 import { testVersion } from '../test/support/postgres-binaries';
 

@@ -23,8 +23,7 @@ const loadedOnDemand = {
   name: 'loaded-on-demand',
   setup(builder) {
     builder.onResolve({ filter: /^pg$/ }, () => ({ path: './pg.js', external: true }));
-    builder.onResolve({ filter: /^\.\/online$/ }, () => ({ path: './online.js', external: true }));
-    builder.onResolve({ filter: /^\.\.\/lsp\/main$/ }, () => ({ path: './server.js', external: true }));
+    builder.onResolve({ filter: /^\.\.\/online$/ }, () => ({ path: './online.js', external: true }));
   },
 };
 
@@ -49,7 +48,7 @@ const results = await Promise.all([
     ...common,
     entryPoints: {
       cli: 'server/src/cli/main.ts',
-      online: 'server/src/cli/online.ts',
+      online: 'server/src/cli/online/index.ts',
       server: 'server/src/lsp/main.ts',
       extension: 'client/src/extension.ts',
       pg: resolve('pg'),
@@ -59,6 +58,8 @@ const results = await Promise.all([
     format: 'cjs',
     target: 'node20',
     supported: { 'dynamic-import': false },
+    // The main file of jsonc-parser hides its imports from a bundler.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     external: ['vscode', 'pg-native'],
     plugins: [loadedOnDemand, quickStart],
   }),

@@ -1,5 +1,5 @@
 import { toJsonSchema } from '@valibot/to-json-schema';
-import { configSchema } from '../server/src/project/config';
+import { configSchema } from '../server/src/project/config/schema';
 import { RULE_INFO } from '../server/src/rules';
 
 export const SCHEMA_PATH = 'schemas/replint.schema.json';

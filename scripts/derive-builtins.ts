@@ -4,7 +4,7 @@ import { type Builtins, readBuiltins, SECTIONS } from '../test/support/builtins'
 import { Cluster } from '../test/support/postgres';
 
 const VERSIONS = [14, 15, 16, 17, 18];
-const OUTPUT = 'server/src/catalog/expressions/builtins.generated.json';
+const OUTPUT = 'server/src/postgres/builtins.generated.json';
 
 /**
  * A line for each name: the name, a space and its entries, joined by `;`. An entry that some versions lack ends in `@`

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { RULE_GROUPS, RULE_INFO } from '../server/src/rules';
-import { rulePage } from '../server/src/rules/page';
+import { RULE_GROUPS, RULE_INFO, rulePage } from '../server/src/rules';
 import { configSchemaText, SCHEMA_PATH } from './config-schema';
 
 export const RULE_PAGES = join(import.meta.dirname, '..', 'docs', 'rules');

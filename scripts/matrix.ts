@@ -1,6 +1,7 @@
 import { parseArgs } from 'node:util';
-import { startServers, stopServers } from '../test/support/stage';
 import { loadParser } from '../server/src/sql/parser';
+import { SEED } from '../test/support/seed';
+import { startServers, stopServers } from '../test/support/stage';
 import { casesFor, tryCase } from '../test/support/trials';
 
 // Runs the cases and their fixes on real servers: [--sample N] [--match PATTERN] [VERSION...]
@@ -34,6 +35,7 @@ async function tryVersion(version: number): Promise<void> {
 
 async function main(): Promise<void> {
   if (!(size >= 1)) throw new Error('--sample needs a number of cases');
+  console.log(`REPLINT_SEED=${SEED}`);
   await loadParser();
   const work = async (): Promise<void> => {
     for (let version = versions.shift(); version !== undefined; version = versions.shift()) await tryVersion(version);

@@ -1,8 +1,8 @@
 // Records every state on real servers for test/live/replay.test.ts, and the example that ships with the extension.
 // Usage: npx tsx scripts/record-states.ts [example] [VERSION...]. Run it on an otherwise idle Linux machine.
 import { writeFileSync } from 'node:fs';
+import { writeRecording } from '../server/src/diagnosis/recording';
 import { record } from '../server/src/live/record';
-import { writeRecording } from '../server/src/live/recording';
 import { Lab } from '../test/live/lab';
 import { play, SCENES } from '../test/live/scenes';
 import { FILTER_STATES, STATES } from '../test/live/states';

@@ -1,6 +1,6 @@
 // Retakes the panel's picture, in a real VS Code against real servers. Other themes and widths go to test-output/.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { addConnection, press, runOn, showStream, verdict } from '../test/editor/panel-steps';
+import { addConnection, press, runOn, showStream, verdict } from '../test/e2e/panel-steps';
 import { Lab } from '../test/live/lab';
 import { STATES } from '../test/live/states';
 import { Editor } from '../test/support/editor';

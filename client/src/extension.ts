@@ -1,11 +1,11 @@
-import { commands, type ExtensionContext, languages, type TextDocument, window, workspace } from 'vscode';
 import { readFile } from 'node:fs/promises';
-import { fixAll } from './fix-all';
-import { LanguageServer, SQL_DOCUMENTS } from './language-server';
+import { commands, type ExtensionContext, languages, type TextDocument, window, workspace } from 'vscode';
+import { fixAll } from './language/fix-all';
+import { LanguageServer, SQL_DOCUMENTS } from './language/language-server';
+import { type SplitArgument, splitTable } from './language/split';
+import { createTreeView } from './language/tree';
 import { activateLive } from './live';
 import { openSql } from './open';
-import { splitTable, type TableToSplit } from './split';
-import { createTreeView } from './tree';
 
 export function activate(context: ExtensionContext): void {
   const output = window.createOutputChannel('Replint', { log: true });
@@ -20,7 +20,7 @@ export function activate(context: ExtensionContext): void {
     output,
     createTreeView(server),
     workspace.onDidOpenTextDocument(startForSql),
-    commands.registerCommand('replint.splitTable', (table?: TableToSplit) => splitTable(server, table)),
+    commands.registerCommand('replint.splitTable', (table?: SplitArgument) => splitTable(server, table)),
     commands.registerCommand('replint.fixAll', fixAll),
     commands.registerCommand('replint.openExample', async () =>
       openSql(await readFile(context.asAbsolutePath('media/walkthrough/example.sql'), 'utf8')),

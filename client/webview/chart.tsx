@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type uPlot from 'uplot';
-import type { Series } from '../src/live/messages';
+import type { Series } from '../src/panel/messages';
 import { Section } from './controls';
 import { createPlot, HEIGHT, type Line } from './plot';
 
-interface Props {
+interface ChartProps {
   title: string;
   lines: readonly Line[];
   format: (value: number) => string;
@@ -14,7 +14,7 @@ interface Props {
   marker: number | undefined;
 }
 
-export function Chart({ title, lines, format, series, marker }: Props): JSX.Element {
+export function Chart({ title, lines, format, series, marker }: ChartProps): JSX.Element {
   const container = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
   const markedSecond = useRef<number>(undefined);

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Advice } from '../../server/src/live/diagnosis';
-import type { PanelRequest } from '../src/live/messages';
+import type { Advice } from '../../server/src/api/diagnosis';
+import type { PanelRequest } from '../src/panel/messages';
 import { send } from './host';
 import { Icon, type IconName } from './icon';
 

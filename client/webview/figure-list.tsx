@@ -1,6 +1,5 @@
 import type { JSX } from 'preact';
-import type { Figures } from '../../server/src/live/diagnosis';
-import { describeFigures } from '../../server/src/live/figures-text';
+import { describeFigures, type Figures } from '../../server/src/api/diagnosis';
 
 const LONGEST_HEADLINE = 32;
 

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { AuditState } from '../src/live/messages';
+import type { AuditState } from '../src/panel/messages';
 import { Button, Section } from './controls';
 import { Icon } from './icon';
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { ServerState } from '../../server/src/live/diagnosis';
-import type { Watching } from '../src/live/messages';
+import type { ServerState } from '../../server/src/api/diagnosis';
+import type { Watching } from '../src/panel/messages';
 import { Button, CopyButton } from './controls';
 import { send } from './host';
 

@@ -1,4 +1,4 @@
-import type { PanelRequest } from '../src/live/messages';
+import type { PanelRequest } from '../src/panel/messages';
 
 declare function acquireVsCodeApi(): { postMessage(message: PanelRequest): void };
 

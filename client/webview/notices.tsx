@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Notice } from '../../server/src/live/diagnosis';
-import type { Watching } from '../src/live/messages';
+import type { Notice } from '../../server/src/api/diagnosis';
+import type { Watching } from '../src/panel/messages';
 import { Button, SqlBlock } from './controls';
 import { Icon } from './icon';
 

@@ -1,14 +1,15 @@
 import type { JSX } from 'preact';
 import {
   type Diagnosis,
+  formatRate,
+  formatShare,
   type ProcessProfile,
   type Stage,
   VERDICTS,
   type WaitKind,
-} from '../../server/src/live/diagnosis';
-import { formatRate, formatShare } from '../../server/src/live/figures-text';
+} from '../../server/src/api/diagnosis';
 
-interface Step {
+interface PipelineStage {
   stage: Stage;
   name: string;
   reading: string;
@@ -21,7 +22,7 @@ export function Pipeline(diagnosis: Diagnosis): JSX.Element {
   const isPossible = (stage: Stage): boolean =>
     limit !== null && stage !== limit && alternatives.some((other) => VERDICTS[other].stage === stage);
   const { walRate, drainRate } = figures;
-  const steps: Step[] = [
+  const steps: PipelineStage[] = [
     { stage: 'wal', name: 'WAL', reading: walRate === null ? NOT_SEEN : `${formatRate(walRate)} written` },
     { stage: 'decode', name: 'Decode', reading: load(walsender) },
     { stage: 'network', name: 'Network', reading: drainRate === null ? NOT_SEEN : `${formatRate(drainRate)} drained` },

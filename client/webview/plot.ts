@@ -1,5 +1,5 @@
 import uPlot from 'uplot';
-import type { Series } from '../src/live/messages';
+import type { Series } from '../src/panel/messages';
 
 export const HEIGHT = 116;
 const SHORTEST_SECONDS = 20;

@@ -1,6 +1,5 @@
 import type { JSX } from 'preact';
-import type { ProcessProfile, Side } from '../../server/src/live/diagnosis';
-import { formatShare } from '../../server/src/live/figures-text';
+import { formatShare, type ProcessProfile, type Side } from '../../server/src/api/diagnosis';
 import { Section } from './controls';
 
 const VISIBLE_SHARE = 0.005;
@@ -14,13 +13,13 @@ const PLAIN_NAMES: Partial<Record<string, string>> = {
   hidden: 'hidden from this role',
 };
 
-interface Props {
+interface ProcessProps {
   title: string;
   side: Side;
   profile: ProcessProfile | null;
 }
 
-export function Process({ title, side, profile }: Props): JSX.Element {
+export function Process({ title, side, profile }: ProcessProps): JSX.Element {
   if (!profile) {
     return (
       <Section title={title}>
@@ -54,14 +53,14 @@ export function Process({ title, side, profile }: Props): JSX.Element {
   );
 }
 
-interface Part {
+interface TimeShare {
   kind: string;
   share: number;
   name: string;
   event?: string;
 }
 
-function Shares({ parts }: { parts: readonly Part[] }): JSX.Element {
+function Shares({ parts }: { parts: readonly TimeShare[] }): JSX.Element {
   return (
     <>
       <div class="bar" aria-hidden="true">

@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
-import { type Diagnosis, VERDICTS } from '../../server/src/live/diagnosis';
-import { formatBytes, formatRate } from '../../server/src/live/figures-text';
-import type { ChosenStream } from '../src/live/messages';
+import { type Diagnosis, formatBytes, formatRate, VERDICTS } from '../../server/src/api/diagnosis';
+import type { ChosenStream } from '../src/panel/messages';
 import { Chart } from './chart';
 import { Button, Section, SqlBlock } from './controls';
 import { FigureList } from './figure-list';
@@ -9,7 +8,7 @@ import { Icon } from './icon';
 import { Pipeline } from './pipeline';
 import { Process } from './process';
 
-interface Props extends ChosenStream {
+interface StreamDetailProps extends ChosenStream {
   /** The moment of a recording that the verdict is about. */
   marker: number | undefined;
 }
@@ -20,7 +19,7 @@ const RATES = [
   { column: 'drainRate', label: 'Drained', colour: 'blue' },
 ] as const;
 
-export function StreamDetail({ diagnosis, series, cause, marker }: Props): JSX.Element {
+export function StreamDetail({ diagnosis, series, cause, marker }: StreamDetailProps): JSX.Element {
   const { walsender, applyWorker, evidence, figures } = diagnosis;
   return (
     <main class={`detail ${diagnosis.severity}`}>

@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { VERDICTS } from '../../server/src/live/diagnosis';
-import { formatBytes } from '../../server/src/live/figures-text';
-import type { StreamRow } from '../src/live/messages';
+import { formatBytes, VERDICTS } from '../../server/src/api/diagnosis';
+import type { StreamRow } from '../src/panel/messages';
 import { send } from './host';
 import { Icon } from './icon';
 

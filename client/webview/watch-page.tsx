@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Watching } from '../src/live/messages';
+import type { Watching } from '../src/panel/messages';
 import { Findings } from './findings';
 import { Header } from './header';
 import { Faults, Notices } from './notices';

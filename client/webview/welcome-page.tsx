@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Welcome } from '../src/live/messages';
+import type { Welcome } from '../src/panel/messages';
 import { Button, Section } from './controls';
 
 export function WelcomePage({ isTrusted, connections }: Welcome): JSX.Element {

@@ -183,3 +183,9 @@ test('--help, --version and explain', () => {
   expect(runCli(['explain', 'filter-abs-overflow']).stdout).toContain('963809240');
   expect(runCli(['explain']).stdout).toMatch(/^ {2}split-gap +error /m);
 });
+
+test('carets stand under the fault after wide characters and joined emoji', () => {
+  const { stdout } = runCli(['check', '-'], { input: '/* Ａ，한👨‍👩‍👧 */ CREATE PUBLICATION p WITH (nope);' });
+  const lead = '/* 12345678 */ CREATE PUBLICATION p WITH (';
+  expect(stdout).toContain(`| ${' '.repeat(lead.length)}^^^^\n`);
+});

@@ -2,8 +2,8 @@ import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync 
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { SourceFile } from '../../server/src/base/source';
 import { editBytes } from '../../server/src/cli/fix-files';
-import { SourceFile } from '../../server/src/sql/source';
 import { runCli, runCliOnFullDisk, tempProject } from '../support/cli';
 
 const HAZARD = 'CREATE PUBLICATION p FOR TABLE t WHERE (abs(hashint8(id)) % 4 = 0);';

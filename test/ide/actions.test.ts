@@ -52,8 +52,8 @@ describe('a new migration', () => {
     expect(Object.keys(files).at(-1)).toBe('/db/V3__fix_filter_abs_overflow.sql');
     const { topologies } = reviewFiles(files);
     expect(rulesOf(files)).toEqual([]);
-    const listings = topologies[0]!.catalogs[0]!.publications.get('p')!.listings.values();
-    expect(listings.map(({ table, filter }) => [table.name, filter !== undefined])).toEqual([
+    const publicationTables = topologies[0]!.catalogs[0]!.publications.get('p')!.publicationTables.values();
+    expect(publicationTables.map(({ table, filter }) => [table.name, filter !== undefined])).toEqual([
       ['items', true],
       ['orders', true],
     ]);

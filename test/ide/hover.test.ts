@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { textOf } from '../../server/src/base/source';
 import { hover } from '../../server/src/ide/hover';
 import { OPTION_LISTS } from '../../server/src/ide/option-lists';
 import { RULES } from '../../server/src/rules';
-import { textOf } from '../../server/src/sql/source';
 import type { Files } from '../support/fixed-text';
 import { open, ORDERS, splitBy } from './project';
 

@@ -1,5 +1,5 @@
+import { type Span, textOf } from '../../server/src/base/source';
 import { reviewFiles, type Settings } from '../../server/src/review/workspace';
-import { type Span, textOf } from '../../server/src/sql/source';
 import { type Files, SCRIPT } from '../support/fixed-text';
 
 const CURSOR = '▮';

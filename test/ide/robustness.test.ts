@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { encloses, touches } from '../../server/src/base/source';
 import { codeActions } from '../../server/src/ide/actions';
 import { complete } from '../../server/src/ide/completion';
 import { hover } from '../../server/src/ide/hover';
 import { codeLenses } from '../../server/src/ide/lenses';
 import { definition, references } from '../../server/src/ide/navigation';
-import { planSplit } from '../../server/src/ide/split/plan';
 import { documentSymbols } from '../../server/src/ide/symbols';
 import { tree } from '../../server/src/ide/tree';
 import { reviewFiles, reviewText, TEXT_PATH } from '../../server/src/review/workspace';
-import { encloses, touches } from '../../server/src/sql/source';
+import { planSplit } from '../../server/src/split/plan';
 import { CASES } from '../support/cases';
 import { edited } from '../support/fixed-text';
 
@@ -40,15 +40,22 @@ test('every feature answers at any offset of any prefix of a case', () => {
 });
 
 test('every finding of every case can be suppressed', () => {
+  let suppressed = 0;
   for (const { name, sql, versions } of CASES) {
     const settings = { pgVersion: versions.at(-1) };
     const review = reviewText(sql, settings);
-    for (const action of codeActions(review, TEXT_PATH, 0, sql.length, new Date())) {
-      if (action.kind !== 'quickfix' || !action.title.startsWith('Suppress')) continue;
+    const actions = codeActions(review, TEXT_PATH, 0, sql.length, new Date()).filter(({ title }) =>
+      title.startsWith('Suppress'),
+    );
+    const offered = new Set(actions.map(({ finding }) => finding.rule));
+    expect(offered, name).toEqual(new Set(review.findings.map(({ rule }) => rule)));
+    for (const action of actions) {
+      suppressed++;
       const after = reviewFiles(edited({ [TEXT_PATH]: sql }, action.edits), settings);
       expect(after.findings.length, name).toBeLessThan(review.findings.length);
     }
   }
+  expect(suppressed).toBeGreaterThan(200);
 });
 
 test('a split of any table of any case is refused, or adds no problem', () => {

@@ -1,8 +1,9 @@
 // What every role, and each side alone, must make of a scene. Live runs and stored recordings face the same checks.
 import { expect } from 'vitest';
-import type { Diagnosis, Side, Verdict } from '../../server/src/live/diagnosis';
-import type { Recording } from '../../server/src/live/recording';
-import { conclude } from '../../server/src/live/tracker';
+import type { Diagnosis, Verdict } from '../../server/src/diagnosis/diagnosis';
+import type { Recording } from '../../server/src/diagnosis/recording';
+import { conclude } from '../../server/src/diagnosis/tracker';
+import type { Side } from '../../server/src/postgres/sides';
 import type { Takes } from './scenes';
 import { nameOf, type State } from './states';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
-import { cpuHelperSql } from '../../server/src/live/sampling/access';
+import { cpuHelperSql } from '../../server/src/diagnosis/cpu-helper';
 import { Cluster, type ClusterOptions, waitUntil } from '../support/postgres';
 import { Link } from './proxy';
 

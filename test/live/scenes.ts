@@ -1,5 +1,5 @@
+import type { Recording } from '../../server/src/diagnosis/recording';
 import { record } from '../../server/src/live/record';
-import type { Recording } from '../../server/src/live/recording';
 import { type Lab, type Role, ROLES } from './lab';
 import { nameOf, type State, STATES } from './states';
 

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { setPriority } from 'node:os';
 import pg from 'pg';
-import type { Verdict } from '../../server/src/live/diagnosis';
+import type { Verdict } from '../../server/src/diagnosis/diagnosis';
 import { waitUntil } from '../support/postgres';
 import type { Lab } from './lab';
 

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, brotliDecompressSync } from 'node:zlib';
-import { readRecording, writeRecording } from '../../server/src/live/recording';
+import { readRecording, writeRecording } from '../../server/src/diagnosis/recording';
 import type { Takes } from './scenes';
 import type { State } from './states';
 

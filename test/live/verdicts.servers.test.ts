@@ -1,9 +1,9 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { conclude } from '../../server/src/diagnosis/tracker';
 import { addProbes } from '../../server/src/live/probe';
 import { record } from '../../server/src/live/record';
-import { conclude } from '../../server/src/live/tracker';
 import { Cluster, waitUntil } from '../support/postgres';
-import { testVersion } from '../support/postgres-binaries';
+import { versionWithFilters } from '../support/postgres-binaries';
 import { expectState, streamOf } from './expectations';
 import { Lab } from './lab';
 import { play, SCENES, type Takes } from './scenes';
@@ -13,7 +13,7 @@ let lab: Lab;
 
 // Some states need a row filter, so beside a subscriber of 14 the publisher is 15. Recordings cover 14 on both sides.
 beforeAll(async () => {
-  lab = await Lab.start({ version: Math.max(15, testVersion()) }, {});
+  lab = await Lab.start({ version: versionWithFilters() }, {});
 });
 afterAll(() => lab.stop());
 

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { PassThrough } from 'node:stream';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
 import {
@@ -45,11 +46,13 @@ export class Client {
   /** How to answer the server's requests, by method. */
   readonly answers: Record<string, unknown> = { 'workspace/configuration': [null] };
   readonly #documents = new Map<string, TextDocument>();
+  readonly #outgoing = new PassThrough();
   #version = 0;
 
   private constructor(command: string[]) {
     this.process = spawn(process.execPath, command, { cwd: this.folder, stdio: ['pipe', 'pipe', 'inherit'] });
-    this.connection = createMessageConnection(this.process.stdout, this.process.stdin);
+    this.connection = createMessageConnection(this.process.stdout, this.#outgoing);
+    this.#outgoing.pipe(this.process.stdin);
     this.connection.onNotification((method, params) => {
       if (method === 'textDocument/publishDiagnostics') this.published.push(params as PublishDiagnosticsParams);
       else this.received.push({ method, params });
@@ -69,6 +72,8 @@ export class Client {
   ): Promise<Client> {
     const client = new Client([cli, 'lsp', '--stdio']);
     onTestFinished(async () => {
+      // An answer to the server may still be on its way. A write that the exit cuts off would fail the whole run.
+      client.#outgoing.unpipe();
       client.connection.dispose();
       if (client.process.kill()) await once(client.process, 'exit');
       rmSync(client.folder, { recursive: true });

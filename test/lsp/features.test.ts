@@ -11,7 +11,7 @@ import type {
   SymbolInformation,
   TextDocumentEdit,
 } from 'vscode-languageserver-protocol';
-import { LocateRequest, SplitRequest, TreeRequest, type TreeNode } from '../../server/src/lsp/protocol';
+import { LocateRequest, SplitRequest, type TreeNode, TreeRequest } from '../../server/src/ide/protocol';
 import { Client } from './client';
 import { ABS, BLOCKED, FIRST, KEYED, KEYLESS, PUBLISH, SECOND, SPLIT } from './sql';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { newMigration } from '../../server/src/project/new-migration';
+import { newMigration } from '../../server/src/changes/new-migration';
 import { reviewOf, ROOT, rulesIn } from '../support/findings';
 
 type Files = Record<string, string>;

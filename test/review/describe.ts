@@ -1,5 +1,5 @@
+import type { Span } from '../../server/src/base/source';
 import type { Finding } from '../../server/src/review/finding';
-import type { Span } from '../../server/src/sql/source';
 
 const place = ({ file, start, end }: Span) => `${file.path}:${start}-${end}`;
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readDirective } from '../../server/src/project/directives';
+import { SourceFile, textOf } from '../../server/src/base/source';
+import { readDirective } from '../../server/src/project/config/directives';
 import { reviewText, TEXT_PATH, Workspace } from '../../server/src/review/workspace';
 import { RULES } from '../../server/src/rules';
-import { SourceFile, textOf } from '../../server/src/sql/source';
 import { CASES } from '../support/cases';
 import { SEED } from '../support/seed';
 

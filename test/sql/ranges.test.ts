@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { SourceFile, textOf } from '../../server/src/base/source';
+import { quoteLiteral, quoteName } from '../../server/src/postgres/quote';
 import { reviewText } from '../../server/src/review/workspace';
 import { nodesOf } from '../../server/src/sql/expression';
 import { parseExpression } from '../../server/src/sql/parser';
-import { quoteLiteral, quoteName } from '../../server/src/sql/quote';
-import { SourceFile, textOf } from '../../server/src/sql/source';
 
 const withoutSpans = (value: unknown) => JSON.stringify(value, (key, part) => (key === 'span' ? undefined : part));
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { textOf } from '../../server/src/sql/source';
+import { textOf } from '../../server/src/base/source';
 import { splitText } from '../../server/src/sql/split';
 
 const cut = (text: string) => splitText(text).map(({ span }) => textOf(span));

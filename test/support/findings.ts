@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
+import { textOf } from '../../server/src/base/source';
 import { reviewFiles, type Settings, TEXT_PATH } from '../../server/src/review/workspace';
-import { textOf } from '../../server/src/sql/source';
 
 /** One script, or files by their path in a project. */
 export type Source = string | Record<string, string>;

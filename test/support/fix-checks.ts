@@ -1,9 +1,9 @@
 import { parseSync } from 'libpg-query';
 import { expect } from 'vitest';
-import { newMigration } from '../../server/src/project/new-migration';
+import type { NodeSql } from '../../server/src/changes/fix';
+import { newMigration } from '../../server/src/changes/new-migration';
 import type { Finding } from '../../server/src/review/finding';
 import { type Review, reviewFiles, type Settings } from '../../server/src/review/workspace';
-import type { NodeSql } from '../../server/src/rules/rule';
 import { edited, type Files, migrationScript } from './fixed-text';
 
 function parses(sql: string): boolean {

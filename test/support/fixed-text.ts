@@ -1,5 +1,5 @@
-import { applyEdits } from '../../server/src/review/fix';
-import type { Edit, NodeSql } from '../../server/src/rules/rule';
+import { applyEdits, type Edit } from '../../server/src/base/edits';
+import type { NodeSql } from '../../server/src/changes/fix';
 
 /** Texts by path. A path that is not absolute is a script of its own. */
 export type Files = Record<string, string>;

@@ -46,3 +46,11 @@ export function testVersion(): number {
   if (!version) throw unavailable('15 or newer');
   return version;
 }
+
+/** The version for tests that need row filters or column lists, which 14 lacks. It says so when it departs from REPLINT_PG. */
+export function versionWithFilters(): number {
+  const version = testVersion();
+  if (version >= 15) return version;
+  process.stderr.write(`PostgreSQL ${version} has no row filters, so these tests run on 15.\n`);
+  return 15;
+}

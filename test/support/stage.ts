@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { parseConninfo } from '../../server/src/sql/conninfo';
+import { parseConninfo } from '../../server/src/postgres/conninfo';
 import { isSymbol, tokenize } from '../../server/src/sql/lexer';
 import { Cluster, waitUntil } from './postgres';
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { groupBy } from '../../server/src/sql/groups';
+import { groupBy } from '../../server/src/base/collections';
 import { reviewFiles } from '../../server/src/review/workspace';
 import { type Case, CASES } from './cases';
 import { edited, migrationScript, SCRIPT } from './fixed-text';

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { type Edit, inTextOrder } from '../base/edits';
+import { SourceFile, textOf } from '../base/source';
+import { plural } from '../base/wording';
+import { readText, reasonOf } from '../disk/read';
 import { replaceFile } from '../disk/write';
-import { readText, reasonOf } from '../project/discover';
 import type { Failure, Finding } from '../review/finding';
-import { inTextOrder, safeEdits } from '../review/fix';
+import { safeEdits } from '../review/fix';
 import type { Workspace } from '../review/workspace';
-import type { Edit } from '../rules/rule';
-import { SourceFile, textOf } from '../sql/source';
-import { plural } from './report/reported';
 import { stderr } from './streams';
 
 // One fix can uncover the next: a statement that parses now may hold a hazard.

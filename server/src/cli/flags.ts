@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
-import { readVersion, versionProblem } from '../project/directives';
+import { readVersion, versionProblem } from '../postgres/versions';
 import { FORMATS } from './report/reported';
 
 // Flags that several commands share.

@@ -1,17 +1,17 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../../package.json';
-import { printable } from '../sql/printable';
-import { maskSecrets } from '../sql/secrets';
-import { addAuditCommand } from './audit';
-import { addCheckCommand } from './check';
-import { addDiagnoseCommand } from './diagnose';
+import { printable } from '../base/printable';
+import { maskSecrets } from '../postgres/secrets';
+import { addAuditCommand } from './commands/audit';
+import { addCheckCommand } from './commands/check';
+import { addDiagnoseCommand } from './commands/diagnose';
+import { addExplainCommand } from './commands/explain';
+import { addLspCommand } from './commands/lsp';
+import { addPullCommand } from './commands/pull';
+import { addSplitCommand } from './commands/split';
 import { EXIT } from './exit';
-import { addExplainCommand } from './explain';
-import { addLspCommand } from './lsp';
 import { refuseMisplacedConnection } from './misplaced-connection';
-import { addPullCommand } from './pull';
-import { addSplitCommand } from './split';
 import { print, stderr } from './streams';
 
 /** A command sets `process.exitCode`, or throws an error whose message names why it could not run. */

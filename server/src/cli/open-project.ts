@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import { type Loaded, loadPaths } from '../review/load';
+import { type Loaded, loadPaths } from '../disk/load';
 import { type Settings, Workspace } from '../review/workspace';
 import { loadParser } from '../sql/parser';
 import { displayPath } from './report/reported';

@@ -1,5 +1,5 @@
 import { fstatSync, writeFileSync } from 'node:fs';
-import { reasonOf } from '../project/discover';
+import { reasonOf } from '../disk/read';
 import { EXIT } from './exit';
 
 const STDOUT = 1;

@@ -3,10 +3,10 @@ import {
   accessSync,
   chmodSync,
   chownSync,
+  closeSync,
   constants,
   mkdirSync,
   openSync,
-  closeSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -15,7 +15,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { reasonOf } from '../project/discover';
+import { reasonOf } from './read';
 
 /** Writes a file, which may exist. Its mode, its owner and any symbolic link to it stay. */
 export function replaceFile(path: string, content: string | Uint8Array): void {

@@ -1,14 +1,15 @@
 import { basename } from 'node:path';
-import { displayName, sqlName } from '../catalog/catalog';
+import type { Edit } from '../base/edits';
+import { touches } from '../base/source';
+import { listOf } from '../base/wording';
+import { displayName, sqlName } from '../catalog/model/catalog';
+import type { Fix } from '../changes/fix';
+import { migrationFiles } from '../changes/migration-files';
+import { publishedBy } from '../replication/flows';
 import type { Finding } from '../review/finding';
 import { safeEdits } from '../review/fix';
 import type { Review } from '../review/workspace';
-import type { Edit, Fix } from '../rules/rule';
-import { listOf } from '../rules/wording';
-import { touches } from '../sql/source';
 import { cursorAt } from './cursor';
-import { publishedBy } from './flows';
-import { migrationFiles } from './migrations';
 import { mentionAt } from './objects';
 import type { CodeAction } from './results';
 import { suppressionEdit } from './suppression';
@@ -87,8 +88,8 @@ function suppressAction(review: Review, finding: Finding): QuickFix | undefined 
 function splitActions(review: Review, path: string, offset: number): CodeAction[] {
   const cursor = cursorAt(review, path, offset);
   if (!cursor?.catalog) return [];
-  const { catalog, step } = cursor;
-  const command = step?.statement.command;
+  const { catalog, execution } = cursor;
+  const command = execution?.statement.command;
   const item = command?.kind === 'publication' ? command.items.find(({ span }) => touches(span, offset)) : undefined;
   const mention = mentionAt(item ? { ...cursor, offset: item.span.start } : cursor);
   if (mention?.kind !== 'table' || mention.object.isDropped || publishedBy(mention.object, catalog).length === 0)

@@ -1,6 +1,6 @@
+import type { Span } from '../base/source';
 import type { Review } from '../review/workspace';
 import { endOfQuote, isWord, type Token } from '../sql/lexer';
-import type { Span } from '../sql/source';
 import { directiveSuggestions } from './completions/directives';
 import { SNIPPETS } from './completions/snippets';
 import { type Suggestion, suggestionsFor } from './completions/suggestions';

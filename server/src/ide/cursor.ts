@@ -1,13 +1,13 @@
-import type { Catalog } from '../catalog/catalog';
-import type { Step } from '../catalog/model';
-import { NEWEST_VERSION } from '../project/directives';
+import { LIMITS } from '../base/limits';
+import { type SourceFile, type Span, touches } from '../base/source';
+import type { Catalog } from '../catalog/model/catalog';
+import type { Execution } from '../catalog/model/objects';
+import { NEWEST_VERSION } from '../postgres/versions';
 import { type Script, statementsOf } from '../project/plan';
 import type { Topology } from '../replication/topology';
 import type { Review } from '../review/workspace';
 import type { Statement } from '../sql/command';
 import { dollarTagAt, endOfBlockComment, endOfLine, isSymbol, isWord, type Token, tokenize } from '../sql/lexer';
-import { LIMITS } from '../sql/limits';
-import { type SourceFile, type Span, touches } from '../sql/source';
 
 /** A place in a file. Its statement is read as tokens, so it need be neither whole nor accepted. */
 export interface Cursor {
@@ -21,8 +21,8 @@ export interface Cursor {
   readonly catalog: Catalog | undefined;
   readonly version: number;
   /** The innermost statement that ran here. */
-  readonly step: Step | undefined;
-  /** Those of the innermost statement, without its semicolon. */
+  readonly execution: Execution | undefined;
+  /** The tokens of the innermost statement, without its semicolon. */
   readonly tokens: readonly Token[];
   /** The comment that the cursor is in. */
   readonly comment: Span | undefined;
@@ -37,9 +37,9 @@ export function cursorAt(review: Review, path: string, offset: number): Cursor |
   if (end - start.start > LIMITS.statementCharacters) return undefined;
 
   const [topology] = review.topologiesOf(path);
-  const steps = stepsIn(topology, file).filter(({ statement }) => touches(statement.span, offset));
-  const step = steps.find(({ statement, outermost }) => statement !== outermost) ?? steps.at(-1);
-  const node = step?.node ?? nodeAt(script, offset, topology);
+  const executions = stepsIn(topology, file).filter(({ statement }) => touches(statement.span, offset));
+  const execution = executions.find(({ statement, outermost }) => statement !== outermost) ?? executions.at(-1);
+  const node = execution?.node ?? nodeAt(script, offset, topology);
   const catalog = topology?.deployment.catalogs.get(node);
   const version = catalog?.version ?? topology?.deployment.plan.options.versionOf(node) ?? NEWEST_VERSION;
   return {
@@ -50,18 +50,18 @@ export function cursorAt(review: Review, path: string, offset: number): Cursor |
     topology,
     catalog,
     version,
-    step,
+    execution,
     ...readAround(file, start.start, end, offset),
   };
 }
 
-/** Those that go up and those that go down, as they stand in the file. */
+/** A script's up and down statements, in the order in which they stand in the file. */
 export function statementsBothWays(script: Script): Statement[] {
   return [...statementsOf(script), ...script.downStatements].sort((a, b) => a.span.start - b.span.start);
 }
 
-export function stepsIn(topology: Topology | undefined, file: SourceFile): Step[] {
-  return topology?.deployment.steps.filter(({ statement }) => statement.span.file === file) ?? [];
+export function stepsIn(topology: Topology | undefined, file: SourceFile): Execution[] {
+  return topology?.deployment.executions.filter(({ statement }) => statement.span.file === file) ?? [];
 }
 
 function nodeAt(script: Script, offset: number, topology: Topology | undefined): string {

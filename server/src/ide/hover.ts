@@ -1,6 +1,6 @@
+import type { Span } from '../base/source';
 import type { Review } from '../review/workspace';
 import { isSymbol, isWord, type Token } from '../sql/lexer';
-import type { Span } from '../sql/source';
 import { type Cursor, cursorAt, spanOf, tokenIndexAt } from './cursor';
 import { clauseCard } from './hovers/clauses';
 import { columnCard } from './hovers/column';
@@ -15,10 +15,10 @@ import { mentionAt, tableAt } from './objects';
 import type { Hover } from './results';
 import { type Expectation, expectationAfter } from './syntax';
 
-interface Found {
+interface PlacedCard {
   card: Card;
   span: Span;
-  /** Of the node that the card is about, where that is not the cursor's. */
+  /** The version of the node that the card is about, where that is not the cursor's. */
   version?: number;
 }
 
@@ -26,16 +26,16 @@ interface Found {
 export function hover(review: Review, path: string, offset: number, docsUri: string): Hover | undefined {
   const cursor = cursorAt(review, path, offset);
   if (!cursor) return undefined;
-  const found: Found | undefined = cursor.comment ? directiveCard(cursor) : statementCard(cursor);
+  const found: PlacedCard | undefined = cursor.comment ? directiveCard(cursor) : statementCard(cursor);
   return found && { span: found.span, markdown: render(found.card, found.version ?? cursor.version, docsUri) };
 }
 
-function statementCard(cursor: Cursor): Found | undefined {
+function statementCard(cursor: Cursor): PlacedCard | undefined {
   const { tokens, version } = cursor;
   const at = tokenIndexAt(cursor);
   const token = tokens[at];
   if (!token) return undefined;
-  const here = (card: Card | undefined): Found | undefined => card && { card, span: spanOf(cursor, token) };
+  const here = (card: Card | undefined): PlacedCard | undefined => card && { card, span: spanOf(cursor, token) };
   const expected = expectationAfter(tokens.slice(0, at));
   const place = expected?.place;
 
@@ -53,17 +53,17 @@ function statementCard(cursor: Cursor): Found | undefined {
   return identityCard(cursor, at) ?? objectCard(cursor, expected) ?? clauseCard(cursor, at);
 }
 
-/** Of `name = value`. A slot function's options are pairs of strings. */
+/** The value in `name = value`. A slot function's options are pairs of strings. */
 function valueAfter(tokens: readonly Token[], at: number): string | undefined {
   return isSymbol(tokens[at + 1], tokens[at]?.kind === 'string' ? ',' : '=') ? tokens[at + 2]?.value : undefined;
 }
 
-function objectCard(cursor: Cursor, expected: Expectation | undefined): Found | undefined {
+function objectCard(cursor: Cursor, expected: Expectation | undefined): PlacedCard | undefined {
   const { topology } = cursor;
   const mention = mentionAt(cursor);
   const catalog = mention && topology?.deployment.catalogs.get(mention.node);
   if (!topology || !catalog) return undefined;
-  const about = (card: Card | undefined): Found | undefined =>
+  const about = (card: Card | undefined): PlacedCard | undefined =>
     card && { card, span: mention.span, version: catalog.version };
   switch (mention.kind) {
     case 'publication':
@@ -86,7 +86,7 @@ function objectCard(cursor: Cursor, expected: Expectation | undefined): Found | 
 function publicationOf(cursor: Cursor, expected: Expectation | undefined): string | undefined {
   if (!expected || !/^\w+ publication/.test(expected.shape)) return undefined;
   const ran = cursor.topology?.deployment.references.find(
-    ({ kind, step }) => kind === 'publication' && step === cursor.step,
+    ({ kind, execution }) => kind === 'publication' && execution === cursor.execution,
   );
   return ran?.object.name ?? expected.subject?.name;
 }

@@ -1,13 +1,14 @@
-import type { Table } from '../catalog/model';
-import type { Catalog } from '../catalog/catalog';
+import { listOf } from '../base/wording';
+import type { Catalog } from '../catalog/model/catalog';
+import type { Table } from '../catalog/model/objects';
+import { quoteName } from '../postgres/quote';
+import { flowsFrom, linksOf, publishedBy } from '../replication/flows';
 import type { Topology } from '../replication/topology';
+import { topologiesAround } from '../review/sibling-topologies';
 import type { Review } from '../review/workspace';
-import { listOf } from '../rules/wording';
-import { quoteName } from '../sql/quote';
-import { destinations, linksOf, publishedBy, streamsFrom } from './flows';
 import { distinctSpans } from './navigation';
-import { topologiesAround } from './neighbours';
 import type { Lens } from './results';
+import { destinations } from './wording';
 
 /** Above each CREATE TABLE of a published table: where its rows go in the end. */
 export function codeLenses(review: Review, path: string): Lens[] {
@@ -23,16 +24,16 @@ export function codeLenses(review: Review, path: string): Lens[] {
 }
 
 function lensOf(table: Table, catalog: Catalog, topology: Topology): Lens | undefined {
-  const coverages = publishedBy(table, catalog);
-  if (!table.created || coverages.length === 0) return undefined;
-  const links = linksOf(streamsFrom(table, topology));
-  const publications = listOf(coverages.map(({ publication }) => quoteName(publication.name)));
+  const publishedTables = publishedBy(table, catalog);
+  if (!table.created || publishedTables.length === 0) return undefined;
+  const links = linksOf(flowsFrom(table, topology));
+  const publications = listOf(publishedTables.map(({ publication }) => quoteName(publication.name)));
   const readers = links.length > 0 ? ` → ${destinations(links, (name) => name)}` : '';
   return {
     span: table.created.span,
     title: `Published by ${publications}${readers}`,
     targets: distinctSpans([
-      ...coverages.map(({ publication, listing }) => (listing?.site ?? publication.named).span),
+      ...publishedTables.map(({ publication, publicationTable }) => (publicationTable?.site ?? publication.named).span),
       ...links.map(({ subscription }) => subscription.named.span),
     ]),
   };

@@ -1,10 +1,10 @@
 import { isAbsolute } from 'node:path';
-import type { Catalog } from '../catalog/catalog';
-import { coveragesOf } from '../catalog/membership';
-import type { Table } from '../catalog/model';
+import type { Span } from '../base/source';
+import type { Catalog } from '../catalog/model/catalog';
+import { publishedTablesOf } from '../catalog/model/membership';
+import type { Table } from '../catalog/model/objects';
+import { publishedBy } from '../replication/flows';
 import type { Review } from '../review/workspace';
-import type { Span } from '../sql/source';
-import { publishedBy } from './flows';
 import type { LocateQuery } from './results';
 
 /** The line in a file behind what a server shows: a CREATE TABLE, a REPLICA IDENTITY FULL or a row filter. */
@@ -23,8 +23,8 @@ export function locate(review: Review, query: LocateQuery): Span | undefined {
 function spanFor({ kind, publication: name }: LocateQuery, table: Table, catalog: Catalog): Span | undefined {
   if (kind === 'table') return table.created?.span;
   if (kind === 'identity') return table.identity.form === 'full' ? table.identity.site?.span : undefined;
-  const filtered = coveragesOf(table, catalog).find(
+  const filtered = publishedTablesOf(table, catalog).find(
     ({ publication, filter }) => filter !== undefined && publication.name === (name ?? publication.name),
   );
-  return filtered?.listing?.item.filter?.span;
+  return filtered?.publicationTable?.item.filter?.span;
 }

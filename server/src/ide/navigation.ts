@@ -1,7 +1,7 @@
+import type { Span } from '../base/source';
+import { topologiesAround } from '../review/sibling-topologies';
 import type { Review } from '../review/workspace';
-import type { Span } from '../sql/source';
 import { cursorAt } from './cursor';
-import { topologiesAround } from './neighbours';
 import { creationOf, type Mention, mentionAt, mentions } from './objects';
 
 /** Where the publication, subscription, table, column or index at the cursor is created. */
@@ -20,7 +20,7 @@ export function references(review: Review, path: string, offset: number, include
   const created = creationOf(mention)?.span;
   const isCreation = (span: Span | undefined): boolean =>
     created !== undefined && span?.file === created.file && span.start === created.start;
-  // A neighbouring script has its own copy of a table.
+  // A sibling script has its own copy of a table.
   const isCopy = (other: Mention): boolean =>
     other.kind === mention.kind && other.node === mention.node && isCreation(creationOf(other)?.span);
   const found = topologiesAround(review, path).flatMap((topology) =>

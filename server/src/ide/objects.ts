@@ -1,11 +1,11 @@
-import { type Catalog, findColumn } from '../catalog/catalog';
-import type { CatalogObject, Publication, Reference, Site, Table } from '../catalog/model';
+import { type Span, touches } from '../base/source';
+import { type Catalog, findColumn } from '../catalog/model/catalog';
+import type { CatalogObject, Publication, Reference, Site, Table } from '../catalog/model/objects';
 import type { Topology } from '../replication/topology';
+import { topologiesAround } from '../review/sibling-topologies';
 import { isName, isSymbol } from '../sql/lexer';
-import { type Span, touches } from '../sql/source';
 import { type Cursor, spanOf, tokenIndexAt } from './cursor';
-import { topologiesAround } from './neighbours';
-import { expectationAfter, type Expectation, type WrittenName } from './syntax';
+import { type Expectation, expectationAfter, type WrittenName } from './syntax';
 
 /** An object, and the name by which the text means it. */
 export type Mention = CatalogObject & { readonly span: Span; readonly node: string };
@@ -17,7 +17,7 @@ export function mentions(topology: Topology): Mention[] {
 
 function toMentions(references: readonly Reference[], topology: Topology): Mention[] {
   return references.flatMap((reference) => [
-    { ...reference, span: reference.name.span, node: reference.step.node },
+    { ...reference, span: reference.name.span, node: reference.execution.node },
     ...publicationsNamedBy(reference, topology),
   ]);
 }
@@ -28,8 +28,8 @@ function referencesIn({ topology, file }: Cursor): Reference[] {
 }
 
 /** A subscription names publications of another node, which the replay does not look at. */
-function publicationsNamedBy({ object, step }: Reference, topology: Topology): Mention[] {
-  const { command } = step.statement;
+function publicationsNamedBy({ object, execution }: Reference, topology: Topology): Mention[] {
+  const { command } = execution.statement;
   if (command.kind !== 'subscription') return [];
   const publisher = topology.links.find(({ subscription }) => subscription === object)?.publisher;
   return command.publications.flatMap(({ name, span }) => {

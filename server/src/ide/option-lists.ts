@@ -1,4 +1,4 @@
-import { type OptionSpec, PUBLICATION_OPTIONS, SUBSCRIPTION_COMMAND_OPTIONS } from '../catalog/options';
+import { type OptionSpec, PUBLICATION_OPTIONS, SUBSCRIPTION_COMMAND_OPTIONS } from '../postgres/options';
 
 const off = (name: string, since: number): OptionSpec => ({ name, since, type: 'boolean', defaultOn: () => 'false' });
 

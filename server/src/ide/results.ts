@@ -1,22 +1,24 @@
 // What the editor features answer. A span holds its file, so use each answer before the next review.
-import type { NewMigration } from '../project/tools';
+import type { Edit } from '../base/edits';
+import type { Span } from '../base/source';
+import type { NewMigration } from '../project/tools/tools';
 import type { Finding } from '../review/finding';
-import type { Edit, Severity } from '../rules/rule';
-import type { Span } from '../sql/source';
+import type { Severity } from '../rules/rule';
+import type { SplitTarget } from '../split/request';
 
 export interface Hover {
   readonly span: Span;
   readonly markdown: string;
 }
 
-export type ObjectKind = 'table' | 'column' | 'index' | 'publication' | 'subscription';
+export type NamedObjectKind = 'table' | 'column' | 'index' | 'publication' | 'subscription';
 
 export interface Completion {
   readonly label: string;
-  readonly kind: ObjectKind | 'schema' | 'node' | 'keyword' | 'option' | 'value' | 'function' | 'rule' | 'snippet';
+  readonly kind: NamedObjectKind | 'schema' | 'node' | 'keyword' | 'option' | 'value' | 'function' | 'rule' | 'snippet';
   /** What `text` replaces: on one line, and around the cursor. */
   readonly span: Span;
-  /** In LSP's snippet syntax when the kind is `snippet`. */
+  /** The text to insert, in LSP's snippet syntax when the kind is `snippet`. */
   readonly text: string;
   /** What the typed text is matched against. */
   readonly filterText: string;
@@ -28,7 +30,7 @@ export interface Completion {
 
 export interface SqlSymbol {
   readonly name: string;
-  readonly kind: ObjectKind;
+  readonly kind: NamedObjectKind;
   readonly detail: string;
   /** The whole statement. It encloses `nameSpan` and the children. */
   readonly span: Span;
@@ -40,7 +42,7 @@ export interface Lens {
   readonly span: Span;
   /** Plain text. */
   readonly title: string;
-  /** Where the table is published and subscribed to. */
+  /** The places where the table is published and subscribed to. */
   readonly targets: readonly Span[];
 }
 
@@ -52,36 +54,18 @@ export interface TreeItem {
   readonly label: string;
   readonly description: string;
   readonly span: Span | undefined;
-  /** Of the worst problem at or below this item. */
+  /** The severity of the worst problem at or below this item. */
   readonly severity: Severity | undefined;
-  /** For a table: what `planSplit` takes. */
+  /** What `planSplit` takes, on a table's item. */
   readonly target?: SplitTarget;
   readonly children: readonly TreeItem[];
-}
-
-export interface SplitTarget {
-  /** As SQL spells it, with or without a schema. */
-  readonly table: string;
-  /** A file of the project, where the review holds several. */
-  readonly path?: string;
-  /** The node that publishes it. */
-  readonly from?: string;
-}
-
-/** The script, or the reason why none is written. */
-export type SplitResult = { sql: string } | { refusal: string; choice?: NodeChoice };
-
-/** Naming one of these nodes in the request gets past the refusal. */
-export interface NodeChoice {
-  readonly field: 'from' | 'to';
-  readonly nodes: readonly string[];
 }
 
 export interface LocateQuery {
   readonly kind: 'table' | 'identity' | 'filter';
   readonly schema: string;
   readonly table: string;
-  /** For a filter: the publication that has it. */
+  /** The publication that has the filter, when a filter is asked for. */
   readonly publication?: string;
 }
 

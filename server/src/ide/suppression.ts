@@ -1,9 +1,9 @@
+import type { Edit } from '../base/edits';
+import { encloses, type Span, touches } from '../base/source';
 import type { Script } from '../project/plan';
 import type { Finding } from '../review/finding';
 import type { Review } from '../review/workspace';
-import type { Edit } from '../rules/rule';
 import { dollarTagAt, tokenize } from '../sql/lexer';
-import { encloses, type Span, touches } from '../sql/source';
 import { statementsBothWays, stepsIn } from './cursor';
 
 /** Silences the finding's rule on its statement. Undefined for a finding that is in no statement. */
@@ -30,8 +30,8 @@ function innerStatement(review: Review, block: Span, at: Span): Span | undefined
   const { file } = block;
   const body = tokenize(file.text, block.start, block.end).find(({ start, end }) => start < at.start && at.start < end);
   if (!body || dollarTagAt(file.text, body.start) === undefined) return undefined;
-  const steps = stepsIn(review.topologiesOf(file.path)[0], file);
-  const inner = steps.find(
+  const executions = stepsIn(review.topologiesOf(file.path)[0], file);
+  const inner = executions.find(
     ({ statement, outermost }) => statement !== outermost && !statement.isDynamic && encloses(statement.span, at),
   );
   return inner?.statement.span;

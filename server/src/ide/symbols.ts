@@ -1,12 +1,12 @@
-import { type Catalog, displayName } from '../catalog/catalog';
-import type { Site } from '../catalog/model';
-import { effectiveIdentity } from '../catalog/write-check';
+import { encloses, textOf } from '../base/source';
+import { type Catalog, displayName } from '../catalog/model/catalog';
+import type { Site } from '../catalog/model/objects';
+import { effectiveIdentity } from '../catalog/model/write-check';
+import { quoteName, quoteQualified } from '../postgres/quote';
 import type { Review } from '../review/workspace';
 import type { Command, Name, QualifiedName, Statement } from '../sql/command';
-import { quoteName, quoteQualified } from '../sql/quote';
-import { encloses, textOf } from '../sql/source';
 import { statementsBothWays, stepsIn } from './cursor';
-import type { ObjectKind, SqlSymbol } from './results';
+import type { NamedObjectKind, SqlSymbol } from './results';
 
 const MAX_WORKSPACE_SYMBOLS = 500;
 
@@ -63,7 +63,7 @@ function spelled(name: Name | QualifiedName): string {
   return quoteQualified('schema' in name ? name.schema : undefined, name.name);
 }
 
-function symbol(kind: ObjectKind, name: Name, detail: string, children: SqlSymbol[] = []): SqlSymbol {
+function symbol(kind: NamedObjectKind, name: Name, detail: string, children: SqlSymbol[] = []): SqlSymbol {
   return { name: spelled(name), kind, detail, span: name.span, nameSpan: name.span, children };
 }
 
@@ -84,7 +84,7 @@ export function workspaceSymbols(review: Review, query: string): SqlSymbol[] {
 function symbolsIn(catalog: Catalog, letters: string): SqlSymbol[] {
   const { node, publications, subscriptions } = catalog;
   const symbols: SqlSymbol[] = [];
-  const offer = (site: Site | undefined, kind: ObjectKind, name: string, detail: string): void => {
+  const offer = (site: Site | undefined, kind: NamedObjectKind, name: string, detail: string): void => {
     if (!site || !hasInOrder(name.toLowerCase(), letters)) return;
     symbols.push({ name, kind, detail, span: site.span, nameSpan: site.span, children: [] });
   };

@@ -7,7 +7,7 @@ export interface WrittenName {
   readonly name: string;
 }
 
-export type Place =
+export type CompletionPlace =
   | { kind: 'keyword' | 'new-name' | 'schema' | 'connection' }
   /** `given` are those that the list already names. */
   | { kind: 'publication'; of: 'node' | 'publisher'; given: readonly string[] }
@@ -20,7 +20,7 @@ export type Place =
   | { kind: 'value'; list: OptionList; option: string };
 
 export interface Expectation {
-  readonly place: Place;
+  readonly place: CompletionPlace;
   /** The keywords that may stand there too. */
   readonly keywords: readonly string[];
   /** The statement so far: see `outline`. */
@@ -30,7 +30,7 @@ export interface Expectation {
 }
 
 /** A word, a name with its schema, a literal, or a pair of parentheses with what is in it. */
-interface Piece extends WrittenName {
+interface SyntaxUnit extends WrittenName {
   readonly symbol: string;
 }
 
@@ -51,7 +51,7 @@ export function expectationAfter(tokens: readonly Token[]): Expectation | undefi
     return place && { place, keywords: [], shape, subject };
   }
   const [, kind, keywords = ''] = GRAMMAR.find(([pattern]) => pattern.test(shape)) ?? [];
-  const place = placeOf(kind ?? 'keyword', pieces, subject, qualifier);
+  const place = completionPlace(kind ?? 'keyword', pieces, subject, qualifier);
   return { place, keywords: keywords && qualifier === undefined ? keywords.split('|') : [], shape, subject };
 }
 
@@ -68,8 +68,8 @@ function startsStatement(tokens: readonly Token[], at: number): boolean {
  * Reduces tokens to symbols: a word stays, any other name is `_`, a literal is `'` and closed parentheses are `()`.
  * `open` is what follows a parenthesis that is still open, and `qualifier` a name that a final dot follows.
  */
-function outline(tokens: readonly Token[]): { pieces: Piece[]; open?: readonly Token[]; qualifier?: string } {
-  const pieces: Piece[] = [];
+function outline(tokens: readonly Token[]): { pieces: SyntaxUnit[]; open?: readonly Token[]; qualifier?: string } {
+  const pieces: SyntaxUnit[] = [];
   let depth = 0;
   let opened = 0;
   for (const [at, token] of tokens.entries()) {
@@ -88,7 +88,7 @@ function outline(tokens: readonly Token[]): { pieces: Piece[]; open?: readonly T
   return { pieces, qualifier: isSymbol(tokens.at(-1), '.') ? pieces.pop()?.name : undefined };
 }
 
-type Next = Exclude<Place['kind'], 'column-list' | 'filter' | 'option' | 'value'> | 'published';
+type Next = Exclude<CompletionPlace['kind'], 'column-list' | 'filter' | 'option' | 'value'> | 'published';
 
 const MEMBERS = '^\\w+ publication _ (?:for|add|set|drop)';
 const row = (pattern: string, next: Next, keywords?: string): [RegExp, Next, string | undefined] => [
@@ -146,12 +146,12 @@ const GRAMMAR = [
   row('^alter table(?: if exists)?(?: only)? _(?: .* ,)?', 'keyword', 'REPLICA IDENTITY'),
 ];
 
-function placeOf(
+function completionPlace(
   next: Next,
-  pieces: readonly Piece[],
+  pieces: readonly SyntaxUnit[],
   subject: WrittenName | undefined,
   schema: string | undefined,
-): Place {
+): CompletionPlace {
   switch (next) {
     case 'publication':
     case 'published': {
@@ -182,7 +182,11 @@ const LIST_OPENINGS: [RegExp, OptionList][] = [
   [/^alter subscription .* with$/, 'set'],
 ];
 
-function placeInParentheses(shape: string, pieces: readonly Piece[], open: readonly Token[]): Place | undefined {
+function placeInParentheses(
+  shape: string,
+  pieces: readonly SyntaxUnit[],
+  open: readonly Token[],
+): CompletionPlace | undefined {
   const list = LIST_OPENINGS.find(([pattern]) => pattern.test(shape))?.[1];
   const startsItem = (at: number): boolean => at === 0 || isSymbol(open[at - 1], ',');
   const given = open.filter((_, at) => startsItem(at)).map(({ value }) => value);
@@ -194,12 +198,12 @@ function placeInParentheses(shape: string, pieces: readonly Piece[], open: reado
   return shape.endsWith(' where') ? { kind: 'filter', table } : { kind: 'column-list', table, given };
 }
 
-function lastTable(pieces: readonly Piece[]): WrittenName | undefined {
+function lastTable(pieces: readonly SyntaxUnit[]): WrittenName | undefined {
   return pieces.findLast(({ symbol }) => !['where', '()', '*'].includes(symbol));
 }
 
 /** After the slot, the position and the row limit come pairs of an option and its value, as arguments or in an array. */
-function slotOptionAfter(tokens: readonly Token[]): Place | undefined {
+function slotOptionAfter(tokens: readonly Token[]): CompletionPlace | undefined {
   const call = tokens.findLastIndex((token, at) => SLOT_READER.test(token.value) && isSymbol(tokens[at + 1], '('));
   if (call < 0) return undefined;
   const args: (Token | undefined)[] = [undefined];

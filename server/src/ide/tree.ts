@@ -1,24 +1,25 @@
 import { isAbsolute, sep } from 'node:path';
 import { unescape } from 'node:querystring';
-import { type Catalog, columnList, displayName, sqlName } from '../catalog/catalog';
-import type { Coverage } from '../catalog/membership';
-import type { Publication, Reference, Step } from '../catalog/model';
-import { ACTIONS } from '../catalog/options';
-import { groupBy } from '../sql/groups';
+import { groupBy } from '../base/collections';
+import { encloses, type SourceFile, touches } from '../base/source';
+import { listOf } from '../base/wording';
+import { type Catalog, columnList, displayName, sqlName } from '../catalog/model/catalog';
+import type { PublishedTable } from '../catalog/model/membership';
+import type { Execution, Publication, Reference } from '../catalog/model/objects';
+import { filterOnOneLine } from '../changes/publication-tables';
+import { ACTIONS } from '../postgres/options';
+import { quoteName } from '../postgres/quote';
+import { publishedActions } from '../replication/published';
 import type { Link, Topology } from '../replication/topology';
 import type { Finding } from '../review/finding';
 import type { Review } from '../review/workspace';
 import type { Severity } from '../rules/rule';
-import { listOf } from '../rules/wording';
-import { quoteName } from '../sql/quote';
-import { encloses, type SourceFile, touches } from '../sql/source';
-import { destinations } from './flows';
 import type { TreeItem } from './results';
-import { actionsOf, filterOnOneLine } from './wording';
+import { destinations } from './wording';
 
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 
-/** A finding and what it stands under: a listing, a table, a publication or a subscription, if it is about one. */
+/** A finding and the item that it stands under: a published table, a table, a publication or a subscription. */
 interface Problem {
   readonly finding: Finding;
   readonly node: string | undefined;
@@ -59,8 +60,8 @@ function labelOf(path: string, all: readonly string[]): string {
   return parts.join(sep);
 }
 
-function stepsByFile({ deployment }: Topology): Map<SourceFile, Step[]> {
-  return groupBy(deployment.steps, ({ statement }) => statement.span.file);
+function stepsByFile({ deployment }: Topology): Map<SourceFile, Execution[]> {
+  return groupBy(deployment.executions, ({ statement }) => statement.span.file);
 }
 
 function referencesByFile({ deployment }: Topology): Map<SourceFile, Reference[]> {
@@ -69,20 +70,20 @@ function referencesByFile({ deployment }: Topology): Map<SourceFile, Reference[]
 
 function placeProblem(finding: Finding, topology: Topology): Problem {
   const { span } = finding;
-  const step = topology
+  const execution = topology
     .derive(stepsByFile)
     .get(span.file)
     ?.findLast(({ statement }) => touches(statement.span, span.start));
-  if (!step) return { finding, node: topology.catalogs[0]?.node, owner: undefined };
-  const { kind } = step.statement.command;
+  if (!execution) return { finding, node: topology.catalogs[0]?.node, owner: undefined };
+  const { kind } = execution.statement.command;
   const wanted = kind === 'publication' || kind === 'subscription' ? kind : 'table';
   const subject = topology
     .derive(referencesByFile)
     .get(span.file)
-    ?.find((each) => each.kind === wanted && each.step === step);
-  const listings = subject?.kind === 'publication' ? subject.object.listings.values() : [];
-  const listing = listings.find(({ item: written }) => encloses(written.span, span));
-  return { finding, node: step.node, owner: listing ?? subject?.object };
+    ?.find((each) => each.kind === wanted && each.execution === execution);
+  const publicationTables = subject?.kind === 'publication' ? subject.object.publicationTables.values() : [];
+  const publicationTable = publicationTables.find(({ item: written }) => encloses(written.span, span));
+  return { finding, node: execution.node, owner: publicationTable ?? subject?.object };
 }
 
 /** Hands out a node's problems by owner, and in the end those whose owner the tree does not show. */
@@ -131,10 +132,10 @@ function publicationItem(
 ): TreeItem {
   const label = quoteName(publication.name);
   const id = `${parentId}/publication ${label}`;
-  const tables = [...groupBy(topology.coverages(publication, catalog), ({ sentAs }) => sentAs)].map(
+  const tables = [...groupBy(topology.publishedTables(publication, catalog), ({ sentAs }) => sentAs)].map(
     ([table, leaves]) => {
       const tableId = `${id}/${sqlName(table)}`;
-      const owners = leaves.flatMap((leaf) => [leaf.listing ?? table, table, leaf.table]);
+      const owners = leaves.flatMap((leaf) => [leaf.publicationTable ?? table, table, leaf.table]);
       return tableItem(tableId, leaves[0], catalog, problems.of(tableId, owners));
     },
   );
@@ -167,14 +168,14 @@ function subscriptionItem(parentId: string, link: Link, problems: Problems): Tre
 
 function tableItem(
   id: string,
-  { sentAs, listing, filter, site }: Coverage,
+  { sentAs, publicationTable, filter, site }: PublishedTable,
   { node }: Catalog,
   children: TreeItem[],
 ): TreeItem {
-  const { span } = listing?.site ?? sentAs.created ?? site;
+  const { span } = publicationTable?.site ?? sentAs.created ?? site;
   const parts = [
-    listing?.columns && `(${columnList(listing.columns)})`,
-    listing && filter && `WHERE ${filterOnOneLine(listing) ?? '…'}`,
+    publicationTable?.columns && `(${columnList(publicationTable.columns)})`,
+    publicationTable && filter && `WHERE ${filterOnOneLine(publicationTable) ?? '…'}`,
   ];
   const target = { table: sqlName(sentAs), path: span.file.path, from: node };
   return item({
@@ -190,7 +191,7 @@ function tableItem(
 
 /** A side bar is narrow, so the readers come first and the default actions go unsaid. */
 function describePublication(publication: Publication, readers: readonly Link[]): string {
-  const actions = actionsOf(publication);
+  const actions = publishedActions(publication);
   const parts = [
     readers.length > 0 && `→ ${destinations(readers, (name) => name)}`,
     actions.length < ACTIONS.length && `(${actions.join(', ') || 'publishes nothing'})`,

@@ -1,19 +1,14 @@
-import type { Action, Listing, Publication } from '../catalog/model';
-import { ACTIONS } from '../catalog/options';
-import { currentFilter } from '../rules/fixes/listing';
-import { tokenize } from '../sql/lexer';
+import { groupBy } from '../base/collections';
+import { listOf } from '../base/wording';
+import { quoteName } from '../postgres/quote';
+import type { Link } from '../replication/topology';
 
-export function actionsOf(publication: Publication): Action[] {
-  return ACTIONS.filter((action) => publication.publish.value.has(action));
-}
-
-/** The condition in today's column names, without comments or line breaks. Undefined if EXECUTE built it. */
-export function filterOnOneLine(listing: Listing): string | undefined {
-  const text = currentFilter(listing);
-  if (text === undefined) return undefined;
-  const tokens = tokenize(text);
-  const spaced = tokens.map(
-    ({ start, end }, at) => (tokens[at - 1]?.end === start ? '' : ' ') + text.slice(start, end),
-  );
-  return spaced.join('').trim();
+/** `a, b on reports`, for each node. `show` makes text of a name. */
+export function destinations(links: readonly Link[], show: (name: string) => string): string {
+  const byNode = groupBy(links, ({ home, publisher }) => (home === publisher ? undefined : home.node));
+  const places = [...byNode].map(([node, group]) => {
+    const names = listOf(group.map(({ subscription }) => show(quoteName(subscription.name))));
+    return node === undefined ? names : `${names} on ${show(node)}`;
+  });
+  return places.join('; ');
 }

@@ -1,9 +1,9 @@
+import type { Tick } from '../diagnosis/diagnosis';
+import type { Recording } from '../diagnosis/recording';
+import type { Sample } from '../diagnosis/samples';
+import { Tracker } from '../diagnosis/tracker';
 import type { Targets } from './connection/target';
-import type { Tick } from './diagnosis';
-import type { Recording } from './recording';
-import type { Sample } from './samples';
 import { streamSamples } from './sampling/stream-samples';
-import { Tracker } from './tracker';
 
 export const HISTORY_SECONDS = 600;
 const WINDOW_SECONDS = 10;

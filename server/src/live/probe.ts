@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
+import type { Verdict } from '../diagnosis/diagnosis';
+import type { Recording } from '../diagnosis/recording';
+import type { Probe } from '../diagnosis/samples';
+import { conclude } from '../diagnosis/tracker';
 import { type Session, withSession } from './connection/session';
 import type { Target } from './connection/target';
-import type { Verdict } from './diagnosis';
-import type { Recording } from './recording';
-import type { Probe } from './samples';
 import { PROBE_SLOT_PREFIX } from './sampling/publisher';
-import { conclude } from './tracker';
 
 const PROBE_SECONDS = 20;
 const MAX_MESSAGES = 200_000;

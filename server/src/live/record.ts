@@ -1,7 +1,7 @@
+import { noticesOf } from '../diagnosis/notices';
+import { MAX_WINDOW_SECONDS, type Recording } from '../diagnosis/recording';
+import type { Sample } from '../diagnosis/samples';
 import type { Targets } from './connection/target';
-import { noticesOf } from './notices';
-import { MAX_WINDOW_SECONDS, type Recording } from './recording';
-import type { Sample } from './samples';
 import { streamSamples } from './sampling/stream-samples';
 
 interface RecordOptions {

@@ -1,7 +1,8 @@
+import type { Notice } from '../diagnosis/diagnosis';
+import { noticesOf } from '../diagnosis/notices';
+import type { Side } from '../postgres/sides';
 import { withSession } from './connection/session';
 import type { Target } from './connection/target';
-import type { Notice, Side } from './diagnosis';
-import { noticesOf } from './notices';
 import { PublisherSampler } from './sampling/publisher';
 import { SubscriberSampler } from './sampling/subscriber';
 

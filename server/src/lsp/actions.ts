@@ -7,26 +7,26 @@ import {
   type TextEdit,
   type WorkspaceEdit,
 } from 'vscode-languageserver/node';
+import type { Edit } from '../base/edits';
 import { codeActions, findingsBetween, fixAll } from '../ide/actions';
+import { AUDIT_SCHEME, COMMANDS, FIX_ALL, migrationScript } from '../ide/protocol';
 import type { CodeAction as Action } from '../ide/results';
-import type { NewMigration } from '../project/tools';
+import type { NewMigration } from '../project/tools/tools';
 import type { Finding } from '../review/finding';
-import type { Edit } from '../rules/rule';
 import { type Addresses, rangeOf, START_OF_FILE } from './addresses';
+import { offsetOf, type RequestContext } from './context';
 import { diagnosticOf } from './diagnostics';
-import { AUDIT_SCHEME, COMMANDS, FIX_ALL, scriptOf } from './protocol';
-import { offsetOf, type Session } from './session';
-import { subjectOf } from './split';
+import { splitSubjectOf } from './split';
 
 export const ACTION_KINDS = [CodeActionKind.QuickFix, CodeActionKind.RefactorRewrite, FIX_ALL];
 
-export function serveActions(session: Session): void {
-  const { connection, addresses, client } = session;
+export function serveActions(context: RequestContext): void {
+  const { connection, addresses, client } = context;
   const createsFiles = client.workspace?.workspaceEdit?.resourceOperations?.includes(ResourceOperationKind.Create);
 
   connection.onCodeAction(({ textDocument: { uri }, range, context: { only } }) => {
-    const { review, path, offset: start } = offsetOf(session, uri, range.start);
-    const { offset: end } = offsetOf(session, uri, range.end);
+    const { review, path, offset: start } = offsetOf(context, uri, range.start);
+    const { offset: end } = offsetOf(context, uri, range.end);
     const isWanted = (kind = ''): boolean =>
       only?.some((each) => `${kind}.`.startsWith(`${each}.`)) ?? kind !== FIX_ALL;
     const found = codeActions(review, path, start, end, new Date());
@@ -72,7 +72,7 @@ function toProtocol(action: Action, addresses: Addresses): CodeAction {
       return {
         title,
         kind: CodeActionKind.RefactorRewrite,
-        command: { title, command: COMMANDS.planSplit, arguments: [subjectOf(action.target, addresses)] },
+        command: { title, command: COMMANDS.planSplit, arguments: [splitSubjectOf(action.target, addresses)] },
       };
   }
 }
@@ -86,7 +86,7 @@ function fixesToRunByHand(finding: Finding, addresses: Addresses): CodeAction[] 
       kind: CodeActionKind.QuickFix,
       diagnostics: [diagnosticOf(finding, addresses)],
       isPreferred: rank === 0,
-      command: { title, command: COMMANDS.openSql, arguments: [scriptOf(migration)] },
+      command: { title, command: COMMANDS.openSql, arguments: [migrationScript(migration)] },
     };
   });
 }

@@ -1,7 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import type { Location, Range } from 'vscode-languageserver/node';
 import { URI } from 'vscode-uri';
-import type { Span } from '../sql/source';
+import type { Span } from '../base/source';
 
 /** The manual ships beside dist/. */
 export const DOCS_URI = URI.file(join(__dirname, '..', 'docs')).toString();

@@ -4,36 +4,36 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ErrorCodes, type Location, ResponseError } from 'vscode-languageserver/node';
 import { createFiles } from '../disk/write';
+import { COMMANDS, type SplitSubject } from '../ide/protocol';
+import { askAndPlan } from '../split/dialogue';
 import { START_OF_FILE } from './addresses';
-import { askAndPlan } from '../ide/split/dialogue';
-import { COMMANDS, type SplitSubject } from './protocol';
-import type { Session } from './session';
+import type { RequestContext } from './context';
 import { split } from './split';
 
 const USUAL_WAYS = [2, 4, 8, 16];
 
-export function serveCommands(session: Session): void {
-  session.connection.onExecuteCommand(({ command, arguments: given }) => {
+export function serveCommands(context: RequestContext): void {
+  context.connection.onExecuteCommand(({ command, arguments: given }) => {
     const argument: unknown = given?.[0];
     switch (command) {
       case COMMANDS.planSplit:
-        return askAndSplit(session, argument as SplitSubject);
+        return askAndSplit(context, argument as SplitSubject);
       case COMMANDS.openSql:
-        return openSql(session, argument as string);
+        return openSql(context, argument as string);
       case COMMANDS.showLocations:
-        return show(session, (argument as Location[])[0]);
+        return show(context, (argument as Location[])[0]);
       default:
         throw new ResponseError(ErrorCodes.InvalidParams, `Replint has no command ${command}.`);
     }
   });
 }
 
-async function askAndSplit(session: Session, subject: SplitSubject): Promise<void> {
-  const { window } = session.connection;
+async function askAndSplit(context: RequestContext, subject: SplitSubject): Promise<void> {
+  const { window } = context.connection;
   const ask = async (question: string, answers: readonly string[]): Promise<string | undefined> =>
     (await window.showInformationMessage(question, ...answers.map((title) => ({ title }))))?.title;
   const result = await askAndPlan({
-    plan: ({ ways, ...nodes }) => split(session, { ...subject, ...nodes }, ways),
+    plan: ({ ways, ...nodes }) => split(context, { ...subject, ...nodes }, ways),
     askForNode: ask,
     askForWays: async () => {
       const answer = await ask(`Split ${subject.table} over how many subscriptions?`, USUAL_WAYS.map(String));
@@ -42,17 +42,17 @@ async function askAndSplit(session: Session, subject: SplitSubject): Promise<voi
   });
   if (!result) return;
   if ('refusal' in result) window.showWarningMessage(result.refusal);
-  else await openSql(session, result.sql);
+  else await openSql(context, result.sql);
 }
 
 /** LSP has no way to open an untitled buffer, and a file in the project would join its history. */
-async function openSql(session: Session, sql: string): Promise<void> {
+async function openSql(context: RequestContext, sql: string): Promise<void> {
   const path = join(mkdtempSync(join(tmpdir(), 'replint-')), 'script.sql');
   createFiles([{ path, text: sql }]);
-  await show(session, { uri: session.addresses.uriOf(path), range: START_OF_FILE });
+  await show(context, { uri: context.addresses.uriOf(path), range: START_OF_FILE });
 }
 
-async function show({ connection, client, addresses }: Session, location: Location | undefined): Promise<void> {
+async function show({ connection, client, addresses }: RequestContext, location: Location | undefined): Promise<void> {
   if (!location) return;
   const { uri, range } = location;
   if (client.window?.showDocument?.support)

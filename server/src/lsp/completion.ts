@@ -2,7 +2,7 @@ import { type CompletionItem, CompletionItemKind, InsertTextFormat, MarkupKind }
 import { complete } from '../ide/completion';
 import type { Completion } from '../ide/results';
 import { rangeOf } from './addresses';
-import { offsetOf, type Session } from './session';
+import { offsetOf, type RequestContext } from './context';
 
 const KINDS: Record<Completion['kind'], CompletionItemKind> = {
   table: CompletionItemKind.Struct,
@@ -20,11 +20,11 @@ const KINDS: Record<Completion['kind'], CompletionItemKind> = {
   snippet: CompletionItemKind.Snippet,
 };
 
-export function serveCompletion(session: Session): void {
-  const takesSnippets = session.client.textDocument?.completion?.completionItem?.snippetSupport ?? false;
+export function serveCompletion(context: RequestContext): void {
+  const takesSnippets = context.client.textDocument?.completion?.completionItem?.snippetSupport ?? false;
 
-  session.connection.onCompletion(({ textDocument, position }) => {
-    const { review, path, offset } = offsetOf(session, textDocument.uri, position);
+  context.connection.onCompletion(({ textDocument, position }) => {
+    const { review, path, offset } = offsetOf(context, textDocument.uri, position);
     return complete(review, path, offset).map(
       ({ label, kind, span, text, filterText, detail, documentation }, rank): CompletionItem => ({
         label,

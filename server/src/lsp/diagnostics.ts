@@ -1,5 +1,5 @@
 import { type Connection, type Diagnostic, DiagnosticSeverity } from 'vscode-languageserver/node';
-import { appendTo } from '../sql/groups';
+import { appendTo } from '../base/collections';
 import type { Failure, Finding } from '../review/finding';
 import { type Addresses, DOCS_URI, rangeOf, START_OF_FILE } from './addresses';
 
@@ -35,7 +35,7 @@ function failureDiagnostic({ span, message }: Failure): Diagnostic {
 
 /** Tells the client only what it does not know yet. */
 export class DiagnosticPublisher {
-  /** By path, for files that have diagnostics. */
+  /** What the client shows now, by path, for files that have diagnostics. */
   readonly #shown = new Map<string, { uri: string; json: string }>();
 
   constructor(

@@ -3,13 +3,13 @@ import { hover } from '../ide/hover';
 import { codeLenses } from '../ide/lenses';
 import { locate } from '../ide/locate';
 import { definition, references } from '../ide/navigation';
-import type { ObjectKind, SqlSymbol } from '../ide/results';
+import { COMMANDS, LocateRequest } from '../ide/protocol';
+import type { NamedObjectKind, SqlSymbol } from '../ide/results';
 import { documentSymbols, workspaceSymbols } from '../ide/symbols';
 import { DOCS_URI, rangeOf } from './addresses';
-import { COMMANDS, LocateRequest } from './protocol';
-import { offsetOf, type Session } from './session';
+import { offsetOf, type RequestContext } from './context';
 
-const SYMBOL_KINDS: Record<ObjectKind, SymbolKind> = {
+const SYMBOL_KINDS: Record<NamedObjectKind, SymbolKind> = {
   table: SymbolKind.Struct,
   column: SymbolKind.Field,
   index: SymbolKind.Key,
@@ -18,33 +18,33 @@ const SYMBOL_KINDS: Record<ObjectKind, SymbolKind> = {
 };
 
 /** Hovers, lenses and the ways from one place to another. */
-export function serveReading(session: Session): void {
-  const { connection, addresses, client } = session;
+export function serveReading(context: RequestContext): void {
+  const { connection, addresses, client } = context;
 
   connection.onHover(({ textDocument, position }) => {
-    const { review, path, offset } = offsetOf(session, textDocument.uri, position);
+    const { review, path, offset } = offsetOf(context, textDocument.uri, position);
     const found = hover(review, path, offset, DOCS_URI);
     return found && { range: rangeOf(found.span), contents: { kind: MarkupKind.Markdown, value: found.markdown } };
   });
 
   connection.onDefinition(({ textDocument, position }) => {
-    const { review, path, offset } = offsetOf(session, textDocument.uri, position);
+    const { review, path, offset } = offsetOf(context, textDocument.uri, position);
     return definition(review, path, offset).map((span) => addresses.locationOf(span));
   });
 
-  connection.onReferences(({ textDocument, position, context }) => {
-    const { review, path, offset } = offsetOf(session, textDocument.uri, position);
-    return references(review, path, offset, context.includeDeclaration).map((span) => addresses.locationOf(span));
+  connection.onReferences(({ textDocument, position, context: { includeDeclaration } }) => {
+    const { review, path, offset } = offsetOf(context, textDocument.uri, position);
+    return references(review, path, offset, includeDeclaration).map((span) => addresses.locationOf(span));
   });
 
   connection.onRequest(LocateRequest, (params) => {
-    const span = locate(session.review(), params);
+    const span = locate(context.review(), params);
     return span ? addresses.locationOf(span) : null;
   });
 
   connection.onCodeLens(({ textDocument }) => {
-    if (session.settings.codeLens === false) return [];
-    return codeLenses(session.review(), addresses.pathOf(textDocument.uri)).map(({ span, title, targets }) => ({
+    if (context.settings.codeLens === false) return [];
+    return codeLenses(context.review(), addresses.pathOf(textDocument.uri)).map(({ span, title, targets }) => ({
       range: rangeOf(span),
       command: {
         title,
@@ -62,12 +62,12 @@ export function serveReading(session: Session): void {
   });
 
   connection.onDocumentSymbol(({ textDocument }) => {
-    const symbols = documentSymbols(session.review(), addresses.pathOf(textDocument.uri));
+    const symbols = documentSymbols(context.review(), addresses.pathOf(textDocument.uri));
     const takesTree = client.textDocument?.documentSymbol?.hierarchicalDocumentSymbolSupport;
     return takesTree ? symbols.map(nestedSymbol) : symbols.map(flatSymbol);
   });
 
-  connection.onWorkspaceSymbol(({ query }) => workspaceSymbols(session.review(), query).map(flatSymbol));
+  connection.onWorkspaceSymbol(({ query }) => workspaceSymbols(context.review(), query).map(flatSymbol));
 }
 
 function nestedSymbol({ name, kind, detail, span, nameSpan, children }: SqlSymbol): DocumentSymbol {

@@ -11,17 +11,19 @@ import {
   TextDocuments,
 } from 'vscode-languageserver/node';
 import { TextDocument } from 'vscode-languageserver-textdocument';
+import { DriftRequest, SplitRequest, TreeChangedNotification, TreeRequest } from '../ide/protocol';
+import { type EditorSettings, readSettings } from '../ide/settings';
 import { tree } from '../ide/tree';
+import type { Failure } from '../review/finding';
 import { type Review, Workspace } from '../review/workspace';
 import { serveActions } from './actions';
 import { Addresses } from './addresses';
 import { serveCommands } from './commands';
 import { serveCompletion } from './completion';
+import type { RequestContext } from './context';
 import { DiagnosticPublisher } from './diagnostics';
-import { SplitRequest, TreeChangedNotification, TreeRequest } from './protocol';
+import { drift } from './drift';
 import { serveReading } from './reading';
-import type { Session } from './session';
-import { type EditorSettings, readSettings } from './settings';
 import { Sources } from './sources';
 import { split } from './split';
 import { treeNodesOf } from './tree';
@@ -31,7 +33,7 @@ import { FolderWatcher } from './watcher';
 const PAUSE_MS = 400;
 
 /** Hears of every change, and keeps the client's diagnostics, tree and lenses up to date. */
-export class Server implements Session {
+export class Server implements RequestContext {
   readonly client: ClientCapabilities;
   readonly addresses = new Addresses();
   settings: EditorSettings = {};
@@ -72,6 +74,7 @@ export class Server implements Session {
     serveActions(this);
     serveCommands(this);
     this.connection.onRequest(SplitRequest, ({ ways, ...subject }) => split(this, subject, ways));
+    this.connection.onRequest(DriftRequest, (params) => drift(this, params));
     this.connection.onRequest(TreeRequest, () => {
       this.#clientHoldsTree = true;
       return treeNodesOf(tree(this.review()), this.addresses);
@@ -81,6 +84,11 @@ export class Server implements Session {
   review(): Review {
     this.#sources.update();
     return this.#workspace.review();
+  }
+
+  failures(): Failure[] {
+    const { failures } = this.review();
+    return [...this.#sources.failures(), ...failures];
   }
 
   #followDocuments(): void {
@@ -177,7 +185,7 @@ export class Server implements Session {
 
   #publish(): void {
     const review = this.review();
-    this.#publisher.publish(review.findings, [...this.#sources.failures(), ...review.failures], this.#edited);
+    this.#publisher.publish(review.findings, this.failures(), this.#edited);
     this.#edited.clear();
     if (review === this.#published) return;
     if (!this.#published) this.connection.console.info(`Files read at the start: ${this.#workspace.paths().length}.`);

@@ -1,10 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { CONFIG_NAME } from '../project/config';
-import { type Found, isIgnored, readText } from '../project/discover';
-import { ancestry, isProjectFile } from '../project/files';
-import { findNeeded, isFolder } from '../project/needed';
-import { isInside } from '../project/patterns';
+import { ancestry, isInside } from '../base/paths';
+import { type FoundFiles, isIgnored } from '../disk/discover';
+import { readText } from '../disk/read';
+import { findNeeded, isFolder } from '../disk/review-inputs';
+import { CONFIG_NAME } from '../project/config/schema';
+import { isProjectFile } from '../project/layout/files';
 import type { Failure } from '../review/finding';
 import type { Workspace } from '../review/workspace';
 import type { FolderWatcher } from './watcher';
@@ -164,6 +165,6 @@ function mayHaveChangedSinceStart(path: string): boolean {
 }
 
 /** Given no paths, `findNeeded` would look in the working directory. */
-function needsOf(paths: string[]): Found {
+function needsOf(paths: string[]): FoundFiles {
   return paths.length === 0 ? { paths: [], failures: [] } : findNeeded(paths);
 }

@@ -1,13 +1,13 @@
-import type { SplitResult, SplitTarget } from '../ide/results';
-import { planSplit } from '../ide/split/plan';
+import type { SplitSubject } from '../ide/protocol';
+import { planSplit } from '../split/plan';
+import type { SplitResult, SplitTarget } from '../split/request';
 import type { Addresses } from './addresses';
-import type { SplitSubject } from './protocol';
-import type { Session } from './session';
+import type { RequestContext } from './context';
 
-export function subjectOf({ path, ...target }: SplitTarget, addresses: Addresses): SplitSubject {
+export function splitSubjectOf({ path, ...target }: SplitTarget, addresses: Addresses): SplitSubject {
   return { ...target, uri: path && addresses.uriOf(path) };
 }
 
-export function split(session: Session, { uri, ...subject }: SplitSubject, ways: number): SplitResult {
-  return planSplit(session.review(), { ...subject, ways, path: uri && session.addresses.pathOf(uri) });
+export function split(context: RequestContext, { uri, ...subject }: SplitSubject, ways: number): SplitResult {
+  return planSplit(context.review(), { ...subject, ways, path: uri && context.addresses.pathOf(uri) });
 }

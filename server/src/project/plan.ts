@@ -1,25 +1,25 @@
+import type { SourceFile } from '../base/source';
 import type { Statement } from '../sql/command';
-import type { SourceFile } from '../sql/source';
 import { statementsIn } from '../sql/split';
-import type { Directive } from './directives';
-import type { Tool } from './tools';
-import type { Traits } from './traits';
+import type { Directive } from './config/directives';
+import type { Traits } from './layout/traits';
+import type { Tool } from './tools/tools';
 
 /** Databases that are reviewed together, and the files that build them. */
 export interface Plan {
-  /** Stays the same while its files are edited. */
+  /** An id that stays the same while the plan's files are edited. */
   readonly key: string;
   readonly histories: readonly History[];
   /** The scripts of its folder, itself included, whose tables a lone script may use. */
-  readonly neighbours: readonly Script[];
+  readonly siblingScripts: readonly Script[];
   readonly options: PlanOptions;
 }
 
 /** Files that run one after another. Nothing is known about the order between two histories. */
 export interface History {
-  /** Where its files start, until a directive moves them. */
+  /** The node on which the files start, until a directive moves them. */
   readonly node: string;
-  /** By path, the files whose names put them on another node. */
+  /** The nodes, by path, of files whose names put them on another one. */
   readonly otherNodes: ReadonlyMap<string, string>;
   /** Where its next migration would go; undefined for a lone script or a dump. */
   readonly folder: string | undefined;

@@ -1,33 +1,34 @@
 import { basename, dirname, isAbsolute } from 'node:path';
-import { SourceFile } from '../sql/source';
-import { CONFIG_NAME, parseConfig } from './config';
-import { ancestry, Files, isSupportFile, type SqlFile } from './files';
-import { folderAt, type Member, sortIntoFolders } from './folders';
-import { type Group, groupByConfig, groupByLayout, loneScripts } from './grouping';
+import { ancestry } from '../base/paths';
+import { SourceFile } from '../base/source';
+import { Policy, type Settings } from './config/policy';
+import { CONFIG_NAME, parseConfig } from './config/schema';
+import { LazyScript } from './frontends/sql';
+import { Files, isSupportFile, type SqlFile } from './layout/files';
+import { classifyFolders, folderAt, type PlacedFile } from './layout/folders';
+import { type Group, groupByConfig, groupByLayout, loneScripts } from './layout/grouping';
 import type { Plan, Script } from './plan';
-import { LazyScript } from './script';
-import { Policy, type Settings } from './settings';
 
 /** A plan, and how to judge what it finds. */
-export interface GovernedPlan extends Plan {
+export interface PlanWithPolicy extends Plan {
   readonly policy: Policy;
 }
 
 interface Layout {
-  readonly plans: GovernedPlan[];
+  readonly plans: PlanWithPolicy[];
   readonly configProblems: { path: string; message: string }[];
   policyOf: (path: string) => Policy;
-  /** By path. */
-  readonly places: Map<string, Place>;
+  /** Where each file's script is held, by path. */
+  readonly places: Map<string, ScriptHolder>;
 }
 
 /** Everywhere a file's script is held, so that an edit can swap it without a new layout. */
-interface Place {
-  readonly member: Member;
+interface ScriptHolder {
+  readonly member: PlacedFile;
   script: Script;
   readonly slots: { list: Script[]; index: number }[];
-  /** Those that run it. */
-  readonly plans: GovernedPlan[];
+  /** The plans that run the script. */
+  readonly plans: PlanWithPolicy[];
 }
 
 /** Says which files run on which node, in what order. It is given their texts and reads nothing itself. */
@@ -66,7 +67,7 @@ export class Project {
     return existed;
   }
 
-  get plans(): readonly GovernedPlan[] {
+  get plans(): readonly PlanWithPolicy[] {
     return this.#current().plans;
   }
 
@@ -78,25 +79,25 @@ export class Project {
     return this.#current().policyOf(path);
   }
 
-  /** Undefined for an excluded file. */
-  placeOf(path: string): Pick<Place, 'script' | 'plans'> | undefined {
+  /** A file's script and the plans that run it; undefined for an excluded file. */
+  holderOf(path: string): Pick<ScriptHolder, 'script' | 'plans'> | undefined {
     return this.#current().places.get(path);
   }
 
   #current(): Layout {
-    return (this.#layout ??= this.#lay());
+    return (this.#layout ??= this.#buildLayout());
   }
 
-  #lay(): Layout {
+  #buildLayout(): Layout {
     const { files } = this;
     const configProblems: Layout['configProblems'] = [];
     const policies = this.#policies(configProblems);
     const policyOf = this.#governor(policies);
     const layout: Layout = { plans: [], configProblems, policyOf, places: new Map() };
-    const scriptLists = new Map<readonly Member[], Script[]>();
-    const scriptsOf = (members: readonly Member[]): Script[] => {
+    const scriptLists = new Map<readonly PlacedFile[], Script[]>();
+    const scriptsOf = (members: readonly PlacedFile[]): Script[] => {
       const list = scriptLists.get(members) ?? [];
-      if (!scriptLists.has(members)) for (const member of members) hold(layout, member, list);
+      if (!scriptLists.has(members)) for (const member of members) addToList(layout, member, list);
       scriptLists.set(members, list);
       return list;
     };
@@ -111,7 +112,7 @@ export class Project {
       const plan = {
         key: group.key,
         histories,
-        neighbours: scriptsOf(group.neighbours ?? []),
+        siblingScripts: scriptsOf(group.siblingScripts ?? []),
         options: policy.optionsFor(group, files),
         policy,
       };
@@ -136,7 +137,7 @@ export class Project {
         layout.configProblems.push({ path, message: (error as Error).message });
       }
     }
-    const folders = sortIntoFolders(
+    const folders = classifyFolders(
       onDisk.filter(({ file }) => !layout.places.has(file.path)),
       files,
     );
@@ -149,7 +150,7 @@ export class Project {
     return layout;
   }
 
-  #unplaced({ file, traits }: SqlFile): Member {
+  #unplaced({ file, traits }: SqlFile): PlacedFile {
     return { file, traits, name: '', isDown: false, tool: undefined, folder: folderAt('', [], new Files()) };
   }
 
@@ -183,8 +184,8 @@ export class Project {
   }
 }
 
-function hold({ places }: Layout, member: Member, list: Script[]): void {
-  const place: Place = places.get(member.file.path) ?? {
+function addToList({ places }: Layout, member: PlacedFile, list: Script[]): void {
+  const place: ScriptHolder = places.get(member.file.path) ?? {
     member,
     script: new LazyScript(member.file, member.traits, member),
     slots: [],

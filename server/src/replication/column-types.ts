@@ -1,6 +1,6 @@
-import { builtinType } from '../catalog/expressions/builtins';
-import type { Column, ColumnType } from '../catalog/model';
-import { quoteQualified } from '../sql/quote';
+import type { Column, ColumnType } from '../catalog/model/objects';
+import { builtinType } from '../postgres/builtins';
+import { quoteQualified } from '../postgres/quote';
 
 function builtinOf({ name, schema, definition }: ColumnType): ReturnType<typeof builtinType> {
   return definition || schema !== undefined ? undefined : builtinType(name);
@@ -13,7 +13,7 @@ export function isBuiltin(type: ColumnType): boolean {
 /** Where a length or precision goes in the middle of the standard spelling, or none means 1, pg_type's is used. */
 const SHORT_NAMES = new Set(['varchar', 'bpchar', 'timestamp', 'timestamptz', 'time', 'timetz', 'varbit']);
 
-/** As SQL, and for messages. */
+/** A column's type as SQL and messages spell it. */
 export function typeSql(type: ColumnType): string {
   const { name, schema, modifiers, isArray, definition } = type;
   const qualified = quoteQualified(definition?.schema.name ?? schema, definition?.name ?? name);
@@ -25,9 +25,9 @@ export function typeSql(type: ColumnType): string {
 }
 
 /** The type under any domains. */
-export function baseOf(type: ColumnType | undefined): ColumnType | undefined {
+export function baseTypeOf(type: ColumnType | undefined): ColumnType | undefined {
   if (type?.definition?.form !== 'domain') return type;
-  const base = baseOf(type.definition.parts[0]);
+  const base = baseTypeOf(type.definition.parts[0]);
   return base && type.isArray ? { ...base, isArray: true } : base;
 }
 
@@ -48,7 +48,7 @@ function domainsOf(type: ColumnType | undefined): NonNullable<ColumnType['defini
 export function fillsItself({ filler, type }: Column): boolean | undefined {
   if (filler !== 'nothing') return filler === 'unknown' ? undefined : true;
   if (domainsOf(type).some((domain) => domain.hasDefault)) return true;
-  const base = baseOf(type);
+  const base = baseTypeOf(type);
   // A type from elsewhere may be a domain with a default.
   return base && (base.definition ?? isBuiltin(base)) ? false : undefined;
 }
@@ -57,7 +57,7 @@ export function fillsItself({ filler, type }: Column): boolean | undefined {
 export function isNullable({ notNull, type }: Column): boolean | undefined {
   if (notNull !== false) return notNull && false;
   if (domainsOf(type).some((domain) => domain.notNull)) return false;
-  const base = baseOf(type);
+  const base = baseTypeOf(type);
   return base && (base.definition ?? isBuiltin(base)) ? true : undefined;
 }
 
@@ -71,7 +71,7 @@ const TEXT_TYPES = new Set(['text', 'varchar', 'bpchar']);
 
 /** Whether `narrow` is a smaller integer type than `wide`, or has a lower length limit. */
 export function isNarrower(narrow: ColumnType | undefined, wide: ColumnType | undefined): boolean {
-  const [a, b] = [baseOf(narrow), baseOf(wide)];
+  const [a, b] = [baseTypeOf(narrow), baseTypeOf(wide)];
   if (!a || !b || !isBuiltin(a) || !isBuiltin(b) || a.isArray !== b.isArray) return false;
   if (TEXT_TYPES.has(a.name) && TEXT_TYPES.has(b.name)) {
     return (a.modifiers[0] ?? Infinity) < (b.modifiers[0] ?? Infinity);
@@ -83,7 +83,7 @@ const SHARED_FORMATS = [new Set([...TEXT_TYPES, 'json']), new Set(['timestamp', 
 
 /** Whether two built-in types are known to have different binary formats. */
 export function differInBinary(first: ColumnType | undefined, second: ColumnType | undefined): boolean {
-  const [a, b] = [baseOf(first), baseOf(second)];
+  const [a, b] = [baseTypeOf(first), baseTypeOf(second)];
   if (!a || !b || !isBuiltin(a) || !isBuiltin(b)) return false;
   if (a.isArray !== b.isArray) return true;
   // An array's format names its element type.

@@ -1,11 +1,11 @@
-import { sqlName } from '../catalog/catalog';
-import type { Action } from '../catalog/model';
-import { groupBy } from '../sql/groups';
+import { groupBy } from '../base/collections';
+import { sqlName } from '../catalog/model/catalog';
+import type { Action } from '../postgres/options';
 import { shareARow } from './filters/compare';
-import type { Stream, Topology } from './topology';
+import type { TableFlow, Topology } from './topology';
 
 /** Streams of one table, each of which starts on the node where the one before it ends, and so round. */
-export type Loop = readonly [Stream, ...Stream[]];
+export type Loop = readonly [TableFlow, ...TableFlow[]];
 
 /** The shortest loop, if any, that a change sent by each stream goes round. */
 export function findLoops(topology: Topology): Loop[] {
@@ -13,27 +13,27 @@ export function findLoops(topology: Topology): Loop[] {
     ({ subscription, home, publisher }) => subscription.created && subscription.enabled !== false && publisher !== home,
   );
   const homes = new Set(links.map(({ home }) => home));
-  const relayed = links.filter(({ publisher }) => publisher && homes.has(publisher)).flatMap(({ streams }) => streams);
-  return [...groupBy(relayed, ({ table }) => sqlName(table)).values()].flatMap((streams) =>
-    streams.flatMap((first) => {
-      const loop = loopFrom(first, streams);
+  const relayed = links.filter(({ publisher }) => publisher && homes.has(publisher)).flatMap(({ flows }) => flows);
+  return [...groupBy(relayed, ({ table }) => sqlName(table)).values()].flatMap((flows) =>
+    flows.flatMap((first) => {
+      const loop = loopFrom(first, flows);
       return loop ? [loop] : [];
     }),
   );
 }
 
-export function forwardsReplicated({ link }: Stream): boolean {
+export function forwardsReplicated({ link }: TableFlow): boolean {
   return (link.subscription.options.origin?.value ?? 'any') === 'any';
 }
 
 /** The first stream carries a local change, so its own origin option does not matter. */
-function loopFrom(first: Stream, streams: readonly Stream[]): Loop | undefined {
+function loopFrom(first: TableFlow, flows: readonly TableFlow[]): Loop | undefined {
   const paths: Loop[] = [[first]];
   const reached = new Set([first.link.home]);
   for (const path of paths) {
     const end = (path.at(-1) ?? first).link.home;
     if (end === first.publisher) return path;
-    for (const next of streams) {
+    for (const next of flows) {
       const longer: Loop = [...path, next];
       if (next.publisher !== end || reached.has(next.link.home) || !forwardsReplicated(next)) continue;
       if (echoedAction(longer) === undefined) continue;
@@ -45,10 +45,10 @@ function loopFrom(first: Stream, streams: readonly Stream[]): Loop | undefined {
 }
 
 /** An action that every stream passes on. A DELETE that comes home finds no row, and ends there. */
-export function echoedAction(streams: readonly Stream[]): Action | undefined {
+export function echoedAction(flows: readonly TableFlow[]): Action | undefined {
   const allSend = (action: Action): boolean =>
-    streams.every(({ sources }) => sources.some(({ publication }) => publication.publish.value.has(action)));
+    flows.every(({ sources }) => sources.some(({ publication }) => publication.publish.value.has(action)));
   const change = (['insert', 'update'] as const).find(allSend);
-  if (change && shareARow(streams)) return change;
+  if (change && shareARow(flows)) return change;
   return allSend('truncate') ? 'truncate' : undefined;
 }

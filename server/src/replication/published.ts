@@ -1,25 +1,26 @@
-import type { Catalog } from '../catalog/catalog';
-import type { Coverage } from '../catalog/membership';
-import type { Table } from '../catalog/model';
+import type { Catalog } from '../catalog/model/catalog';
+import type { PublishedTable } from '../catalog/model/membership';
+import type { Publication, Table } from '../catalog/model/objects';
+import { type Action, ACTIONS } from '../postgres/options';
 import type { Topology } from './topology';
 
 /** A table that holds rows, with every publication that has it. */
-interface PublishedTable {
+interface TablePublications {
   readonly catalog: Catalog;
   readonly table: Table;
-  readonly coverages: readonly Coverage[];
+  readonly publishedTables: readonly PublishedTable[];
 }
 
 /** Use through `topology.derive`. */
-export function publishedTables(topology: Topology): ReadonlyMap<Table, PublishedTable> {
-  const published = new Map<Table, PublishedTable & { coverages: Coverage[] }>();
+export function publicationsByTable(topology: Topology): ReadonlyMap<Table, TablePublications> {
+  const published = new Map<Table, TablePublications & { publishedTables: PublishedTable[] }>();
   for (const catalog of topology.catalogs) {
     for (const publication of catalog.publications.values()) {
-      for (const coverage of topology.coverages(publication, catalog)) {
-        const { table } = coverage;
+      for (const publishedTable of topology.publishedTables(publication, catalog)) {
+        const { table } = publishedTable;
         const entry = published.get(table);
-        if (entry) entry.coverages.push(coverage);
-        else published.set(table, { catalog, table, coverages: [coverage] });
+        if (entry) entry.publishedTables.push(publishedTable);
+        else published.set(table, { catalog, table, publishedTables: [publishedTable] });
       }
     }
   }
@@ -27,7 +28,11 @@ export function publishedTables(topology: Topology): ReadonlyMap<Table, Publishe
 }
 
 /** Whether UPDATE or DELETE is published: the two actions that need an identity. */
-export function sendsOldRows({ publication }: Coverage): boolean {
+export function sendsOldRows({ publication }: PublishedTable): boolean {
   const actions = publication.publish.value;
   return actions.has('update') || actions.has('delete');
+}
+
+export function publishedActions(publication: Publication): Action[] {
+  return ACTIONS.filter((action) => publication.publish.value.has(action));
 }

@@ -1,12 +1,12 @@
-import { type Catalog, findColumn } from '../catalog/catalog';
-import { type Coverage, sentColumns } from '../catalog/membership';
-import type { Column, Table } from '../catalog/model';
-import { appendTo, groupBy } from '../sql/groups';
-import type { Link, Stream, Topology } from './topology';
+import { appendTo, groupBy } from '../base/collections';
+import { type Catalog, findColumn } from '../catalog/model/catalog';
+import { type PublishedTable, sentColumns } from '../catalog/model/membership';
+import type { Column, Table } from '../catalog/model/objects';
+import type { Link, TableFlow, Topology } from './topology';
 
 /** A table on a PostgreSQL subscriber, and what it is sent. */
-export interface Receiver extends Omit<Stream, 'link' | 'target'> {
-  /** Undefined where the files show no subscription. */
+export interface Receiver extends Omit<TableFlow, 'link' | 'target'> {
+  /** The subscription and its publisher; undefined where the files show no subscription. */
   readonly link: Link | undefined;
   /** The catalog that holds `target`. */
   readonly subscriber: Catalog;
@@ -15,37 +15,37 @@ export interface Receiver extends Omit<Stream, 'link' | 'target'> {
   readonly isAssumed: boolean;
 }
 
-/** Undefined where the subscriber's files do not show the table. */
-export function receiverOf(stream: Stream): Receiver | undefined {
-  const { link, publisher, table, target } = stream;
+/** The subscriber's end of a flow; undefined where its files do not show the table. */
+export function receiverOf(flow: TableFlow): Receiver | undefined {
+  const { link, publisher, table, target } = flow;
   if (target && target !== table) {
-    return target.kind === 'table' ? { ...stream, subscriber: link.subscriber, target, isAssumed: false } : undefined;
+    return target.kind === 'table' ? { ...flow, subscriber: link.subscriber, target, isAssumed: false } : undefined;
   }
-  return link.home === publisher ? { ...stream, subscriber: publisher, target: table, isAssumed: true } : undefined;
+  return link.home === publisher ? { ...flow, subscriber: publisher, target: table, isAssumed: true } : undefined;
 }
 
-/** A subscriber with the publisher's own schema and version. The coverages are those that send the table's name. */
-export function assumedReceiver(table: Table, publisher: Catalog, leaves: readonly Coverage[] = []): Receiver {
+/** A subscriber with the publisher's own schema and version. `leaves` are the tables sent under the table's name. */
+export function assumedReceiver(table: Table, publisher: Catalog, leaves: readonly PublishedTable[] = []): Receiver {
   const sources = leaves.length > 1 ? [...new Map(leaves.map((each) => [each.publication, each])).values()] : leaves;
   return { link: undefined, publisher, table, sources, leaves, subscriber: publisher, target: table, isAssumed: true };
 }
 
-/** Those of the subscriptions in the files. Use through `topology.derive`. */
-export function subscribedReceivers({ streams }: Topology): readonly Receiver[] {
-  return streams.flatMap((stream) => receiverOf(stream) ?? []);
+/** The receivers of the subscriptions in the files. Use through `topology.derive`. */
+export function subscribedReceivers({ flows }: Topology): readonly Receiver[] {
+  return flows.flatMap((flow) => receiverOf(flow) ?? []);
 }
 
 /** Where no subscription reads a table, one subscriber is assumed, unless the consumer is not PostgreSQL. */
 export function assumedReceivers(topology: Topology, isWanted: (sentAs: Table) => boolean): Receiver[] {
   const { options } = topology.deployment.plan;
-  const subscribed = new Set(topology.streams.flatMap(({ leaves }) => leaves.map(({ table }) => table)));
+  const subscribed = new Set(topology.flows.flatMap(({ leaves }) => leaves.map(({ table }) => table)));
   return topology.catalogs.flatMap((catalog) => {
-    const unread = new Map<Table, Coverage[]>();
+    const unread = new Map<Table, PublishedTable[]>();
     for (const publication of catalog.publications.values()) {
-      for (const coverage of topology.coverages(publication, catalog)) {
-        const { table, sentAs } = coverage;
+      for (const publishedTable of topology.publishedTables(publication, catalog)) {
+        const { table, sentAs } = publishedTable;
         if (!isWanted(sentAs) || subscribed.has(table) || options.hasExternalConsumer(publication.name)) continue;
-        appendTo(unread, sentAs, coverage);
+        appendTo(unread, sentAs, publishedTable);
       }
     }
     return [...unread].map(([table, leaves]) => assumedReceiver(table, catalog, leaves));
@@ -60,7 +60,7 @@ export function receivers(topology: Topology): ReadonlyMap<Table, readonly Recei
   );
 }
 
-type Sender = Pick<Stream, 'table' | 'sources'>;
+type Sender = Pick<TableFlow, 'table' | 'sources'>;
 
 /** The publisher's known columns that travel. */
 export function columnsSent({ table, sources }: Sender): readonly Column[] {
@@ -73,6 +73,7 @@ export function columnsSent({ table, sources }: Sender): readonly Column[] {
 export function sentTest(sender: Sender): (name: string) => boolean | undefined {
   const { table, sources } = sender;
   const sent = new Set(columnsSent(sender).map((column) => column.name));
-  const isComplete = table.columnsKnown || (sources.length > 0 && sources.every(({ listing }) => listing?.columns));
+  const isComplete =
+    table.columnsKnown || (sources.length > 0 && sources.every(({ publicationTable }) => publicationTable?.columns));
   return (name) => sent.has(name) || (isComplete || findColumn(table, name) ? false : undefined);
 }

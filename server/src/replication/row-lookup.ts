@@ -1,12 +1,12 @@
-import type { Column, Index, IndexKey, Table } from '../catalog/model';
-import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../catalog/write-check';
-import { baseOf } from './column-types';
+import type { Column, Index, IndexKey, Table } from '../catalog/model/objects';
+import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../catalog/model/write-check';
+import { baseTypeOf } from './column-types';
 import { type Receiver, sentTest } from './receivers';
 
 /** How an apply worker finds the row for an UPDATE or DELETE. */
 export type RowLookup =
   | { kind: 'unknown' }
-  /** By the subscriber's identity index or primary key. */
+  /** The apply worker finds a row by the subscriber's identity index or primary key. */
   | { kind: 'key'; index: Index }
   /** By another index, whose hits are compared with the old row column by column. */
   | { kind: 'index'; index: Index }
@@ -20,7 +20,7 @@ const UNKNOWN: RowLookup = { kind: 'unknown' };
 /** `leaf` is the target, or one of its partitions: each chooses for itself. */
 export function findRowLookup(receiver: Receiver, leaf: Table = receiver.target): RowLookup {
   const sent = effectiveIdentity(receiver.table);
-  const key = keyOf(leaf);
+  const key = identityOrPrimaryKey(leaf);
   if (sent.kind === 'unknown' || key === 'unknown') return UNKNOWN;
 
   if (key) {
@@ -43,8 +43,8 @@ export function findRowLookup(receiver: Receiver, leaf: Table = receiver.target)
   return passedOver.length === leaf.indexes.length ? { kind: 'scan', passedOver } : UNKNOWN;
 }
 
-/** As GetRelationIdentityOrPK: the primary key steps in whatever the subscriber's own REPLICA IDENTITY says. */
-export function keyOf(table: Table): Index | undefined | 'unknown' {
+/** The index that apply prefers, as in GetRelationIdentityOrPK: the primary key steps in whatever REPLICA IDENTITY says. */
+export function identityOrPrimaryKey(table: Table): Index | undefined | 'unknown' {
   const identity = effectiveIdentity(table);
   if (identity.kind === 'key') return identity.index;
   if (identity.kind === 'unknown') return 'unknown';
@@ -60,7 +60,7 @@ export const USABLE_SINCE = new Map([
   ['gist', 18],
 ]);
 
-/** As IsIndexUsableForReplicaIdentityFull. */
+/** Whether apply can use an index under REPLICA IDENTITY FULL, as IsIndexUsableForReplicaIdentityFull decides. */
 function judgeIndex(
   index: Index,
   version: number,
@@ -82,7 +82,7 @@ function judgeIndex(
 
 function hasGistEquality({ column, operatorClass }: IndexKey): boolean | undefined {
   if (operatorClass !== undefined) return ['inet_ops', 'range_ops', 'multirange_ops'].includes(operatorClass);
-  const type = baseOf(column?.type);
+  const type = baseTypeOf(column?.type);
   // A multirange comes with its range type, so the files never define one.
   return type && !type.isArray && (type.definition ? type.definition.form === 'range' : type.name.endsWith('range'));
 }

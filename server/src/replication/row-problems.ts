@@ -1,10 +1,10 @@
-import { leavesOf } from '../catalog/membership';
-import type { Column, Table } from '../catalog/model';
-import { effectiveIdentity } from '../catalog/write-check';
+import { leavesOf } from '../catalog/model/membership';
+import type { Column, Table } from '../catalog/model/objects';
+import { effectiveIdentity } from '../catalog/model/write-check';
 import { fillsItself, lacksEquality } from './column-types';
 import { sendsOldRows } from './published';
 import { assumedReceivers, type Receiver, sentTest, subscribedReceivers } from './receivers';
-import { findRowLookup, keyOf, type RowLookup } from './row-lookup';
+import { findRowLookup, identityOrPrimaryKey, type RowLookup } from './row-lookup';
 import type { Topology } from './topology';
 
 /** What goes wrong when a subscriber looks for the row of an UPDATE or DELETE. */
@@ -17,7 +17,7 @@ const WORST_FIRST: readonly LookupFault['kind'][] = ['mismatch', 'no-equality', 
 
 export interface RowProblem {
   readonly receiver: Receiver;
-  /** That of the first of `leaves`. */
+  /** The lookup fault of the first of `leaves`. */
   readonly fault: LookupFault;
   /** The subscriber's table, or those of its partitions that have this kind of fault. */
   readonly leaves: readonly [Table, ...Table[]];
@@ -26,7 +26,7 @@ export interface RowProblem {
 export function findLookupFault(receiver: Receiver, leaf: Table): LookupFault | undefined {
   const lookup = findRowLookup(receiver, leaf);
   if (lookup.kind === 'mismatch') return lookup;
-  if (receiver.table.identity.form !== 'full' || keyOf(leaf) !== undefined) return undefined;
+  if (receiver.table.identity.form !== 'full' || identityOrPrimaryKey(leaf) !== undefined) return undefined;
 
   const isSent = sentTest(receiver);
   const compared = leaf.columns.filter((column) => !column.generated);

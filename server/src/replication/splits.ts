@@ -1,25 +1,25 @@
-import type { Catalog } from '../catalog/catalog';
-import { Memo } from '../catalog/memo';
-import { type Coverage, lineageOf } from '../catalog/membership';
-import type { Table } from '../catalog/model';
-import { groupBy } from '../sql/groups';
+import { groupBy } from '../base/collections';
+import { Memo } from '../base/memo';
+import type { Catalog } from '../catalog/model/catalog';
+import { lineageOf, type PublishedTable } from '../catalog/model/membership';
+import type { Table } from '../catalog/model/objects';
 import { filtersOf } from './filters/compare';
-import { type Gap, findGap } from './filters/gap';
+import { findGap, type Gap } from './filters/gap';
 import { findOverlap, type Overlap } from './filters/overlap';
 import type { ListedFilter, RowFilter } from './filters/row-filter';
-import type { Link, Stream, Topology } from './topology';
+import type { Link, TableFlow, Topology } from './topology';
 
 /** Two or more subscriptions of one database that receive the same rows' table from one publisher. */
 export interface Siblings {
   readonly table: Table;
-  readonly streams: readonly Stream[];
+  readonly flows: readonly TableFlow[];
 }
 
 /** Siblings that all have a filter. */
 export interface Split {
   readonly table: Table;
   readonly publisher: Catalog;
-  readonly siblings: readonly { readonly stream: Stream; readonly filters: readonly RowFilter[] }[];
+  readonly siblings: readonly { readonly flow: TableFlow; readonly filters: readonly RowFilter[] }[];
 }
 
 /** Use through `topology.derive`. */
@@ -27,15 +27,15 @@ export function siblingsOf(topology: Topology): readonly Siblings[] {
   const found: Siblings[] = [];
   for (const links of linksByRoute(topology)) {
     if (links.length < 2) continue;
-    const streams = links.flatMap((link) => link.streams);
-    const byTable = groupBy(streams, ({ table }) => table);
+    const flows = links.flatMap((link) => link.flows);
+    const byTable = groupBy(flows, ({ table }) => table);
     for (const [table, group] of byTable) {
       const throughAncestors = lineageOf(table)
         .slice(1)
         .flatMap((ancestor) => byTable.get(ancestor) ?? [])
-        .filter((stream) => routesInto(stream, group[0]));
+        .filter((flow) => routesInto(flow, group[0]));
       const all = [...group, ...throughAncestors.filter(({ link }) => !group.some((own) => own.link === link))];
-      if (all.length > 1) found.push({ table, streams: all });
+      if (all.length > 1) found.push({ table, flows: all });
     }
   }
   return found;
@@ -43,13 +43,13 @@ export function siblingsOf(topology: Topology): readonly Siblings[] {
 
 /** Use through `topology.derive`. */
 export function splitsOf(topology: Topology): readonly Split[] {
-  return topology.derive(siblingsOf).flatMap(({ table, streams }) => {
-    const siblings = streams.flatMap((stream) => {
-      const filters = stream.table === table ? filtersOf(stream.sources, stream.publisher) : undefined;
-      return filters ? { stream, filters } : [];
+  return topology.derive(siblingsOf).flatMap(({ table, flows }) => {
+    const siblings = flows.flatMap((flow) => {
+      const filters = flow.table === table ? filtersOf(flow.sources, flow.publisher) : undefined;
+      return filters ? { flow, filters } : [];
     });
-    const publisher = streams[0]?.publisher;
-    return publisher && siblings.length === streams.length ? { table, publisher, siblings } : [];
+    const publisher = flows[0]?.publisher;
+    return publisher && siblings.length === flows.length ? { table, publisher, siblings } : [];
   });
 }
 
@@ -70,26 +70,26 @@ function linksByRoute({ links, deployment: { plan } }: Topology): Link[][] {
 }
 
 /** Whether the subscriber routes the rows that it gets under an ancestor's name into the partition's own table. */
-function routesInto(ancestor: Stream, { link, publisher, target }: Stream): boolean {
+function routesInto(ancestor: TableFlow, { link, publisher, target }: TableFlow): boolean {
   if (target && ancestor.target) return lineageOf(target).includes(ancestor.target);
   return link.home === publisher;
 }
 
-export function streamsOf({ siblings }: Split): Stream[] {
-  return siblings.map(({ stream }) => stream);
+export function flowsOf({ siblings }: Split): TableFlow[] {
+  return siblings.map(({ flow }) => flow);
 }
 
-/** The split's filters with the listings that hold them. */
+/** The split's filters, each with the publication entry that holds it. */
 export function listedFiltersOf({ siblings, publisher: catalog }: Split): ListedFilter[] {
-  return siblings.flatMap(({ stream, filters }) =>
+  return siblings.flatMap(({ flow, filters }) =>
     filters.flatMap((filter, at) => {
-      const listing = stream.sources[at]?.listing;
-      return listing ? { listing, catalog, filter } : [];
+      const publicationTable = flow.sources[at]?.publicationTable;
+      return publicationTable ? { publicationTable, catalog, filter } : [];
     }),
   );
 }
 
-export function insertSources({ sources }: Stream): readonly Coverage[] {
+export function insertSources({ sources }: TableFlow): readonly PublishedTable[] {
   return sources.filter(({ publication }) => publication.publish.value.has('insert'));
 }
 
@@ -112,23 +112,23 @@ export function gapOf({ siblings }: Split): Gap {
 }
 
 /** Among the streams that publish INSERT. */
-export function overlapOf(streams: readonly Stream[]): Overlap<Stream> {
-  const inserting = streams.filter((stream) => insertSources(stream).length > 0);
-  const overlap = cachedOverlap(inserting.map((stream) => filtersOf(insertSources(stream), stream.publisher)));
+export function overlapOf(flows: readonly TableFlow[]): Overlap<TableFlow> {
+  const inserting = flows.filter((flow) => insertSources(flow).length > 0);
+  const overlap = cachedOverlap(inserting.map((flow) => filtersOf(insertSources(flow), flow.publisher)));
   if (typeof overlap !== 'object') return overlap;
   const [first, second] = overlap.pair.map((at) => inserting[at]);
   return first && second && { ...overlap, pair: [first, second] };
 }
 
 /** Whether every row passes a filter, and none passes two. `lost` and `twice` describe a row for which that fails. */
-export function coverageOf(split: Split): {
+export function splitCoverageOf(split: Split): {
   isComplete: boolean | undefined;
   lost: string | undefined;
   isDisjoint: boolean | undefined;
   twice: string | undefined;
 } {
   const gap = gapOf(split);
-  const overlap = overlapOf(streamsOf(split));
+  const overlap = overlapOf(flowsOf(split));
   return {
     isComplete: gap === undefined ? undefined : gap === 'none',
     lost: typeof gap === 'object' ? gap.row : undefined,

@@ -1,33 +1,33 @@
-import type { Catalog } from '../catalog/catalog';
-import type { Deployment } from '../catalog/deployment';
-import { type Coverage, coveragesIn } from '../catalog/membership';
-import type { Publication, Subscription, Table } from '../catalog/model';
-import { appendTo } from '../sql/groups';
+import { appendTo } from '../base/collections';
+import type { Catalog } from '../catalog/model/catalog';
+import type { Deployment } from '../catalog/model/deployment';
+import { type PublishedTable, publishedTablesIn } from '../catalog/model/membership';
+import type { Publication, Subscription, Table } from '../catalog/model/objects';
 
 /** A subscription joined with its publisher. */
 export interface Link {
   readonly subscription: Subscription;
   /** The node whose files hold the subscription. */
   readonly home: Catalog;
-  /** Where its tables are: `home`, or its twin for a subscription that stands beside its own publication. */
+  /** The catalog with the subscribed tables: `home`, or the implied subscriber where that holds the publication too. */
   readonly subscriber: Catalog;
-  /** Undefined when the files do not show which node it reads. */
+  /** The node that the subscription reads; undefined when the files do not show it. */
   readonly publisher: Catalog | undefined;
-  /** Those of its publications that the publisher is seen to have. */
+  /** The subscribed publications that the publisher is seen to have. */
   readonly publications: readonly Publication[];
-  readonly streams: readonly Stream[];
+  readonly flows: readonly TableFlow[];
 }
 
 /** One table reaching one subscription. */
-export interface Stream {
+export interface TableFlow {
   readonly link: Link;
   readonly publisher: Catalog;
   /** The publisher's table whose name the changes carry. */
   readonly table: Table;
   /** One for each publication that sends it under that name. Their filters are ORed. */
-  readonly sources: readonly Coverage[];
+  readonly sources: readonly PublishedTable[];
   /** The publisher's tables that hold the rows, with every publication of the link that has them. */
-  readonly leaves: readonly Coverage[];
+  readonly leaves: readonly PublishedTable[];
   /** The subscriber's relation of that name, if the files show one. */
   readonly target: Table | undefined;
 }
@@ -36,21 +36,22 @@ export interface Stream {
 export class Topology {
   readonly catalogs: readonly Catalog[];
   readonly links: readonly Link[];
-  readonly streams: readonly Stream[];
-  readonly #coverages = new Map<Publication, Coverage[]>();
+  readonly flows: readonly TableFlow[];
+  readonly #publishedTables = new Map<Publication, PublishedTable[]>();
   readonly #readers = new Map<Publication, Link[]>();
   readonly #memos = new Map<unknown, unknown>();
 
   constructor(readonly deployment: Deployment) {
     this.catalogs = [...deployment.catalogs.values()];
     this.links = this.catalogs.flatMap((home) => home.subscriptions.values().map((each) => this.#link(each, home)));
-    this.streams = this.links.flatMap((link) => link.streams);
+    this.flows = this.links.flatMap((link) => link.flows);
   }
 
-  coverages(publication: Publication, catalog: Catalog): readonly Coverage[] {
-    let coverages = this.#coverages.get(publication);
-    if (!coverages) this.#coverages.set(publication, (coverages = coveragesIn(publication, catalog)));
-    return coverages;
+  publishedTables(publication: Publication, catalog: Catalog): readonly PublishedTable[] {
+    let publishedTables = this.#publishedTables.get(publication);
+    if (!publishedTables)
+      this.#publishedTables.set(publication, (publishedTables = publishedTablesIn(publication, catalog)));
+    return publishedTables;
   }
 
   /** The subscriptions that name this publication. */
@@ -66,18 +67,20 @@ export class Topology {
 
   #link(subscription: Subscription, home: Catalog): Link {
     const publisher = this.publisherOf(subscription, home);
-    const subscriber = publisher === home ? (this.deployment.twins.get(home.node) ?? home) : home;
+    const subscriber = publisher === home ? (this.deployment.impliedSubscribers.get(home.node) ?? home) : home;
     const publications = subscription.publications.flatMap(({ name }) => publisher?.publications.get(name) ?? []);
-    const streams: Stream[] = [];
-    const link = { subscription, home, subscriber, publisher, publications, streams };
+    const flows: TableFlow[] = [];
+    const link = { subscription, home, subscriber, publisher, publications, flows };
     for (const publication of publications) appendTo(this.#readers, publication, link);
     if (publisher) {
-      const leaves = publications.flatMap((publication) => this.coverages(publication, publisher));
+      const leaves = publications.flatMap((publication) => this.publishedTables(publication, publisher));
       for (const [table, group] of groupBySentName(leaves)) {
-        const direct = group.filter((coverage) => coverage.sentAs === table);
-        const sources = [...new Map(direct.map((coverage) => [coverage.publication, coverage])).values()];
+        const direct = group.filter((publishedTable) => publishedTable.sentAs === table);
+        const sources = [
+          ...new Map(direct.map((publishedTable) => [publishedTable.publication, publishedTable])).values(),
+        ];
         const target = subscriber.table(table.schema.name, table.name);
-        streams.push({ link, publisher, table, sources, leaves: group, target });
+        flows.push({ link, publisher, table, sources, leaves: group, target });
       }
     }
     return link;
@@ -101,14 +104,15 @@ export class Topology {
 }
 
 /** Where one subscription gets a partition under several names, pgoutput uses the topmost. */
-function groupBySentName(coverages: readonly Coverage[]): Map<Table, Coverage[]> {
+function groupBySentName(publishedTables: readonly PublishedTable[]): Map<Table, PublishedTable[]> {
   const depthOf = (table: Table): number => (table.partitionOf ? depthOf(table.partitionOf.parent) + 1 : 0);
   const topmost = new Map<Table, Table>();
-  for (const { table, sentAs } of coverages) {
+  for (const { table, sentAs } of publishedTables) {
     const other = topmost.get(table);
     if (!other || depthOf(sentAs) < depthOf(other)) topmost.set(table, sentAs);
   }
-  const groups = new Map<Table, Coverage[]>();
-  for (const coverage of coverages) appendTo(groups, topmost.get(coverage.table) ?? coverage.sentAs, coverage);
+  const groups = new Map<Table, PublishedTable[]>();
+  for (const publishedTable of publishedTables)
+    appendTo(groups, topmost.get(publishedTable.table) ?? publishedTable.sentAs, publishedTable);
   return groups;
 }

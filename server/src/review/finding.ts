@@ -1,5 +1,6 @@
-import type { Fix, Related, Severity } from '../rules/rule';
-import type { Span } from '../sql/source';
+import type { Span } from '../base/source';
+import type { Fix } from '../changes/fix';
+import type { Related, Severity } from '../rules/rule';
 
 /** A rule's report once directives and settings have had their say. */
 export interface Finding {
@@ -10,7 +11,7 @@ export interface Finding {
   readonly help: string | undefined;
   readonly object: string | undefined;
   readonly related: readonly Related[];
-  /** With the file's own line ends. Call it before the next review. */
+  /** Builds the fixes, with the file's own line ends. Call it before the next review. */
   fixes(): Fix[];
 }
 

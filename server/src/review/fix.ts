@@ -1,23 +1,7 @@
-import type { Edit } from '../rules/rule';
-import { appendTo } from '../sql/groups';
-import type { SourceFile } from '../sql/source';
+import { appendTo } from '../base/collections';
+import type { Edit } from '../base/edits';
+import type { SourceFile } from '../base/source';
 import type { Finding } from './finding';
-
-/** Edits at one place apply in the order given. */
-export function inTextOrder(edits: readonly Edit[]): Edit[] {
-  return edits.toSorted((first, second) => first.span.start - second.span.start || first.span.end - second.span.end);
-}
-
-/** `text` is that of the one file that all the edits are in. */
-export function applyEdits(text: string, edits: readonly Edit[]): string {
-  let result = '';
-  let done = 0;
-  for (const { span, text: replacement } of inTextOrder(edits)) {
-    result += text.slice(done, span.start) + replacement;
-    done = span.end;
-  }
-  return result + text.slice(done);
-}
 
 /** Each finding's first safe fix. One that collides with an earlier one is left for the next round. */
 export function safeEdits(findings: readonly Finding[]): Edit[] {

@@ -1,13 +1,15 @@
-import type { GovernedPlan, Project } from '../project/project';
-import type { Policy } from '../project/settings';
+import type { Edit } from '../base/edits';
+import { encloses, type Span, textOf } from '../base/source';
+import type { Fix } from '../changes/fix';
+import type { Policy } from '../project/config/policy';
+import type { PlanWithPolicy, Project } from '../project/project';
 import type { Topology } from '../replication/topology';
 import { RULES } from '../rules';
-import type { Edit, Fix, Report, RuleInfo, Severity } from '../rules/rule';
-import { encloses, type Span, textOf } from '../sql/source';
+import type { Report, RuleInfo, Severity } from '../rules/rule';
 import type { Failure, Finding } from './finding';
 import { isSuppressed } from './suppression';
 
-export interface Verdict {
+export interface PlanResult {
   readonly findings: Finding[];
   readonly failures: Failure[];
 }
@@ -15,11 +17,9 @@ export interface Verdict {
 const SEVERITIES: readonly Severity[] = ['info', 'warning', 'error'];
 
 /** Runs every rule. One that throws costs only its own findings. */
-export function judge(plan: GovernedPlan, topology: Topology, project: Project): Verdict {
-  const failures: Failure[] = topology.deployment.remarks.flatMap((remark) =>
-    remark.kind === 'past-limit'
-      ? [{ path: remark.site.span.file.path, span: remark.site.span, message: remark.problem }]
-      : [],
+export function judge(plan: PlanWithPolicy, topology: Topology, project: Project): PlanResult {
+  const failures: Failure[] = topology.deployment.notes.flatMap((note) =>
+    note.kind === 'past-limit' ? [{ path: note.site.span.file.path, span: note.site.span, message: note.problem }] : [],
   );
   const findings = RULES.filter(({ id }) => plan.policy.levelOf(id) !== 'off').flatMap((rule) => {
     try {
@@ -32,7 +32,7 @@ export function judge(plan: GovernedPlan, topology: Topology, project: Project):
   return { findings, failures };
 }
 
-export function internalFailure({ histories, key }: GovernedPlan, part: string, error: unknown): Failure {
+export function internalFailure({ histories, key }: PlanWithPolicy, part: string, error: unknown): Failure {
   const path = histories.at(-1)?.scripts.at(-1)?.file.path ?? key;
   return {
     path,
@@ -52,7 +52,7 @@ export function toFindings(
   const findings: Finding[] = [];
   if (level === 'off') return findings;
   for (const { at, message, help, object, related = [], atMost = 'error', fixes } of reports) {
-    const script = project.placeOf(at.file.path)?.script;
+    const script = project.holderOf(at.file.path)?.script;
     if (policy.ignores(rule.id, at.file.path) || (script && isSuppressed(script, rule.id, at.start))) continue;
     // A severity that the user chose holds for assumptions too, but makes no note an error.
     const cap = level && atMost !== 'info' ? 'error' : atMost;
@@ -75,5 +75,5 @@ function fitToFiles(fix: Fix, topology: Topology | undefined): Fix | undefined {
 }
 
 function dynamicSpans({ deployment }: Topology): Span[] {
-  return deployment.steps.filter(({ statement }) => statement.isDynamic).map(({ statement }) => statement.span);
+  return deployment.executions.filter(({ statement }) => statement.isDynamic).map(({ statement }) => statement.span);
 }

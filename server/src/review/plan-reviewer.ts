@@ -1,18 +1,18 @@
-import { Replay } from '../catalog/replay';
+import { Replay } from '../catalog/replay/replay';
 import type { Script } from '../project/plan';
-import type { GovernedPlan, Project } from '../project/project';
+import type { PlanWithPolicy, Project } from '../project/project';
 import { Topology } from '../replication/topology';
-import { internalFailure, judge, type Verdict } from './judge';
+import { internalFailure, judge, type PlanResult } from './judge';
 
 /** One plan's replay and findings, which catch up with edits when they are next asked for. */
 export class PlanReviewer {
   readonly #replay: Replay;
   #fromStart = true;
   #topology: Topology | undefined;
-  #verdict: Verdict | undefined;
+  #verdict: PlanResult | undefined;
 
   constructor(
-    private readonly plan: GovernedPlan,
+    private readonly plan: PlanWithPolicy,
     private readonly project: Project,
   ) {
     this.#replay = new Replay(plan);
@@ -30,7 +30,7 @@ export class PlanReviewer {
     return this.#topology;
   }
 
-  get verdict(): Verdict {
+  get verdict(): PlanResult {
     try {
       return (this.#verdict ??= judge(this.plan, this.topology, this.project));
     } catch (error) {
@@ -39,7 +39,7 @@ export class PlanReviewer {
   }
 
   noteEdits(areOwn: boolean, edited: ReadonlySet<Script>): void {
-    const areImported = this.#replay.hasAskedNeighbours && this.plan.neighbours.some((script) => edited.has(script));
+    const areImported = this.#replay.hasAskedSiblings && this.plan.siblingScripts.some((script) => edited.has(script));
     this.#fromStart ||= areImported;
     if (areOwn || areImported) this.#topology = this.#verdict = undefined;
   }

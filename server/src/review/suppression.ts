@@ -1,8 +1,8 @@
-import type { Directive } from '../project/directives';
+import { groupBy } from '../base/collections';
+import type { Span } from '../base/source';
+import type { Directive } from '../project/config/directives';
 import { type Script, statementsOf } from '../project/plan';
-import { groupBy } from '../sql/groups';
 import { isSymbol, tokenize } from '../sql/lexer';
-import type { Span } from '../sql/source';
 
 interface Silence {
   readonly rule: string;

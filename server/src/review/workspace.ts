@@ -1,11 +1,11 @@
-import { byName } from '../project/order';
+import type { SourceFile } from '../base/source';
+import type { Settings } from '../project/config/policy';
 import type { Script } from '../project/plan';
-import { type GovernedPlan, Project } from '../project/project';
-import type { Settings } from '../project/settings';
+import { type PlanWithPolicy, Project } from '../project/project';
+import { byName } from '../project/tools/order';
 import type { Topology } from '../replication/topology';
 import { RULE_INFO } from '../rules';
 import type { Report, RuleInfo } from '../rules/rule';
-import type { SourceFile } from '../sql/source';
 import type { Failure, Finding } from './finding';
 import { toFindings } from './judge';
 import { PlanReviewer } from './plan-reviewer';
@@ -14,14 +14,14 @@ export type { Settings };
 
 /** What the files come to. It holds until the workspace next changes. */
 export interface Review {
-  /** By file and position. */
+  /** All findings, sorted by file and position. */
   readonly findings: readonly Finding[];
   readonly failures: readonly Failure[];
   /** The failures that are faults in a replint.json. */
   readonly configFailures: readonly Failure[];
   /** Reading this replays even the files that have nothing to do with replication. */
   readonly topologies: readonly Topology[];
-  /** Those that the file runs in. */
+  /** The topologies of the plans that run this file. */
   topologiesOf(path: string): Topology[];
   scriptOf(path: string): Script | undefined;
   /** Applies severities and suppressions to the reports of a rule that does not run on SQL. */
@@ -31,7 +31,7 @@ export interface Review {
 /** Texts and settings go in and findings come out. After an edit it does again only what the edit can change. */
 export class Workspace {
   readonly #project: Project;
-  readonly #reviewers = new WeakMap<GovernedPlan, PlanReviewer>();
+  readonly #reviewers = new WeakMap<PlanWithPolicy, PlanReviewer>();
   readonly #notText = new Set<string>();
   readonly #edited = new Set<string>();
   #review: Review | undefined;
@@ -69,7 +69,7 @@ export class Workspace {
     return [...sql.keys(), ...support.keys(), ...this.#notText];
   }
 
-  /** Known without a review. */
+  /** The faults in replint.json files, which are known without a review. */
   configFailures(): readonly Failure[] {
     return this.#project.configProblems;
   }
@@ -87,7 +87,7 @@ export class Workspace {
     const project = this.#project;
     this.#forgetEdited();
     const verdicts = project.plans.filter(mayHaveFindings).map((plan) => this.#reviewerOf(plan).verdict);
-    const topologyOf = (plan: GovernedPlan): Topology => this.#reviewerOf(plan).topology;
+    const topologyOf = (plan: PlanWithPolicy): Topology => this.#reviewerOf(plan).topology;
     const configFailures = project.configProblems;
     const notText = [...this.#notText]
       .filter((path) => !this.excludes(path))
@@ -99,8 +99,8 @@ export class Workspace {
       get topologies() {
         return project.plans.map(topologyOf);
       },
-      topologiesOf: (path) => project.placeOf(path)?.plans.map(topologyOf) ?? [],
-      scriptOf: (path) => project.placeOf(path)?.script,
+      topologiesOf: (path) => project.holderOf(path)?.plans.map(topologyOf) ?? [],
+      scriptOf: (path) => project.holderOf(path)?.script,
       toFindings: (rule, reports) =>
         [...reports].flatMap((report) => toFindings(rule, [report], project.policyOf(report.at.file.path), project)),
     };
@@ -109,21 +109,21 @@ export class Workspace {
   #forgetEdited(): void {
     const project = this.#project;
     const reviewed = project.plans.filter((plan) => this.#reviewers.has(plan));
-    const places = reviewed.length > 0 ? [...this.#edited].flatMap((path) => project.placeOf(path) ?? []) : [];
+    const places = reviewed.length > 0 ? [...this.#edited].flatMap((path) => project.holderOf(path) ?? []) : [];
     const plans = new Set(places.flatMap((place) => place.plans));
     const scripts = new Set(places.map((place) => place.script));
     for (const plan of reviewed) this.#reviewers.get(plan)?.noteEdits(plans.has(plan), scripts);
     this.#edited.clear();
   }
 
-  #reviewerOf(plan: GovernedPlan): PlanReviewer {
+  #reviewerOf(plan: PlanWithPolicy): PlanReviewer {
     let reviewer = this.#reviewers.get(plan);
     if (!reviewer) this.#reviewers.set(plan, (reviewer = new PlanReviewer(plan, this.#project)));
     return reviewer;
   }
 }
 
-function mayHaveFindings({ options, histories }: GovernedPlan): boolean {
+function mayHaveFindings({ options, histories }: PlanWithPolicy): boolean {
   return (
     options.assumesPublished ||
     histories.some(({ scripts }) => scripts.some(({ traits }) => traits.mayConcernReplication))

@@ -8,6 +8,11 @@ import { SPLIT_RULES } from './splits';
 import { STATEMENT_RULES } from './statements';
 import { SUBSCRIBER_RULES } from './subscriber';
 
+export { rulePage } from './page';
+export { SERVER_CHECKS } from './server';
+export { schemaDrift } from './server/schema-drift';
+export { ownSlots } from './server/server-rule';
+
 const FILE_GROUPS: readonly { title: string; rules: readonly Rule[] }[] = [
   { title: 'Statements the server rejects', rules: STATEMENT_RULES },
   { title: 'Row filters', rules: FILTER_RULES },

@@ -1,4 +1,4 @@
-import { nearest } from '../sql/spelling';
+import { nearest } from '../base/spelling';
 import type { Report, Rule } from './rule';
 
 /** It is given the ids, since it is one of the rules that they are taken from. */

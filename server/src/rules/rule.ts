@@ -1,5 +1,8 @@
+import type { Span } from '../base/source';
+import type { Fix } from '../changes/fix';
+import type { Side } from '../postgres/sides';
+import type { Difference } from '../replication/compare/difference';
 import type { Topology } from '../replication/topology';
-import type { Span } from '../sql/source';
 
 export type Severity = 'error' | 'warning' | 'info';
 
@@ -7,7 +10,7 @@ export type Severity = 'error' | 'warning' | 'info';
 export interface RuleInfo {
   readonly id: string;
   readonly severity: Severity;
-  /** One sentence on what it catches. */
+  /** One sentence on what the rule catches. */
   readonly summary: string;
   readonly page: RulePage;
 }
@@ -27,6 +30,11 @@ export interface Rule extends RuleInfo {
   check(topology: Topology): Iterable<Report>;
 }
 
+/** A rule about one way in which a server differs from the migrations. */
+export interface DriftRule extends RuleInfo {
+  check(difference: Difference, side: Side): Iterable<Report>;
+}
+
 export interface Report {
   /** The few tokens at fault, in the latest statement that contributed. */
   readonly at: Span;
@@ -39,32 +47,11 @@ export interface Report {
   readonly related?: readonly Related[];
   /** The object that it is about, such as `table public.orders`, for reports that show no SQL. */
   readonly object?: string;
-  /** Best first. Built on demand, and only until the next review. */
+  /** The fixes, best first. They are built on demand, and only until the next review. */
   readonly fixes?: () => Fix[];
 }
 
 export interface Related {
   readonly span: Span;
   readonly message: string;
-}
-
-export interface Edit {
-  readonly span: Span;
-  /** Written with `\n`; the file's own line end takes its place. */
-  readonly text: string;
-}
-
-export interface Fix {
-  readonly title: string;
-  /** A safe fix changes no row's destination and no behaviour other than the fault. Only those are applied unasked. */
-  readonly safety: 'safe' | 'unsafe';
-  /** Empty for a fix that can only be a new migration. */
-  readonly edits: readonly Edit[];
-  /** The same change for databases on which the files have already run, in the order in which to run it. */
-  readonly migration?: readonly NodeSql[];
-}
-
-export interface NodeSql {
-  readonly node: string;
-  readonly sql: string;
 }

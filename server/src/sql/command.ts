@@ -1,5 +1,5 @@
+import type { Span } from '../base/source';
 import type { Expr, TypeName } from './expression';
-import type { Span } from './source';
 
 /** An identifier, folded and unquoted as the server would. */
 export interface Name {
@@ -28,9 +28,9 @@ export interface Unreadable {
   isReplication: boolean;
   /** It holds placeholders, so it may well parse once they are filled in. */
   isTemplate: boolean;
-  /** It is whole but for the semicolon before the next statement. */
+  /** The statement is whole but for the semicolon before the next one. */
   lacksSemicolon: boolean;
-  /** Its keywords and names, folded, to judge what it was meant to touch. */
+  /** The statement's keywords and names, folded, to judge what it was meant to touch. */
   words: string[];
 }
 
@@ -63,11 +63,11 @@ export interface CreateTable {
   ifNotExists: boolean;
   /** Columns and LIKE clauses, in order. */
   elements: readonly (ColumnDefinition | LikeClause)[];
-  /** Those written on a column too. */
+  /** The table's constraints, including those written on a column. */
   constraints: readonly ConstraintDefinition[];
-  /** False where a query or a type supplies the columns. */
+  /** Whether `elements` has every column. A query or a type may supply others. */
   listsAllColumns: boolean;
-  /** For `AS SELECT * FROM source`. */
+  /** The source table of `AS SELECT * FROM source`. */
   copiesColumnsOf: QualifiedName | undefined;
   inherits: readonly QualifiedName[];
   partitionOf: QualifiedName | undefined;
@@ -158,9 +158,9 @@ export interface Routine {
   name: QualifiedName;
   /** An unnamed one is `$1`, `$2` and so on. */
   parameters: string[];
-  /** From its SET clause. */
+  /** The path from the routine's `SET search_path` clause. */
   searchPath: string[] | undefined;
-  /** Undefined for a language that Replint cannot follow. */
+  /** The routine's PL/pgSQL; undefined for a language that Replint cannot follow. */
   body: () => Block | undefined;
   /** The body, to judge what it may touch. */
   text: string;
@@ -194,7 +194,7 @@ export interface TableItem {
 
 export interface SchemaItem {
   kind: 'schema';
-  /** Undefined for CURRENT_SCHEMA. */
+  /** The schema's name; undefined for CURRENT_SCHEMA. */
   schema: string | undefined;
   span: Span;
 }
@@ -219,7 +219,7 @@ export interface SubscriptionCommand {
   /** `set`, `add` and `drop` change the publications; `options` is `ALTER SUBSCRIPTION ... SET (...)`. */
   verb: 'create' | 'connection' | 'set' | 'add' | 'drop' | 'refresh' | 'options' | 'enable' | 'disable' | 'skip';
   subscription: Name;
-  /** May hold a password. The span includes the quotes. */
+  /** The CONNECTION string, which may hold a password. The span includes the quotes. */
   connection: { text: string; span: Span } | undefined;
   publications: Name[];
   options: Option[];

@@ -1,10 +1,10 @@
-import type { Span } from './source';
+import type { Span } from '../base/source';
 
 /** A type as written. The parser has already turned SQL's keywords into catalog names: `bigint` is `pg_catalog.int8`. */
 export interface TypeName {
   schema: string | undefined;
   name: string;
-  /** As in `varchar(20)` or `numeric(12, 2)`. */
+  /** The type modifiers, as in `varchar(20)` or `numeric(12, 2)`. */
   modifiers: readonly number[];
   isArray: boolean;
   span: Span;
@@ -55,7 +55,7 @@ export type OtherSyntax = 'sql-value' | 'subscript' | 'field' | 'parameter' | 'w
 
 export type ExprOf<Kind extends Expr['kind']> = Expr & { kind: Kind };
 
-/** In the order in which they are written. */
+/** An expression's operands, in the order in which they are written. */
 export function childrenOf(expr: Expr): Expr[] {
   switch (expr.kind) {
     case 'column':

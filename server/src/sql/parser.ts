@@ -1,27 +1,27 @@
 import { loadModule, type Node } from 'libpg-query';
+import { Fragment } from '../base/fragment';
+import { PastLimit } from '../base/limits';
+import { SourceFile, type Span } from '../base/source';
 import { type Command, OTHER_READ, OTHER_WRITE, type Statement } from './command';
 import type { Expr } from './expression';
-import { Fragment } from './fragment';
-import { PastLimit } from './limits';
-import { maskPlaceholders, type Variables } from './placeholders';
+import { maskPlaceholders, type PsqlVariables } from './placeholders';
 import { type ParseError, parseTree } from './read/ast';
 import type { Parsers } from './read/block';
 import { readCommand, readSelectedValues } from './read/command';
 import { Tokens } from './read/tokens';
 import { isPlainWrite, triage } from './read/triage';
 import { readUnreadable } from './read/unreadable';
-import { SourceFile, type Span } from './source';
 
 /** Await this once before any text is reviewed. */
 export function loadParser(): Promise<void> {
   return loadModule();
 }
 
-export const NO_VARIABLES: Variables = new Map();
+export const NO_VARIABLES: PsqlVariables = new Map();
 
 /** How a statement was cut from its text. */
 export interface Cut {
-  readonly variables: Variables;
+  readonly variables: PsqlVariables;
   readonly isDynamic: boolean;
   /** `next-statement` means that its semicolon is missing. */
   readonly endedBy?: 'next-statement' | 'gexec';
@@ -88,7 +88,7 @@ interface Parsed {
   isTemplate: boolean;
 }
 
-function parseTemplate(fragment: Fragment, variables: Variables): Parsed {
+function parseTemplate(fragment: Fragment, variables: PsqlVariables): Parsed {
   const tree = parseTree(fragment.text);
   const masked = 'error' in tree ? maskPlaceholders(fragment, variables) : undefined;
   return {
@@ -99,7 +99,7 @@ function parseTemplate(fragment: Fragment, variables: Variables): Parsed {
 }
 
 /** Whether the text is one or more valid statements, or may be once a tool has filled it in. */
-export function isWellFormed(fragment: Fragment, variables: Variables): boolean {
+export function isWellFormed(fragment: Fragment, variables: PsqlVariables): boolean {
   try {
     return !('error' in parseTemplate(fragment, variables).tree);
   } catch (error) {

@@ -1,12 +1,12 @@
-import { Fragment, type Piece } from './fragment';
+import { Fragment, type Piece } from '../base/fragment';
+import { quoteLiteral } from '../postgres/quote';
 import { isSymbol, isWord, type Token, tokenize } from './lexer';
-import { quoteLiteral } from './quote';
 
 /** Stands in dynamic SQL for a value that cannot be known. Unlike a named placeholder, it may differ each time. */
 export const HOLE = '${?}';
 
 /** psql's variables, as `\set` left them. */
-export type Variables = ReadonlyMap<string, string>;
+export type PsqlVariables = ReadonlyMap<string, string>;
 
 /** Whether a name or a string has a part that a tool fills in. psql's `:name` is read as `${name}`. */
 export function hasPlaceholder(text: string): boolean {
@@ -14,7 +14,7 @@ export function hasPlaceholder(text: string): boolean {
 }
 
 /** The text with each placeholder made a quoted name or a string, so that it parses. Undefined if it has none. */
-export function maskPlaceholders(fragment: Fragment, variables: Variables): Fragment | undefined {
+export function maskPlaceholders(fragment: Fragment, variables: PsqlVariables): Fragment | undefined {
   const tokens = tokenize(fragment.text);
   const pieces: Piece[] = [];
   let done = 0;
@@ -47,7 +47,7 @@ function mask(text: string, token: Token, wantsString: boolean): string | undefi
   return wantsString ? quoteLiteral(name) : asName(name);
 }
 
-function fillVariable(text: string, token: Token, variables: Variables, wantsString: boolean): string | undefined {
+function fillVariable(text: string, token: Token, variables: PsqlVariables, wantsString: boolean): string | undefined {
   if (token.kind !== 'word' && token.kind !== 'string' && token.kind !== 'quoted') return undefined;
   const name = token.kind === 'word' ? text.slice(token.start, token.end) : token.value;
   const value = variables.get(name);

@@ -1,5 +1,5 @@
+import { parseConninfo } from '../postgres/conninfo';
 import type { Command } from './command';
-import { parseConninfo } from './conninfo';
 
 /** A backslash command: its name and its arguments, unquoted. */
 export interface MetaCommand {

@@ -1,11 +1,11 @@
+import { Fragment } from '../base/fragment';
+import { SourceFile, type Span } from '../base/source';
 import type { Statement } from './command';
-import { Fragment } from './fragment';
 import { dollarTagAt, endOfBlockComment, endOfDollarQuote, endOfLine, endOfQuote, isWord, tokenize } from './lexer';
 import { type Cut, isWellFormed, LazyStatement, NO_VARIABLES } from './parser';
 import { commandOf, readMetaCommand } from './psql';
-import { SourceFile, type Span } from './source';
 
-export type Part =
+export type SplitItem =
   | Statement
   /** Comments within a statement come before it. */
   | { kind: 'comment'; span: Span; text: string }
@@ -30,7 +30,7 @@ const COPY_FROM_STDIN = /^\\?copy\b[^]*\bfrom\s+stdin\b/i;
 const END_OF_DATA = /[\r\n]\\\.[ \t]*(?![^\r\n])/g;
 
 /** Cuts text into statements, so that a broken or half-typed one costs only itself. */
-export function split(fragment: Fragment, options: SplitOptions = {}): Part[] {
+export function split(fragment: Fragment, options: SplitOptions = {}): SplitItem[] {
   return new Splitter(fragment, options).run();
 }
 
@@ -54,7 +54,7 @@ interface Extent {
 
 class Splitter {
   readonly #text: string;
-  readonly #parts: Part[] = [];
+  readonly #parts: SplitItem[] = [];
   #cut: Cut;
 
   constructor(
@@ -65,7 +65,7 @@ class Splitter {
     this.#cut = { variables: NO_VARIABLES, isDynamic: options.isDynamic ?? false };
   }
 
-  run(): Part[] {
+  run(): SplitItem[] {
     const text = this.#text;
     for (let at = 0; (NOT_SPACE.lastIndex = at), NOT_SPACE.test(text);) {
       const start = NOT_SPACE.lastIndex - 1;

@@ -1,13 +1,13 @@
 import type { ConstraintDefinition, SchemaCommand, TableAction } from '../../sql/command';
-import { Refused } from '../events';
-import type { Table } from '../model';
-import type { Scope } from '../scope';
-import { UNKNOWN_IDENTITY } from '../tables';
+import { Refused } from '../model/notes';
+import type { Table } from '../model/objects';
+import { UNKNOWN_IDENTITY } from '../model/tables';
 import { addColumn, changeColumn, dropColumnByName, setExpression, setNotNull, setType } from './columns';
 import { addConstraint, addConstraints, checksNamed, dropConstraint } from './constraints';
 import { attachTable, detachPartition, disinherit, inherit } from './hierarchy';
 import { rebuildPartitionIndexes } from './rebuild-indexes';
 import { setReplicaIdentity } from './replica-identity';
+import type { Scope } from './scope';
 
 /** The server runs a statement's actions in these passes, and only within a pass as written. */
 const PASSES = [
@@ -140,11 +140,16 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
 }
 
 function refuseUnlogging(table: Table, { persistence, span }: TableAction & { kind: 'set-persistence' }): void {
-  const [listing] = table.listings.values();
-  if (!listing || persistence !== 'unlogged') return;
+  const [publicationTable] = table.publicationTables.values();
+  if (!publicationTable || persistence !== 'unlogged') return;
   const error = `cannot change table "${table.name}" to unlogged because it is part of a publication`;
   throw new Refused('publication', 'object_not_in_prerequisite_state', span, error, {
-    related: [{ span: listing.site.span, message: `Publication ${listing.publication.name} lists the table here.` }],
+    related: [
+      {
+        span: publicationTable.site.span,
+        message: `Publication ${publicationTable.publication.name} lists the table here.`,
+      },
+    ],
     advice: 'An unlogged table writes no WAL to replicate. Drop it from the publication first.',
   });
 }

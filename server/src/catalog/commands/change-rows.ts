@@ -1,7 +1,7 @@
 import type { SessionCommand } from '../../sql/command';
-import type { Scope } from '../scope';
-import { familyOf } from '../tables';
-import { findWriteBlock } from '../write-check';
+import { familyOf } from '../model/tables';
+import { findWriteBlock } from '../model/write-check';
+import type { Scope } from './scope';
 
 /** A migration's own UPDATE or DELETE fails where it stands, whatever later files mend. */
 export function noteBlockedWrite(
@@ -16,10 +16,10 @@ export function noteBlockedWrite(
     const [block] = blocks;
     // The planner may prune the partition at fault, so the statement is sure to fail only if all are.
     if (!block || (named.isPartitioned && blocks.length < leaves.length)) continue;
-    scope.log.remarks.push({
+    scope.log.notes.push({
       kind: 'blocked-write',
       site: scope.site(name.span),
-      table: block.coverage.table,
+      table: block.publishedTable.table,
       action,
       block,
     });

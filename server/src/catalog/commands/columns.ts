@@ -1,17 +1,18 @@
+import { quoteName } from '../../postgres/quote';
 import type { ColumnDefinition, Name, TableAction } from '../../sql/command';
 import type { TypeName } from '../../sql/expression';
 import { hasPlaceholder } from '../../sql/placeholders';
-import { quoteName } from '../../sql/quote';
-import { findColumn, sqlName } from '../catalog';
-import { Refused } from '../events';
-import type { Column, ColumnType, Listing, Site, Table } from '../model';
-import type { Scope } from '../scope';
-import { familyOf, reads, restore, store, useColumn } from '../tables';
-import { columnsReadBy, keyColumnsOf } from '../write-check';
+import { findColumn, sqlName } from '../model/catalog';
+import { Refused } from '../model/notes';
+import type { Column, ColumnType, PublicationTable, Site, Table } from '../model/objects';
+import { familyOf, reads } from '../model/tables';
+import { columnsReadBy, keyColumnsOf } from '../model/write-check';
+import { restore, store, useColumn } from './column-references';
 import { dependsOn, dropIndex } from './indexes';
-import { unlist } from './listings';
+import { unlist } from './publication-tables';
+import type { Scope } from './scope';
 
-type Action<Kind> = TableAction & { kind: Kind };
+type ActionOf<Kind> = TableAction & { kind: Kind };
 
 export function resolveType(scope: Scope, type: TypeName): ColumnType | undefined {
   const { name, modifiers, isArray } = type;
@@ -45,7 +46,7 @@ export function setGenerated(scope: Scope, table: Table, { name, generated }: Co
     });
 }
 
-/** Gives a table those of another's columns that it lacks. */
+/** Copies to a table the columns that it lacks. */
 export function copyColumns(
   scope: Scope,
   columns: readonly Column[],
@@ -66,7 +67,7 @@ export function copyColumns(
 }
 
 /** Says whether the column is new. */
-export function addColumn(scope: Scope, table: Table, { column: definition, span }: Action<'add-column'>): boolean {
+export function addColumn(scope: Scope, table: Table, { column: definition, span }: ActionOf<'add-column'>): boolean {
   if (findColumn(table, definition.name)) return false;
   const members = [table];
   for (const member of members) {
@@ -100,17 +101,25 @@ export function changeColumn(
 }
 
 /** The server stores a filter with its virtual columns expanded. */
-function listingsUsing(column: Column, table: Table): Listing[] {
-  return table.listings
+function publicationTablesUsing(column: Column, table: Table): PublicationTable[] {
+  return table.publicationTables
     .values()
     .filter(
       ({ filter, columns }) => columns?.includes(column) === true || (filter && columnsReadBy(filter).includes(column)),
     );
 }
 
-function refuseUnderListing(site: Site, error: string, listing: Listing, advice: string): never {
+function refuseUnderPublicationTable(
+  site: Site,
+  error: string,
+  publicationTable: PublicationTable,
+  advice: string,
+): never {
   const related = [
-    { span: listing.item.span, message: `Publication ${listing.publication.name} uses the column here.` },
+    {
+      span: publicationTable.item.span,
+      message: `Publication ${publicationTable.publication.name} uses the column here.`,
+    },
   ];
   throw new Refused('publication', 'dependent_objects_still_exist', site.span, error, { related, advice });
 }
@@ -119,7 +128,7 @@ export function dropColumnByName(
   scope: Scope,
   table: Table,
   only: boolean,
-  { column: name, cascade, span }: Action<'drop-column'>,
+  { column: name, cascade, span }: ActionOf<'drop-column'>,
 ): void {
   const doomed = new Map<Column, Table>();
   changeColumn(scope, table, true, name, (column) => doomed.set(column, table));
@@ -136,15 +145,15 @@ export function dropColumnByName(
   }
   const site = scope.site(span);
   for (const [column, owner] of doomed) {
-    const [listing] = cascade ? [] : listingsUsing(column, owner);
-    if (listing) {
+    const [publicationTable] = cascade ? [] : publicationTablesUsing(column, owner);
+    if (publicationTable) {
       const error =
         doomed.size > 1
           ? 'cannot drop desired object(s) because other objects depend on them'
           : `cannot drop column ${column.name} of table ${describe(scope, owner)} because other objects depend on it`;
       const advice =
         'Take the column out of the row filter or column list first. CASCADE would take the whole table out of the publication.';
-      refuseUnderListing(site, error, listing, advice);
+      refuseUnderPublicationTable(site, error, publicationTable, advice);
     }
     dropColumn(scope, column, owner, site);
   }
@@ -156,9 +165,10 @@ function describe(scope: Scope, table: Table): string {
   return visible === table ? quoteName(table.name) : sqlName(table);
 }
 
-/** With all that depends on it. */
+/** Drops a column and all that depends on it. */
 export function dropColumn(scope: Scope, column: Column, table: Table, site: Site): void {
-  for (const listing of listingsUsing(column, table)) unlist(scope, listing, { cause: 'column-dropped', site });
+  for (const publicationTable of publicationTablesUsing(column, table))
+    unlist(scope, publicationTable, { cause: 'column-dropped', site });
   for (const index of table.indexes) if (dependsOn(index, column)) dropIndex(scope, index, site);
   scope.journal.set(
     table,
@@ -176,13 +186,18 @@ export function dropColumn(scope: Scope, column: Column, table: Table, site: Sit
   }
 }
 
-export function setType(scope: Scope, column: Column, table: Table, { type, span }: Action<'set-type'>): void {
+export function setType(scope: Scope, column: Column, table: Table, { type, span }: ActionOf<'set-type'>): void {
   const site = scope.site(span);
-  const [listing] = listingsUsing(column, table);
-  if (listing) {
+  const [publicationTable] = publicationTablesUsing(column, table);
+  if (publicationTable) {
     const advice =
       'In one transaction, take the table out of the publication, change the type and add the table again.';
-    refuseUnderListing(site, 'cannot alter type of a column used by a publication WHERE clause', listing, advice);
+    refuseUnderPublicationTable(
+      site,
+      'cannot alter type of a column used by a publication WHERE clause',
+      publicationTable,
+      advice,
+    );
   }
   scope.catalog.record({ kind: 'column-retyped', site, table, column, from: column.type });
   scope.journal.set(column, 'type', resolveType(scope, type));
@@ -193,7 +208,7 @@ export function setNotNull(
   scope: Scope,
   column: Column,
   { identity, parents, partitionOf }: Table,
-  { notNull, span }: Action<'set-not-null'>,
+  { notNull, span }: ActionOf<'set-not-null'>,
   isPassedDown: boolean,
 ): void {
   // From 18 NOT NULL is a constraint, and a partition or child may have its own beside its parent's.
@@ -223,10 +238,10 @@ export function setExpression(
   scope: Scope,
   column: Column,
   table: Table,
-  { expression, span }: Action<'set-expression'>,
+  { expression, span }: ActionOf<'set-expression'>,
 ): void {
   const storage = column.generated?.storage ?? 'stored';
-  if (expression && storage === 'virtual' && table.listings.values().length > 0) {
+  if (expression && storage === 'virtual' && table.publicationTables.values().length > 0) {
     const error =
       'ALTER TABLE / SET EXPRESSION is not supported for virtual generated columns in tables that are part of a publication';
     throw new Refused('publication', 'feature_not_supported', span, error, {

@@ -1,12 +1,12 @@
+import { type Span, textOf } from '../../base/source';
+import { parseConninfo } from '../../postgres/conninfo';
 import type { SubscriptionCommand } from '../../sql/command';
-import { parseConninfo } from '../../sql/conninfo';
 import { hasPlaceholder } from '../../sql/placeholders';
-import { type Span, textOf } from '../../sql/source';
-import { Refused } from '../events';
-import type { Subscription } from '../model';
-import type { Scope } from '../scope';
+import { Refused } from '../model/notes';
+import type { Subscription } from '../model/objects';
+import type { Scope } from './scope';
 
-type Clause = NonNullable<SubscriptionCommand['connection']>;
+type ConnectionClause = NonNullable<SubscriptionCommand['connection']>;
 
 // What people and tools put where a value will go: $NAME, <name>, %s, %(name)s, :name, stars and dots.
 const STAND_IN = /\$\(?[A-Z_][A-Z\d_]+\b|<[^>]+>|%\(\w+\)s|%[sIL]\b|^:[a-z_]+$|^\*{3,}$|^\.{3}$|\u2026/;
@@ -23,11 +23,11 @@ const parse = (text: string): ReturnType<typeof parseConninfo> =>
   parseConninfo(text.replace(/\{\{.*?\}\}|<[^<>]+>|%\(\w+\)s|%[sIL]\b/g, '${x}'));
 
 /** A password is a mistake of its own, whether or not the statement is accepted. */
-export function notePassword(scope: Scope, { text, span }: Clause): void {
+export function notePassword(scope: Scope, { text, span }: ConnectionClause): void {
   const conninfo = parse(text);
   const password = 'parameters' in conninfo ? conninfo.parameters.password : undefined;
   if (password && !isStandIn(password))
-    scope.log.remarks.push({ kind: 'password', site: scope.site(span), secret: clauseOfPassword(span) });
+    scope.log.notes.push({ kind: 'password', site: scope.site(span), secret: clauseOfPassword(span) });
 }
 
 function clauseOfPassword(literal: Span): Span | undefined {
@@ -41,7 +41,7 @@ function clauseOfPassword(literal: Span): Span | undefined {
   );
 }
 
-export function readConnection(scope: Scope, { text, span }: Clause): Subscription['connection'] {
+export function readConnection(scope: Scope, { text, span }: ConnectionClause): Subscription['connection'] {
   const conninfo = parse(text);
   if ('error' in conninfo && !isStandIn(text)) {
     throw new Refused('subscription', 'syntax_error', span, `invalid connection string syntax: ${conninfo.error}`, {

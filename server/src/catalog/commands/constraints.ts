@@ -1,11 +1,12 @@
 import type { ConstraintDefinition } from '../../sql/command';
-import { findColumn } from '../catalog';
-import type { Check, Site, Table } from '../model';
-import { chooseName } from '../naming';
-import type { Scope } from '../scope';
-import { familyOf, restore, store, useColumn } from '../tables';
-import { keyColumnsOf, primaryKeyOf } from '../write-check';
+import { findColumn } from '../model/catalog';
+import type { Check, Site, Table } from '../model/objects';
+import { familyOf } from '../model/tables';
+import { keyColumnsOf, primaryKeyOf } from '../model/write-check';
+import { restore, store, useColumn } from './column-references';
 import { assumeIndex, defineIndex, dropIndex, renameIndex } from './indexes';
+import { chooseName } from './naming';
+import type { Scope } from './scope';
 
 type KeyDefinition = ConstraintDefinition & { kind: 'primary' | 'unique' | 'exclusion' };
 

@@ -1,16 +1,16 @@
 import type { ColumnDefinition, CreateTable, LikeClause, QualifiedName } from '../../sql/command';
-import { findColumn } from '../catalog';
-import type { Column, Site, Table } from '../model';
-import { type Scope, TEMPORARY_SCHEMA } from '../scope';
-import { addTable, DEFAULT_IDENTITY, isMereName } from '../tables';
+import { findColumn } from '../model/catalog';
+import type { Column, Site, Table } from '../model/objects';
+import { addTable, DEFAULT_IDENTITY, isMereName } from '../model/tables';
 import { copyColumns, newColumn, setGenerated } from './columns';
 import { addConstraints, copyCheck, requireValue } from './constraints';
 import { dropTable } from './drop';
 import { attachPartition, inherit } from './hierarchy';
 import { copyIndex } from './indexes';
-import { list } from './listings';
+import { list } from './publication-tables';
+import { type Scope, TEMPORARY_SCHEMA } from './scope';
 
-type Sources = ReadonlyMap<QualifiedName, Table | undefined>;
+type SourceTables = ReadonlyMap<QualifiedName, Table | undefined>;
 
 export function createTable(scope: Scope, command: CreateTable): void {
   const { table: name, relationKind: kind, elements } = command;
@@ -30,11 +30,11 @@ export function createTable(scope: Scope, command: CreateTable): void {
   // The new table may hide one of these on the search path.
   const sources = sourcesOf(scope, command);
   // What was only assumed of a table of this name gives way to its definition.
-  const assumedListings = existing && !existing.created ? existing.listings.values() : undefined;
+  const assumedPublicationTables = existing && !existing.created ? existing.publicationTables.values() : undefined;
   if (existing) dropTable(scope, existing, undefined);
 
   const isPredictable = !scope.catalog.hasTableTrigger;
-  const table = addTable(scope, {
+  const table = addTable(scope.journal, {
     name: name.name,
     schema,
     kind,
@@ -48,8 +48,8 @@ export function createTable(scope: Scope, command: CreateTable): void {
   scope.refer(name, { kind: 'table', object: table });
   if (sources) takeColumns(scope, table, command, sources, created);
   addColumns(scope, table, command, sources, created);
-  for (const listing of assumedListings ?? []) {
-    if (!listing.filter && !listing.columns) list(scope, { ...listing, table });
+  for (const publicationTable of assumedPublicationTables ?? []) {
+    if (!publicationTable.filter && !publicationTable.columns) list(scope, { ...publicationTable, table });
   }
 
   const parent = command.partitionOf && sources?.get(command.partitionOf);
@@ -64,7 +64,7 @@ export function createTable(scope: Scope, command: CreateTable): void {
 function sourcesOf(
   scope: Scope,
   { partitionOf, inherits, elements, copiesColumnsOf }: CreateTable,
-): Sources | undefined {
+): SourceTables | undefined {
   const likes = elements.filter((element) => element.kind === 'like');
   if (!partitionOf && !copiesColumnsOf && inherits.length + likes.length === 0) return undefined;
   const names = partitionOf ? [partitionOf] : [...inherits, ...likes.map(({ source }) => source)];
@@ -90,8 +90,8 @@ function takeFrom(
   }));
 }
 
-/** Those that come before the table's own. */
-function takeColumns(scope: Scope, table: Table, command: CreateTable, sources: Sources, created: Site): void {
+/** Adds the columns that come from other tables and stand before the table's own. */
+function takeColumns(scope: Scope, table: Table, command: CreateTable, sources: SourceTables, created: Site): void {
   if (command.copiesColumnsOf) {
     scope.journal.set(table, 'columnsKnown', true);
     const bare = { notNull: false, filler: 'nothing', generated: undefined } as const;
@@ -114,7 +114,7 @@ function addColumns(
   scope: Scope,
   table: Table,
   { elements }: CreateTable,
-  sources: Sources | undefined,
+  sources: SourceTables | undefined,
   created: Site,
 ): void {
   const generated: ColumnDefinition[] = [];

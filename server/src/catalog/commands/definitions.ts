@@ -1,6 +1,6 @@
 import type { SchemaCommand } from '../../sql/command';
-import type { Scope } from '../scope';
 import { resolveType } from './columns';
+import type { Scope } from './scope';
 
 type Of<Kind> = SchemaCommand & { kind: Kind };
 

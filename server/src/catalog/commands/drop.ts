@@ -1,14 +1,14 @@
 import type { QualifiedName, SchemaCommand } from '../../sql/command';
-import type { Site, Table, UserType } from '../model';
-import type { Scope } from '../scope';
+import type { Site, Table, UserType } from '../model/objects';
 import { dropColumn } from './columns';
 import { detachPartition, disinherit } from './hierarchy';
 import { dropIndex } from './indexes';
-import { unlist } from './listings';
+import { unlist } from './publication-tables';
+import type { Scope } from './scope';
 
 type Drop = SchemaCommand & { kind: 'drop' };
 
-/** Any DROP but those of publications and subscriptions. */
+/** Runs any DROP statement but DROP PUBLICATION and DROP SUBSCRIPTION. */
 export function dropObjects(scope: Scope, command: Drop): void {
   // Every name is looked up first, since dropping one object may uncover another on the search path.
   for (const drop of command.targets.map((target) => prepareDrop(scope, command, target))) drop?.();
@@ -41,13 +41,14 @@ function noteAbsence(scope: Scope, table: QualifiedName): void {
     scope.journal.put(scope.homeOf(table).tables, table.name, undefined);
 }
 
-/** Without a site, the table leaves no trace in the events. */
+/** Drops a table. Without a site, no event records that. */
 export function dropTable(scope: Scope, table: Table, site: Site | undefined): void {
   const { journal } = scope;
   if (table.isDropped) return;
   journal.set(table, 'isDropped', true);
   for (const heir of [...table.partitions.values(), ...table.children.values()]) dropTable(scope, heir, site);
-  for (const listing of table.listings.values()) unlist(scope, listing, site && { cause: 'table-dropped', site });
+  for (const publicationTable of table.publicationTables.values())
+    unlist(scope, publicationTable, site && { cause: 'table-dropped', site });
   for (const index of table.indexes) journal.put(table.schema.indexes, index.name, undefined);
   for (const parent of table.parents) disinherit(scope, parent, table);
   detachPartition(scope, table);

@@ -1,10 +1,10 @@
-import { findColumn } from '../catalog';
-import { lineageOf } from '../membership';
-import type { Site, Table } from '../model';
-import type { Scope } from '../scope';
-import { familyOf } from '../tables';
+import { findColumn } from '../model/catalog';
+import { lineageOf } from '../model/membership';
+import type { Site, Table } from '../model/objects';
+import { familyOf } from '../model/tables';
 import { copyCheck } from './constraints';
 import { passIndex } from './indexes';
+import type { Scope } from './scope';
 
 export function attachPartition(scope: Scope, parent: Table, partition: Table, site: Site): void {
   const { journal } = scope;

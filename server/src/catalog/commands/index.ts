@@ -1,5 +1,4 @@
 import type { Command } from '../../sql/command';
-import type { Scope } from '../scope';
 import { alterTable } from './alter-table';
 import { createTable } from './create-table';
 import { addEnumLabel, createEventTrigger, createExtension, createSchema, createType } from './definitions';
@@ -7,6 +6,7 @@ import { dropObjects } from './drop';
 import { attachIndex, createIndex } from './indexes';
 import { dropPublications, renamePublication, runPublicationCommand } from './publication';
 import { moveObject, renamePart } from './rename';
+import type { Scope } from './scope';
 import { dropSubscription, renameSubscription, runSubscriptionCommand } from './subscription';
 
 /** Changes the catalog as the command would, or throws `Refused`. Session commands are not its business. */

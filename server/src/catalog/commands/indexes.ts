@@ -1,19 +1,17 @@
 import type { CreateIndex, IndexShape, QualifiedName } from '../../sql/command';
 import { indexKey } from '../../sql/definitions';
-import type { Column, Index, Site, Table } from '../model';
-import { chooseName, keyNames } from '../naming';
-import type { Scope } from '../scope';
-import { reads, restore, store, useColumn } from '../tables';
+import type { Column, Index, Site, Table } from '../model/objects';
+import { reads } from '../model/tables';
+import { restore, store, useColumn } from './column-references';
+import { chooseName, keyNames } from './naming';
+import type { Scope } from './scope';
 
 export type IndexTraits = Pick<Index, 'unique' | 'constraint' | 'deferrable'>;
 type Blueprint = IndexTraits & Pick<Index, 'method' | 'keys' | 'include' | 'predicate' | 'nameParts'>;
 
 const LABELS = { primary: 'pkey', unique: 'key', exclusion: 'excl' };
 
-export function createIndex(
-  scope: Scope,
-  { name, table: tableName, only, unique, ifNotExists, index: shape }: CreateIndex,
-): void {
+export function createIndex(scope: Scope, { name, table: tableName, only, unique, index: shape }: CreateIndex): void {
   const table = scope.useTable(tableName);
   if (!table || (name && table.schema.indexes.get(name.name))) return;
   const traits = { unique, constraint: undefined, deferrable: false };
@@ -22,7 +20,7 @@ export function createIndex(
   if (index && name) scope.refer(name, { kind: 'index', object: index });
 }
 
-interface Definition {
+interface IndexDefinition {
   shape: IndexShape;
   traits: IndexTraits;
   name: string | undefined;
@@ -30,11 +28,11 @@ interface Definition {
   site: Site;
 }
 
-/** Undefined if it names a column that the table lacks. */
+/** Creates an index. Gives undefined if it names a column that the table lacks. */
 export function defineIndex(
   scope: Scope,
   table: Table,
-  { shape, traits, name, only, site }: Definition,
+  { shape, traits, name, only, site }: IndexDefinition,
 ): Index | undefined {
   const keys = shape.keys.map(({ column, expression, operatorClass }) => ({
     column: column === undefined ? undefined : useColumn(scope, table, column),
@@ -118,13 +116,13 @@ export function assumeIndex(scope: Scope, table: Table, name: string, site: Site
 
 /** The same index on another table, whose columns match by name. */
 export function copyIndex(scope: Scope, index: Index, table: Table, site: Site, name?: string): Index {
-  const twinOf = (column: Column): Column | undefined => useColumn(scope, table, column.name);
+  const impliedSubscriberOf = (column: Column): Column | undefined => useColumn(scope, table, column.name);
   const keys = index.keys.map(({ column, expression, operatorClass }) => ({
-    column: column && twinOf(column),
+    column: column && impliedSubscriberOf(column),
     expression: expression && restore(scope, table, expression),
     operatorClass,
   }));
-  const include = index.include.flatMap((column) => twinOf(column) ?? []);
+  const include = index.include.flatMap((column) => impliedSubscriberOf(column) ?? []);
   return enter(
     scope,
     table,

@@ -1,17 +1,18 @@
+import type { Span } from '../../base/source';
+import { didYouMean } from '../../base/spelling';
 import type { PublicationCommand, SchemaItem, TableItem } from '../../sql/command';
 import { hasPlaceholder } from '../../sql/placeholders';
-import type { Span } from '../../sql/source';
-import { didYouMean } from '../../sql/spelling';
-import { type RefusalDetails, Refused } from '../events';
 import { checkRowFilter } from '../expressions/check-filter';
-import type { Column, Publication, Schema, StoredExpression, Table } from '../model';
-import { type Scope, TEMPORARY_SCHEMA } from '../scope';
-import { familyOf, store, SYSTEM_COLUMNS, useColumn } from '../tables';
-import { list, unlist } from './listings';
+import { type RefusalDetails, Refused } from '../model/notes';
+import type { Column, Publication, Schema, StoredExpression, Table } from '../model/objects';
+import { familyOf, SYSTEM_COLUMNS } from '../model/tables';
+import { addOption } from './add-option';
+import { store, useColumn } from './column-references';
+import { list, unlist } from './publication-tables';
 import { tooNew } from './read-options';
-import { addOption } from './repairs';
+import { type Scope, TEMPORARY_SCHEMA } from './scope';
 
-interface Member {
+interface TableToAdd {
   item: TableItem;
   table: Table;
   filter: StoredExpression | undefined;
@@ -49,9 +50,9 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
   for (const member of members) checkFilter(scope, publication, command, member);
   const hasSchemas = schemas.size > 0 || (verb === 'add' && publication.schemas.values().length > 0);
   for (const member of members) checkListAllowed(scope, publication, command, member, hasSchemas);
-  const since = members.map(({ table }) => publication.listings.get(table)?.since);
+  const since = members.map(({ table }) => publication.publicationTables.get(table)?.since);
   if (verb === 'set') {
-    for (const listing of publication.listings.values()) unlist(scope, listing);
+    for (const publicationTable of publication.publicationTables.values()) unlist(scope, publicationTable);
     for (const { schema } of publication.schemas.values())
       if (!schemas.has(schema)) scope.journal.put(publication.schemas, schema, undefined);
     scope.journal.set(publication, 'membersKnown', true);
@@ -92,8 +93,8 @@ function refuseAbsentSchema({ catalog }: Scope, name: string, span: Span): void 
 }
 
 /** As in OpenTableList: a table brings the inheritance children that it has now. */
-function openTables(scope: Scope, items: readonly TableItem[]): Member[] {
-  const members = new Map<Table, Member>();
+function openTables(scope: Scope, items: readonly TableItem[]): TableToAdd[] {
+  const members = new Map<Table, TableToAdd>();
   for (const item of items) {
     const named = openTable(scope, item);
     // Where a child clashes, the server's error names the table that it opened last.
@@ -154,15 +155,15 @@ function lacksViaRoot({ created, viaRoot }: Publication, table: Table): boolean 
 }
 
 function adviseViaRoot(
-  { step }: Scope,
+  { execution }: Scope,
   { viaRoot }: Publication,
   { verb, options }: PublicationCommand,
 ): RefusalDetails {
   return {
     advice: 'A partitioned table takes one only when publish_via_partition_root is true.',
-    repairs:
+    fixes:
       verb === 'create' && !viaRoot.source
-        ? [addOption(step.statement, options, 'publish_via_partition_root = true', false)]
+        ? [addOption(execution.statement, options, 'publish_via_partition_root = true', 'unsafe')]
         : [],
   };
 }
@@ -171,7 +172,7 @@ function checkFilter(
   scope: Scope,
   publication: Publication,
   command: PublicationCommand,
-  { item, table, filter }: Member,
+  { item, table, filter }: TableToAdd,
 ): void {
   if (item.filter && lacksViaRoot(publication, table)) {
     const error = `cannot use publication WHERE clause for relation "${table.name}"`;
@@ -184,7 +185,7 @@ function checkListAllowed(
   scope: Scope,
   publication: Publication,
   command: PublicationCommand,
-  { item, table }: Member,
+  { item, table }: TableToAdd,
   hasSchemas: boolean,
 ): void {
   if (!item.columns || !(hasSchemas || lacksViaRoot(publication, table))) return;
@@ -209,7 +210,7 @@ function unfitnessOf({ kind, name, schema, persistence }: Table): [what: string,
   ];
 }
 
-function refuseUnpublishable({ catalog }: Scope, { item, table }: Member): void {
+function refuseUnpublishable({ catalog }: Scope, { item, table }: TableToAdd): void {
   const unfitness = unfitnessOf(table);
   if (!unfitness) return;
   const [what, errorOn14] = unfitness;
@@ -220,7 +221,7 @@ function refuseUnpublishable({ catalog }: Scope, { item, table }: Member): void 
   });
 }
 
-function readColumnList(scope: Scope, { item, table }: Member): Column[] | undefined {
+function readColumnList(scope: Scope, { item, table }: TableToAdd): Column[] | undefined {
   if (!item.columns || item.columns.names.some(({ name }) => hasPlaceholder(name))) return undefined;
   const columns = new Set<Column>();
   for (const written of item.columns.names) {
@@ -260,8 +261,8 @@ function readColumnList(scope: Scope, { item, table }: Member): Column[] | undef
   return [...columns];
 }
 
-function refuseDuplicate(scope: Scope, publication: Publication, { table, item }: Member): void {
-  const earlier = publication.listings.get(table);
+function refuseDuplicate(scope: Scope, publication: Publication, { table, item }: TableToAdd): void {
+  const earlier = publication.publicationTables.get(table);
   if (!earlier || !scope.stillHolds(earlier.site)) return;
   refuse(
     'duplicate_object',
@@ -284,7 +285,7 @@ function addSchema(
   { span }: SchemaItem,
   mayHaveIt: boolean,
 ): void {
-  const listed = publication.listings.values().find(({ columns }) => columns);
+  const listed = publication.publicationTables.values().find(({ columns }) => columns);
   if (listed) {
     refuse('invalid_parameter_value', span, `cannot add schema to publication "${publication.name}"`, {
       related: [{ span: listed.item.span, message: 'This table has a column list.' }],
@@ -305,17 +306,17 @@ function addSchema(
 function dropMembers(
   scope: Scope,
   publication: Publication,
-  members: readonly Member[],
+  members: readonly TableToAdd[],
   schemas: Map<Schema, SchemaItem>,
 ): void {
   const advice = 'Only what the publication names itself can be dropped, not what a schema or a parent brings in.';
   for (const { item, table } of members) {
     const cut = (span: Span): RefusalDetails => ({
       advice: 'Name the table alone.',
-      repairs: [
+      fixes: [
         {
           title: 'Name the table alone',
-          isSafe: true,
+          safety: 'safe',
           edits: [{ span: { ...span, start: item.table.span.end, end: item.span.end }, text: '' }],
         },
       ],
@@ -327,8 +328,8 @@ function dropMembers(
         'column list must not be specified in ALTER PUBLICATION ... DROP',
         cut(item.span),
       );
-    const listing = publication.listings.get(table);
-    if (!listing && publication.membersKnown)
+    const publicationTable = publication.publicationTables.get(table);
+    if (!publicationTable && publication.membersKnown)
       refuse('undefined_object', item.table.span, `relation "${table.name}" is not part of the publication`, {
         advice,
       });
@@ -339,7 +340,7 @@ function dropMembers(
         'cannot use a WHERE clause when removing a table from a publication',
         cut(item.span),
       );
-    if (listing) unlist(scope, listing);
+    if (publicationTable) unlist(scope, publicationTable);
   }
   for (const [schema, { span }] of schemas) {
     if (!publication.schemas.get(schema) && publication.membersKnown) {

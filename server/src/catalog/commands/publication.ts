@@ -1,14 +1,14 @@
+import { SharedResults } from '../../base/memo';
+import { textOf } from '../../base/source';
+import { type Action, ACTIONS, PUBLICATION_OPTIONS } from '../../postgres/options';
 import type { Name, PublicationCommand } from '../../sql/command';
-import { textOf } from '../../sql/source';
-import { Refused } from '../events';
-import { Registry } from '../journal';
-import { SharedResults } from '../memo';
-import type { Action, Publication, Site } from '../model';
-import { ACTIONS, PUBLICATION_OPTIONS } from '../options';
-import type { Scope } from '../scope';
-import { unlist } from './listings';
+import { Registry } from '../model/journal';
+import { Refused } from '../model/notes';
+import type { Publication, Site } from '../model/objects';
 import { changeMembers } from './publication-members';
+import { unlist } from './publication-tables';
 import { readOptions, tooNew, UNKNOWN_VALUE } from './read-options';
+import type { Scope } from './scope';
 
 const DEFAULT_PUBLISH = { value: new Set(ACTIONS), source: undefined };
 const OFF = { value: false, source: undefined };
@@ -50,7 +50,7 @@ function enter(scope: Scope, name: Name, created: Site | undefined, allTables?: 
     named: scope.site(name.span),
     isDropped: false,
     allTables,
-    listings: new Registry(),
+    publicationTables: new Registry(),
     schemas: new Registry(),
     membersKnown: created !== undefined,
     publish: DEFAULT_PUBLISH,
@@ -107,7 +107,7 @@ function setOptions(scope: Scope, publication: Publication, { options }: Publica
   if (publish) journal.set(publication, 'publish', { value: actionsIn(publish.value), source: publish.source });
   if (generated) journal.set(publication, 'generatedColumns', { ...generated, value: generated.value !== 'none' });
   if (!viaRoot) return;
-  const needsRoot = publication.listings
+  const needsRoot = publication.publicationTables
     .values()
     .find(({ table, filter, columns }) => table.isPartitioned && (filter ?? columns));
   if (viaRoot.value === 'false' && needsRoot && viaRoot.source) {
@@ -129,7 +129,7 @@ function actionsIn(list: string): ReadonlySet<Action> {
 
 /** Takes it out of the model and leaves open whether one of its name exists. */
 export function forgetPublication(scope: Scope, publication: Publication): void {
-  for (const listing of publication.listings.values()) unlist(scope, listing);
+  for (const publicationTable of publication.publicationTables.values()) unlist(scope, publicationTable);
   scope.journal.set(publication, 'isDropped', true);
   scope.journal.forget(scope.catalog.broadPublications, publication);
   scope.journal.forget(scope.catalog.publications, publication.name);

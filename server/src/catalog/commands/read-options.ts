@@ -1,14 +1,15 @@
-import { NEWEST_VERSION } from '../../project/directives';
+import type { TextFix } from '../../base/edits';
+import { SharedResults } from '../../base/memo';
+import { joinSpans, type Span } from '../../base/source';
+import { nearest } from '../../base/spelling';
+import { MAX_NAME_BYTES } from '../../postgres/names';
+import { type Action, ACTIONS, type OptionSpec, SUBSCRIPTION_OPTIONS } from '../../postgres/options';
+import { NEWEST_VERSION } from '../../postgres/versions';
 import type { Option, OptionValue } from '../../sql/command';
-import { MAX_NAME_BYTES } from '../../sql/names';
 import { hasPlaceholder } from '../../sql/placeholders';
-import { joinSpans, type Span } from '../../sql/source';
-import { nearest } from '../../sql/spelling';
-import { Refused, type RefusalDetails } from '../events';
-import { SharedResults } from '../memo';
-import type { Action, Setting } from '../model';
-import { ACTIONS, type OptionSpec, SUBSCRIPTION_OPTIONS } from '../options';
-import type { Scope } from '../scope';
+import { type RefusalDetails, Refused } from '../model/notes';
+import type { Setting } from '../model/objects';
+import type { Scope } from './scope';
 
 /** The value of an option that a placeholder or a later version's word sets. */
 export const UNKNOWN_VALUE = 'unknown';
@@ -41,10 +42,14 @@ export function readOptions(
       const related = [{ span: earlier.span, message: 'It is first given here.' }];
       const before = options[options.indexOf(option) - 1] ?? earlier;
       const removal = { span: { ...option.span, start: before.span.end }, text: '' };
-      const repairs = [
-        { title: `Remove the second ${name}`, isSafe: earlier.value?.text === option.value?.text, edits: [removal] },
+      const fixes: TextFix[] = [
+        {
+          title: `Remove the second ${name}`,
+          safety: earlier.value?.text === option.value?.text ? 'safe' : 'unsafe',
+          edits: [removal],
+        },
       ];
-      refuse(option.span, 'conflicting or redundant options', { related, advice: `Give ${name} once.`, repairs });
+      refuse(option.span, 'conflicting or redundant options', { related, advice: `Give ${name} once.`, fixes });
     }
     const value = option.value?.type === 'placeholder' ? UNKNOWN_VALUE : readValue(option, spec, scope);
     const source = { option, site: scope.site(option.span) };
@@ -66,7 +71,7 @@ function refuse(span: Span, error: string, details: RefusalDetails): never {
 function replacement(span: Span, text: string, isSafe: boolean): RefusalDetails {
   return {
     advice: `Did you mean ${text}?`,
-    repairs: [{ title: `Change to ${text}`, isSafe, edits: [{ span, text }] }],
+    fixes: [{ title: `Change to ${text}`, safety: isSafe ? 'safe' : 'unsafe', edits: [{ span, text }] }],
   };
 }
 
@@ -205,9 +210,9 @@ export function asSlotName(name: string): string {
 function readSlotName({ text, span }: OptionValue): string {
   const problem = slotNameProblem(text);
   if (!problem) return text;
-  const { repairs } = replacement(span, `'${asSlotName(text)}'`, false);
+  const { fixes } = replacement(span, `'${asSlotName(text)}'`, false);
   refuse(span, problem, {
     advice: `A slot's name is 1 to ${MAX_NAME_BYTES} lower-case letters, digits and underscores.`,
-    repairs,
+    fixes,
   });
 }

@@ -1,9 +1,9 @@
 import { indexKey } from '../../sql/definitions';
-import { findColumn } from '../catalog';
-import type { Index, Site, Table } from '../model';
-import type { Scope } from '../scope';
-import { familyOf } from '../tables';
+import { findColumn } from '../model/catalog';
+import type { Index, Site, Table } from '../model/objects';
+import { familyOf } from '../model/tables';
 import { copyIndex, dependsOn, dropHeirs } from './indexes';
+import type { Scope } from './scope';
 
 /**
  * A new type or expression makes the server build the column's indexes again. It restores the name and the identity of

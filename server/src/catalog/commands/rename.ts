@@ -1,11 +1,11 @@
 import type { Name, SchemaCommand } from '../../sql/command';
-import type { Schema, Table } from '../model';
-import type { Scope } from '../scope';
-import { isMereName } from '../tables';
+import type { Schema, Table } from '../model/objects';
+import { isMereName } from '../model/tables';
 import { changeColumn } from './columns';
 import { checksNamed } from './constraints';
 import { dropTable } from './drop';
 import { renameIndex } from './indexes';
+import type { Scope } from './scope';
 
 type Move = SchemaCommand & { kind: 'rename' | 'set-schema' };
 

@@ -1,11 +1,11 @@
+import { nearest } from '../../base/spelling';
+import { quoteName } from '../../postgres/quote';
 import type { Name, TableAction } from '../../sql/command';
-import { quoteName } from '../../sql/quote';
-import { nearest } from '../../sql/spelling';
-import { Refused, type RefusalDetails } from '../events';
-import type { Index, Table } from '../model';
-import type { Scope } from '../scope';
-import { keyColumnsOf } from '../write-check';
+import { type RefusalDetails, Refused } from '../model/notes';
+import type { Index, Table } from '../model/objects';
+import { keyColumnsOf } from '../model/write-check';
 import { assumeIndex } from './indexes';
+import type { Scope } from './scope';
 
 export function setReplicaIdentity(
   scope: Scope,
@@ -22,7 +22,7 @@ export function setReplicaIdentity(
   scope.journal.set(table, 'identity', { form, index, site });
 }
 
-/** As in ATExecReplicaIdentity. */
+/** Refuses an index that cannot be a replica identity, as the server's ATExecReplicaIdentity does. */
 function checkIndex(index: Index | undefined, { name, span }: Name, table: Table, scope: Scope): void {
   const refuse = (condition: string, error: string, details: RefusalDetails): never => {
     const related = index && [{ span: index.created.span, message: 'The index is defined here.' }];
@@ -35,10 +35,10 @@ function checkIndex(index: Index | undefined, { name, span }: Name, table: Table
     );
     return refuse('undefined_object', `index "${name}" for table "${table.name}" does not exist`, {
       advice: guess === undefined ? 'Create the index first.' : `Did you mean ${quoteName(guess)}?`,
-      repairs:
+      fixes:
         guess === undefined
           ? []
-          : [{ title: `Use index ${quoteName(guess)}`, isSafe: false, edits: [{ span, text: quoteName(guess) }] }],
+          : [{ title: `Use index ${quoteName(guess)}`, safety: 'unsafe', edits: [{ span, text: quoteName(guess) }] }],
     });
   }
   const advice =
@@ -56,7 +56,7 @@ function checkIndex(index: Index | undefined, { name, span }: Name, table: Table
 
   const nullable = keyColumnsOf(index).filter(({ notNull }) => notNull === false);
   if (!nullable[0]) return;
-  const { command } = scope.step.statement;
+  const { command } = scope.execution.statement;
   const action =
     command.kind === 'alter-table' ? command.actions.find(({ kind }) => kind === 'replica-identity') : undefined;
   const names = nullable.map((column) => quoteName(column.name));
@@ -66,10 +66,10 @@ function checkIndex(index: Index | undefined, { name, span }: Name, table: Table
     `index "${name}" cannot be used as replica identity because column "${nullable[0].name}" is nullable`,
     {
       advice,
-      repairs: action && [
+      fixes: action && [
         {
           title: `Make ${names.join(', ')} NOT NULL`,
-          isSafe: false,
+          safety: 'unsafe',
           edits: [{ span: { ...action.span, end: action.span.start }, text }],
         },
       ],

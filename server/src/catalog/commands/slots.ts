@@ -1,7 +1,7 @@
-import type { Span } from '../../sql/source';
-import type { Catalog } from '../catalog';
-import { Refused } from '../events';
-import type { Scope } from '../scope';
+import type { Span } from '../../base/source';
+import type { Catalog } from '../model/catalog';
+import { Refused } from '../model/notes';
+import type { Scope } from './scope';
 import { adviseOnBlock } from './transaction-block';
 
 /** Undefined where the files neither create nor drop a slot of this name. */
@@ -23,7 +23,7 @@ export function createSlot(scope: Scope, slot: string | undefined, plugin: strin
       'cannot create logical replication slot in transaction that has performed writes',
       {
         related: [{ span: firstWrite.statement.span, message: 'This writes first.' }],
-        advice: adviseOnBlock(scope.step),
+        advice: adviseOnBlock(scope.execution),
       },
     );
   }

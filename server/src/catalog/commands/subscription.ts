@@ -1,12 +1,12 @@
+import type { Span } from '../../base/source';
+import { SUBSCRIPTION_COMMAND_OPTIONS } from '../../postgres/options';
 import type { Name, SubscriptionCommand } from '../../sql/command';
-import type { Span } from '../../sql/source';
-import { Refused, type RefusalDetails } from '../events';
-import type { Site, Subscription } from '../model';
-import { SUBSCRIPTION_COMMAND_OPTIONS } from '../options';
-import type { Scope } from '../scope';
+import { type RefusalDetails, Refused } from '../model/notes';
+import type { Site, Subscription } from '../model/objects';
+import { addOption } from './add-option';
 import { notePassword, readConnection } from './connection';
 import { asSlotName, type Given, readOptions, slotNameProblem, tooNew, UNKNOWN_VALUE } from './read-options';
-import { addOption } from './repairs';
+import type { Scope } from './scope';
 import { refuseInTransaction } from './transaction-block';
 
 function refuse(condition: string, span: Span, error: string, details: RefusalDetails): never {
@@ -19,7 +19,7 @@ export function runSubscriptionCommand(scope: Scope, command: SubscriptionComman
   const { verb, subscription: name, connection } = command;
   if (connection) notePassword(scope, connection);
   if (verb === 'skip' && scope.catalog.version < 15)
-    throw tooNew(scope.step.statement.span, 'syntax error at or near "SKIP"', 'SKIP', 15, scope);
+    throw tooNew(scope.execution.statement.span, 'syntax error at or near "SKIP"', 'SKIP', 15, scope);
   const existing = verb === 'create' ? undefined : useSubscription(scope, name);
   const given = readOptions(scope, command.options, SUBSCRIPTION_COMMAND_OPTIONS[verb], 'subscription');
   if (!existing) return create(scope, command, given);
@@ -98,7 +98,7 @@ function create(scope: Scope, command: SubscriptionCommand, given: Given): void 
     refuse('invalid_name', name.span, `could not create replication slot "${name.name}": ERROR: ${problem}`, {
       advice:
         "The subscription's name becomes its slot's, which takes only lower-case letters, digits and underscores.",
-      repairs: [addOption(scope.step.statement, command.options, `slot_name = '${asSlotName(name.name)}'`, true)],
+      fixes: [addOption(scope.execution.statement, command.options, `slot_name = '${asSlotName(name.name)}'`, 'safe')],
     });
   }
   const created = scope.site(name.span);
@@ -134,10 +134,10 @@ function refuseContradictions(
         `${setting} and ${other} = true are mutually exclusive options`,
         {
           advice: `With ${setting}, ${other} has to be false.`,
-          repairs: [
+          fixes: [
             {
               title: `Change to ${other} = false`,
-              isSafe: false,
+              safety: 'unsafe',
               edits: [{ span: option.span, text: `${other} = false` }],
             },
           ],
@@ -158,7 +158,7 @@ function refuseContradictions(
     `subscription with slot_name = NONE must also set ${lacking[0]}`,
     {
       advice: 'Without a slot it can neither run nor create one.',
-      repairs: [addOption(scope.step.statement, options, lacking.join(', '), false)],
+      fixes: [addOption(scope.execution.statement, options, lacking.join(', '), 'unsafe')],
     },
   );
 }
@@ -174,7 +174,7 @@ function refuseRepeats(names: readonly Name[]): void {
     if (seen.has(name)) {
       refuse('duplicate_object', span, `publication name "${name}" used more than once`, {
         advice: 'Name it once.',
-        repairs: [{ title: 'Remove the repeated name', isSafe: true, edits: [removal] }],
+        fixes: [{ title: 'Remove the repeated name', safety: 'safe', edits: [removal] }],
       });
     }
     seen.add(name);
@@ -274,7 +274,7 @@ function refresh(
     const isTwoPhase =
       twoPhase?.value === 'true' &&
       copiedAtFirst?.value === 'false' &&
-      twoPhase.source?.site.step === subscription.created?.step;
+      twoPhase.source?.site.execution === subscription.created?.execution;
     if (isTwoPhase && (given.copy_data?.value ?? 'true') === 'true') {
       const error = `ALTER SUBSCRIPTION ${isPlain ? '... REFRESH with' : 'with refresh and'} copy_data is not allowed when two_phase is enabled`;
       refuse(WRONG_STATE, span, error, { advice: 'Add WITH (copy_data = false), or create the subscription again.' });

@@ -1,10 +1,10 @@
-import { joinSpans, type Span } from '../../sql/source';
-import { Refused } from '../events';
-import type { Step } from '../model';
-import type { Scope } from '../scope';
+import { joinSpans, type Span } from '../../base/source';
+import { Refused } from '../model/notes';
+import type { Execution } from '../model/objects';
+import type { Scope } from './scope';
 
-/** How a step came to be in a transaction block, and how to get it out. */
-export function adviseOnBlock({ within, history: { tool } }: Step): string {
+/** Says how a statement came to be in a transaction block, and how to get it out. */
+export function adviseOnBlock({ within, history: { tool } }: Execution): string {
   if (within === 'routine')
     return 'A DO block or a function is always one transaction. Run it as a statement of its own.';
   if (within === 'begin') return 'Move it after the COMMIT.';
@@ -12,16 +12,18 @@ export function adviseOnBlock({ within, history: { tool } }: Step): string {
 }
 
 /** As in PreventInTransactionBlock: the command acts on the publisher, where nothing can be rolled back. */
-export function refuseInTransaction({ step, session }: Scope, command: string, upTo: Span): void {
-  if (!step.within) return;
+export function refuseInTransaction({ execution, session }: Scope, command: string, upTo: Span): void {
+  if (!execution.within) return;
   const place = session.transaction.openedBy ? 'run inside a transaction block' : 'be executed from a function';
   const span =
-    upTo.file === step.statement.span.file ? joinSpans({ ...step.statement.span, end: upTo.end }, upTo) : upTo;
+    upTo.file === execution.statement.span.file
+      ? joinSpans({ ...execution.statement.span, end: upTo.end }, upTo)
+      : upTo;
   throw new Refused(
     'transaction',
     'active_sql_transaction',
     span.start <= upTo.start ? span : upTo,
     `${command} cannot ${place}`,
-    { advice: adviseOnBlock(step) },
+    { advice: adviseOnBlock(execution) },
   );
 }

@@ -1,10 +1,11 @@
+import { builtinFunctions, builtinOperators, isBuiltinType } from '../../postgres/builtins';
+import { NEWEST_VERSION } from '../../postgres/versions';
 import type { Expr, ExprOf } from '../../sql/expression';
-import type { Catalog } from '../catalog';
-import type { Refused } from '../events';
-import { builtinFunctions, builtinOperators, isBuiltinType, NEWEST_KNOWN_VERSION } from './builtins';
+import type { Catalog } from '../model/catalog';
+import type { Refused } from '../model/notes';
 import { coerce, elementTypeOf, illTyped } from './coercion';
 import { type Overload, resolve } from './overloads';
-import { mismatchAdvice } from './repairs';
+import { mismatchAdvice } from './refusal-advice';
 import type { Objection, Term } from './term';
 import { arrayOf, displayType, elementOf, findConversion, UNTYPED } from './types';
 
@@ -23,7 +24,7 @@ export function typeCall(expr: ExprOf<'call'>, args: readonly Term[], catalog: C
   }
   if (overloads.length === 0) {
     if (catalog.routines.get(name)) return unresolved('user-function');
-    if (version > NEWEST_KNOWN_VERSION) return unresolved();
+    if (version > NEWEST_VERSION) return unresolved();
     // What the files do not show may supply it, and then it is refused all the same.
     const mayExist =
       catalog.extensions.values().length > 0 || catalog.unfollowed !== undefined || !args.every(({ type }) => type);
@@ -40,7 +41,7 @@ export function typeCall(expr: ExprOf<'call'>, args: readonly Term[], catalog: C
 }
 
 export function typeOperator(name: string, args: readonly Term[], expr: Expr, version: number): Term {
-  const isForeign = builtinOperators(name).length === 0 && version <= NEWEST_KNOWN_VERSION;
+  const isForeign = builtinOperators(name).length === 0 && version <= NEWEST_VERSION;
   if (isForeign || (expr.kind === 'operator' && isUserSchema(expr.schema)) || args.some(bringsOwnOperators)) {
     return { kind: 'call', name, type: undefined, args, expr, objection: 'user-operator' };
   }
@@ -69,14 +70,14 @@ export function typeQuantified(
 
 function resolveOperator(name: string, args: readonly Term[], expr: Expr, version: number): readonly Overload[] {
   const { overloads } = resolve('operator', name, typesOf(args), version);
-  if (overloads.length === 1 || !args.every(({ type }) => type) || version > NEWEST_KNOWN_VERSION) return overloads;
+  if (overloads.length === 1 || !args.every(({ type }) => type) || version > NEWEST_VERSION) return overloads;
   const operation = args.map(shownType).toSpliced(-1, 0, name).join(' ');
   if (overloads.length > 1) throw ambiguous(expr, `operator is not unique: ${operation}`);
   const error = `operator does not exist: ${operation}`;
   throw illTyped(expr, 'undefined_function', error, mismatchAdvice(expr, args, version));
 }
 
-/** With an argument of unknown type several overloads remain, and what they all agree on still holds. */
+/** The term for a resolved call. With an argument of unknown type several overloads remain, and it has what they agree on. */
 function applied(
   name: string,
   overloads: readonly Overload[],

@@ -1,15 +1,16 @@
+import type { Edit } from '../../base/edits';
+import { SharedResults } from '../../base/memo';
+import { textOf } from '../../base/source';
 import { type ExprOf, nodesOf } from '../../sql/expression';
 import { tokenize } from '../../sql/lexer';
-import { textOf } from '../../sql/source';
-import type { Catalog } from '../catalog';
-import { Refused, type Repair } from '../events';
-import { SharedResults } from '../memo';
-import type { StoredExpression, Table } from '../model';
-import { SYSTEM_COLUMNS } from '../tables';
+import type { Catalog } from '../model/catalog';
+import { Refused } from '../model/notes';
+import type { StoredExpression, Table } from '../model/objects';
+import { SYSTEM_COLUMNS } from '../model/tables';
 import { illTyped } from './coercion';
 import { type Dependency, fingerprintOf } from './fingerprint';
 import { readNumber } from './literals';
-import { type Advice, arrayCastAdvice, missingColumnAdvice, textCastAdvice } from './repairs';
+import { arrayCastAdvice, missingColumnAdvice, type RefusalAdvice, textCastAdvice } from './refusal-advice';
 import type { Objection, Term } from './term';
 import { displayType } from './types';
 import { addTypingDependencies, typeCondition } from './typing';
@@ -56,7 +57,7 @@ function checkNumbers(constants: readonly ExprOf<'constant'>[]): void {
   const error = `trailing junk after numeric literal at or near "${textOf(first.span).replace('-', '')}"`;
   throw new Refused('version', 'syntax_error', first.span, error, {
     advice: 'Numbers in other bases, or with underscores, need PostgreSQL 16.',
-    repairs: [{ title: 'Write the number in plain digits', isSafe: true, edits }],
+    fixes: [{ title: 'Write the number in plain digits', safety: 'safe', edits }],
   });
 }
 
@@ -69,7 +70,7 @@ function checkNames(references: readonly ExprOf<'column'>[], filter: StoredExpre
       const isMechanical = foreign.every((each) => filter.columns.has(each.name));
       throw illTyped(reference, 'undefined_table', `missing FROM-clause entry for table "${qualifier.at(-1) ?? ''}"`, {
         advice: 'A row filter names the columns of its own table, with no NEW, OLD or alias.',
-        repairs: isMechanical ? [{ title: 'Remove the qualifier', isSafe: false, edits: foreign.map(unqualify) }] : [],
+        fixes: isMechanical ? [{ title: 'Remove the qualifier', safety: 'unsafe', edits: foreign.map(unqualify) }] : [],
       });
     }
     if (filter.columns.has(name) || SYSTEM_COLUMNS.has(name) || (name === table.name && qualifier.length === 0))
@@ -85,7 +86,7 @@ function checkNames(references: readonly ExprOf<'column'>[], filter: StoredExpre
   }
 }
 
-function unqualify({ span }: ExprOf<'column'>): Repair['edits'][number] {
+function unqualify({ span }: ExprOf<'column'>): Edit {
   return {
     span: { ...span, end: tokenize(span.file.text, span.start, span.end).at(-1)?.start ?? span.start },
     text: '',
@@ -110,23 +111,23 @@ function checkTerms(root: Term, catalog: Catalog): void {
   const offences = findOffences(root, [undefined, undefined], []);
   const [first] = offences;
   if (!first) return;
-  const { advice, repairs = [] } = adviceOn(first, catalog);
-  // One repair mends every offence of its kind, since the server names only the first.
-  const alike = repairs.length > 0 ? offences.flatMap((each) => adviceOn(each, catalog).repairs ?? []) : [];
-  const merged = repairs.map((repair) => {
-    const edits = alike.filter(({ title }) => title === repair.title).flatMap((each) => each.edits);
-    return { ...repair, edits: [...new Map(edits.map((edit) => [edit.span.start, edit])).values()] };
+  const { advice, fixes = [] } = adviceOn(first, catalog);
+  // One fix mends every offence of its kind, since the server names only the first.
+  const alike = fixes.length > 0 ? offences.flatMap((each) => adviceOn(each, catalog).fixes ?? []) : [];
+  const merged = fixes.map((fix) => {
+    const edits = alike.filter(({ title }) => title === fix.title).flatMap((each) => each.edits);
+    return { ...fix, edits: [...new Map(edits.map((edit) => [edit.span.start, edit])).values()] };
   });
   throw new Refused('filter', 'feature_not_supported', first.term.expr.span, 'invalid publication WHERE expression', {
     detail: DETAILS[first.objection],
     advice,
-    repairs: merged,
+    fixes: merged,
   });
 }
 
 const STORE_IT = 'Store what the filter needs in a column of a built-in type, and filter on that.';
 
-function adviceOn({ term, objection, around }: Offence, catalog: Catalog): Advice {
+function adviceOn({ term, objection, around }: Offence, catalog: Catalog): RefusalAdvice {
   const { name, expr } = term;
   switch (objection) {
     case 'text-cast':
@@ -151,7 +152,7 @@ function adviceOn({ term, objection, around }: Offence, catalog: Catalog): Advic
     case 'system-column':
       return { advice: "Filter on the table's own columns." };
     case 'syntax':
-      return { advice: syntaxAdvice(expr) };
+      return { advice: objectionAdvice(expr) };
   }
 }
 
@@ -168,7 +169,7 @@ function mutableAdvice({ kind, name = '', type = '', args }: Term): string {
   return `${what} is not immutable. A filter must give the same answer for a row whenever it is decoded.`;
 }
 
-function syntaxAdvice(expr: Term['expr']): string {
+function objectionAdvice(expr: Term['expr']): string {
   if (expr.kind === 'subquery')
     return 'A filter cannot read other rows. List the values, or copy what it needs into a column.';
   if (expr.kind === 'cast') return 'A cast to a domain is not allowed. Cast to its base type.';

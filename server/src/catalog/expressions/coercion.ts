@@ -1,5 +1,5 @@
 import type { Expr } from '../../sql/expression';
-import { type Refusal, Refused } from '../events';
+import { type Refusal, Refused } from '../model/notes';
 import { readLiteral } from './literals';
 import { integerLimits } from './scalars';
 import type { Objection, Term } from './term';
@@ -10,7 +10,7 @@ export function illTyped(
   expr: Expr,
   condition: string,
   error: string,
-  more?: Pick<Refusal, 'advice' | 'repairs'>,
+  more?: Pick<Refusal, 'advice' | 'fixes'>,
 ): Refused {
   return new Refused('filter', condition, expr.span, error, more);
 }

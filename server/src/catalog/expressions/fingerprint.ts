@@ -1,6 +1,6 @@
+import { SharedResults } from '../../base/memo';
+import { textOf } from '../../base/source';
 import type { Expr } from '../../sql/expression';
-import { textOf } from '../../sql/source';
-import { SharedResults } from '../memo';
 
 /** What a result depends on beside its own expression. */
 export type Dependency = string | number | boolean | undefined | Expr;

@@ -10,7 +10,7 @@ import {
 import { displayType, elementOf } from './types';
 
 /** What a type's input function makes of a text. With neither field, Replint cannot tell. */
-export interface Reading {
+export interface ParsedLiteral {
   readonly value?: Scalar;
   /** The server's own words. */
   readonly error?: string;
@@ -24,7 +24,7 @@ export function readNumber(written: string): { type: string; text: string } {
   return { type, text: String(value) };
 }
 
-export function readLiteral(text: string, type: string): Reading {
+export function readLiteral(text: string, type: string): ParsedLiteral {
   const element = elementOf(type);
   if (element) return readArray(text, element);
   const name = type === 'timestamp' ? type : displayType(type);
@@ -77,9 +77,9 @@ export function arrayElements(text: string): (string | null)[] | undefined {
   return elements;
 }
 
-function readArray(text: string, element: string): Reading {
+function readArray(text: string, element: string): ParsedLiteral {
   if (!/^\s*[[{]/.test(text)) return { error: `malformed array literal: "${text}"` };
-  const readings = arrayElements(text)?.map((each): Reading => (each === null ? {} : readLiteral(each, element)));
+  const readings = arrayElements(text)?.map((each): ParsedLiteral => (each === null ? {} : readLiteral(each, element)));
   return readings?.find(({ error }) => error) ?? {};
 }
 
@@ -92,7 +92,7 @@ function readInteger(text: string): bigint | undefined {
 const MAX_FRACTION_DIGITS = DECIMAL_DIGITS - 4;
 const MAX_WHOLE_DIGITS = 40;
 
-function readDecimal(text: string, type: string): Reading | undefined {
+function readDecimal(text: string, type: string): ParsedLiteral | undefined {
   const match = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(text);
   if (!match) return /^[+-]?(?:nan|inf|0[xob])|\d_/i.test(text) ? {} : undefined;
   const [, sign, whole = '', fraction = '', exponent = '0'] = match;
@@ -108,7 +108,7 @@ const ISO_TIME =
   /^(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,6}))?)? ?(?:Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?)?$/i;
 
 /** A time without a zone is read as UTC, which keeps the order of those that a session reads alike. */
-function readTime(text: string, type: string): Reading {
+function readTime(text: string, type: string): ParsedLiteral {
   const match = ISO_TIME.exec(text.trim());
   if (!match) return {};
   const field = (at: number): number => Number(match[at] ?? 0);

@@ -1,4 +1,4 @@
-import { builtinFunctions, builtinOperators, builtinType, type Signature } from './builtins';
+import { builtinFunctions, builtinOperators, builtinType, type Signature } from '../../postgres/builtins';
 import { arrayOf, categoryOf, commonType, convertsImplicitly, elementOf, isPreferred, UNTYPED } from './types';
 
 type ArgumentTypes = readonly (string | undefined)[];
@@ -11,7 +11,7 @@ export interface Overload {
 }
 
 interface Candidate extends Overload {
-  /** One for each argument, as declared. */
+  /** The declared type of each argument. */
   readonly declared: readonly string[];
 }
 
@@ -104,7 +104,7 @@ function elementBehind(parameter: string, arg: string): string | undefined {
   return range?.form === (parameter.endsWith('multirange') ? 'multirange' : 'range') ? range.subtype : undefined;
 }
 
-/** As in func_select_candidate. */
+/** Chooses among overloads as the server's func_select_candidate does. */
 function chooseBest(candidates: readonly Candidate[], args: readonly string[], version: number): readonly Candidate[] {
   const keepMost = (from: readonly Candidate[], suits: (type: string, arg: string) => boolean): Candidate[] => {
     const scores = from.map(({ declared }) => args.filter((arg, at) => suits(declared[at] ?? '', arg)).length);

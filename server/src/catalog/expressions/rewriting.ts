@@ -1,10 +1,9 @@
+import type { Edit } from '../../base/edits';
+import { type Span, textOf } from '../../base/source';
 import type { Expr, ExprOf } from '../../sql/expression';
 import { tokenize } from '../../sql/lexer';
-import { type Span, textOf } from '../../sql/source';
-import type { Repair } from '../events';
 
 // Edits that only add or replace single tokens, so that comments, quoting and layout stay as they are.
-type Edit = Repair['edits'][number];
 
 export function insertBefore({ span }: Expr, text: string): Edit {
   return { span: { ...span, end: span.start }, text };
@@ -27,7 +26,7 @@ export function castEdits(expr: Expr, type: string): Edit[] {
   return isAtomic(expr) ? [insertAfter(expr, cast)] : [insertBefore(expr, '('), insertAfter(expr, `)${cast}`)];
 }
 
-/** Leaves a cast's operand, in its parentheses if it has any. */
+/** Edits that remove a cast and leave its operand, in its parentheses if it has any. */
 export function uncastEdits({ span, operand }: ExprOf<'cast'>): Edit[] {
   const colons = tokenize(span.file.text, operand.span.end, span.end).find(({ value }) => value === '::');
   if (colons) return [{ span: { ...span, start: colons.start }, text: '' }];

@@ -8,17 +8,17 @@ export interface Term {
   readonly kind: TermKind;
   /** Undefined where the files do not show it, and for a type that is not built in. */
   readonly type: string | undefined;
-  /** For `case`: each condition and its result, then the ELSE. */
+  /** The operands. A `case` has each condition and its result, then the ELSE. */
   readonly args: readonly Term[];
   /** The text that it comes from. */
   readonly expr: Expr;
   /** A column's current name, a function's name, an operator's symbol, or a collation. */
   readonly name?: string;
-  /** Of a literal. */
+  /** A literal's text. */
   readonly text?: string | null;
-  /** Of a cast, as in `numeric(12, 2)`. */
+  /** A cast's type modifiers, as in `numeric(12, 2)`. */
   readonly modifiers?: readonly number[];
-  /** Of a call: a NULL argument gives NULL. */
+  /** Whether the called function is STRICT, so that a NULL argument gives NULL. */
   readonly isStrict?: boolean;
   readonly objection?: Objection;
 }

@@ -1,5 +1,5 @@
-import type { ColumnType } from '../model';
-import { builtinCastsFrom, builtinType, isBuiltinType } from './builtins';
+import { builtinCastsFrom, builtinType, isBuiltinType } from '../../postgres/builtins';
+import type { ColumnType } from '../model/objects';
 
 /** The type of a quoted literal or NULL until its use decides. A type that the files do not show is `undefined`. */
 export const UNTYPED = 'unknown';
@@ -20,13 +20,13 @@ export function isPreferred(type: string): boolean {
   return builtinType(type)?.isPreferred ?? false;
 }
 
-/** As the server's messages spell it. */
+/** A type's name as the server's messages spell it. */
 export function displayType(type: string): string {
   const element = elementOf(type);
   return element ? `${displayType(element)}[]` : (builtinType(type)?.display ?? type);
 }
 
-/** Undefined for a type that is not built in. */
+/** The type's name in `pg_type`; undefined for a type that is not built in. */
 export function builtinNameOf(type: Pick<ColumnType, 'name' | 'schema' | 'isArray'>): string | undefined {
   if (type.schema !== undefined && type.schema !== 'pg_catalog') return undefined;
   if (type.name.startsWith('_') && isBuiltinType(type.name.slice(1))) return arrayOf(type.name.slice(1));
@@ -40,7 +40,7 @@ export interface Conversion {
   readonly isImmutable: boolean;
 }
 
-/** As in find_coercion_pathway, for two different types. */
+/** How one type is cast to another, as the server's find_coercion_pathway decides. */
 export function findConversion(from: string, to: string, isExplicit: boolean, version: number): Conversion | undefined {
   const cast = builtinCastsFrom(from, version).find(({ target }) => target === to);
   if (cast) return isExplicit || cast.isImplicit ? cast : undefined;

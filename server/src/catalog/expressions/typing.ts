@@ -1,8 +1,9 @@
+import { builtinType, isBuiltinCollation } from '../../postgres/builtins';
+import { NEWEST_VERSION } from '../../postgres/versions';
 import { childrenOf, type Expr, type ExprOf, nodesOf, type OtherSyntax } from '../../sql/expression';
-import type { Catalog } from '../catalog';
-import type { Column, ColumnType, StoredExpression } from '../model';
-import { SYSTEM_COLUMNS } from '../tables';
-import { builtinType, isBuiltinCollation, NEWEST_KNOWN_VERSION } from './builtins';
+import type { Catalog } from '../model/catalog';
+import type { Column, ColumnType, StoredExpression } from '../model/objects';
+import { SYSTEM_COLUMNS } from '../model/tables';
 import { typeCall, typeOperator, typeQuantified } from './calls';
 import { coerce, coerceToBoolean, commonTypeOf, illTyped, unify } from './coercion';
 import type { Dependency } from './fingerprint';
@@ -156,7 +157,7 @@ class Typer {
   }
 
   #ofUserType({ name, schema, definition }: Omit<ColumnType, 'modifiers' | 'isArray'>, expr: Expr): Term {
-    const isSystem = schema === 'information_schema' || name.startsWith('pg_') || this.#version > NEWEST_KNOWN_VERSION;
+    const isSystem = schema === 'information_schema' || name.startsWith('pg_') || this.#version > NEWEST_VERSION;
     return { ...opaque(expr, definition || !isSystem ? 'user-type' : undefined), name };
   }
 

@@ -1,5 +1,5 @@
-import { printable } from '../../sql/printable';
-import type { Span } from '../../sql/source';
+import { printable } from '../../base/printable';
+import type { Span } from '../../base/source';
 import { canOpen, describeFailure, locate, type Outcome } from './reported';
 
 const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
@@ -7,7 +7,7 @@ const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
 const data = (text: string): string => printable(text.replace(/[%\r\n]/g, encodeURIComponent));
 const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
 
-function placeOf(span: Span): string {
+function locationProperties(span: Span): string {
   const { file, line, column, endLine, endColumn } = locate(span);
   // GitHub drops an annotation that has columns and spans lines.
   const columns = line === endLine ? `,col=${column},endColumn=${endColumn}` : '';
@@ -17,7 +17,7 @@ function placeOf(span: Span): string {
 /** Workflow commands, which GitHub Actions turns into annotations. */
 export function formatGithub({ findings, failures, isLive = false }: Outcome): string {
   const annotations = findings.map(({ rule, severity, span, message, help, object }) => {
-    const [place, heading] = canOpen(span, isLive) ? [placeOf(span), undefined] : ['', object];
+    const [place, heading] = canOpen(span, isLive) ? [locationProperties(span), undefined] : ['', object];
     const text = [heading, message, help].filter(Boolean).join('\n');
     return `::${COMMANDS[severity]} ${place}title=${rule}::${data(text)}\n`;
   });

@@ -1,8 +1,9 @@
-import { printable } from '../../sql/printable';
+import { printable } from '../../base/printable';
+import { plural } from '../../base/wording';
 import { print, stderr } from '../streams';
 import { formatGithub } from './github';
 import { formatJson } from './json';
-import { describeFailure, exitStatus, type Format, type Outcome, plural } from './reported';
+import { describeFailure, exitStatus, type Format, type Outcome } from './reported';
 import { formatSarif } from './sarif';
 import { formatText } from './text';
 

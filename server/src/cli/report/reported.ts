@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
-import { pathWithin } from '../../project/patterns';
+import { pathWithin } from '../../base/paths';
+import type { Span } from '../../base/source';
 import type { Failure, Finding } from '../../review/finding';
-import type { Span } from '../../sql/source';
 import { EXIT } from '../exit';
 
 export const FORMATS = ['text', 'json', 'sarif', 'github'] as const;
@@ -54,8 +54,4 @@ export function exitStatus({ findings, failures }: Outcome, maxWarnings = Infini
   if (failures.length > 0) return EXIT.couldNotRun;
   const warnings = findings.filter(({ severity }) => severity === 'warning').length;
   return warnings > maxWarnings || findings.some(({ severity }) => severity === 'error') ? EXIT.problems : EXIT.clean;
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,11 +1,12 @@
+import type { Log, PhysicalLocation, Run } from 'sarif';
 import { version } from '../../../../package.json';
+import type { Span } from '../../base/source';
 import { RULE_INFO } from '../../rules';
-import type { Span } from '../../sql/source';
 import { describeFailure, locate, type Outcome } from './reported';
 
-const LEVELS = { error: 'error', warning: 'warning', info: 'note' };
+const LEVELS = { error: 'error', warning: 'warning', info: 'note' } as const;
 
-function physicalLocation(span: Span): object {
+function physicalLocation(span: Span): PhysicalLocation {
   const { file, line, column, endLine, endColumn } = locate(span);
   return {
     artifactLocation: { uri: file.split('/').map(encodeURIComponent).join('/') },
@@ -15,7 +16,7 @@ function physicalLocation(span: Span): object {
 
 export function formatSarif({ findings, failures }: Outcome): string {
   const rules = [...RULE_INFO.values()];
-  const run = {
+  const run: Run = {
     tool: {
       driver: {
         name: 'Replint',
@@ -53,5 +54,6 @@ export function formatSarif({ findings, failures }: Outcome): string {
       })),
     })),
   };
-  return `${JSON.stringify({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] }, null, 2)}\n`;
+  const log: Log = { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };
+  return `${JSON.stringify(log, null, 2)}\n`;
 }

@@ -1,10 +1,12 @@
 import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+import { printable } from '../../base/printable';
+import type { Span } from '../../base/source';
+import { plural } from '../../base/wording';
+import { withoutSecrets } from '../../postgres/secrets';
 import type { Finding } from '../../review/finding';
 import type { Severity } from '../../rules/rule';
-import { withoutSecrets } from '../../sql/secrets';
-import type { Span } from '../../sql/source';
-import { printable } from '../../sql/printable';
-import { canOpen, locate, type Outcome, plural } from './reported';
+import { canOpen, locate, type Outcome } from './reported';
 
 const WORST_FIRST = ['error', 'warning', 'info'] as const;
 const COLOURS = { error: 'red', warning: 'yellow', info: 'blue' } as const;
@@ -30,13 +32,14 @@ function formatFinding(finding: Finding, isLive: boolean): string {
   const { rule, severity, span, message, help, object } = finding;
   const [fix] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
   const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
-  const heading = isLive && object ? [...(canOpen(span, isLive) ? [placeOf(span)] : []), object] : [placeOf(span)];
+  const heading =
+    isLive && object ? [...(canOpen(span, isLive) ? [fileLineColumn(span)] : []), object] : [fileLineColumn(span)];
   const related = finding.related.filter((other) => canOpen(other.span, isLive));
   const lines = [
     `${styleText('bold', printable(heading.join(': ')))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
     `  ${printable(message)}`,
     ...frame(span, severity),
-    ...related.slice(0, MAX_RELATED).map((other) => label('see', `${placeOf(other.span)}: ${other.message}`)),
+    ...related.slice(0, MAX_RELATED).map((other) => label('see', `${fileLineColumn(other.span)}: ${other.message}`)),
     ...(related.length > MAX_RELATED
       ? [label('see', `${related.length - MAX_RELATED} more, which --format json lists`)]
       : []),
@@ -49,7 +52,7 @@ function formatFinding(finding: Finding, isLive: boolean): string {
   return `${lines.join('\n')}\n\n`;
 }
 
-function placeOf(span: Span): string {
+function fileLineColumn(span: Span): string {
   const { file, line, column } = locate(span);
   return `${file}:${line}:${column}`;
 }
@@ -61,17 +64,10 @@ function frame({ file, start, end }: Span, severity: Severity): string[] {
   const [from, to] = [Math.max(whole.start, start - BEFORE), Math.min(whole.end, start + AFTER)];
   const shown = printable(withoutSecrets({ file, start: from, end: to }));
   const lead = from > whole.start ? '…' : '';
-  const carets = '^'.repeat(Math.max(1, widthOf(shown.slice(start - from, end - from))));
+  const carets = '^'.repeat(Math.max(1, stringWidth(shown.slice(start - from, end - from))));
   const number = String(line + 1).padStart(5);
   return [
     `${styleText('dim', `${number} |`)} ${lead}${shown}${to < whole.end ? '…' : ''}`,
-    `${styleText('dim', `${' '.repeat(number.length)} |`)} ${' '.repeat(widthOf(lead + shown.slice(0, start - from)))}${styleText(COLOURS[severity], carets)}`,
+    `${styleText('dim', `${' '.repeat(number.length)} |`)} ${' '.repeat(stringWidth(lead + shown.slice(0, start - from)))}${styleText(COLOURS[severity], carets)}`,
   ];
-}
-
-function widthOf(text: string): number {
-  if (!/[^ -~]/.test(text)) return text.length;
-  return text
-    .replace(/\p{M}/gu, '')
-    .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu, '  ').length;
 }

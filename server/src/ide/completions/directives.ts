@@ -1,4 +1,4 @@
-import { NEWEST_VERSION, OLDEST_VERSION } from '../../project/directives';
+import { NEWEST_VERSION, OLDEST_VERSION } from '../../postgres/versions';
 import { RULES } from '../../rules';
 import type { Cursor } from '../cursor';
 import type { Suggestion } from './suggestions';

@@ -3,7 +3,7 @@ interface Snippet {
   readonly detail: string;
   /** The first version that takes it. */
   readonly since: number;
-  /** In LSP's snippet syntax. */
+  /** The text to insert, in LSP's snippet syntax. */
   readonly body: string;
 }
 

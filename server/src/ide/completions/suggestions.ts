@@ -1,24 +1,24 @@
-import { type Catalog, displayName } from '../../catalog/catalog';
-import { isPublishable } from '../../catalog/membership';
-import type { Column, Table } from '../../catalog/model';
-import type { OptionSpec } from '../../catalog/options';
+import { type Catalog, displayName } from '../../catalog/model/catalog';
+import { isPublishable } from '../../catalog/model/membership';
+import type { Column, Table } from '../../catalog/model/objects';
+import type { OptionSpec } from '../../postgres/options';
+import { quoteName } from '../../postgres/quote';
 import { typeSql } from '../../replication/column-types';
-import { quoteName } from '../../sql/quote';
+import { isInIdentity, isKeyIndex } from '../../replication/keys';
+import { hashFunctionOf } from '../../split/buckets';
 import { type Cursor, stepsIn } from '../cursor';
 import { render } from '../hovers/markdown';
 import { optionCard } from '../hovers/options';
-import { isInIdentity, isKeyIndex } from '../keys';
 import { catalogsInReach, findTable, likelyPublishers } from '../objects';
 import { findOption, OPTION_LISTS, type OptionList, REQUIRED } from '../option-lists';
 import type { Completion } from '../results';
-import { hashFunctionOf } from '../split/buckets';
-import type { Place } from '../syntax';
+import type { CompletionPlace } from '../syntax';
 
 /** A completion that has no place in the text yet. Its label is its text unless it says otherwise. */
 export type Suggestion = Pick<Completion, 'label' | 'kind'> & Partial<Omit<Completion, 'span'>>;
 
 /** The names and values that fit a place, best first. `isInString` means that quotes are already typed. */
-export function suggestionsFor(place: Place, cursor: Cursor, isInString: boolean): Suggestion[] {
+export function suggestionsFor(place: CompletionPlace, cursor: Cursor, isInString: boolean): Suggestion[] {
   const { catalog, version } = cursor;
   if (place.kind === 'value') return values(place.list, place.option, cursor, isInString);
   if (place.kind === 'option')
@@ -50,13 +50,14 @@ export function suggestionsFor(place: Place, cursor: Cursor, isInString: boolean
   }
 }
 
-function tables({ schema, given, addedTo }: Place & { kind: 'table' }, cursor: Cursor): Suggestion[] {
-  const listings = addedTo === undefined ? [] : (cursor.catalog?.publications.get(addedTo)?.listings.values() ?? []);
+function tables({ schema, given, addedTo }: CompletionPlace & { kind: 'table' }, cursor: Cursor): Suggestion[] {
+  const publicationTables =
+    addedTo === undefined ? [] : (cursor.catalog?.publications.get(addedTo)?.publicationTables.values() ?? []);
   // After a space the cursor is past the end of a half-typed statement.
   const here =
-    cursor.step ??
+    cursor.execution ??
     stepsIn(cursor.topology, cursor.file).findLast(({ outermost }) => outermost.span.start < cursor.offset);
-  const earlier = listings.filter(({ site }) => here && site.step.order < here.order);
+  const earlier = publicationTables.filter(({ site }) => here && site.execution.order < here.order);
   const taken = new Set([...earlier.map(({ table }) => table), ...given.map((name) => findTable(name, cursor))]);
   const names = catalogsInReach(cursor)
     .flatMap((catalog) => catalog.tables())
@@ -93,7 +94,11 @@ function hashes(table: Table): Suggestion[] {
   return [...new Set(names)].map((label) => ({ label, kind: 'function', detail: 'a signed 32-bit hash' }));
 }
 
-function options({ list, given }: Place & { kind: 'option' }, version: number, isInString: boolean): Suggestion[] {
+function options(
+  { list, given }: CompletionPlace & { kind: 'option' },
+  version: number,
+  isInString: boolean,
+): Suggestion[] {
   const specs: readonly OptionSpec[] = OPTION_LISTS[list];
   return specs
     .filter(({ name, since }) => since <= version && !given.includes(name))

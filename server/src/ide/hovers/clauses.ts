@@ -1,10 +1,10 @@
+import type { Span } from '../../base/source';
 import { isWord } from '../../sql/lexer';
-import type { Span } from '../../sql/source';
 import { type Cursor, spanOf } from '../cursor';
 import { expectationAfter } from '../syntax';
 import { type Card, needsVersion, THROUGHPUT } from './markdown';
 
-interface Clause {
+interface ClauseHover {
   /** The statement's first two words. */
   readonly within: RegExp;
   /** Ways to write it. */
@@ -22,7 +22,7 @@ const NEEDS_IDENTITY =
   'A table that has no replica identity refuses UPDATE and DELETE from the moment they are published.';
 
 /** Where phrases overlap, the earlier clause wins. */
-const CLAUSES: readonly Clause[] = [
+const CLAUSES: readonly ClauseHover[] = [
   {
     within: SUBSCRIPTION,
     phrases: ['set publication', 'add publication'],

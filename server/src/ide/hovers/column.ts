@@ -1,7 +1,7 @@
-import { displayName } from '../../catalog/catalog';
-import type { Column, Table } from '../../catalog/model';
+import { displayName } from '../../catalog/model/catalog';
+import type { Column, Table } from '../../catalog/model/objects';
 import { typeSql } from '../../replication/column-types';
-import { isInIdentity } from '../keys';
+import { isInIdentity } from '../../replication/keys';
 import { type Card, code, named, needsVersion } from './markdown';
 
 /** A column in a row filter or a column list. */

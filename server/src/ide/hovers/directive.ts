@@ -1,5 +1,5 @@
+import { type Span, touches } from '../../base/source';
 import { RULE_INFO } from '../../rules';
-import { type Span, touches } from '../../sql/source';
 import type { Cursor } from '../cursor';
 import { type Card, code } from './markdown';
 

@@ -1,16 +1,16 @@
-import { findColumn } from '../../catalog/catalog';
-import type { StoredExpression, Table } from '../../catalog/model';
+import { touches } from '../../base/source';
+import { findColumn } from '../../catalog/model/catalog';
+import type { StoredExpression, Table } from '../../catalog/model/objects';
 import { hashRange } from '../../replication/filters/hashes';
 import { rowFilterOf } from '../../replication/filters/row-filter';
 import { shareOf } from '../../replication/filters/share';
 import type { TableItem } from '../../sql/command';
 import { nodesOf } from '../../sql/expression';
-import { touches } from '../../sql/source';
 import type { Cursor } from '../cursor';
 import { bullets, type Card, code, needsVersion, SPLITTING, THROUGHPUT } from './markdown';
 import { describeSplits } from './split';
 
-/** For the word WHERE. */
+/** The hover on the word WHERE. */
 export function whereCard(cursor: Cursor, table: Table | undefined): Card {
   return withSplits(cursor, [
     '**Row filter**',
@@ -28,7 +28,7 @@ export function whereCard(cursor: Cursor, table: Table | undefined): Card {
   ]);
 }
 
-/** For a hash function in a filter. */
+/** The hover on a hash function in a filter. */
 export function hashCard(cursor: Cursor, name: string, table: Table | undefined): Card | undefined {
   const range = hashRange(name);
   if (!range) return undefined;
@@ -46,7 +46,7 @@ export function hashCard(cursor: Cursor, name: string, table: Table | undefined)
   ]);
 }
 
-/** For the rest of a filter, such as the number of its bucket. */
+/** The hover on the rest of a filter, such as the number of its bucket. */
 export function bucketCard(cursor: Cursor, table: Table | undefined): Card | undefined {
   const card = withSplits(cursor, [describeShare(cursor, table)]);
   return card.blocks.some(Boolean) ? card : undefined;
@@ -55,7 +55,9 @@ export function bucketCard(cursor: Cursor, table: Table | undefined): Card | und
 function withSplits(cursor: Cursor, blocks: Card['blocks']): Card {
   const item = itemAt(cursor);
   const splits = describeSplits(cursor.topology, ({ siblings }) =>
-    siblings.some(({ stream }) => stream.sources.some(({ listing }) => item !== undefined && listing?.item === item)),
+    siblings.some(({ flow }) =>
+      flow.sources.some(({ publicationTable }) => item !== undefined && publicationTable?.item === item),
+    ),
   );
   return {
     blocks: [...blocks, ...splits],
@@ -64,8 +66,8 @@ function withSplits(cursor: Cursor, blocks: Card['blocks']): Card {
   };
 }
 
-function itemAt({ step, offset }: Cursor): TableItem | undefined {
-  const command = step?.statement.command;
+function itemAt({ execution, offset }: Cursor): TableItem | undefined {
+  const command = execution?.statement.command;
   const items = command?.kind === 'publication' ? command.items : [];
   return items.find((item): item is TableItem => item.kind === 'table' && touches(item.span, offset));
 }
@@ -79,10 +81,10 @@ function describeShare(cursor: Cursor, table: Table | undefined): string | undef
   return `This filter passes about **${Number((share * 100).toPrecision(3))}%** of the rows.`;
 }
 
-/** A filter that was refused or replaced is in no listing, and is read against the table's last columns. */
+/** A filter that was refused or replaced is in no publication, and is read against the table's last columns. */
 function filterOf(item: TableItem, table: Table): StoredExpression | undefined {
-  const listing = table.listings.values().find((each) => each.item === item);
-  if (listing || !item.filter) return listing?.filter;
+  const publicationTable = table.publicationTables.values().find((each) => each.item === item);
+  if (publicationTable || !item.filter) return publicationTable?.filter;
   const { expression } = item.filter;
   const columns = nodesOf(expression).flatMap((node) =>
     node.kind === 'column' ? (findColumn(table, node.name) ?? []) : [],

@@ -1,20 +1,20 @@
-import { displayName } from '../../catalog/catalog';
-import { lineageOf } from '../../catalog/membership';
-import type { Identity, Table } from '../../catalog/model';
-import { effectiveIdentity } from '../../catalog/write-check';
+import type { Span } from '../../base/source';
+import { displayName } from '../../catalog/model/catalog';
+import { lineageOf } from '../../catalog/model/membership';
+import type { Identity, Table } from '../../catalog/model/objects';
+import { effectiveIdentity } from '../../catalog/model/write-check';
+import { publishedBy } from '../../replication/flows';
+import { isKeyIndex } from '../../replication/keys';
 import { assumedReceiver, type Receiver, receivers } from '../../replication/receivers';
 import type { IdentityForm } from '../../sql/command';
 import { isWord, type Token } from '../../sql/lexer';
-import type { Span } from '../../sql/source';
 import { type Cursor, spanOf } from '../cursor';
-import { publishedBy } from '../flows';
-import { isKeyIndex } from '../keys';
 import { tableAt } from '../objects';
 import { expectationAfter } from '../syntax';
 import { describeLookups, describeOldRow } from './lookup';
 import { type Card, code, THROUGHPUT } from './markdown';
 
-/** By the first word of each. */
+/** The forms of REPLICA IDENTITY, by the first word of each. */
 const FORMS = new Map<string, IdentityForm>([
   ['default', 'default'],
   ['using', 'index'],
@@ -70,8 +70,8 @@ export function identityCard(cursor: Cursor, at: number): { card: Card; span: Sp
   return { card: { blocks, manual: MANUAL, guides: form === 'full' ? [THROUGHPUT] : [] }, span };
 }
 
-function identityOf(table: Table, form: IdentityForm, indexName: Token | undefined, { step }: Cursor): Identity {
-  if (step && table.identity.site?.step === step && table.identity.form === form) return table.identity;
+function identityOf(table: Table, form: IdentityForm, indexName: Token | undefined, { execution }: Cursor): Identity {
+  if (execution && table.identity.site?.execution === execution && table.identity.form === form) return table.identity;
   const index = table.indexes.find(({ name }) => name === indexName?.value);
   // The server may have refused this statement.
   const qualifies = index && isKeyIndex(index);
@@ -86,7 +86,7 @@ function consequences({ topology, catalog }: Cursor, table: Table, identity: Ide
     identity.form === table.identity.form && (identity.form !== 'index' || identity.index === table.identity.index);
   const supposed: Table = { ...table, identity };
   const isPublished = publishedBy(table, catalog).length > 0;
-  if (!isPublished && topology.streams.some(({ target }) => target === table)) {
+  if (!isPublished && topology.flows.some(({ target }) => target === table)) {
     return [
       `${name} only receives rows on this node. The publisher's identity decides what is sent; here only USING INDEX matters, as the key to find rows by.`,
     ];

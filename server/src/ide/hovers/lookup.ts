@@ -1,11 +1,11 @@
-import { columnList, displayName } from '../../catalog/catalog';
-import { leavesOf } from '../../catalog/membership';
-import type { Table } from '../../catalog/model';
-import { effectiveIdentity, keyColumnsOf } from '../../catalog/write-check';
-import { groupBy } from '../../sql/groups';
+import { groupBy } from '../../base/collections';
+import { listOf } from '../../base/wording';
+import { columnList, displayName } from '../../catalog/model/catalog';
+import { leavesOf } from '../../catalog/model/membership';
+import type { Table } from '../../catalog/model/objects';
+import { effectiveIdentity, keyColumnsOf } from '../../catalog/model/write-check';
 import type { Receiver } from '../../replication/receivers';
 import { findRowLookup, type RowLookup } from '../../replication/row-lookup';
-import { listOf } from '../../rules/wording';
 import { allNamed, bullets, code, named } from './markdown';
 
 const MAX_LINES = 4;

@@ -1,6 +1,6 @@
-import { NEWEST_VERSION } from '../../project/directives';
-import { listOf } from '../../rules/wording';
-import { quoteName } from '../../sql/quote';
+import { listOf } from '../../base/wording';
+import { quoteName } from '../../postgres/quote';
+import { NEWEST_VERSION } from '../../postgres/versions';
 
 /** What a hover says, before its links are added. */
 export interface Card {

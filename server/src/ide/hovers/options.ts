@@ -1,5 +1,5 @@
-import { ACTIONS, type OptionSpec } from '../../catalog/options';
-import { listOf } from '../../rules/wording';
+import { listOf } from '../../base/wording';
+import { ACTIONS, type OptionSpec } from '../../postgres/options';
 import { findOption, type OptionList, REQUIRED } from '../option-lists';
 import { type Card, code, needsVersion } from './markdown';
 import { type OptionTexts, PGOUTPUT_TEXTS, PUBLICATION_TEXTS, SUBSCRIPTION_TEXTS } from './option-texts';

@@ -1,10 +1,11 @@
-import { type Catalog, columnList, displayName } from '../../catalog/catalog';
-import type { Listing, Publication, Subscription } from '../../catalog/model';
-import { findLateArrival } from '../../replication/picked-up';
-import type { Link, Stream, Topology } from '../../replication/topology';
-import { listOf } from '../../rules/wording';
-import { destinations } from '../flows';
-import { actionsOf, filterOnOneLine } from '../wording';
+import { listOf } from '../../base/wording';
+import { type Catalog, columnList, displayName } from '../../catalog/model/catalog';
+import type { Publication, PublicationTable, Subscription } from '../../catalog/model/objects';
+import { filterOnOneLine } from '../../changes/publication-tables';
+import { publishedActions } from '../../replication/published';
+import { findLateArrival } from '../../replication/refresh-state';
+import type { Link, TableFlow, Topology } from '../../replication/topology';
+import { destinations } from '../wording';
 import { allNamed, bullets, type Card, code, named, THROUGHPUT } from './markdown';
 import { describeSplits } from './split';
 
@@ -19,16 +20,17 @@ export function publicationCard(publication: Publication, catalog: Catalog, topo
   const manual = 'logical-replication-publication';
   if (publication.isDropped) return { blocks: [title, 'It no longer exists after all migrations.'], manual };
 
-  const listings = publication.listings.values();
+  const publicationTables = publication.publicationTables.values();
   const schemas = publication.schemas.values().map(({ schema }) => schema);
-  const tables = new Set(topology.coverages(publication, catalog).map(({ sentAs }) => sentAs));
+  const tables = new Set(topology.publishedTables(publication, catalog).map(({ sentAs }) => sentAs));
   const readers = topology.readersOf(publication);
-  const actions = listOf(actionsOf(publication).map((action) => action.toUpperCase())) || 'only the initial copy';
+  const actions =
+    listOf(publishedActions(publication).map((action) => action.toUpperCase())) || 'only the initial copy';
   const members = bullets([
     publication.allTables && `All tables, later ones too (${tables.size} in the files)`,
     schemas.length > 0 && `All tables in ${allNamed(schemas)}, later ones too`,
-    ...listings.slice(0, MAX_LISTINGS).map(describeListing),
-    listings.length > MAX_LISTINGS && `And ${listings.length - MAX_LISTINGS} more`,
+    ...publicationTables.slice(0, MAX_LISTINGS).map(describePublicationTable),
+    publicationTables.length > MAX_LISTINGS && `And ${publicationTables.length - MAX_LISTINGS} more`,
     !publication.membersKnown && 'Perhaps tables that the files do not show',
   ]);
   const blocks = [
@@ -40,16 +42,16 @@ export function publicationCard(publication: Publication, catalog: Catalog, topo
     publication.generatedColumns.value && 'Stored generated columns are sent too.',
     readers.length > 0 ? `Read by ${destinations(readers, code)}.` : NO_READER,
     ...describeSplits(topology, ({ siblings }) =>
-      siblings.some(({ stream }) => stream.sources.some((source) => source.publication === publication)),
+      siblings.some(({ flow }) => flow.sources.some((source) => source.publication === publication)),
     ),
   ];
   return { blocks, manual };
 }
 
-function describeListing(listing: Listing): string {
-  const columns = listing.columns ? ` (${columnList(listing.columns)})` : '';
-  const filter = listing.filter ? ` WHERE (${filterOnOneLine(listing) ?? '…'})` : '';
-  return code(displayName(listing.table) + columns + filter);
+function describePublicationTable(publicationTable: PublicationTable): string {
+  const columns = publicationTable.columns ? ` (${columnList(publicationTable.columns)})` : '';
+  const filter = publicationTable.filter ? ` WHERE (${filterOnOneLine(publicationTable) ?? '…'})` : '';
+  return code(displayName(publicationTable.table) + columns + filter);
 }
 
 export function subscriptionCard(subscription: Subscription, catalog: Catalog, topology: Topology): Card {
@@ -75,15 +77,15 @@ export function subscriptionCard(subscription: Subscription, catalog: Catalog, t
       options.length > 0 && `Options: ${options.join(', ')}.`,
     ]),
     !link.publisher && `If the publisher's SQL ${JOIN_FOLDERS}`,
-    ...describeSplits(topology, ({ siblings }) => siblings.some(({ stream }) => stream.link === link)),
+    ...describeSplits(topology, ({ siblings }) => siblings.some(({ flow }) => flow.link === link)),
   ];
   return { blocks, manual, guides: [THROUGHPUT] };
 }
 
-function describeTables({ streams }: Link, topology: Topology): (string | false)[] {
-  const isLate = (stream: Stream): boolean => findLateArrival(topology, stream) !== undefined;
-  const names = (some: readonly Stream[]): string => listOf(some.map(({ table }) => code(displayName(table))));
-  const [pending, received] = [streams.filter(isLate), streams.filter((stream) => !isLate(stream))];
+function describeTables({ flows }: Link, topology: Topology): (string | false)[] {
+  const isLate = (flow: TableFlow): boolean => findLateArrival(topology, flow) !== undefined;
+  const names = (some: readonly TableFlow[]): string => listOf(some.map(({ table }) => code(displayName(table))));
+  const [pending, received] = [flows.filter(isLate), flows.filter((flow) => !isLate(flow))];
   return [
     received.length > 0 && `Receives ${names(received)}.`,
     pending.length > 0 && `Ignores ${names(pending)} until a REFRESH PUBLICATION.`,

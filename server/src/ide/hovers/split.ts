@@ -1,7 +1,7 @@
-import { displayName } from '../../catalog/catalog';
-import { coverageOf, decodingCost, type Split, splitsOf } from '../../replication/splits';
+import { displayName } from '../../catalog/model/catalog';
+import { linksOf } from '../../replication/flows';
+import { decodingCost, type Split, splitCoverageOf, splitsOf } from '../../replication/splits';
 import type { Topology } from '../../replication/topology';
-import { linksOf } from '../flows';
 import { allNamed, code } from './markdown';
 
 /** A paragraph for each split that is meant: who shares the table, what they cover, and what it costs. */
@@ -11,16 +11,16 @@ export function describeSplits(topology: Topology | undefined, isMeant: (split: 
     .slice(0, 3)
     .map((split) => {
       const ways = split.siblings.length;
-      const subscriptions = linksOf(split.siblings.map(({ stream }) => stream)).map(({ subscription }) => subscription);
+      const subscriptions = linksOf(split.siblings.map(({ flow }) => flow)).map(({ subscription }) => subscription);
       return (
-        `**A ${ways}-way split** of ${code(displayName(split.table))} over ${allNamed(subscriptions)}. ${describeCoverage(split)} ` +
+        `**A ${ways}-way split** of ${code(displayName(split.table))} over ${allNamed(subscriptions)}. ${describePublishedTable(split)} ` +
         `Each walsender decodes all of the WAL, so together they do roughly ${decodingCost(ways)} times the decoding of one subscription.`
       );
     });
 }
 
-function describeCoverage(split: Split): string {
-  const { isComplete, isDisjoint, lost, twice } = coverageOf(split);
+function describePublishedTable(split: Split): string {
+  const { isComplete, isDisjoint, lost, twice } = splitCoverageOf(split);
   if (isComplete && isDisjoint) return 'The filters cover every row exactly once.';
   const example = (row: string | undefined): string => (row ? ` (${code(row)})` : '');
   const sentences = [

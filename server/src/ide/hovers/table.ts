@@ -1,12 +1,14 @@
-import { type Catalog, columnList, displayName } from '../../catalog/catalog';
-import { type Coverage, coverageBy, leavesOf, sentColumns } from '../../catalog/membership';
-import type { Action, Table } from '../../catalog/model';
-import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/write-check';
-import { sendsOldRows } from '../../replication/published';
+import { type Catalog, columnList, displayName } from '../../catalog/model/catalog';
+import { asPublishedBy, leavesOf, type PublishedTable, sentColumns } from '../../catalog/model/membership';
+import type { Table } from '../../catalog/model/objects';
+import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/model/write-check';
+import { filterOnOneLine } from '../../changes/publication-tables';
+import type { Action } from '../../postgres/options';
+import { flowsFrom, linksOf, publishedBy } from '../../replication/flows';
+import { publishedActions, sendsOldRows } from '../../replication/published';
 import { type Receiver, receivers } from '../../replication/receivers';
-import type { Stream, Topology } from '../../replication/topology';
-import { destinations, linksOf, publishedBy, streamsFrom } from '../flows';
-import { actionsOf, filterOnOneLine } from '../wording';
+import type { TableFlow, Topology } from '../../replication/topology';
+import { destinations } from '../wording';
 import { describeLookups, describeOldRow } from './lookup';
 import { allNamed, bullets, type Card, code, named, SPLITTING } from './markdown';
 import { NO_READER } from './pub-sub';
@@ -21,11 +23,11 @@ export function tableCard(
   topology: Topology,
   within: string | undefined,
 ): Card | undefined {
-  const coverages = publishedBy(table, catalog);
+  const publishedTables = publishedBy(table, catalog);
   const title = `**Table** ${code(displayName(table))}`;
   const splits = describeSplits(topology, (split) => split.table === table);
-  const own = coverages.find(({ publication }) => publication.name === within);
-  const only = own ?? (within === undefined && coverages.length === 1 ? coverages[0] : undefined);
+  const own = publishedTables.find(({ publication }) => publication.name === within);
+  const only = own ?? (within === undefined && publishedTables.length === 1 ? publishedTables[0] : undefined);
   const guides = splits.length > 0 ? [SPLITTING] : [];
   if (only) {
     const blocks = [
@@ -34,8 +36,8 @@ export function tableCard(
     ];
     return { blocks: [...blocks, ...splits], manual: MANUAL, guides };
   }
-  const sources = topology.streams.filter(({ target, table: source }) => target === table && source !== table);
-  if (within === undefined && coverages.length + sources.length === 0) return undefined;
+  const sources = topology.flows.filter(({ target, table: source }) => target === table && source !== table);
+  if (within === undefined && publishedTables.length + sources.length === 0) return undefined;
   const lookups = [table, ...sources.map((source) => source.table)]
     .flatMap((each) => topology.derive(receivers).get(each) ?? [])
     .filter(
@@ -44,33 +46,38 @@ export function tableCard(
   const blocks = [
     title,
     within !== undefined && `After all migrations ${named({ name: within })} does not send it.`,
-    coverages.length > 0 &&
-      `Published by ${allNamed(coverages.map(({ publication }) => publication))}. ${describeReaders(streamsFrom(table, topology))}`,
+    publishedTables.length > 0 &&
+      `Published by ${allNamed(publishedTables.map(({ publication }) => publication))}. ${describeReaders(flowsFrom(table, topology))}`,
     sources.length > 0 && `Filled by ${allNamed(linksOf(sources).map(({ subscription }) => subscription))}.`,
-    (within !== undefined || coverages.length > 0) && `Its old row is ${describeOldRow(table)}.`,
+    (within !== undefined || publishedTables.length > 0) && `Its old row is ${describeOldRow(table)}.`,
     describeLookups(lookups),
   ];
   return { blocks: [...blocks, ...splits], manual: MANUAL, guides };
 }
 
-function describeSending(first: Coverage, table: Table, catalog: Catalog, topology: Topology): (string | false)[] {
-  const { publication, sentAs, listing } = first;
-  const leaves = leavesOf(table).flatMap((leaf) => coverageBy(publication, leaf) ?? []);
-  const streams = streamsFrom(table, topology).filter(({ link }) => link.publications.includes(publication));
+function describeSending(
+  first: PublishedTable,
+  table: Table,
+  catalog: Catalog,
+  topology: Topology,
+): (string | false)[] {
+  const { publication, sentAs, publicationTable } = first;
+  const leaves = leavesOf(table).flatMap((leaf) => asPublishedBy(publication, leaf) ?? []);
+  const flows = flowsFrom(table, topology).filter(({ link }) => link.publications.includes(publication));
   const block = leaves.flatMap((leaf) => writeBlocksOf(leaf, catalog.version))[0];
   const readers = [...new Set([first, ...leaves].map((leaf) => leaf.sentAs))]
     .flatMap((each) => topology.derive(receivers).get(each) ?? [])
     .filter(({ sources }) => sources.some((source) => source.publication === publication));
-  const filter = listing && first.filter && (filterOnOneLine(listing) ?? '…');
-  const others = streams.flatMap(({ sources }) => sources).filter((source) => source.publication !== publication);
+  const filter = publicationTable && first.filter && (filterOnOneLine(publicationTable) ?? '…');
+  const others = flows.flatMap(({ sources }) => sources).filter((source) => source.publication !== publication);
   const isByPartition = table.isPartitioned && !publication.viaRoot.value;
   return [
-    describeReaders(streams),
-    changesTable(first, streams, block !== undefined),
+    describeReaders(flows),
+    changesTable(first, flows, block !== undefined),
     bullets([
       `Columns: ${describeColumns(first)}.`,
       filter === undefined
-        ? `Filter: none${listing?.filter ? ", since the publication has the table's schema too" : ''}.`
+        ? `Filter: none${publicationTable?.filter ? ", since the publication has the table's schema too" : ''}.`
         : `Filter: ${code(filter)}.`,
       sendsOldRows(first) && !isByPartition && `Old row: ${describeOldRow(table)}.`,
       isByPartition && 'Each partition travels under its own name, with its own identity.',
@@ -90,9 +97,9 @@ function describeOldRowUse(block: WriteBlock | undefined, readers: readonly Rece
 }
 
 /** Holds no text of the user's, in which a `|` would end a cell. */
-function changesTable(coverage: Coverage, streams: readonly Stream[], isBlocked: boolean): string {
-  const { publication, filter, table } = coverage;
-  const actions = actionsOf(publication);
+function changesTable(publishedTable: PublishedTable, flows: readonly TableFlow[], isBlocked: boolean): string {
+  const { publication, filter, table } = publishedTable;
+  const actions = publishedActions(publication);
   const isFull = effectiveIdentity(table).kind === 'full';
   const row = (action: Action, when: string, carries: string): string => {
     const fails = isBlocked && (action === 'update' || action === 'delete');
@@ -100,8 +107,8 @@ function changesTable(coverage: Coverage, streams: readonly Stream[], isBlocked:
     return `| ${action.toUpperCase()} | ${cells} |`;
   };
   const skipsCopy =
-    streams.length > 0 && streams.every(({ link }) => link.subscription.options.copy_data?.value === 'false');
-  const copiesAll = !filter || streams.some(({ link }) => link.subscriber.version < 15);
+    flows.length > 0 && flows.every(({ link }) => link.subscription.options.copy_data?.value === 'false');
+  const copiesAll = !filter || flows.some(({ link }) => link.subscriber.version < 15);
   return [
     '| Change | Sent | With |',
     '| :-- | :-- | :-- |',
@@ -117,23 +124,23 @@ function changesTable(coverage: Coverage, streams: readonly Stream[], isBlocked:
   ].join('\n');
 }
 
-function describeColumns(coverage: Coverage): string {
-  const { listing, sentAs } = coverage;
-  const sent = new Set(sentColumns(coverage));
+function describeColumns(publishedTable: PublishedTable): string {
+  const { publicationTable, sentAs } = publishedTable;
+  const sent = new Set(sentColumns(publishedTable));
   const unsent = sentAs.columns.filter((column) => !sent.has(column));
-  if (listing?.columns) return `only ${code(columnList(listing.columns))}`;
+  if (publicationTable?.columns) return `only ${code(columnList(publicationTable.columns))}`;
   if (unsent.length > 0) return `all but the generated ${allNamed(unsent)}`;
   return `all${sentAs.columnsKnown ? ` (${code(columnList(sentAs.columns))})` : ''}, later ones too`;
 }
 
-function describeReaders(streams: readonly Stream[]): string {
-  return streams.length > 0 ? `Goes to ${destinations(linksOf(streams), code)}.` : NO_READER;
+function describeReaders(flows: readonly TableFlow[]): string {
+  return flows.length > 0 ? `Goes to ${destinations(linksOf(flows), code)}.` : NO_READER;
 }
 
 function describeBlock(block: WriteBlock): string {
   switch (block.kind) {
     case 'no-identity':
-      return `${code(displayName(block.coverage.table))} has no replica identity`;
+      return `${code(displayName(block.publishedTable.table))} has no replica identity`;
     case 'filter-outside-identity':
       return `the filter reads ${allNamed(block.columns)}, outside the replica identity`;
     case 'list-lacks-identity':

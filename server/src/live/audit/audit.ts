@@ -1,17 +1,16 @@
-import type { Catalog } from '../../catalog/catalog';
-import { parseConfig } from '../../project/config';
+import { SourceFile } from '../../base/source';
+import type { Catalog } from '../../catalog/model/catalog';
+import { SIDES } from '../../postgres/sides';
+import { parseConfig } from '../../project/config/schema';
 import type { Failure, Finding } from '../../review/finding';
 import { type Settings, Workspace } from '../../review/workspace';
-import { RULE_INFO } from '../../rules';
-import { SERVER_CHECKS } from '../../rules/server';
+import { RULE_INFO, SERVER_CHECKS } from '../../rules';
 import type { AuditedServer } from '../../rules/server/server-rule';
 import { loadParser } from '../../sql/parser';
-import { SourceFile } from '../../sql/source';
 import { SideError } from '../connection/error';
 import { withSession } from '../connection/session';
 import type { Target, Targets } from '../connection/target';
-import { SIDES } from '../diagnosis';
-import { nameOf, type PulledServer, writeDocument } from './document';
+import { describeServerObject, type PulledServer, writeDocument } from './document';
 import { subscriptionsReading } from './pairing';
 import { readSnapshot, TIMEOUT_SECONDS } from './pull/read';
 import type { Snapshot } from './pull/snapshot';
@@ -29,20 +28,19 @@ export interface AuditSettings {
 export interface Audit {
   /** The audited databases as one script, with node directives. */
   readonly text: string;
-  /** In the order of the text. */
+  /** All findings, in the order of the text. */
   readonly findings: readonly Finding[];
-  /** Those of the findings that a review of the text alone would not give. */
+  /** The findings that a review of the text alone would not give. */
   readonly serverFindings: readonly Finding[];
   readonly failures: readonly Failure[];
   readonly databases: readonly AuditedDatabase[];
 }
 
 interface AuditedDatabase extends PulledServer {
-  /** Replays every table, also those that the findings did not need, so ask only when it is wanted. */
   catalog(): Catalog | undefined;
 }
 
-export interface Database extends Pick<AuditedServer, 'node' | 'role'> {
+export interface DatabaseToAudit extends Pick<AuditedServer, 'node' | 'role'> {
   readonly target: Target;
 }
 
@@ -55,7 +53,10 @@ export function auditServers(targets: Targets, settings: AuditSettings = {}): Pr
   return auditDatabases(databases, settings);
 }
 
-export async function auditDatabases(databases: readonly Database[], settings: AuditSettings = {}): Promise<Audit> {
+export async function auditDatabases(
+  databases: readonly DatabaseToAudit[],
+  settings: AuditSettings = {},
+): Promise<Audit> {
   const workspace = workspaceFor(settings);
   const servers = pair(await Promise.all(databases.map(read)));
   await loadParser();
@@ -72,7 +73,7 @@ export async function auditDatabases(databases: readonly Database[], settings: A
         [...rule.check(server)].map(({ subject, ...report }) => ({
           ...report,
           at: { file, ...document.rangeOf(server.node, subject) },
-          object: nameOf(subject),
+          object: describeServerObject(subject),
         })),
       ),
     ),
@@ -102,12 +103,12 @@ function workspaceFor({ config, rules }: AuditSettings): Workspace {
   }
 }
 
-interface ReadDatabase extends Database {
+interface ReadDatabase extends DatabaseToAudit {
   readonly snapshot: Snapshot;
   readonly facts: IdentifiedFacts;
 }
 
-function read(database: Database): Promise<ReadDatabase> {
+function read(database: DatabaseToAudit): Promise<ReadDatabase> {
   return withSession(database.target, { timeoutSeconds: TIMEOUT_SECONDS }, async (session) => ({
     ...database,
     snapshot: await readSnapshot(session),

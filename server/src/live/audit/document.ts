@@ -1,6 +1,7 @@
-import { type AuditedServer, ownSlots, type Subject } from '../../rules/server/server-rule';
-import { formatBytes } from '../../rules/server/bytes';
-import { quoteName } from '../../sql/quote';
+import { formatBytes } from '../../base/units';
+import { quoteName } from '../../postgres/quote';
+import { ownSlots } from '../../rules';
+import type { AuditedServer, ServerObject } from '../../rules/server/server-rule';
 import type { Snapshot } from './pull/snapshot';
 import { type Publishers, withSubscriptions } from './pull/subscriptions';
 
@@ -12,7 +13,7 @@ export interface PulledServer extends AuditedServer {
 interface Document {
   readonly text: string;
   /** The offsets of the comment on a setting or a slot. */
-  rangeOf(node: string, subject: Subject): { start: number; end: number };
+  rangeOf(node: string, subject: ServerObject): { start: number; end: number };
 }
 
 /** All audited databases as one script. Each starts with comments on what only its server shows. */
@@ -30,16 +31,19 @@ export function writeDocument(servers: readonly PulledServer[]): Document {
     }
     text += `\n${withSubscriptions(snapshot, publishers)}`;
   }
-  return { text, rangeOf: (node, subject) => ranges.get(`${node} ${nameOf(subject)}`) ?? { start: 0, end: 0 } };
+  return {
+    text,
+    rangeOf: (node, subject) => ranges.get(`${node} ${describeServerObject(subject)}`) ?? { start: 0, end: 0 },
+  };
 }
 
-export function nameOf({ kind, name }: Subject): string {
+export function describeServerObject({ kind, name }: ServerObject): string {
   return `${kind} ${quoteName(name)}`;
 }
 
-type Line = [name: string, state: string];
+type StateLine = [name: string, state: string];
 
-function settingsOf({ role, facts: { version, walLevel, walLimitBytes, limits } }: AuditedServer): Line[] {
+function settingsOf({ role, facts: { version, walLevel, walLimitBytes, limits } }: AuditedServer): StateLine[] {
   const origins = version >= 18 ? 'max_active_replication_origins' : 'max_replication_slots';
   const settings =
     role === 'publisher'
@@ -58,7 +62,7 @@ function settingsOf({ role, facts: { version, walLevel, walLimitBytes, limits } 
   return Object.entries(settings).map(([name, value]) => [`setting ${name}`, ` = ${value}`]);
 }
 
-function slotsOf(server: AuditedServer): Line[] {
+function slotsOf(server: AuditedServer): StateLine[] {
   const states = new Map(server.readers.flatMap(({ slot }) => (slot === null ? [] : [[slot, 'missing']])));
   for (const slot of ownSlots(server)) {
     const use = slot.isActive ? 'active' : 'inactive';
@@ -67,5 +71,5 @@ function slotsOf(server: AuditedServer): Line[] {
       slot.invalidation !== null ? 'lost' : `${use}, keeps ${formatBytes(slot.retainedBytes ?? 0)} of WAL`,
     );
   }
-  return [...states].map(([name, state]) => [nameOf({ kind: 'slot', name }), `: ${state}`]);
+  return [...states].map(([name, state]) => [describeServerObject({ kind: 'slot', name }), `: ${state}`]);
 }

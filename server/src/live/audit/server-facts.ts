@@ -1,5 +1,5 @@
 import type { ServerFacts } from '../../rules/server/server-rule';
-import { END_OF_WAL, isFailoverCopy, slotInvalidation, THIS_DATABASE } from '../catalog-sql';
+import { END_OF_WAL, slotsSql, THIS_DATABASE } from '../catalog-sql';
 import type { Session } from '../connection/session';
 
 export interface IdentifiedFacts extends ServerFacts {
@@ -26,11 +26,9 @@ export function readServerFacts(session: Session): Promise<IdentifiedFacts> {
       (SELECT count(*)::int FROM pg_replication_origin) AS origins,
       (SELECT count(*)::int FROM pg_subscription WHERE subenabled) AS "enabledSubscriptions",
       (SELECT coalesce(json_agg(slot ORDER BY name), '[]') FROM (
-        SELECT slot_name AS name, database, active AS "isActive", ${isFailoverCopy(version)} AS "isFailoverCopy",
-          ${slotInvalidation(version)} AS invalidation, safe_wal_size AS "safeBytes",
-          ${END_OF_WAL} - restart_lsn AS "retainedBytes",
-          confirmed_flush_lsn - '0/0' AS position
-        FROM pg_replication_slots s) AS slot) AS slots,
+        SELECT name, database, "isActive", "isFailoverCopy", invalidation, "safeBytes",
+          ${END_OF_WAL} - "restartLsn" AS "retainedBytes", "confirmedLsn" - '0/0' AS position
+        FROM ${slotsSql(version)} s) AS slot) AS slots,
       (SELECT coalesce(json_agg(subscription ORDER BY name), '[]') FROM (
         SELECT subname AS name, subenabled AS enabled, subslotname AS slot,
           (SELECT max(received_lsn) - '0/0' FROM pg_stat_subscription WHERE subid = s.oid AND relid IS NULL) AS position,

@@ -1,4 +1,4 @@
-import type { Side } from '../diagnosis';
+import type { Side } from '../../postgres/sides';
 
 type ConnectionFault =
   /** The connection string, or a file that it names, cannot be used. */
@@ -13,7 +13,7 @@ type ConnectionFault =
   /** An open session ended. */
   | 'lost';
 
-/** Its message is a whole sentence for the user, and never holds a password. */
+/** An error whose message is a whole sentence for the user, and never holds a password. */
 export class ConnectionError extends Error {
   constructor(
     readonly kind: ConnectionFault,

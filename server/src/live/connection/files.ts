@@ -7,7 +7,7 @@ export type Environment = Readonly<Partial<Record<string, string>>>;
 
 const isWindows = process.platform === 'win32';
 
-/** Where libpq looks for one of the user's files. */
+/** The path at which libpq looks for one of the user's files. */
 export function userFile(env: Environment, unixName: string, windowsName: string): string {
   return isWindows ? join(env.APPDATA ?? homedir(), 'postgresql', windowsName) : join(env.HOME || homedir(), unixName);
 }

@@ -1,11 +1,11 @@
 import pg from 'pg';
 import { ConnectionError } from './error';
-import { type Endpoint, passwordFor, type Settings } from './settings';
+import { type ConnectionSettings, type Endpoint, passwordFor } from './settings';
 import { addressOf } from './target';
 import { tlsAttempts, tlsOptions } from './tls';
 
 interface Login {
-  readonly settings: Settings;
+  readonly settings: ConnectionSettings;
   readonly endpoint: Endpoint;
   /** Server settings for the session. Sent at start-up, they cannot leak to other clients of a pooler. */
   readonly startup: Readonly<Record<string, string>>;
@@ -91,7 +91,7 @@ async function attempt(login: Login, usesTls: boolean): Promise<pg.Client> {
 }
 
 /** node-postgres knows neither `require_auth` nor `channel_binding=require`. */
-function checkMethod({ keywords }: Settings, method: string, bindsChannel: boolean): void {
+function checkMethod({ keywords }: ConnectionSettings, method: string, bindsChannel: boolean): void {
   if (keywords.channel_binding === 'require' && !bindsChannel) {
     throw new ConnectionError('refused', 'channel_binding=require, but the server does not use SCRAM over TLS.');
   }

@@ -2,13 +2,13 @@ import pg from 'pg';
 import { ConnectionError } from './error';
 import type { Environment } from './files';
 import { logIn } from './login';
-import { type Endpoint, resolveSettings, type Settings } from './settings';
+import { type ConnectionSettings, type Endpoint, resolveSettings } from './settings';
 import { addressOf, type Target } from './target';
 
 interface SessionOptions {
-  /** For each statement. */
+  /** The time that each statement may take. */
   readonly timeoutSeconds?: number;
-  /** Gives up connecting. */
+  /** Aborting this gives up the attempt to connect. */
   readonly signal?: AbortSignal;
   readonly env?: Environment;
 }
@@ -16,7 +16,7 @@ interface SessionOptions {
 interface QueryOptions {
   /** Prepares the statement under this name, so that the server plans it once. */
   readonly name?: string;
-  /** Set this when the SQL raises its own `statement_timeout`. */
+  /** How long to wait for the answer, when the SQL raises its own `statement_timeout`. */
   readonly timeoutSeconds?: number;
 }
 
@@ -60,7 +60,7 @@ export class Session {
     }
   }
 
-  /** For a query that always gives one row. */
+  /** Runs a query that always gives one row. */
   async queryRow<Row>(text: string, values: readonly unknown[] = [], options: QueryOptions = {}): Promise<Row> {
     const [row] = await this.query<Row>(text, values, options);
     if (!row) throw new Error(`${this.label} gave no row where one was expected.`);
@@ -113,7 +113,12 @@ export async function withSession<Result>(
 }
 
 /** `kind` is a value of `target_session_attrs`. */
-async function openAt(settings: Settings, endpoint: Endpoint, kind: string, options: SessionOptions): Promise<Session> {
+async function openAt(
+  settings: ConnectionSettings,
+  endpoint: Endpoint,
+  kind: string,
+  options: SessionOptions,
+): Promise<Session> {
   const { timeoutSeconds = 5, signal } = options;
   const startup = {
     default_transaction_read_only: 'on',

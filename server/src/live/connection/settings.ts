@@ -6,13 +6,13 @@ import { invalid, type Keywords, readKeywords, type Target } from './target';
 export interface Endpoint {
   /** The name that a certificate and the password file must match, or the folder of a Unix socket. */
   readonly host: string;
-  /** Where to connect. */
+  /** The address to connect to. */
   readonly address: string;
   readonly port: number;
 }
 
 /** A target with libpq's defaults filled in: from its service, then from PG* variables. */
-export interface Settings {
+export interface ConnectionSettings {
   readonly keywords: Keywords;
   readonly env: Environment;
   readonly endpoints: readonly Endpoint[];
@@ -54,7 +54,7 @@ const UNSUPPORTED = ['requirepeer', 'sslcrldir'];
 const SOCKET_FOLDERS = ['/var/run/postgresql', '/tmp'];
 const DEFAULT_TIMEOUT_SECONDS = 5;
 
-export function resolveSettings({ text, ...secrets }: Target, env: Environment): Settings {
+export function resolveSettings({ text, ...secrets }: Target, env: Environment): ConnectionSettings {
   const given: Keywords = { ...definedIn(secrets), ...readKeywords(text) };
   const service = given.service ?? env.PGSERVICE;
   const keywords: Keywords = {
@@ -121,7 +121,10 @@ function defaultHost(port: number): string {
   return SOCKET_FOLDERS.find((folder) => existsSync(`${folder}/.s.PGSQL.${port}`)) ?? 'localhost';
 }
 
-export function passwordFor(settings: Settings, { host, port }: Endpoint): { password?: string; problem?: string } {
+export function passwordFor(
+  settings: ConnectionSettings,
+  { host, port }: Endpoint,
+): { password?: string; problem?: string } {
   const { keywords, env, database, user } = settings;
   if (keywords.password) return { password: keywords.password };
   const path = keywords.passfile || userFile(env, '.pgpass', 'pgpass.conf');

@@ -1,12 +1,12 @@
-import { parseConninfo } from '../../sql/conninfo';
-import type { Side } from '../diagnosis';
+import { parseConninfo } from '../../postgres/conninfo';
+import type { Side } from '../../postgres/sides';
 import { ConnectionError } from './error';
 
 /** A URL or keyword string, and secrets that are kept apart from it. Those in `text` win. */
 export interface Target {
   readonly text: string;
   readonly password?: string;
-  /** For an encrypted client key. */
+  /** The passphrase of an encrypted client key. */
   readonly sslpassword?: string;
 }
 

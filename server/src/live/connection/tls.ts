@@ -3,17 +3,17 @@ import { isIP } from 'node:net';
 import { checkServerIdentity, type ConnectionOptions, type PeerCertificate, type SecureVersion } from 'node:tls';
 import { ConnectionError } from './error';
 import { userFile } from './files';
-import type { Endpoint, Settings } from './settings';
+import type { ConnectionSettings, Endpoint } from './settings';
 
 /** Whether each attempt on one server uses TLS, in libpq's order. */
-export function tlsAttempts({ sslmode }: Settings, { address }: Endpoint): boolean[] {
+export function tlsAttempts({ sslmode }: ConnectionSettings, { address }: Endpoint): boolean[] {
   if (sslmode === 'disable' || address.startsWith('/')) return [false];
   if (sslmode === 'allow') return [false, true];
   return sslmode === 'prefer' ? [true, false] : [true];
 }
 
 /** As in libpq, any mode checks the chain when there is a root certificate, and only verify-full checks the name. */
-export function tlsOptions({ keywords, env, sslmode }: Settings, { host }: Endpoint): ConnectionOptions {
+export function tlsOptions({ keywords, env, sslmode }: ConnectionSettings, { host }: Endpoint): ConnectionOptions {
   const pathOf = (keyword: string, name: string): string =>
     keywords[keyword] || userFile(env, `.postgresql/${name}`, name);
   const read = (path: string): Buffer | undefined => (existsSync(path) ? readFileSync(path) : undefined);

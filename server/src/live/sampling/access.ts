@@ -1,19 +1,6 @@
-import { quoteName } from '../../sql/quote';
+import { CPU_HELPER } from '../../diagnosis/cpu-helper';
+import type { SessionFacts } from '../../diagnosis/samples';
 import type { Session } from '../connection/session';
-import type { SessionFacts } from '../samples';
-
-export const CPU_HELPER = 'replint.schedstat';
-
-/** For a superuser to run. It shows a role three scheduler counters of a process, and no other file. */
-export function cpuHelperSql(role: string): string {
-  return `CREATE SCHEMA IF NOT EXISTS replint;
-CREATE OR REPLACE FUNCTION ${CPU_HELPER}(pid integer) RETURNS text
-  LANGUAGE sql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-  AS $$ SELECT pg_read_file('/proc/' || pid || '/schedstat', 0, 4096, true) $$;
-REVOKE ALL ON FUNCTION ${CPU_HELPER}(integer) FROM PUBLIC;
-GRANT USAGE ON SCHEMA replint TO ${quoteName(role)};
-GRANT EXECUTE ON FUNCTION ${CPU_HELPER}(integer) TO ${quoteName(role)};`;
-}
 
 // Only a superuser's SECURITY DEFINER function is called: any other could be a stranger's code, run with our rights.
 const ACCESS = `SELECT current_user AS user, current_database() AS database,

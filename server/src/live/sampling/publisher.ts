@@ -1,6 +1,6 @@
-import { SYNC_SLOT } from '../../rules/server/slots';
-import { END_OF_WAL, isFailoverCopy, slotInvalidation } from '../catalog-sql';
-import type { PublisherFacts, PublisherSample, SessionFacts } from '../samples';
+import type { PublisherFacts, PublisherSample, SessionFacts } from '../../diagnosis/samples';
+import { SYNC_SLOT } from '../../postgres/slots';
+import { END_OF_WAL, slotsSql } from '../catalog-sql';
 import { readSessionFacts } from './access';
 import { FilterReview } from './filters';
 import { Sampler, type Tally } from './sampler';
@@ -16,11 +16,11 @@ const LOOK = `SELECT coalesce(s.slot_name, '') AS key, ${WAIT_OF_ACTIVITY} AS wa
 
 // A sync slot is inactive while its table is copied. The walsender that copies is named after it, unless the
 // subscription sets its own application_name.
-const COPIER = `CASE WHEN s.slot_name ~ '${SYNC_SLOT.source}' THEN (
+const COPIER = `CASE WHEN s.name ~ '${SYNC_SLOT.source}' THEN (
   SELECT pid FROM pg_stat_replication r JOIN pg_stat_get_activity(NULL) c USING (pid)
   WHERE r.state = 'startup' AND c.datid = s.datoid
-    AND (r.application_name = s.slot_name OR r.application_name !~ '${SYNC_SLOT.source}')
-  ORDER BY r.application_name = s.slot_name DESC, pid LIMIT 1) END`;
+    AND (r.application_name = s.name OR r.application_name !~ '${SYNC_SLOT.source}')
+  ORDER BY r.application_name = s.name DESC, pid LIMIT 1) END`;
 
 function factsSql(version: number): string {
   const hasFilter =
@@ -46,26 +46,26 @@ function countersSql(facts: SessionFacts): string {
     sentLsn: offset('w.sent_lsn'),
   });
   const slot = jsonObject({
-    name: 's.slot_name',
+    name: 's.name',
     database: 's.database',
     plugin: 's.plugin',
-    invalidation: slotInvalidation(version),
-    isFailoverCopy: isFailoverCopy(version),
-    inactiveSince: version >= 17 ? epochMs('s.inactive_since') : 'NULL',
-    restartLsn: offset('s.restart_lsn'),
-    confirmedLsn: offset('s.confirmed_flush_lsn'),
-    safeWalBytes: 's.safe_wal_size',
+    invalidation: 's.invalidation',
+    isFailoverCopy: 's."isFailoverCopy"',
+    inactiveSince: epochMs('s."inactiveSince"'),
+    restartLsn: offset('s."restartLsn"'),
+    confirmedLsn: offset('s."confirmedLsn"'),
+    safeWalBytes: 's."safeBytes"',
     spillBytes: 't.spill_bytes',
     streamBytes: 't.stream_bytes',
     transactions: 't.total_txns',
     sender: `CASE WHEN served.pid IS NOT NULL THEN ${sender} END`,
   });
-  const slots = `pg_replication_slots s
-    LEFT JOIN LATERAL pg_stat_get_replication_slot(s.slot_name) t ON true
-    CROSS JOIN LATERAL (SELECT coalesce(s.active_pid, ${COPIER}) AS pid OFFSET 0) served
+  const slots = `${slotsSql(version)} s
+    LEFT JOIN LATERAL pg_stat_get_replication_slot(s.name) t ON true
+    CROSS JOIN LATERAL (SELECT coalesce(s.pid, ${COPIER}) AS pid OFFSET 0) served
     LEFT JOIN pg_stat_get_activity(NULL) a ON a.pid = served.pid
     LEFT JOIN pg_stat_get_wal_senders() w ON w.pid = served.pid
-    WHERE s.slot_type = 'logical' AND NOT (s.temporary AND starts_with(s.slot_name, '${PROBE_SLOT_PREFIX}'))`;
+    WHERE s."isLogical" AND NOT (s."isTemporary" AND starts_with(s.name, '${PROBE_SLOT_PREFIX}'))`;
   // The end of WAL is read last, so that no slot is ahead of it.
   return `${WITH_COPIES} SELECT ${jsonObject({
     slots: jsonArray(slot, slots),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Waits } from '../../diagnosis/samples';
 import { ConnectionError } from '../connection/error';
 import type { Session } from '../connection/session';
-import type { Waits } from '../samples';
 
 const LOOK_MS = 100;
 const SAMPLES_BETWEEN_FACTS = 30;

@@ -1,6 +1,6 @@
 // Pieces of SQL that both sides' queries use. None may lock a user's table, which a migration could be holding.
-import type { SessionFacts } from '../samples';
-import { CPU_HELPER } from './access';
+import { CPU_HELPER } from '../../diagnosis/cpu-helper';
+import type { SessionFacts } from '../../diagnosis/samples';
 
 export function epochMs(timestamp: string): string {
   return `round(extract(epoch FROM ${timestamp}) * 1000)`;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Sample } from '../../diagnosis/samples';
 import type { Targets } from '../connection/target';
-import type { Sample } from '../samples';
-import { Link } from './link';
+import { SamplingConnection } from './connection';
 import { PublisherSampler } from './publisher';
 import { SubscriberSampler } from './subscriber';
 
@@ -18,8 +18,10 @@ export async function* streamSamples(
 ): AsyncGenerator<Sample> {
   const ending = new AbortController();
   const ended = AbortSignal.any([signal, ending.signal]);
-  const publisher = targets.publisher && new Link('publisher', targets.publisher, PublisherSampler, ended);
-  const subscriber = targets.subscriber && new Link('subscriber', targets.subscriber, SubscriberSampler, ended);
+  const publisher =
+    targets.publisher && new SamplingConnection('publisher', targets.publisher, PublisherSampler, ended);
+  const subscriber =
+    targets.subscriber && new SamplingConnection('subscriber', targets.subscriber, SubscriberSampler, ended);
   const links = [publisher, subscriber].filter((link) => link !== undefined);
   const close = (): Promise<unknown> => Promise.all(links.map((link) => link.close()));
   // Closing also ends a query that a silent server leaves unanswered.

@@ -1,5 +1,5 @@
+import type { SessionFacts, SubscriberFacts, SubscriberSample } from '../../diagnosis/samples';
 import { THIS_DATABASE } from '../catalog-sql';
-import type { SessionFacts, SubscriberFacts, SubscriberSample } from '../samples';
 import { readSessionFacts } from './access';
 import { Sampler, type Tally } from './sampler';
 import { epochMs, jsonArray, jsonObject, offset, processFields, tableName, WAIT_OF_ACTIVITY, WITH_COPIES } from './sql';

@@ -1,8 +1,8 @@
+import type { TableName } from '../../diagnosis/diagnosis';
+import type { TableActivity } from '../../diagnosis/samples';
+import { quoteLiteral } from '../../postgres/quote';
 import { USABLE_SINCE } from '../../replication/row-lookup';
-import { quoteLiteral } from '../../sql/quote';
 import type { Session } from '../connection/session';
-import type { TableName } from '../diagnosis';
-import type { TableActivity } from '../samples';
 import { tableName } from './sql';
 
 const TABLES_KEPT = 5;
@@ -11,7 +11,7 @@ const TABLES_A_SECOND = 250;
 /** Only these counters tell a scan from other work, so the window of a busy worker must hold some, whatever the cost. */
 const MOST_SKIPS_WHILE_BUSY = 2;
 
-interface Row extends Pick<TableActivity, 'isIndexed' | 'hasFullIdentity' | 'lock'> {
+interface TableRow extends Pick<TableActivity, 'isIndexed' | 'hasFullIdentity' | 'lock'> {
   readonly subscription: number;
   readonly oid: number;
   readonly schema: string;
@@ -68,18 +68,18 @@ function tablesSql(version: number): string {
 
 /** Turns the counters of all subscribed tables into what happened on the busiest few since the last read. */
 export class TableWatch {
-  #previous = new Map<number, Row>();
+  #previous = new Map<number, TableRow>();
   #skipped = 0;
 
   constructor(private readonly session: Session) {}
 
-  /** By the subscription's oid. */
+  /** The activity on each subscription's tables, by the subscription's oid. */
   async read(isApplyBusy: boolean): Promise<Map<number, TableActivity[]>> {
     const active = new Map<number, TableActivity[]>();
     const skips = Math.floor(this.#previous.size / TABLES_A_SECOND);
     if (this.#skipped++ < (isApplyBusy ? Math.min(skips, MOST_SKIPS_WHILE_BUSY) : skips)) return active;
     this.#skipped = 0;
-    const rows = await this.session.query<Row>(tablesSql(this.session.version), [], { name: 'tables' });
+    const rows = await this.session.query<TableRow>(tablesSql(this.session.version), [], { name: 'tables' });
     for (const row of rows) {
       const activity = activityOf(row, this.#previous.get(row.oid) ?? row);
       if (weightOf(activity) === 0) continue;
@@ -91,7 +91,7 @@ export class TableWatch {
   }
 }
 
-function activityOf(row: Row, before: Row): TableActivity {
+function activityOf(row: TableRow, before: TableRow): TableActivity {
   // A counter that fell was reset.
   const growth = (counter: 'seqScans' | 'rowsScanned' | 'inserts' | 'updates' | 'deletes'): number =>
     Math.max(0, row[counter] - before[counter]);

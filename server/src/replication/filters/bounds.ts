@@ -1,5 +1,5 @@
+import { groupBy } from '../../base/collections';
 import { DECIMAL_ONE, sortOf } from '../../catalog/expressions/scalars';
-import { groupBy } from '../../sql/groups';
 import { COMPARISONS, type Formula } from './formula';
 import { ceilDivide } from './operations';
 import { type Bounds, confine, NO_BOUNDS, rangeOf } from './ranges';
@@ -30,7 +30,7 @@ export interface Claim {
 }
 
 /** A claim about a connective, as claims about its terms. */
-interface Connection {
+interface Connective {
   readonly needs: 'every' | 'some';
   readonly claims: readonly Claim[];
 }
@@ -71,7 +71,7 @@ export function innermost(claim: Claim): Claim {
 }
 
 /** Undefined for a claim that is not about AND or OR, or that sets NULL against both true and false. */
-function connectionOf({ formula: { op, args }, values }: Claim): Connection | undefined {
+function connectionOf({ formula: { op, args }, values }: Claim): Connective | undefined {
   if ((op !== 'and' && op !== 'or') || has(values, 1n) === has(values, 0n)) return undefined;
   const needs = has(values, 1n) === (op === 'and') ? 'every' : 'some';
   return { needs, claims: args.map((formula) => ({ formula, values })) };

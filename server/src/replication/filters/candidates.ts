@@ -1,3 +1,4 @@
+import { appendTo } from '../../base/collections';
 import {
   DECIMAL_DIGITS,
   DECIMAL_ONE,
@@ -6,7 +7,6 @@ import {
   type Sort,
   sortOf,
 } from '../../catalog/expressions/scalars';
-import { appendTo } from '../../sql/groups';
 import type { Claim } from './bounds';
 import { COMPARISONS, type Formula, numberOf, partsOf } from './formula';
 import { ceilDivide, decimalShape, floorDivide, magnitude } from './operations';
@@ -69,7 +69,7 @@ export function ordinaryValue(type: string | undefined, n: number): Scalar {
   return BigInt(n) * (STEPS[sort]?.[0] ?? 1n);
 }
 
-/** Those of the values that a row can be expected to hold in the column. */
+/** The candidate values that a row can be expected to hold in the column. */
 export function takenBy(formula: Formula, values: readonly Scalar[]): Scalar[] {
   const { column, type, modifiers: [precision] = [] } = formula;
   const sort = sortOf(type);

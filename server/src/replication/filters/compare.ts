@@ -1,7 +1,7 @@
-import { type Catalog, findColumn } from '../../catalog/catalog';
-import type { Coverage } from '../../catalog/membership';
-import type { StoredExpression, Table } from '../../catalog/model';
-import type { Stream } from '../topology';
+import { type Catalog, findColumn } from '../../catalog/model/catalog';
+import type { PublishedTable } from '../../catalog/model/membership';
+import type { StoredExpression, Table } from '../../catalog/model/objects';
+import type { TableFlow } from '../topology';
 import { type Formula, numberOf, partsOf, statesZone } from './formula';
 import { connect } from './lowering';
 import { magnitude } from './operations';
@@ -13,7 +13,7 @@ import { findRow, isImpossible, isWitness, type Witness } from './witness';
 export const neverPasses = perFilter(({ formula, checks }) => isImpossible([{ formula, values: TRUE }], checks));
 
 /** The filters of these publications. Undefined if one of them has none, so that every row passes. */
-export function filtersOf(sources: readonly Coverage[], publisher: Catalog): RowFilter[] | undefined {
+export function filtersOf(sources: readonly PublishedTable[], publisher: Catalog): RowFilter[] | undefined {
   const filters = sources.flatMap(({ filter, sentAs }) => (filter ? rowFilterOf(filter, sentAs, publisher) : []));
   return filters.length === sources.length ? filters : undefined;
 }
@@ -38,8 +38,8 @@ export function findCommonRow(groups: readonly (readonly Condition[] | undefined
 }
 
 /** Whether one row can pass the filters of all these streams. Undefined where that cannot be told. */
-export function shareARow(streams: readonly Stream[]): boolean | undefined {
-  const outcome = findCommonRow(streams.map(({ sources, publisher }) => filtersOf(sources, publisher)));
+export function shareARow(flows: readonly TableFlow[]): boolean | undefined {
+  const outcome = findCommonRow(flows.map(({ sources, publisher }) => filtersOf(sources, publisher)));
   return outcome === undefined ? undefined : isWitness(outcome);
 }
 

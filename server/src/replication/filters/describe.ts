@@ -1,6 +1,6 @@
 import { DECIMAL_DIGITS, DECIMAL_ONE, MICROSECONDS_A_DAY, sortOf } from '../../catalog/expressions/scalars';
+import { quoteLiteral, quoteName } from '../../postgres/quote';
 import { tokenize } from '../../sql/lexer';
-import { quoteLiteral, quoteName } from '../../sql/quote';
 import { type Formula, partsOf, statesZone, type Value } from './formula';
 import { floorDivide, magnitude } from './operations';
 import type { Witness } from './witness';

@@ -5,7 +5,7 @@ import { operationOf } from './operations';
 
 export const RAISES = Symbol('raises');
 
-/** Undefined where the values at hand do not decide. */
+/** A formula's value, or an error; undefined where the column values at hand do not decide. */
 export type Result = Value | typeof RAISES | undefined;
 
 /** Values by key, for columns and for opaque formulas. */

@@ -1,7 +1,7 @@
+import { appendTo } from '../../base/collections';
+import { textOf } from '../../base/source';
 import type { Scalar } from '../../catalog/expressions/scalars';
 import type { Expr } from '../../sql/expression';
-import { appendTo } from '../../sql/groups';
-import { textOf } from '../../sql/source';
 
 export type Value = Scalar | null;
 
@@ -14,7 +14,7 @@ export interface Formula {
   readonly op: string;
   readonly args: readonly Formula[];
   readonly type: string | undefined;
-  /** Equal for formulas that have the same value on every row. */
+  /** A text that is equal for formulas that have the same value on every row. */
   readonly key: string;
   /** The number of operations that it takes to evaluate. */
   readonly size: number;
@@ -23,9 +23,9 @@ export interface Formula {
   readonly isStrict: boolean;
   /** Replint cannot compute it from its arguments. */
   readonly isOpaque: boolean;
-  /** Of a constant. */
+  /** A constant's value. */
   readonly value?: Value;
-  /** Of a column or a cast, as in `numeric(12, 2)`. */
+  /** The type modifiers of a column or a cast, as in `numeric(12, 2)`. */
   readonly modifiers?: readonly number[];
   readonly column?: ColumnFacts;
 }
@@ -35,7 +35,7 @@ export interface ColumnFacts {
   readonly notNull: boolean | undefined;
   /** A sequence fills it, so its values are taken to be positive. */
   readonly isSequenced: boolean;
-  /** Its type is inferred from its use, as the files do not define it. */
+  /** Whether the column's type is inferred from its use, as the files do not define it. */
   readonly isGuessed: boolean;
   readonly isGenerated: boolean;
 }
@@ -73,7 +73,7 @@ export function statesZone({ op, type, expr }: Formula): boolean {
   return op === 'constant' && type === 'timestamptz' && /:\d\d[\d.]* ?[-+ZU]/i.test(textOf(expr.span));
 }
 
-/** Of these conditions, those that bear on the columns, directly or through one another. */
+/** The conditions that bear on the columns, directly or through one another. */
 export function bearingOn<Item>(
   names: Iterable<string>,
   items: readonly Item[],

@@ -33,11 +33,11 @@ export interface LostRows {
   /** Whether rows on which the plan's subject is NULL are lost, whatever the witness is. */
   readonly losesNull: boolean;
   /** Undefined unless the filters show that they are meant to cover the table. */
-  readonly plan: Plan | undefined;
+  readonly plan: GapSearch | undefined;
 }
 
 /** How a split divides the table by one value. */
-export interface Plan {
+export interface GapSearch {
   readonly kind: 'buckets' | 'ranges' | 'catch-all';
   readonly subject: Formula;
   /** The values that each sibling asks for. */
@@ -48,7 +48,7 @@ export interface Plan {
   readonly isWhole: boolean;
 }
 
-/** Each group is the filters of one sibling. */
+/** Looks for rows that no sibling passes. Each group is the filters of one sibling. */
 export function findGap(groups: readonly (readonly RowFilter[])[]): Gap {
   const formulas = groups.flatMap((group) => anyOf(group) ?? []);
   const checks = checksOf(groups.flat());
@@ -96,7 +96,7 @@ function factorOut(formulas: readonly Formula[]): { common: Formula[]; rests: Fo
   return { common, rests: joined.length === formulas.length ? joined : undefined };
 }
 
-function planOf(formulas: readonly Formula[], isWhole: boolean): Plan | undefined {
+function planOf(formulas: readonly Formula[], isWhole: boolean): GapSearch | undefined {
   const tests = formulas.map((formula) => selectionsOf({ formula, values: TRUE }));
   const all = tests.flatMap((each) => [...each.values()]);
   const isNullTest = ({ formula, values }: Claim): boolean =>
@@ -115,7 +115,7 @@ function planOf(formulas: readonly Formula[], isWhole: boolean): Plan | undefine
 
 const MAX_BUCKETS = 4096n;
 
-function kindOf(subject: Formula, selections: readonly ValueSet[]): Plan['kind'] | undefined {
+function kindOf(subject: Formula, selections: readonly ValueSet[]): GapSearch['kind'] | undefined {
   const selected = union(selections);
   const buckets = subject.column && subject.type !== 'bool' ? undefined : countBuckets(subject, NOT_NULL);
   if (buckets !== undefined && buckets <= MAX_BUCKETS) {

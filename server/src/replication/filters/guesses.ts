@@ -1,5 +1,5 @@
 import { builtinNameOf } from '../../catalog/expressions/types';
-import type { StoredExpression } from '../../catalog/model';
+import type { StoredExpression } from '../../catalog/model/objects';
 import { childrenOf, type Expr, nodesOf } from '../../sql/expression';
 import { COMPARISONS } from './formula';
 import { hashedType } from './hashes';

@@ -1,6 +1,6 @@
-import { builtinFunctions } from '../../catalog/expressions/builtins';
 import { readLiteral } from '../../catalog/expressions/literals';
 import { INTEGER_LIMITS, type Limits, type Scalar } from '../../catalog/expressions/scalars';
+import { builtinFunctions } from '../../postgres/builtins';
 import { type Formula, partsOf } from './formula';
 
 export interface HashRange extends Limits {

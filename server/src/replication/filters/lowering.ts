@@ -1,10 +1,10 @@
+import { textOf } from '../../base/source';
 import { arrayElements, readLiteral } from '../../catalog/expressions/literals';
 import { integerLimits, MICROSECONDS_A_DAY, sortOf, UNBOUNDED_INTEGER } from '../../catalog/expressions/scalars';
 import type { Term } from '../../catalog/expressions/term';
 import { elementOf } from '../../catalog/expressions/types';
-import type { Column } from '../../catalog/model';
+import type { Column } from '../../catalog/model/objects';
 import type { Expr } from '../../sql/expression';
-import { textOf } from '../../sql/source';
 import { CONTROL_OPERATIONS, evaluate, RAISES } from './evaluate';
 import { COMPARISONS, type Formula, numberOf, type Value } from './formula';
 import { operationOf, wholePower } from './operations';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../sql/groups';
+import { groupBy } from '../../base/collections';
 import { boundsOf, subjectsOf } from './bounds';
 import { anyOf, findCommonRow } from './compare';
 import { describeRow } from './describe';
@@ -11,7 +11,7 @@ import { isWitness } from './witness';
 export type Overlap<Sibling> =
   | {
       readonly pair: readonly [Sibling, Sibling];
-      /** Undefined if any row that they pass will do. */
+      /** A row that both filters pass, in words; undefined if any row that they pass will do. */
       readonly row: string | undefined;
     }
   | 'none'
@@ -38,7 +38,7 @@ export function findOverlap(groups: readonly (readonly Condition[] | undefined)[
   return verdict;
 }
 
-/** All pairs but those that one value is seen to keep apart. */
+/** The pairs of filters that may overlap: all but those that one value is seen to keep apart. */
 function* suspectPairs(groups: readonly (readonly Condition[] | undefined)[]): Iterable<[number, number]> {
   const bounds = groups.map((group): Bounds | undefined => {
     const formula = anyOf(group ?? []);

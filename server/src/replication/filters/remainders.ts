@@ -1,6 +1,6 @@
-import { Memo } from '../../catalog/memo';
+import { groupBy } from '../../base/collections';
+import { Memo } from '../../base/memo';
 import { DECIMAL_ONE, sortOf } from '../../catalog/expressions/scalars';
-import { groupBy } from '../../sql/groups';
 import { boundsOf, selectionsOf } from './bounds';
 import { type Formula, numberOf } from './formula';
 import { hashesIn } from './hashes';
@@ -25,7 +25,7 @@ import { findRow, isWitness, type Witness } from './witness';
 /** A filter's test of `hash % n`. */
 export interface Remainder {
   readonly formula: Formula;
-  /** In the formula's own units, like its values. */
+  /** The divisor, in the formula's own units like its values. */
   readonly modulus: bigint;
   readonly selected: ValueSet;
 }

@@ -1,12 +1,12 @@
-import type { Catalog } from '../../catalog/catalog';
-import { Refused } from '../../catalog/events';
+import { appendTo } from '../../base/collections';
+import { Memo, SharedResults } from '../../base/memo';
 import { type Dependency, fingerprintOf } from '../../catalog/expressions/fingerprint';
 import type { Term } from '../../catalog/expressions/term';
 import { addTypingDependencies, typeCondition } from '../../catalog/expressions/typing';
-import { coverageBy } from '../../catalog/membership';
-import { Memo, SharedResults } from '../../catalog/memo';
-import type { Column, Listing, StoredExpression, Table } from '../../catalog/model';
-import { appendTo } from '../../sql/groups';
+import type { Catalog } from '../../catalog/model/catalog';
+import { asPublishedBy } from '../../catalog/model/membership';
+import { Refused } from '../../catalog/model/notes';
+import type { Column, PublicationTable, StoredExpression, Table } from '../../catalog/model/objects';
 import type { Topology } from '../topology';
 import { bearingOn, columnNamesOf, conjunctsOf, type Formula } from './formula';
 import { guessTypes } from './guesses';
@@ -28,7 +28,7 @@ export class RowFilter {
     return (this.#formula ??= formulaOf(this.source[0], this.source[2]));
   }
 
-  /** Those that bear on the filter's columns. */
+  /** The CHECK constraints that bear on the filter's columns. */
   get checks(): Checks {
     return (this.#checks ??= checksOn(this.formula, this.source[1], this.source[2]));
   }
@@ -36,7 +36,7 @@ export class RowFilter {
 
 /** A filter where a publication has it. */
 export interface ListedFilter {
-  readonly listing: Listing;
+  readonly publicationTable: PublicationTable;
   readonly catalog: Catalog;
   readonly filter: RowFilter;
 }
@@ -76,10 +76,10 @@ export function filtersInEffect(topology: Topology): ReadonlyMap<Table, readonly
   const byTable = new Map<Table, ListedFilter[]>();
   for (const catalog of topology.catalogs) {
     for (const publication of catalog.publications.values()) {
-      for (const listing of publication.listings.values()) {
-        const { filter: stored, table } = listing;
-        if (!stored || isBypassed(listing)) continue;
-        appendTo(byTable, table, { listing, catalog, filter: rowFilterOf(stored, table, catalog) });
+      for (const publicationTable of publication.publicationTables.values()) {
+        const { filter: stored, table } = publicationTable;
+        if (!stored || isBypassed(publicationTable)) continue;
+        appendTo(byTable, table, { publicationTable, catalog, filter: rowFilterOf(stored, table, catalog) });
       }
     }
   }
@@ -88,14 +88,14 @@ export function filtersInEffect(topology: Topology): ReadonlyMap<Table, readonly
 
 /** All filters in effect on these filters' tables, themselves included. */
 export function filtersBeside(filters: readonly ListedFilter[], topology: Topology): ListedFilter[] {
-  const tables = new Set(filters.map(({ listing }) => listing.table));
+  const tables = new Set(filters.map(({ publicationTable }) => publicationTable.table));
   return [...tables].flatMap((table) => topology.derive(filtersInEffect).get(table) ?? []);
 }
 
-/** Whether a listing's own publication ignores its filter, for the table's schema or an ancestor. */
-export function isBypassed({ publication, table }: Listing): boolean {
+/** Whether a publication ignores a table's filter, because it also has the table's schema or an ancestor. */
+export function isBypassed({ publication, table }: PublicationTable): boolean {
   if (publication.schemas.get(table.schema)) return true;
-  return table.partitionOf !== undefined && coverageBy(publication, table)?.sentAs !== table;
+  return table.partitionOf !== undefined && asPublishedBy(publication, table)?.sentAs !== table;
 }
 
 /** What reasoning over several filters needs of each. */

@@ -26,7 +26,7 @@ function successor(value: Scalar): Scalar {
   return typeof value === 'string' ? `${value}\0` : value + 1n;
 }
 
-/** Both ends are included. */
+/** The values from `min` to `max`, both included. */
 export function between(min: Scalar | undefined, max: Scalar | undefined): ValueSet {
   if (min !== undefined && max !== undefined && min > max) return NOTHING;
   return { intervals: [{ from: min, to: max === undefined ? undefined : successor(max) }], hasNull: false };

@@ -1,5 +1,5 @@
+import { groupBy } from '../../base/collections';
 import { INTEGER_LIMITS, type Scalar, sortOf } from '../../catalog/expressions/scalars';
-import { groupBy } from '../../sql/groups';
 import { boundsOf, type Claim } from './bounds';
 import { ordinaryValue, periodOf, samplesOf, takenBy, Wishes } from './candidates';
 import { type Assignment, evaluate, RAISES } from './evaluate';
@@ -11,7 +11,7 @@ import { countOf, has, hullOf, NOT_FALSE } from './value-set';
 /** A table's CHECK constraints, term by term. */
 export interface Checks {
   readonly validated: readonly Formula[];
-  /** Under NOT VALID: new rows keep to them, and old ones may not. */
+  /** CHECK constraints that are NOT VALID: new rows keep to them, and old ones may not. */
   readonly unvalidated: readonly Formula[];
 }
 
@@ -215,7 +215,7 @@ class Search {
     return false;
   }
 
-  /** Undefined while some claim is undecided. */
+  /** Whether the values so far meet every claim; undefined while some claim is undecided. */
   #verdict(): boolean | undefined {
     let verdict: true | undefined = true;
     for (const [at, { formula, values }] of this.all.entries()) {

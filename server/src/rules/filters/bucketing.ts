@@ -1,9 +1,9 @@
 import { sortOf } from '../../catalog/expressions/scalars';
+import type { Fix } from '../../changes/fix';
 import { textOfFormula } from '../../replication/filters/describe';
 import { type Formula, numberOf, partsOf } from '../../replication/filters/formula';
 import { filtersBeside, type ListedFilter } from '../../replication/filters/row-filter';
 import type { Topology } from '../../replication/topology';
-import type { Fix } from '../rule';
 import { isParenthesized, rewrapping, rewriteAll, scopeOf } from './rewrite';
 
 /** `abs(hash) % modulus`, with or without casts, or `abs(hash % modulus)`. */

@@ -1,9 +1,9 @@
 import type { Formula } from '../../replication/filters/formula';
 import type { Rule } from '../rule';
-import { listingObject } from '../wording';
+import { publicationTableObject } from '../wording';
 import { maskFix, remainderFirstFix } from './bucketing';
+import { filterFailuresOf, whenOf } from './filter-failures';
 import { everywhere, rewriteAll, widening, widerType } from './rewrite';
-import { stallsOf, whenOf } from './stalls';
 
 export const filterAbsOverflow: Rule = {
   id: 'filter-abs-overflow',
@@ -45,17 +45,17 @@ CREATE PUBLICATION events_0 FOR TABLE events WHERE (abs(hashint8(id)::bigint) % 
   },
 
   *check(topology) {
-    for (const { hazard, here, outcome, related } of topology.derive(stallsOf)) {
-      if (hazard.kind !== 'sign') continue;
-      const { formula } = hazard;
-      const name = nameOf(formula);
+    for (const { provenError, here, outcome, related } of topology.derive(filterFailuresOf)) {
+      if (provenError.kind !== 'sign') continue;
+      const { formula } = provenError;
+      const name = describeOperation(formula);
       const cast = `Cast to ${widerType(formula)} ${name === 'abs()' ? 'inside abs()' : 'first'}`;
       yield {
         at: formula.expr.span,
-        message: `${name} fails ${whenOf(hazard)}: ${outcome}.`,
+        message: `${name} fails ${whenOf(provenError)}: ${outcome}.`,
         help: `${cast}, which changes the result for no other row.`,
         related,
-        object: listingObject(here[0].listing),
+        object: publicationTableObject(here[0].publicationTable),
         fixes: () => {
           const casts = rewriteAll(topology, cast, 'safe', here, everywhere(formula, widening));
           const safe = casts.length > 0 ? casts : remainderFirstFix(topology, here, formula);
@@ -66,7 +66,7 @@ CREATE PUBLICATION events_0 FOR TABLE events WHERE (abs(hashint8(id)::bigint) % 
   },
 };
 
-function nameOf({ op, expr }: Formula): string {
+function describeOperation({ op, expr }: Formula): string {
   if (op === 'negate') return 'Negation';
   return expr.kind === 'operator' ? 'The absolute value @' : 'abs()';
 }

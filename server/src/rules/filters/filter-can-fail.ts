@@ -1,12 +1,14 @@
+import type { Edit } from '../../base/edits';
+import { textOf } from '../../base/source';
 import { inCaseOf, renameEdits, uncastEdits } from '../../catalog/expressions/rewriting';
+import type { Fix } from '../../changes/fix';
 import { textOfFormula } from '../../replication/filters/describe';
 import { type Formula, partsOf } from '../../replication/filters/formula';
-import type { Hazard } from '../../replication/filters/hazards';
-import { textOf } from '../../sql/source';
-import type { Edit, Fix, Rule } from '../rule';
-import { listingObject } from '../wording';
+import type { ProvenError } from '../../replication/filters/proven-errors';
+import type { Rule } from '../rule';
+import { publicationTableObject } from '../wording';
+import { filterFailuresOf, whenOf } from './filter-failures';
 import { canWiden, everywhere, rewriteAll, widening, widerType, wrapping } from './rewrite';
-import { stallsOf, whenOf } from './stalls';
 
 export const filterCanFail: Rule = {
   id: 'filter-can-fail',
@@ -43,17 +45,17 @@ CREATE PUBLICATION costly FOR TABLE lines WHERE (total / NULLIF(quantity, 0) > 1
   },
 
   *check(topology) {
-    for (const { hazard, here, outcome, related } of topology.derive(stallsOf)) {
-      const { kind, formula } = hazard;
+    for (const { provenError, here, outcome, related } of topology.derive(filterFailuresOf)) {
+      const { kind, formula } = provenError;
       if (kind === 'sign') continue;
       yield {
         at: formula.expr.span,
-        message: `${textOfFormula(formula)} fails ${whenOf(hazard)}: ${outcome}.`,
-        help: hazard.row === undefined && kind !== 'overflow' ? 'Correct the constant.' : HELP[kind],
+        message: `${textOfFormula(formula)} fails ${whenOf(provenError)}: ${outcome}.`,
+        help: provenError.row === undefined && kind !== 'overflow' ? 'Correct the constant.' : HELP[kind],
         related,
-        object: listingObject(here[0].listing),
+        object: publicationTableObject(here[0].publicationTable),
         fixes: () => {
-          const how = rewritingFor(hazard);
+          const how = rewritingFor(provenError);
           return how ? rewriteAll(topology, how.title, how.safety, here, everywhere(formula, how.edits)) : [];
         },
       };
@@ -74,7 +76,7 @@ interface Rewriting extends Pick<Fix, 'title' | 'safety'> {
   readonly edits: (formula: Formula, root: Formula) => Edit[] | undefined;
 }
 
-function rewritingFor({ kind, formula, row }: Hazard): Rewriting | undefined {
+function rewritingFor({ kind, formula, row }: ProvenError): Rewriting | undefined {
   if (kind === 'overflow') return { title: `Cast to ${widerType(formula)} first`, safety: 'safe', edits: widening };
   if (kind === 'narrowing') return { title: 'Remove the narrowing cast', safety: 'safe', edits: withoutCast };
   // These two leave the row out in silence, which is for the author to decide.

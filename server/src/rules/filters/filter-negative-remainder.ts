@@ -1,3 +1,5 @@
+import { groupBy } from '../../base/collections';
+import type { Fix } from '../../changes/fix';
 import { describeRow, literalOf, textOfFormula } from '../../replication/filters/describe';
 import { NEGATIVE } from '../../replication/filters/ranges';
 import {
@@ -9,12 +11,11 @@ import {
 } from '../../replication/filters/remainders';
 import { filtersBeside, type ListedFilter } from '../../replication/filters/row-filter';
 import { meets } from '../../replication/filters/value-set';
-import { groupBy } from '../../sql/groups';
 import type { Topology } from '../../replication/topology';
-import type { Fix, Rule } from '../rule';
-import { listingObject } from '../wording';
-import { everywhere, placeOf, rewriteAll, scopeOf, wrapping } from './rewrite';
-import { suspectFilters } from './suspects';
+import type { Rule } from '../rule';
+import { publicationTableObject } from '../wording';
+import { filtersToCheck } from './filters-to-check';
+import { everywhere, rewriteAll, scopeOf, spanKey, wrapping } from './rewrite';
 
 export const filterNegativeRemainder: Rule = {
   id: 'filter-negative-remainder',
@@ -41,20 +42,20 @@ CREATE PUBLICATION odd_events FOR TABLE events WHERE (abs(hashint8(id) % 2) = 1)
   },
 
   *check(topology) {
-    const found = topology.derive(suspectFilters).flatMap((filters) =>
+    const found = topology.derive(filtersToCheck).flatMap((filters) =>
       signedLosses(filters.map(({ filter }) => filter)).flatMap((losses, at) => {
         const listed = filters[at];
         return listed ? losses.map((loss) => ({ listed, loss })) : [];
       }),
     );
-    for (const here of groupBy(found, ({ loss }) => placeOf(loss.remainder.formula.expr.span)).values()) {
+    for (const here of groupBy(found, ({ loss }) => spanKey(loss.remainder.formula.expr.span)).values()) {
       const [{ listed, loss }] = here;
       const filters = here.map((each) => each.listed);
       yield {
         at: loss.remainder.formula.expr.span,
         message: messageOf(loss),
         help: 'Take abs() of the remainder. Rows that are sent today stay in their buckets.',
-        object: listingObject(listed.listing),
+        object: publicationTableObject(listed.publicationTable),
         fixes: () => absFix(topology, filters, loss.remainder),
       };
     }

@@ -1,11 +1,11 @@
-import { displayName } from '../../catalog/catalog';
+import { groupBy } from '../../base/collections';
+import { displayName } from '../../catalog/model/catalog';
 import { neverPasses } from '../../replication/filters/compare';
-import { groupBy } from '../../sql/groups';
 import type { Rule } from '../rule';
-import { listingObject } from '../wording';
+import { publicationTableObject } from '../wording';
+import { filtersToCheck } from './filters-to-check';
 import { explainNever } from './never-reasons';
-import { placeOf, rewriteAll } from './rewrite';
-import { suspectFilters } from './suspects';
+import { rewriteAll, spanKey } from './rewrite';
 
 export const filterNeverMatches: Rule = {
   id: 'filter-never-matches',
@@ -34,17 +34,17 @@ CREATE PUBLICATION live FOR TABLE posts WHERE (deleted_at IS NULL) WITH (publish
 
   *check(topology) {
     const dead = topology
-      .derive(suspectFilters)
+      .derive(filtersToCheck)
       .flat()
       .filter(({ filter }) => neverPasses(filter));
-    for (const here of groupBy(dead, ({ filter }) => placeOf(filter.formula.expr.span)).values()) {
-      const [{ listing }] = here;
+    for (const here of groupBy(dead, ({ filter }) => spanKey(filter.formula.expr.span)).values()) {
+      const [{ publicationTable }] = here;
       const { at, reason, help, repair } = explainNever(here[0]);
       yield {
         at: at.span,
-        message: `No row of ${displayName(listing.table)} can pass this filter: ${reason}.`,
+        message: `No row of ${displayName(publicationTable.table)} can pass this filter: ${reason}.`,
         help,
-        object: listingObject(listing),
+        object: publicationTableObject(publicationTable),
         fixes: () => (repair ? rewriteAll(topology, repair.title, 'unsafe', here, () => repair.edits) : []),
       };
     }

@@ -1,17 +1,18 @@
-import { type Catalog, displayName } from '../../catalog/catalog';
-import { type Coverage, coverageBy } from '../../catalog/membership';
-import { latest, type Listing, type Site } from '../../catalog/model';
+import { groupBy } from '../../base/collections';
+import { textOf } from '../../base/source';
+import { type Catalog, displayName } from '../../catalog/model/catalog';
+import { asPublishedBy, type PublishedTable } from '../../catalog/model/membership';
+import { latest, type PublicationTable, type Site } from '../../catalog/model/objects';
+import { buildFix } from '../../changes/change';
+import type { Fix } from '../../changes/fix';
+import { changePublicationTable } from '../../changes/publication-tables';
+import { quoteName } from '../../postgres/quote';
 import { filtersOf } from '../../replication/filters/compare';
 import { isBypassed, rowFilterOf } from '../../replication/filters/row-filter';
 import { sendsOldRows } from '../../replication/published';
-import { groupBy } from '../../sql/groups';
-import type { Link, Stream, Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
-import { textOf } from '../../sql/source';
-import { buildFix } from '../fixes/change';
-import { changeListing } from '../fixes/listing';
-import type { Fix, Report, Rule } from '../rule';
-import { listingObject } from '../wording';
+import type { Link, TableFlow, Topology } from '../../replication/topology';
+import type { Report, Rule } from '../rule';
+import { publicationTableObject } from '../wording';
 
 export const filterOverridden: Rule = {
   id: 'filter-overridden',
@@ -46,36 +47,38 @@ CREATE PUBLICATION eu FOR TABLE hr.teams, hr.staff WHERE (region = 'eu');`,
   },
 
   *check(topology) {
-    const overrides = [...withinPublications(topology), ...topology.streams.flatMap(withinSubscription)];
-    for (const group of groupBy(overrides, ({ listing }) => listing).values()) yield report(group, topology);
+    const overrides = [...withinPublications(topology), ...topology.flows.flatMap(withinSubscription)];
+    for (const group of groupBy(overrides, ({ publicationTable }) => publicationTable).values())
+      yield report(group, topology);
   },
 };
 
 interface Override {
-  readonly listing: Listing;
+  readonly publicationTable: PublicationTable;
   /** Ends a sentence that begins "The filter has no effect". */
   readonly reason: string;
   readonly help: string;
   /** What else brings it about. */
   readonly causes: readonly { site: Site | undefined; message: string }[];
   /** Where it takes a subscription: that, and how its other publication has the table. */
-  readonly through?: { link: Link; unfiltered: Coverage; isCopyOnly: boolean };
+  readonly through?: { link: Link; unfiltered: PublishedTable; isCopyOnly: boolean };
 }
 
 function* withinPublications({ catalogs }: Topology): Iterable<Override> {
   for (const catalog of catalogs) {
     for (const publication of catalog.publications.values()) {
-      for (const listing of publication.listings.values()) {
-        const { filter, table } = listing;
-        if (!filter || !isBypassed(listing)) continue;
-        const coverage = coverageBy(publication, table);
-        if (coverage && coverage.sentAs !== table) {
-          if (!repeats(coverage, listing, catalog)) yield underAncestor(listing, coverage);
+      for (const publicationTable of publication.publicationTables.values()) {
+        const { filter, table } = publicationTable;
+        if (!filter || !isBypassed(publicationTable)) continue;
+        const publishedTable = asPublishedBy(publication, table);
+        if (publishedTable && publishedTable.sentAs !== table) {
+          if (!repeats(publishedTable, publicationTable, catalog))
+            yield underAncestor(publicationTable, publishedTable);
           continue;
         }
         const schema = quoteName(table.schema.name);
         yield {
-          listing,
+          publicationTable,
           reason: `: the publication also has all of schema ${schema}, so every row is sent`,
           help: "List the schema's other tables by name instead.",
           causes: [
@@ -89,15 +92,15 @@ function* withinPublications({ catalogs }: Topology): Iterable<Override> {
 }
 
 /** Whether the ancestor's filter is the partition's own over again. */
-function repeats(ancestor: Coverage, { filter, table }: Listing, catalog: Catalog): boolean {
+function repeats(ancestor: PublishedTable, { filter, table }: PublicationTable, catalog: Catalog): boolean {
   const key = filter && rowFilterOf(filter, table, catalog).formula.key;
   return filtersOf([ancestor], catalog)?.[0]?.formula.key === key;
 }
 
-function underAncestor(listing: Listing, { sentAs, publication, site }: Coverage): Override {
+function underAncestor(publicationTable: PublicationTable, { sentAs, publication, site }: PublishedTable): Override {
   const root = displayName(sentAs);
   return {
-    listing,
+    publicationTable,
     reason: `: publication ${quoteName(publication.name)} sends its rows as ${root}, and only a filter on ${root} counts`,
     help: `Put the filter on ${root}.`,
     causes: [
@@ -107,31 +110,31 @@ function underAncestor(listing: Listing, { sentAs, publication, site }: Coverage
   };
 }
 
-function withinSubscription(stream: Stream): Override[] {
-  const { link, table, sources, leaves, publisher } = stream;
+function withinSubscription(flow: TableFlow): Override[] {
+  const { link, table, sources, leaves, publisher } = flow;
   if (leaves.length < 2) return [];
   const open = sources.filter((source) => !source.filter);
   if (open.length === 0 && leaves.every(({ sentAs }) => sentAs === table)) return [];
   const { subscription } = link;
   const name = quoteName(subscription.name);
   const copies = subscription.options.copy_data?.value !== 'false';
-  return leaves.flatMap((coverage): Override | [] => {
-    const { listing, publication, filter, sentAs } = coverage;
-    if (!listing || !filter) return [];
-    const sharesAction = (other: Coverage): boolean =>
+  return leaves.flatMap((publishedTable): Override | [] => {
+    const { publicationTable, publication, filter, sentAs } = publishedTable;
+    if (!publicationTable || !filter) return [];
+    const sharesAction = (other: PublishedTable): boolean =>
       [...other.publication.publish.value].some(
         (action) => action !== 'truncate' && publication.publish.value.has(action),
       );
-    const named = (other: Coverage): Override['causes'] =>
+    const named = (other: PublishedTable): Override['causes'] =>
       subscription.publications
         .filter((each) => each.name === publication.name || each.name === other.publication.name)
         .map(({ site }) => ({ site, message: `Subscription ${name} names this publication.` }));
     if (sentAs !== table) {
       const ancestor = sources.find(
-        (source) => (copies || sharesAction(source)) && !repeats(source, listing, publisher),
+        (source) => (copies || sharesAction(source)) && !repeats(source, publicationTable, publisher),
       );
       if (!ancestor) return [];
-      const override = underAncestor(listing, ancestor);
+      const override = underAncestor(publicationTable, ancestor);
       return {
         ...override,
         reason: ` for subscription ${name}${override.reason}`,
@@ -145,7 +148,7 @@ function withinSubscription(stream: Stream): Override[] {
     const isCopyOnly = !sharesAction(unfiltered);
     const scope = `${isCopyOnly ? 'on the initial copy of' : 'for'} subscription ${name}`;
     return {
-      listing,
+      publicationTable,
       reason: ` ${scope}, which also gets every row through publication ${other}`,
       help: `Give the table a filter in ${other} too, or take it out of there.`,
       causes: [
@@ -158,45 +161,55 @@ function withinSubscription(stream: Stream): Override[] {
 }
 
 function report(overrides: readonly [Override, ...Override[]], topology: Topology): Report {
-  const [{ listing, reason, help, causes }] = overrides;
-  const own = { site: listing.site, span: listing.item.filter?.span ?? listing.site.span, message: 'The filter.' };
+  const [{ publicationTable, reason, help, causes }] = overrides;
+  const own = {
+    site: publicationTable.site,
+    span: publicationTable.item.filter?.span ?? publicationTable.site.span,
+    message: 'The filter.',
+  };
   const places = [own, ...causes.flatMap(({ site, message }) => (site ? { site, span: site.span, message } : []))];
   const last = latest(own.site, ...places.map(({ site }) => site));
   const at = places.find(({ site }) => site === last) ?? own;
-  const filter = `The filter on ${displayName(listing.table)} in publication ${quoteName(listing.publication.name)}`;
+  const filter = `The filter on ${displayName(publicationTable.table)} in publication ${quoteName(publicationTable.publication.name)}`;
   return {
     at: at.span,
     message: `${filter} has no effect${reason}.`,
     help,
     related: places.filter((place) => place !== at).map(({ span, message }) => ({ span, message })),
-    object: listingObject(listing),
+    object: publicationTableObject(publicationTable),
     fixes: () => [...copyFilter(overrides, topology), ...removeFilter(overrides, topology)],
   };
 }
 
 function copyFilter(overrides: readonly [Override, ...Override[]], topology: Topology): Fix[] {
-  const [{ listing, through }] = overrides;
-  const { filter, site, publication } = listing;
-  const target = through?.unfiltered.listing;
-  if (!through || !target || target.filter || isBypassed(target) || !filter || site.step.statement.isDynamic) return [];
-  const stream = through.link.streams.find(({ table }) => table === listing.table);
+  const [{ publicationTable, through }] = overrides;
+  const { filter, site, publication } = publicationTable;
+  const target = through?.unfiltered.publicationTable;
+  if (!through || !target || target.filter || isBypassed(target) || !filter || site.execution.statement.isDynamic)
+    return [];
+  const flow = through.link.flows.find(({ table }) => table === publicationTable.table);
   const isOnlyCause =
-    stream?.sources.filter((source) => !source.filter).length === 1 &&
-    overrides.every((each) => each.through?.unfiltered.listing === target);
+    flow?.sources.filter((source) => !source.filter).length === 1 &&
+    overrides.every((each) => each.through?.unfiltered.publicationTable === target);
   const affectsOthers = topology.readersOf(target.publication).some((link) => !link.publications.includes(publication));
   // A filter that only ever met inserts may read columns outside the identity.
   const mayBlock = sendsOldRows(through.unfiltered) && !sendsOldRows({ ...through.unfiltered, publication });
   const isRenamed = [...filter.columns].some(([name, column]) => name !== column.name);
   if (!isOnlyCause || affectsOthers || mayBlock || isRenamed) return [];
   const title = `Use the same filter in ${quoteName(target.publication.name)}`;
-  return [buildFix(topology, title, 'unsafe', [changeListing(target, { filter: textOf(filter.expression.span) })])];
+  return [
+    buildFix(topology, title, 'unsafe', [changePublicationTable(target, { filter: textOf(filter.expression.span) })]),
+  ];
 }
 
 function removeFilter(overrides: readonly [Override, ...Override[]], topology: Topology): Fix[] {
-  const [{ listing }] = overrides;
+  const [{ publicationTable }] = overrides;
   const overridden = new Set(overrides.flatMap(({ through }) => (through && !through.isCopyOnly ? through.link : [])));
   const isUseless =
-    isBypassed(listing) || topology.readersOf(listing.publication).every((link) => overridden.has(link));
+    isBypassed(publicationTable) ||
+    topology.readersOf(publicationTable.publication).every((link) => overridden.has(link));
   const title = 'Remove the filter, and keep sending every row';
-  return isUseless ? [buildFix(topology, title, 'unsafe', [changeListing(listing, { filter: null })])] : [];
+  return isUseless
+    ? [buildFix(topology, title, 'unsafe', [changePublicationTable(publicationTable, { filter: null })])]
+    : [];
 }

@@ -1,15 +1,15 @@
-import type { StoredExpression } from '../../catalog/model';
+import { groupBy } from '../../base/collections';
+import type { Edit } from '../../base/edits';
+import { textOf } from '../../base/source';
+import type { StoredExpression } from '../../catalog/model/objects';
 import { boundsOf, innermost, subjectsOf } from '../../replication/filters/bounds';
 import { literalOf, textOfFormula } from '../../replication/filters/describe';
 import { conjunctsOf, type Formula, numberOf } from '../../replication/filters/formula';
 import { rangeOf } from '../../replication/filters/ranges';
 import type { ListedFilter } from '../../replication/filters/row-filter';
 import { hullOf, TRUE } from '../../replication/filters/value-set';
-import { groupBy } from '../../sql/groups';
 import { type Expr, type ExprOf, nodesOf } from '../../sql/expression';
 import { tokenize } from '../../sql/lexer';
-import { textOf } from '../../sql/source';
-import type { Edit } from '../rule';
 import { rewrapping } from './rewrite';
 
 /** Why no row passes a filter. */
@@ -20,12 +20,12 @@ interface Explanation {
   readonly repair?: { readonly title: string; readonly edits: readonly Edit[] };
 }
 
-/** For a filter that is known never to pass. */
-export function explainNever({ filter: { formula }, listing }: ListedFilter): Explanation {
+/** Says why no row passes a filter that is known never to. */
+export function explainNever({ filter: { formula }, publicationTable }: ListedFilter): Explanation {
   const terms = conjunctsOf(formula);
   const [culprit, ...others] = terms.filter((term) => !canHold([term]));
   if (culprit) {
-    const explanation = nullComparison(culprit, listing.filter) ?? impossibleValue(culprit);
+    const explanation = nullComparison(culprit, publicationTable.filter) ?? impossibleValue(culprit);
     return others.length === 0 && canHold(terms.filter((term) => term !== culprit))
       ? explanation
       : { ...explanation, repair: undefined };

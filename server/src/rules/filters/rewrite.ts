@@ -1,14 +1,15 @@
+import type { Edit } from '../../base/edits';
+import type { Span } from '../../base/source';
 import { castEdits, insertAfter, insertBefore, isAtomic } from '../../catalog/expressions/rewriting';
 import { integerLimits } from '../../catalog/expressions/scalars';
+import { buildFix } from '../../changes/change';
+import type { Fix } from '../../changes/fix';
+import { editFilter } from '../../changes/publication-tables';
 import { COMPARISONS, type Formula, partsOf } from '../../replication/filters/formula';
 import type { ListedFilter } from '../../replication/filters/row-filter';
 import type { Topology } from '../../replication/topology';
 import type { Expr } from '../../sql/expression';
 import { tokenize } from '../../sql/lexer';
-import type { Span } from '../../sql/source';
-import { buildFix } from '../fixes/change';
-import { editFilter } from '../fixes/listing';
-import type { Edit, Fix } from '../rule';
 
 /** Edits within one filter. Undefined where the change cannot be made there. */
 type Rewrite = (listed: ListedFilter) => readonly Edit[] | undefined;
@@ -23,8 +24,10 @@ export function rewriteAll(
 ): Fix[] {
   const changes = filters.flatMap((listed) => {
     const edits = distinct(rewrite(listed) ?? []);
-    const { isDynamic } = listed.listing.site.step.statement;
-    return edits.length > 0 && (!isDynamic || edits.every(suitsString)) ? editFilter(listed.listing, edits) : [];
+    const { isDynamic } = listed.publicationTable.site.execution.statement;
+    return edits.length > 0 && (!isDynamic || edits.every(suitsString))
+      ? editFilter(listed.publicationTable, edits)
+      : [];
   });
   if (changes.length === 0 || changes.length < filters.length) return [];
   const fix = buildFix(topology, title, safety, changes);
@@ -32,9 +35,9 @@ export function rewriteAll(
   return [{ ...fix, edits: distinct(fix.edits) }];
 }
 
-/** For a title, as in " in all 4 filters". */
+/** Words for the end of a fix's title, as in " in all 4 filters". */
 export function scopeOf(filters: readonly ListedFilter[]): string {
-  const count = new Set(filters.map(({ listing }) => listing.item)).size;
+  const count = new Set(filters.map(({ publicationTable }) => publicationTable.item)).size;
   return count > 1 ? ` in ${count === 2 ? 'both' : `all ${count}`} filters` : '';
 }
 
@@ -44,10 +47,10 @@ function suitsString({ span, text }: Edit): boolean {
 }
 
 function distinct(edits: readonly Edit[]): Edit[] {
-  return [...new Map(edits.map((edit) => [`${placeOf(edit.span)} ${edit.text}`, edit])).values()];
+  return [...new Map(edits.map((edit) => [`${spanKey(edit.span)} ${edit.text}`, edit])).values()];
 }
 
-export function placeOf({ file, start, end }: Span): string {
+export function spanKey({ file, start, end }: Span): string {
   return `${start} ${end} ${file.path}`;
 }
 

@@ -1,19 +1,20 @@
-import { type Catalog, displayName, sqlName } from '../../catalog/catalog';
-import type { Remark } from '../../catalog/events';
-import { lineageOf } from '../../catalog/membership';
-import type { DroppedIndex, Table } from '../../catalog/model';
-import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/write-check';
-import { publishedTables, sendsOldRows } from '../../replication/published';
-import { groupBy } from '../../sql/groups';
+import { groupBy } from '../../base/collections';
+import { textOf } from '../../base/source';
+import { type Catalog, displayName, sqlName } from '../../catalog/model/catalog';
+import { lineageOf } from '../../catalog/model/membership';
+import type { ReplayNote } from '../../catalog/model/notes';
+import type { DroppedIndex, Table } from '../../catalog/model/objects';
+import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog/model/write-check';
+import { buildFixes, type Remedy } from '../../changes/change';
+import type { Fix } from '../../changes/fix';
+import { insertAbove, insertBelow } from '../../changes/placement';
+import { publicationsByTable, sendsOldRows } from '../../replication/published';
 import type { Topology } from '../../replication/topology';
-import { textOf } from '../../sql/source';
 import { actionsCause, type Blame, type Cause, createdCause, identityCause } from '../blame';
-import { buildFixes, type Remedy } from '../fixes/change';
-import { insertAbove, insertBelow } from '../fixes/insert';
-import type { Fix, Report } from '../rule';
+import type { Report } from '../rule';
 import { tableObject } from '../wording';
 
-type BlockedWrite = Extract<Remark, { kind: 'blocked-write' }>;
+type BlockedWrite = Extract<ReplayNote, { kind: 'blocked-write' }>;
 
 /** One mistake for which the publisher refuses writes to a table, or to some of its partitions. */
 export interface Blocked<Block extends WriteBlock = WriteBlock> {
@@ -39,19 +40,19 @@ export function rootOf(table: Table): Table {
 
 function finalBlocks(topology: Topology): Blocked[] {
   const found: { catalog: Catalog; block: WriteBlock }[] = [];
-  for (const { catalog, coverages } of topology.derive(publishedTables).values()) {
-    for (const coverage of coverages.filter(sendsOldRows)) {
-      for (const block of writeBlocksOf(coverage, catalog.version)) found.push({ catalog, block });
+  for (const { catalog, publishedTables } of topology.derive(publicationsByTable).values()) {
+    for (const publishedTable of publishedTables.filter(sendsOldRows)) {
+      for (const block of writeBlocksOf(publishedTable, catalog.version)) found.push({ catalog, block });
     }
   }
-  return [...groupBy(found, ({ block }) => rootOf(block.coverage.table))].flatMap(([root, ofRoot]) => {
+  return [...groupBy(found, ({ block }) => rootOf(block.publishedTable.table))].flatMap(([root, ofRoot]) => {
     // A missing identity is one mistake however many publications it breaks. A filter or list is one each.
     const mistakes = groupBy(
       ofRoot.map(({ block }) => block),
-      ({ kind, coverage }) => (kind === 'no-identity' ? kind : `${kind} ${coverage.publication.name}`),
+      ({ kind, publishedTable }) => (kind === 'no-identity' ? kind : `${kind} ${publishedTable.publication.name}`),
     );
     return [...mistakes.values()].map((blocks) => {
-      const tables = [...new Set(blocks.map(({ coverage }) => coverage.table))];
+      const tables = [...new Set(blocks.map(({ publishedTable }) => publishedTable.table))];
       return { catalog: ofRoot[0].catalog, root, tables, blocks };
     });
   });
@@ -66,7 +67,7 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
   type Block = WriteBlock & { kind: Kind };
   const isOurs = (block: WriteBlock): block is Block => (kinds as readonly string[]).includes(block.kind);
   const writes = groupBy(
-    topology.deployment.remarks.filter((r): r is BlockedWrite => r.kind === 'blocked-write' && isOurs(r.block)),
+    topology.deployment.notes.filter((r): r is BlockedWrite => r.kind === 'blocked-write' && isOurs(r.block)),
     ({ table }) => rootOf(table),
   );
   const reportedRoots = new Set<Table>();
@@ -77,12 +78,12 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
     const { site, related } = account.blame;
     const failing = writes.get(blocked.root);
     // One change of identity can break several filters at once.
-    const place = `${site.step.order} ${site.span.start} ${sqlName(blocked.root)}`;
+    const place = `${site.execution.order} ${site.span.start} ${sqlName(blocked.root)}`;
     if (reportedPlaces.has(place) || (failing && reportedRoots.has(blocked.root))) continue;
     reportedPlaces.add(place);
     reportedRoots.add(blocked.root);
     yield failing
-      ? writeReport(failing, account, () => buildFixes(topology, account.remedies(), failing[0].site.step))
+      ? writeReport(failing, account, () => buildFixes(topology, account.remedies(), failing[0].site.execution))
       : {
           at: site.span,
           message: `Every ${actionsOf(blocked)} will fail on the publisher, because ${account.reason}.`,
@@ -95,7 +96,7 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
   // These writes fail although the final state is sound.
   for (const [root, failing] of writes) {
     const [{ block, site, table }] = failing;
-    const catalog = topology.deployment.catalogs.get(site.step.node);
+    const catalog = topology.deployment.catalogs.get(site.execution.node);
     if (reportedRoots.has(root) || !catalog || !isOurs(block)) continue;
     const account = accountOf({ catalog, root, tables: [table], blocks: [block] });
     const help =
@@ -106,7 +107,7 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
 
 function actionsOf({ blocks }: Blocked): string {
   return (['update', 'delete'] as const)
-    .filter((action) => blocks.some(({ coverage }) => coverage.publication.publish.value.has(action)))
+    .filter((action) => blocks.some(({ publishedTable }) => publishedTable.publication.publish.value.has(action)))
     .map((action) => action.toUpperCase())
     .join(' and ');
 }
@@ -116,13 +117,13 @@ function writeReport(
   { reason, help }: Account,
   fixes: () => Fix[],
 ): Report {
-  const { coverage } = first.block;
+  const { publishedTable } = first.block;
   return {
     at: first.site.span,
     message: `This ${first.action.toUpperCase()} will fail, because at this point ${reason}.`,
     help,
     related: [
-      { span: coverage.site.span, message: `${displayName(first.table)} is published here.` },
+      { span: publishedTable.site.span, message: `${displayName(first.table)} is published here.` },
       ...others.map(({ site }) => ({ span: site.span, message: 'This fails too.' })),
     ],
     object: tableObject(first.table),
@@ -133,12 +134,13 @@ function writeReport(
 /** For rows that are cleaned up just before the table gets its key. */
 function fullForAWhile(writes: readonly BlockedWrite[]): Fix[] {
   const edits = [];
-  for (const [{ site, table, block }] of groupBy(writes, (write) => write.site.step.statement).values()) {
-    const { statement } = site.step;
+  for (const [{ site, table, block }] of groupBy(writes, (write) => write.site.execution.statement).values()) {
+    const { statement } = site.execution;
     const { command } = statement;
-    const wasDefault = !table.identity.site || table.identity.site.step.order > site.step.order;
+    const wasDefault = !table.identity.site || table.identity.site.execution.order > site.execution.order;
     const isPlain = !statement.isDynamic && !table.partitionOf && table.parents.length === 0;
-    if (command.kind !== 'change-rows' || block.coverage.listing?.columns || !wasDefault || !isPlain) return [];
+    if (command.kind !== 'change-rows' || block.publishedTable.publicationTable?.columns || !wasDefault || !isPlain)
+      return [];
     const alter = `ALTER TABLE ${textOf(command.table.span)} REPLICA IDENTITY`;
     edits.push(insertAbove(statement, `${alter} FULL;`), ...insertBelow(statement, `${alter} DEFAULT;`));
   }
@@ -167,6 +169,6 @@ export function identityCauses(table: Table): Cause[] {
 }
 
 /** The causes that all blocks share. */
-export function blockCauses({ coverage }: WriteBlock): Cause[] {
-  return [...identityCauses(coverage.table), actionsCause(coverage)];
+export function blockCauses({ publishedTable }: WriteBlock): Cause[] {
+  return [...identityCauses(publishedTable.table), actionsCause(publishedTable)];
 }

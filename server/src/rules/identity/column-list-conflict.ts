@@ -1,15 +1,16 @@
-import { displayName } from '../../catalog/catalog';
-import { type Coverage, sentColumns } from '../../catalog/membership';
-import type { Column, Site } from '../../catalog/model';
+import { capitalized } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import { type PublishedTable, sentColumns } from '../../catalog/model/membership';
+import type { Column, Site } from '../../catalog/model/objects';
+import { buildFixes, type Remedy } from '../../changes/change';
+import { prepareSubscribers } from '../../changes/columns';
+import { changePublicationTable } from '../../changes/publication-tables';
+import { quoteName } from '../../postgres/quote';
 import { columnsSent } from '../../replication/receivers';
-import type { Stream, Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
+import type { TableFlow, Topology } from '../../replication/topology';
 import { blame, type Cause, fetchAfter, publishedCause, subscribedCause } from '../blame';
-import { buildFixes, type Remedy } from '../fixes/change';
-import { prepareSubscribers } from '../fixes/columns';
-import { changeListing } from '../fixes/listing';
 import type { Rule } from '../rule';
-import { capitalized, named, subscriptionOf, tableObject } from '../wording';
+import { named, subscriptionOf, tableObject } from '../wording';
 
 export const columnListConflict: Rule = {
   id: 'column-list-conflict',
@@ -39,10 +40,10 @@ CREATE SUBSCRIPTION staff CONNECTION 'host=publisher' PUBLICATION seating;`,
   },
 
   *check(topology) {
-    for (const stream of topology.streams) {
-      const conflict = stream.sources.length > 1 ? findConflict(stream) : undefined;
+    for (const flow of topology.flows) {
+      const conflict = flow.sources.length > 1 ? findConflict(flow) : undefined;
       if (!conflict) continue;
-      const { link, table } = stream;
+      const { link, table } = flow;
       const { sends, lacks, columns } = conflict;
       const causes = [
         listCause(sends),
@@ -62,42 +63,46 @@ CREATE SUBSCRIPTION staff CONNECTION 'host=publisher' PUBLICATION seating;`,
         help: 'Give the table the same columns in all publications of one subscription.',
         related,
         object: tableObject(table),
-        fixes: () => buildFixes(topology, sameColumns(topology, stream, site), refused?.step),
+        fixes: () => buildFixes(topology, sameColumns(topology, flow, site), refused?.execution),
       };
     }
   },
 };
 
-function listCause(coverage: Coverage): Cause & { site: Site } {
-  const { listing } = coverage;
-  const cause = publishedCause(coverage);
-  const list = listing?.item.columns;
-  return list && listing.site.step === cause.site.step ? { ...cause, site: { ...cause.site, span: list.span } } : cause;
+function listCause(publishedTable: PublishedTable): Cause & { site: Site } {
+  const { publicationTable } = publishedTable;
+  const cause = publishedCause(publishedTable);
+  const list = publicationTable?.item.columns;
+  return list && publicationTable.site.execution === cause.site.execution
+    ? { ...cause, site: { ...cause.site, span: list.span } }
+    : cause;
 }
 
-function findConflict(stream: Stream): { sends: Coverage; lacks: Coverage; columns: Column[] } | undefined {
-  const all = columnsSent(stream);
-  const lacks = stream.sources.find((source) => sentColumns(source).length < all.length);
+function findConflict(
+  flow: TableFlow,
+): { sends: PublishedTable; lacks: PublishedTable; columns: Column[] } | undefined {
+  const all = columnsSent(flow);
+  const lacks = flow.sources.find((source) => sentColumns(source).length < all.length);
   if (!lacks) return undefined;
   const has = new Set(sentColumns(lacks));
-  for (const sends of stream.sources) {
+  for (const sends of flow.sources) {
     const columns = sentColumns(sends).filter((column) => !has.has(column));
     if (columns.length > 0) return { sends, lacks, columns };
   }
   return undefined;
 }
 
-function sameColumns(topology: Topology, stream: Stream, site: Site): Remedy[] {
-  const { table, sources } = stream;
-  const sent = new Set(columnsSent(stream));
+function sameColumns(topology: Topology, flow: TableFlow, site: Site): Remedy[] {
+  const { table, sources } = flow;
+  const sent = new Set(columnsSent(flow));
   const all = table.columns.filter((column) => sent.has(column));
   const short = sources.filter((source) => sentColumns(source).length < all.length);
   // Next to a publication without a list, a complete list would fall behind at the next new column.
   const dropsLists =
-    sources.some(({ listing }) => !listing?.columns) &&
-    short.every((source) => sentColumns({ ...source, listing: undefined }).length === all.length);
-  const changes = short.flatMap(({ listing }) =>
-    listing?.columns ? [changeListing(listing, { columns: dropsLists ? null : all })] : [],
+    sources.some(({ publicationTable }) => !publicationTable?.columns) &&
+    short.every((source) => sentColumns({ ...source, publicationTable: undefined }).length === all.length);
+  const changes = short.flatMap(({ publicationTable }) =>
+    publicationTable?.columns ? [changePublicationTable(publicationTable, { columns: dropsLists ? null : all })] : [],
   );
   const publications = sources.map(({ publication }) => publication);
   const prepared = prepareSubscribers(topology, publications, table, all, site);

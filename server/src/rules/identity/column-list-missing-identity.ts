@@ -1,15 +1,15 @@
-import { type Catalog, displayName, findColumn } from '../../catalog/catalog';
-import { type Coverage, sentColumns } from '../../catalog/membership';
-import type { Column, Site } from '../../catalog/model';
+import { type Catalog, displayName, findColumn } from '../../catalog/model/catalog';
+import { type PublishedTable, sentColumns } from '../../catalog/model/membership';
+import type { Column, Site } from '../../catalog/model/objects';
+import type { Change, Remedy } from '../../changes/change';
+import { prepareSubscribers } from '../../changes/columns';
+import { identityRemedies, mendsFor } from '../../changes/identity';
+import { setPublicationOption } from '../../changes/options';
+import { changePublicationTable } from '../../changes/publication-tables';
+import { quoteName } from '../../postgres/quote';
 import { receivers } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
 import { blame, publishedCause } from '../blame';
-import type { Change, Remedy } from '../fixes/change';
-import { prepareSubscribers } from '../fixes/columns';
-import { identityRemedies, mendsFor } from '../fixes/identity';
-import { changeListing } from '../fixes/listing';
-import { setPublicationOption } from '../fixes/options';
 import type { Rule } from '../rule';
 import { named, tableOrPartitions } from '../wording';
 import { blockCauses, reportBlocked } from './blocked';
@@ -47,11 +47,14 @@ CREATE PUBLICATION directory FOR TABLE members (id, name);`,
   check: (topology) =>
     reportBlocked(topology, KINDS, ({ catalog, tables, blocks }) => {
       const [block] = blocks;
-      const { coverage } = block;
-      const { listing, publication, sentAs } = coverage;
+      const { publishedTable } = block;
+      const { publicationTable, publication, sentAs } = publishedTable;
       const columns = blocks.flatMap((each) => ('columns' in each ? each.columns : []));
-      const published = publishedCause(coverage);
-      const list = listing?.item.columns && { step: listing.site.step, span: listing.item.columns.span };
+      const published = publishedCause(publishedTable);
+      const list = publicationTable?.item.columns && {
+        execution: publicationTable.site.execution,
+        span: publicationTable.item.columns.span,
+      };
       const generated = block.kind === 'generated-unpublished' ? columns[0] : undefined;
       const causes = blame(
         list ? { site: list, message: 'The column list is here' } : published,
@@ -65,9 +68,11 @@ CREATE PUBLICATION directory FOR TABLE members (id, name);`,
       );
       const [name, table] = [`publication ${quoteName(publication.name)}`, tableOrPartitions(sentAs, tables)];
       const remedies = (): Remedy[] => [
-        ...(block.kind === 'list-under-full' ? [] : publishColumns(topology, catalog, coverage, columns, causes.site)),
+        ...(block.kind === 'list-under-full'
+          ? []
+          : publishColumns(topology, catalog, publishedTable, columns, causes.site)),
         ...identityRemedies(topology, catalog, tables, causes.site),
-        ...(block.kind === 'list-under-full' ? dropList(topology, coverage, catalog.version, causes.site) : []),
+        ...(block.kind === 'list-under-full' ? dropList(topology, publishedTable, catalog.version, causes.site) : []),
       ];
       const otherIdentity = 'choose a replica identity whose columns are all published';
       if (block.kind === 'list-under-full') {
@@ -85,51 +90,53 @@ CREATE PUBLICATION directory FOR TABLE members (id, name);`,
 function publishColumns(
   topology: Topology,
   catalog: Catalog,
-  coverage: Coverage,
+  publishedTable: PublishedTable,
   missing: readonly Column[],
   site: Site,
 ): Remedy[] {
-  const { listing, publication, sentAs } = coverage;
+  const { publicationTable, publication, sentAs } = publishedTable;
   const added = sentAs.columns.filter(({ name }) => missing.some((column) => column.name === name));
   const canBeSent = ({ generated }: Column): boolean =>
     !generated || (generated.storage === 'stored' && catalog.version >= 18);
   if (!missing.every(({ name }) => findColumn(sentAs, name)) || !added.every(canBeSent)) return [];
-  if (listing?.columns) {
-    const change = changeListing(listing, { columns: [...listing.columns, ...added] });
-    return sendMore(topology, coverage, added, site, `Add ${named('column', added)} to the column list`, [change]);
+  if (publicationTable?.columns) {
+    const change = changePublicationTable(publicationTable, { columns: [...publicationTable.columns, ...added] });
+    return sendMore(topology, publishedTable, added, site, `Add ${named('column', added)} to the column list`, [
+      change,
+    ]);
   }
   const stored = sentAs.columns.filter(({ generated }) => generated?.storage === 'stored');
   // The option reaches every table of the publication.
   const reachesOthers = topology
-    .coverages(publication, catalog)
+    .publishedTables(publication, catalog)
     .some((other) => other.sentAs !== sentAs && other.sentAs.columns.some(({ generated }) => generated));
   if (reachesOthers && topology.readersOf(publication).length > 0) return [];
   const change = setPublicationOption(publication, 'publish_generated_columns', 'stored');
-  return sendMore(topology, coverage, stored, site, 'Publish stored generated columns', [change]);
+  return sendMore(topology, publishedTable, stored, site, 'Publish stored generated columns', [change]);
 }
 
-function dropList(topology: Topology, coverage: Coverage, version: number, site: Site): Remedy[] {
-  const { listing, sentAs } = coverage;
-  const all = sentColumns({ ...coverage, listing: undefined });
-  if (!listing || (version >= 18 && all.length < sentAs.columns.length)) return [];
-  const added = all.filter((column) => !listing.columns?.includes(column));
+function dropList(topology: Topology, publishedTable: PublishedTable, version: number, site: Site): Remedy[] {
+  const { publicationTable, sentAs } = publishedTable;
+  const all = sentColumns({ ...publishedTable, publicationTable: undefined });
+  if (!publicationTable || (version >= 18 && all.length < sentAs.columns.length)) return [];
+  const added = all.filter((column) => !publicationTable.columns?.includes(column));
   // Without a key the subscriber compares every column that it gets.
   const readers = (topology.derive(receivers).get(sentAs) ?? [])
-    .filter(({ sources }) => sources.some((source) => source.listing === listing))
-    .map((reader) => ({ ...reader, sources: [{ ...coverage, listing: undefined }] }));
+    .filter(({ sources }) => sources.some((source) => source.publicationTable === publicationTable))
+    .map((reader) => ({ ...reader, sources: [{ ...publishedTable, publicationTable: undefined }] }));
   const mends = mendsFor(readers, site);
   if (!mends) return [];
   const also = mends.action === undefined ? '' : `, and ${mends.action}`;
   const title = `Remove the column list and send all columns of ${displayName(sentAs)}${also}`;
-  return sendMore(topology, coverage, added, site, title, [
+  return sendMore(topology, publishedTable, added, site, title, [
     ...mends.changes,
-    changeListing(listing, { columns: null }),
+    changePublicationTable(publicationTable, { columns: null }),
   ]);
 }
 
 function sendMore(
   topology: Topology,
-  { publication, sentAs }: Coverage,
+  { publication, sentAs }: PublishedTable,
   columns: readonly Column[],
   site: Site,
   title: string,

@@ -1,11 +1,11 @@
-import { displayName } from '../../catalog/catalog';
-import type { Coverage } from '../../catalog/membership';
-import type { Column, Site } from '../../catalog/model';
-import { columnsReadBy } from '../../catalog/write-check';
+import { displayName } from '../../catalog/model/catalog';
+import type { PublishedTable } from '../../catalog/model/membership';
+import type { Column, Site } from '../../catalog/model/objects';
+import { columnsReadBy } from '../../catalog/model/write-check';
+import { identityRemedies } from '../../changes/identity';
+import { quoteName } from '../../postgres/quote';
 import { nodesOf } from '../../sql/expression';
-import { quoteName } from '../../sql/quote';
 import { blame, publishedCause } from '../blame';
-import { identityRemedies } from '../fixes/identity';
 import type { Rule } from '../rule';
 import { named, tableOrPartitions } from '../wording';
 import { blockCauses, reportBlocked } from './blocked';
@@ -39,29 +39,32 @@ CREATE PUBLICATION europe FOR TABLE invoices WHERE (region = 'eu');`,
 
   check: (topology) =>
     reportBlocked(topology, ['filter-outside-identity'], ({ catalog, tables, blocks: [block] }) => {
-      const { coverage, columns } = block;
-      const published = publishedCause(coverage);
-      const mention = mentionOf(coverage, columns);
-      const inFilter = mention && { site: mention, message: `The filter on ${displayName(coverage.sentAs)} is here` };
+      const { publishedTable, columns } = block;
+      const published = publishedCause(publishedTable);
+      const mention = mentionOf(publishedTable, columns);
+      const inFilter = mention && {
+        site: mention,
+        message: `The filter on ${displayName(publishedTable.sentAs)} is here`,
+      };
       const causes = blame(inFilter ?? published, published, ...blockCauses(block));
       return {
         blame: causes,
         reason:
-          `the row filter of publication ${quoteName(coverage.publication.name)} reads ${named('column', columns)}, ` +
-          `which the replica identity of ${tableOrPartitions(coverage.sentAs, tables)} does not include`,
+          `the row filter of publication ${quoteName(publishedTable.publication.name)} reads ${named('column', columns)}, ` +
+          `which the replica identity of ${tableOrPartitions(publishedTable.sentAs, tables)} does not include`,
         help: "Create a unique index on the key and the filter's columns and choose it with REPLICA IDENTITY USING INDEX, or set REPLICA IDENTITY FULL.",
         remedies: () => identityRemedies(topology, catalog, tables, causes.site),
       };
     }),
 };
 
-/** Where the filter first reads one of the columns. */
-function mentionOf({ listing }: Coverage, columns: readonly Column[]): Site | undefined {
-  const filter = listing?.filter;
+/** The place where the filter first reads one of the columns. */
+function mentionOf({ publicationTable }: PublishedTable, columns: readonly Column[]): Site | undefined {
+  const filter = publicationTable?.filter;
   const node = (filter ? nodesOf(filter.expression) : []).find((each) => {
     const column = each.kind === 'column' ? filter?.columns.get(each.name) : undefined;
     const read = column ? columnsReadBy({ expression: each, columns: new Map([[column.name, column]]) }) : [];
     return read.some(({ name }) => columns.some((outside) => outside.name === name));
   });
-  return listing && node && { step: listing.site.step, span: node.span };
+  return publicationTable && node && { execution: publicationTable.site.execution, span: node.span };
 }

@@ -1,7 +1,7 @@
+import { listOf } from '../../base/wording';
+import { quoteName } from '../../postgres/quote';
 import { typeSql } from '../../replication/column-types';
-import { quoteName } from '../../sql/quote';
 import type { Rule } from '../rule';
-import { listOf } from '../wording';
 import { columnCause, problemsOf, rowReport, tablesOf, whoOf } from './row-reports';
 
 export const identityFullNoEquality: Rule = {

@@ -1,12 +1,12 @@
-import { type Catalog, displayName } from '../../catalog/catalog';
-import { isPublishable } from '../../catalog/membership';
-import { publishedTables } from '../../replication/published';
+import { type Catalog, displayName } from '../../catalog/model/catalog';
+import { isPublishable } from '../../catalog/model/membership';
+import { buildFixes } from '../../changes/change';
+import { quoteName } from '../../postgres/quote';
+import { publicationsByTable } from '../../replication/published';
 import { assumedReceiver } from '../../replication/receivers';
 import { findRowLookup, type RowLookup } from '../../replication/row-lookup';
 import type { Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
 import { blame } from '../blame';
-import { buildFixes } from '../fixes/change';
 import type { Report, Rule } from '../rule';
 import { tableObject } from '../wording';
 import { lostIndexOf, problemsOf, rowRemedies, rowReport, tablesOf, whoOf } from './row-reports';
@@ -76,7 +76,7 @@ function adviceFor({ passedOver }: RowLookup & { kind: 'scan' }, { version }: Ca
 /** FULL is only ever set for replication, so the publication is probably made elsewhere. */
 function* reportUnpublished(topology: Topology, catalog: Catalog): Iterable<Report> {
   const { options } = topology.deployment.plan;
-  const published = topology.derive(publishedTables);
+  const published = topology.derive(publicationsByTable);
   const tables = catalog.tables().filter((table) => table.identity.form === 'full' && !published.has(table));
   if (tables.length === 0 || topology.links.some(({ home, publisher }) => home === catalog && publisher !== home))
     return;

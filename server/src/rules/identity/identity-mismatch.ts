@@ -1,5 +1,5 @@
-import { columnList, displayName } from '../../catalog/catalog';
-import { effectiveIdentity, primaryKeyOf } from '../../catalog/write-check';
+import { columnList, displayName } from '../../catalog/model/catalog';
+import { effectiveIdentity, primaryKeyOf } from '../../catalog/model/write-check';
 import type { Receiver } from '../../replication/receivers';
 import { identityCause, ON_SUBSCRIBER } from '../blame';
 import type { Rule } from '../rule';

@@ -1,18 +1,18 @@
-import { type Catalog, displayName } from '../../catalog/catalog';
-import { isPublishable, lineageOf } from '../../catalog/membership';
-import type { Table } from '../../catalog/model';
-import { effectiveIdentity, primaryKeyOf } from '../../catalog/write-check';
-import { publishedTables, sendsOldRows } from '../../replication/published';
-import { groupBy } from '../../sql/groups';
+import { groupBy } from '../../base/collections';
+import { type Catalog, displayName } from '../../catalog/model/catalog';
+import { isPublishable, lineageOf } from '../../catalog/model/membership';
+import type { Table } from '../../catalog/model/objects';
+import { effectiveIdentity, primaryKeyOf } from '../../catalog/model/write-check';
+import { buildFixes, type Remedy } from '../../changes/change';
+import { identityRemedies } from '../../changes/identity';
+import { setPublicationOption } from '../../changes/options';
+import { quoteName } from '../../postgres/quote';
+import { publicationsByTable, sendsOldRows } from '../../replication/published';
 import type { Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
 import { blame, publishedCause } from '../blame';
-import { buildFixes, type Remedy } from '../fixes/change';
-import { identityRemedies } from '../fixes/identity';
-import { setPublicationOption } from '../fixes/options';
 import type { Report, Rule } from '../rule';
 import { tableObject, tableOrPartitions } from '../wording';
-import { type Blocked, blockCauses, identityCauses, lostKeyOf, reportBlocked, rootOf } from './blocked';
+import { blockCauses, type Blocked, identityCauses, lostKeyOf, reportBlocked, rootOf } from './blocked';
 
 export const identityMissing: Rule = {
   id: 'identity-missing',
@@ -49,13 +49,15 @@ CREATE PUBLICATION app FOR TABLE preferences;`,
   *check(topology) {
     yield* reportBlocked(topology, ['no-identity'], (blocked) => {
       const { catalog, root, tables, blocks } = blocked;
-      const last = blocks.reduce((a, b) => (b.coverage.site.step.order > a.coverage.site.step.order ? b : a));
-      const { coverage } = last;
-      const causes = blame(publishedCause(coverage), ...blockCauses(last));
+      const last = blocks.reduce((a, b) =>
+        b.publishedTable.site.execution.order > a.publishedTable.site.execution.order ? b : a,
+      );
+      const { publishedTable } = last;
+      const causes = blame(publishedCause(publishedTable), ...blockCauses(last));
       return {
         blame: causes,
-        reason: `${lackOf(root, tables)} and ${isOrAre(tables)} in publication ${quoteName(coverage.publication.name)}`,
-        help: adviceFor(coverage.table),
+        reason: `${lackOf(root, tables)} and ${isOrAre(tables)} in publication ${quoteName(publishedTable.publication.name)}`,
+        help: adviceFor(publishedTable.table),
         remedies: () => [
           ...identityRemedies(topology, catalog, tables, causes.site),
           ...insertsOnly(topology, blocked),
@@ -71,11 +73,11 @@ CREATE PUBLICATION app FOR TABLE preferences;`,
 function* reportAssumed(topology: Topology, catalog: Catalog): Iterable<Report> {
   const onlySubscribes = catalog.publications.values().length === 0 && catalog.subscriptions.values().length > 0;
   if (onlySubscribes) return;
-  const published = topology.derive(publishedTables);
+  const published = topology.derive(publicationsByTable);
   const keyless = catalog
     .tables()
     .filter((table) => isPublishable(table) && !table.isPartitioned && effectiveIdentity(table).kind === 'none')
-    .filter((table) => !published.get(table)?.coverages.some(sendsOldRows))
+    .filter((table) => !published.get(table)?.publishedTables.some(sendsOldRows))
     .filter((table) => isAssumedPublished(topology, table));
   for (const [root, tables] of groupBy(keyless, rootOf)) {
     const table = tables.at(-1) ?? tables[0];
@@ -123,13 +125,13 @@ function adviceFor(table: Table): string {
 
 /** Only where the publication has nothing else that would lose its updates. */
 function insertsOnly(topology: Topology, { catalog, root, blocks }: Blocked): Remedy[] {
-  const { publication } = blocks[0].coverage;
+  const { publication } = blocks[0].publishedTable;
   const isAlone =
     publication.membersKnown &&
     !catalog.broadPublications.get(publication) &&
-    blocks.every(({ coverage }) => coverage.publication === publication) &&
+    blocks.every(({ publishedTable }) => publishedTable.publication === publication) &&
     topology
-      .coverages(publication, catalog)
+      .publishedTables(publication, catalog)
       .every(({ table }) => rootOf(table) === root && !isAssumedPublished(topology, table));
   const kept = [...publication.publish.value].filter((action) => action === 'insert' || action === 'truncate');
   if (!isAlone || kept.length === 0) return [];

@@ -1,11 +1,16 @@
-import { displayName } from '../../catalog/catalog';
-import type { Column, DroppedIndex, Site, Table } from '../../catalog/model';
-import { renamedApart } from '../../replication/past';
+import { capitalized } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import type { Column, DroppedIndex, Site, Table } from '../../catalog/model/objects';
+import { buildFixes, type Remedy } from '../../changes/change';
+import { identityRemedies } from '../../changes/identity';
+import { lookupMends } from '../../changes/lookup';
+import { whereOf } from '../../changes/subscriber';
+import { quoteName } from '../../postgres/quote';
+import { renamedApart } from '../../replication/history-queries';
 import { sendsOldRows } from '../../replication/published';
 import type { Receiver } from '../../replication/receivers';
 import { findLookupFault, type LookupFault, type RowProblem, rowProblems } from '../../replication/row-problems';
 import type { Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
 import {
   actionsCause,
   blame,
@@ -16,12 +21,8 @@ import {
   publishedCause,
   subscribedCause,
 } from '../blame';
-import { buildFixes, type Remedy } from '../fixes/change';
-import { identityRemedies } from '../fixes/identity';
-import { lookupMends } from '../fixes/lookup';
-import { whereOf } from '../fixes/subscriber';
 import type { Report } from '../rule';
-import { capitalized, subscriptionOf, tableObject, tableOrPartitions } from '../wording';
+import { subscriptionOf, tableObject, tableOrPartitions } from '../wording';
 import { identityCauses } from './blocked';
 
 type ProblemOf<Kind> = RowProblem & { fault: { kind: Kind } };
@@ -66,21 +67,21 @@ export function rowReport(
 ): Report[] {
   const { receiver, leaves } = problem;
   const { table, target, link, isAssumed, subscriber } = receiver;
-  const coverage = receiver.leaves.find(sendsOldRows);
-  if (!coverage) return [];
+  const publishedTable = receiver.leaves.find(sendsOldRows);
+  if (!publishedTable) return [];
   const leaf = leaves.at(-1) ?? leaves[0];
   const lost = lostIndexOf(receiver, leaf);
   // Under FULL the clause itself is what to look at, and the statements that publish and subscribe only set the scene.
   const isFull = problem.fault.kind !== 'mismatch';
   const { site, related } = blame(
-    { ...publishedCause(coverage), isBackdrop: isFull },
+    { ...publishedCause(publishedTable), isContext: isFull },
     { site: lost?.site, message: `Index ${quoteName(lost?.index.name ?? '')} is dropped here`, isRoot: true },
     ...causes,
     { ...identityCause(table), isRoot: isFull },
     ...identityCauses(table),
-    { ...actionsCause(coverage), isBackdrop: isFull },
-    { ...createdCause(leaf, isAssumed ? '' : ON_SUBSCRIBER), isBackdrop: isFull, isRoot: !isFull },
-    subscribedCause(link, coverage),
+    { ...actionsCause(publishedTable), isContext: isFull },
+    { ...createdCause(leaf, isAssumed ? '' : ON_SUBSCRIBER), isContext: isFull, isRoot: !isFull },
+    subscribedCause(link, publishedTable),
   );
   const assumption = ` This assumes a subscriber with the same schema on PostgreSQL ${subscriber.version}.`;
   // Where the files describe other subscribers and none for this publication, its reader is probably of another kind.

@@ -1,14 +1,14 @@
-import { type Catalog, displayName, findColumn } from '../../catalog/catalog';
-import type { CatalogEvent } from '../../catalog/events';
-import { type Coverage, leavesOf, sentColumns } from '../../catalog/membership';
-import type { Column, Site, Table } from '../../catalog/model';
-import { baseOf, isNarrower } from '../../replication/column-types';
-import { eventsOf, mentionsOn, namesTable } from '../../replication/past';
-import { publishedTables } from '../../replication/published';
+import { type Catalog, displayName, findColumn } from '../../catalog/model/catalog';
+import type { CatalogEvent } from '../../catalog/model/events';
+import { leavesOf, type PublishedTable, sentColumns } from '../../catalog/model/membership';
+import type { Column, Site, Table } from '../../catalog/model/objects';
+import { quoteLiteral, quoteName } from '../../postgres/quote';
+import { baseTypeOf, isNarrower } from '../../replication/column-types';
+import { eventsOf, mentionsOn, namesTable } from '../../replication/history-queries';
+import { publicationsByTable } from '../../replication/published';
 import { receivers } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
 import type { PublicationItem } from '../../sql/command';
-import { quoteLiteral, quoteName } from '../../sql/quote';
 import type { Report, Rule } from '../rule';
 import { tableObject } from '../wording';
 
@@ -51,7 +51,7 @@ CREATE PUBLICATION refunds FOR TABLE refunds;`,
       const changes = catalog.events.filter(({ site }) => isNew(site)).flatMap((event) => changeIn(scene, event) ?? []);
       for (const { site, table, what, order } of [...changes, ...newTables(scene)]) {
         // A change to a partitioned table is one to each of its partitions too.
-        const place = `${site.step.order} ${site.span.start}`;
+        const place = `${site.execution.order} ${site.span.start}`;
         if (!reported.has(place)) yield { at: site.span, ...ADVICE[order](what), object: tableObject(table) };
         reported.add(place);
       }
@@ -97,19 +97,19 @@ interface Scene {
 }
 
 /** Whether PostgreSQL subscribers may already be reading the publication. */
-function isInUse({ topology, isNew }: Scene, { publication }: Coverage): boolean {
+function isInUse({ topology, isNew }: Scene, { publication }: PublishedTable): boolean {
   const isExternal = topology.deployment.plan.options.hasExternalConsumer(publication.name);
   return !isNew(publication.created) && (!isExternal || topology.readersOf(publication).length > 0);
 }
 
 /** Dropping a table from a publication and adding it again is how its filter or list is changed. */
-function wasSentBefore({ topology, catalog, isNew }: Scene, { publication, table, since }: Coverage): boolean {
+function wasSentBefore({ topology, catalog, isNew }: Scene, { publication, table, since }: PublishedTable): boolean {
   if (!isNew(since)) return true;
   if (isNew(publication.created)) return false;
   const first = mentionsOn(topology, catalog)
     .publications.get(publication.name)
-    ?.find(({ step, command }) =>
-      command.items.some((item) => isNew({ step, span: item.span }) && covers(topology, item, table)),
+    ?.find(({ execution, command }) =>
+      command.items.some((item) => isNew({ execution, span: item.span }) && covers(topology, item, table)),
     );
   return first?.command.verb === 'drop';
 }
@@ -125,20 +125,20 @@ function covers(topology: Topology, item: PublicationItem, table: Table): boolea
 }
 
 /** How the table was being sent before the new migration. */
-function earlierCoverages(scene: Scene, table: Table): Coverage[] {
-  const published = scene.topology.derive(publishedTables);
+function earlierPublishedTables(scene: Scene, table: Table): PublishedTable[] {
+  const published = scene.topology.derive(publicationsByTable);
   return leavesOf(table)
-    .flatMap((leaf) => published.get(leaf)?.coverages ?? [])
-    .filter((coverage) => wasSentBefore(scene, coverage) && isInUse(scene, coverage));
+    .flatMap((leaf) => published.get(leaf)?.publishedTables ?? [])
+    .filter((publishedTable) => wasSentBefore(scene, publishedTable) && isInUse(scene, publishedTable));
 }
 
-function isSent(coverages: readonly Coverage[], { name }: Column): boolean {
-  return coverages.some((coverage) => sentColumns(coverage).some((column) => column.name === name));
+function isSent(publishedTables: readonly PublishedTable[], { name }: Column): boolean {
+  return publishedTables.some((publishedTable) => sentColumns(publishedTable).some((column) => column.name === name));
 }
 
 /** Whether the files show every subscriber's column, and have either long since changed it or get an error for it. */
-function isSettled({ topology, isNew }: Scene, coverages: readonly Coverage[], { name }: Column): boolean {
-  const readers = coverages.flatMap(({ sentAs }) => topology.derive(receivers).get(sentAs) ?? []);
+function isSettled({ topology, isNew }: Scene, publishedTables: readonly PublishedTable[], { name }: Column): boolean {
+  const readers = publishedTables.flatMap(({ sentAs }) => topology.derive(receivers).get(sentAs) ?? []);
   return (
     readers.length > 0 &&
     readers.every(
@@ -150,29 +150,31 @@ function isSettled({ topology, isNew }: Scene, coverages: readonly Coverage[], {
 function changeIn(scene: Scene, event: CatalogEvent): SchemaChange | undefined {
   const { site } = event;
   if (event.kind === 'enum-label-added') {
-    for (const { table } of scene.topology.derive(publishedTables).values()) {
-      const column = table.columns.find(({ type }) => baseOf(type)?.definition === event.type);
-      if (!column || !isSent(earlierCoverages(scene, table), column)) continue;
+    for (const { table } of scene.topology.derive(publicationsByTable).values()) {
+      const column = table.columns.find(({ type }) => baseTypeOf(type)?.definition === event.type);
+      if (!column || !isSent(earlierPublishedTables(scene, table), column)) continue;
       const what = `adds ${quoteLiteral(event.label)} to a type that published table ${displayName(table)} uses`;
       return { site, table, what, order: 'subscribers' };
     }
   }
   if (!('table' in event)) return undefined;
   const { table } = event;
-  const coverages = earlierCoverages(scene, table);
+  const publishedTables = earlierPublishedTables(scene, table);
   const name = `published table ${displayName(table)}`;
   if (event.kind === 'table-renamed') {
-    const isNamed = coverages.some(({ sentAs }) => sentAs === table);
+    const isNamed = publishedTables.some(({ sentAs }) => sentAs === table);
     return isNamed ? { site, table, what: `renames ${name}`, order: 'both' } : undefined;
   }
   const { column } = event;
   const of = `${quoteName(column.name)} of ${name}`;
   if (event.kind === 'column-dropped') {
     const wasSent =
-      !column.generated && !scene.isNew(column.created) && coverages.some(({ listing }) => !listing?.columns);
+      !column.generated &&
+      !scene.isNew(column.created) &&
+      publishedTables.some(({ publicationTable }) => !publicationTable?.columns);
     return wasSent ? { site, table, what: `drops column ${of}`, order: 'publisher' } : undefined;
   }
-  if (!table.columns.includes(column) || !isSent(coverages, column) || isSettled(scene, coverages, column))
+  if (!table.columns.includes(column) || !isSent(publishedTables, column) || isSettled(scene, publishedTables, column))
     return undefined;
   if (event.kind === 'column-renamed') return { site, table, what: `renames column ${of}`, order: 'both' };
   if (event.kind !== 'column-retyped') {
@@ -185,20 +187,21 @@ function changeIn(scene: Scene, event: CatalogEvent): SchemaChange | undefined {
 
 function newTables(scene: Scene): SchemaChange[] {
   const { topology, catalog } = scene;
-  const newlyPublished = [...topology.derive(publishedTables).values()].filter(
-    (published) => published.catalog === catalog && !published.coverages.some((each) => wasSentBefore(scene, each)),
+  const newlyPublished = [...topology.derive(publicationsByTable).values()].filter(
+    (published) =>
+      published.catalog === catalog && !published.publishedTables.some((each) => wasSentBefore(scene, each)),
   );
-  return newlyPublished.flatMap(({ coverages }) => {
-    const coverage = coverages.find((each) => isInUse(scene, each));
-    if (!coverage) return [];
-    const { since, sentAs, publication } = coverage;
+  return newlyPublished.flatMap(({ publishedTables }) => {
+    const publishedTable = publishedTables.find((each) => isInUse(scene, each));
+    if (!publishedTable) return [];
+    const { since, sentAs, publication } = publishedTable;
     const what = `adds ${displayName(sentAs)} to publication ${quoteName(publication.name)}`;
-    return { site: since, table: sentAs, what, order: isOnSubscribers(scene, coverage) ? 'refresh' : 'table' };
+    return { site: since, table: sentAs, what, order: isOnSubscribers(scene, publishedTable) ? 'refresh' : 'table' };
   });
 }
 
 /** Whether the files show that every subscriber got the table in an earlier migration. */
-function isOnSubscribers({ topology, catalog, isNew }: Scene, { publication, sentAs }: Coverage): boolean {
+function isOnSubscribers({ topology, catalog, isNew }: Scene, { publication, sentAs }: PublishedTable): boolean {
   const links = topology.readersOf(publication);
   return (
     links.length > 0 &&

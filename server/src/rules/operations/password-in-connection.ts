@@ -1,4 +1,5 @@
-import type { Fix, Rule } from '../rule';
+import type { Fix } from '../../changes/fix';
+import type { Rule } from '../rule';
 import { subscriptionObject } from '../wording';
 
 export const passwordInConnection: Rule = {
@@ -22,10 +23,10 @@ in its string, so use a placeholder there. Change a password that was ever commi
   },
 
   *check({ deployment }) {
-    for (const remark of deployment.remarks) {
-      if (remark.kind !== 'password') continue;
-      const { site, secret } = remark;
-      const { command } = site.step.statement;
+    for (const note of deployment.notes) {
+      if (note.kind !== 'password') continue;
+      const { site, secret } = note;
+      const { command } = site.execution.statement;
       const title = "Remove the password (put it in the subscriber's password file)";
       yield {
         at: site.span,

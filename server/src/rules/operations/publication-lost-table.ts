@@ -1,14 +1,14 @@
-import { type Catalog, displayName } from '../../catalog/catalog';
-import type { CatalogEvent } from '../../catalog/events';
-import { coverageBy, isPublishable } from '../../catalog/membership';
-import { latest, type Listing, type Site, type Table } from '../../catalog/model';
-import { eventsOf, mentionsOn } from '../../replication/past';
-import { groupBy } from '../../sql/groups';
+import { groupBy } from '../../base/collections';
+import { type Catalog, displayName } from '../../catalog/model/catalog';
+import type { CatalogEvent } from '../../catalog/model/events';
+import { asPublishedBy, isPublishable } from '../../catalog/model/membership';
+import { latest, type PublicationTable, type Site, type Table } from '../../catalog/model/objects';
+import { buildFixes } from '../../changes/change';
+import { publishAgain } from '../../changes/publish-again';
+import { quoteName } from '../../postgres/quote';
+import { eventsOf, mentionsOn } from '../../replication/history-queries';
 import type { Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
 import { blame } from '../blame';
-import { buildFixes } from '../fixes/change';
-import { publishAgain } from '../fixes/publish-again';
 import type { Rule } from '../rule';
 import { tableObject } from '../wording';
 
@@ -44,16 +44,18 @@ ALTER PUBLICATION pricing ADD TABLE rates;`,
   *check(topology) {
     for (const catalog of topology.catalogs) {
       const losses = catalog.events
-        .filter((event) => event.kind === 'listing-lost' || event.kind === 'table-renamed')
+        .filter((event) => event.kind === 'publication-table-lost' || event.kind === 'table-renamed')
         .flatMap((event) => lossesIn(topology, catalog, event))
         .filter((loss) => isStillLost(topology, catalog, loss));
       for (const ofTable of groupBy(losses, ({ table }) => table).values()) {
-        for (const { listing, table, lost, how } of new Map(ofTable.map((l) => [l.listing.publication, l])).values()) {
-          const publication = quoteName(listing.publication.name);
+        for (const { publicationTable, table, lost, how } of new Map(
+          ofTable.map((l) => [l.publicationTable.publication, l]),
+        ).values()) {
+          const publication = quoteName(publicationTable.publication.name);
           const { site, related } = blame(
             { site: lost, message: `The table leaves publication ${publication} here` },
             { site: namingOf(topology, table), message: 'The table of that name comes about here' },
-            { site: listing.site, message: 'It was published here' },
+            { site: publicationTable.site, message: 'It was published here' },
           );
           yield {
             at: site.span,
@@ -61,7 +63,7 @@ ALTER PUBLICATION pricing ADD TABLE rates;`,
             help: `Add it again with ALTER PUBLICATION ${publication} ADD TABLE, and refresh the subscriptions.`,
             related,
             object: tableObject(table),
-            fixes: () => buildFixes(topology, publishAgain(topology, catalog, listing, table, site)),
+            fixes: () => buildFixes(topology, publishAgain(topology, catalog, publicationTable, table, site)),
           };
         }
       }
@@ -69,8 +71,8 @@ ALTER PUBLICATION pricing ADD TABLE rates;`,
   },
 };
 
-interface Loss {
-  readonly listing: Listing;
+interface LostTable {
+  readonly publicationTable: PublicationTable;
   /** The table that has the name now. */
   readonly table: Table;
   readonly lost: Site;
@@ -84,36 +86,45 @@ function namingOf(topology: Topology, table: Table): Site | undefined {
 function lossesIn(
   topology: Topology,
   catalog: Catalog,
-  event: CatalogEvent & { kind: 'listing-lost' | 'table-renamed' },
-): Loss[] {
+  event: CatalogEvent & { kind: 'publication-table-lost' | 'table-renamed' },
+): LostTable[] {
   const { site: lost } = event;
-  if (event.kind === 'listing-lost' && event.cause === 'column-dropped') {
-    const { listing } = event;
+  if (event.kind === 'publication-table-lost' && event.cause === 'column-dropped') {
+    const { publicationTable } = event;
     const how = 'since CASCADE removed its entry along with a column';
-    return listing.table.isDropped ? [] : [{ listing, table: listing.table, lost, how }];
+    return publicationTable.table.isDropped ? [] : [{ publicationTable, table: publicationTable.table, lost, how }];
   }
   const table = catalog.table(event.schema, event.name);
   if (!table) return [];
-  if (event.kind === 'listing-lost') {
-    return [{ listing: event.listing, table, lost, how: 'since the table was dropped and another took its name' }];
+  if (event.kind === 'publication-table-lost') {
+    return [
+      {
+        publicationTable: event.publicationTable,
+        table,
+        lost,
+        how: 'since the table was dropped and another took its name',
+      },
+    ];
   }
   if (table === event.table || namingOf(topology, table)?.span.file !== lost.span.file) return [];
-  const ended = eventsOf(topology, event.table, 'listing-lost').map(({ listing }) => listing);
-  return [...new Set([...event.table.listings.values(), ...ended])]
-    .filter(({ since }) => since.step.order < lost.step.order)
-    .map((listing) => ({ listing, table, lost, how: 'which stayed with the renamed table' }));
+  const ended = eventsOf(topology, event.table, 'publication-table-lost').map(
+    ({ publicationTable }) => publicationTable,
+  );
+  return [...new Set([...event.table.publicationTables.values(), ...ended])]
+    .filter(({ since }) => since.execution.order < lost.execution.order)
+    .map((publicationTable) => ({ publicationTable, table, lost, how: 'which stayed with the renamed table' }));
 }
 
 /** Whether the table is still out, and nothing since has said, or may have said, what the publication is to have. */
-function isStillLost(topology: Topology, catalog: Catalog, { listing, table, lost }: Loss): boolean {
-  const { publication } = listing;
-  if (publication.isDropped || !isPublishable(table) || coverageBy(publication, table)) return false;
-  if (latest(lost, publication.blurred) !== lost) return false;
+function isStillLost(topology: Topology, catalog: Catalog, { publicationTable, table, lost }: LostTable): boolean {
+  const { publication } = publicationTable;
+  if (publication.isDropped || !isPublishable(table) || asPublishedBy(publication, table)) return false;
+  if (latest(lost, publication.unknownSince) !== lost) return false;
   return !mentionsOn(topology, catalog)
     .publications.get(publication.name)
     ?.some(
-      ({ step, command }) =>
-        step.order > lost.step.order &&
+      ({ execution, command }) =>
+        execution.order > lost.execution.order &&
         (command.verb === 'set' ||
           command.items.some((item) => item.kind === 'table' && item.table.name === table.name)),
     );

@@ -1,12 +1,13 @@
-import type { Catalog } from '../../catalog/catalog';
-import { type Publication, runsBefore, type Site, type Step } from '../../catalog/model';
+import { textOf } from '../../base/source';
+import type { Catalog } from '../../catalog/model/catalog';
+import { type Execution, type Publication, runsBefore, type Site } from '../../catalog/model/objects';
+import type { Fix } from '../../changes/fix';
+import { insertAbove, insertBelow, removal } from '../../changes/placement';
+import { quoteName } from '../../postgres/quote';
 import { firstPublications, publicationsAfterSlot } from '../../replication/slots';
 import type { Topology } from '../../replication/topology';
 import { tokenize } from '../../sql/lexer';
-import { quoteName } from '../../sql/quote';
-import { textOf } from '../../sql/source';
-import { insertAbove, insertBelow, removal } from '../fixes/insert';
-import type { Fix, Report, Rule } from '../rule';
+import type { Report, Rule } from '../rule';
 import { subscriptionOf } from '../wording';
 
 export const slotBeforePublication: Rule = {
@@ -53,7 +54,7 @@ SELECT pg_create_logical_replication_slot('worker', 'pgoutput');`,
 };
 
 /** A stretch of WAL that a slot decodes without its publication. */
-interface Gap {
+interface UnpublishedWal {
   readonly publication: Publication;
   readonly from: Site;
   readonly until: Site;
@@ -63,7 +64,7 @@ interface Gap {
   readonly fixes?: () => Fix[];
 }
 
-function reportOf({ publication, from, until, start, help, fixes }: Gap, { version }: Catalog): Report {
+function reportOf({ publication, from, until, start, help, fixes }: UnpublishedWal, { version }: Catalog): Report {
   const outcome =
     version >= 18 ? 'Any write in between is silently lost' : 'One write in between stalls the slot for good';
   const name = quoteName(publication.name);
@@ -77,7 +78,7 @@ function reportOf({ publication, from, until, start, help, fixes }: Gap, { versi
   };
 }
 
-function* afterSlots(topology: Topology, catalog: Catalog): Iterable<Gap> {
+function* afterSlots(topology: Topology, catalog: Catalog): Iterable<UnpublishedWal> {
   for (const event of catalog.events) {
     if (event.kind !== 'slot-created' || event.plugin !== 'pgoutput') continue;
     const { slot, site: from } = event;
@@ -92,9 +93,9 @@ function* afterSlots(topology: Topology, catalog: Catalog): Iterable<Gap> {
       ? readers.flatMap(firstPublications)
       : firstPublicationOf(catalog, from)) {
       const until = publication.created;
-      if (until?.step.history !== from.step.history || !runsBefore(from, until)) continue;
+      if (until?.execution.history !== from.execution.history || !runsBefore(from, until)) continue;
       const start = slot === undefined ? 'the slot that will read it' : `slot ${quoteName(slot)}`;
-      const fixes = (): Fix[] => moveAbove(topology, until.step, from.step);
+      const fixes = (): Fix[] => moveAbove(topology, until.execution, from.execution);
       yield { publication, from, until, start, help: 'Create the publication first, then the slot.', fixes };
     }
   }
@@ -109,7 +110,7 @@ function firstPublicationOf({ events, publications, unfollowed }: Catalog, slot:
   return first && live && !mayHaveOthers && runsBefore(slot, first.site) ? [live] : [];
 }
 
-function* afterSubscriptions(topology: Topology, catalog: Catalog): Iterable<Gap> {
+function* afterSubscriptions(topology: Topology, catalog: Catalog): Iterable<UnpublishedWal> {
   for (const link of topology.links.filter(({ publisher }) => publisher === catalog)) {
     for (const publication of publicationsAfterSlot(link)) {
       yield {
@@ -123,13 +124,13 @@ function* afterSubscriptions(topology: Topology, catalog: Catalog): Iterable<Gap
   }
 }
 
-function* afterDrops(topology: Topology, catalog: Catalog): Iterable<Gap> {
+function* afterDrops(topology: Topology, catalog: Catalog): Iterable<UnpublishedWal> {
   const drops = new Map(
     catalog.events.filter((event) => event.kind === 'publication-gone').map(({ name, site }) => [name, site]),
   );
   for (const [name, from] of drops) {
     const publication = catalog.publications.get(name);
-    if (!publication || publication.named.step.transaction === from.step.transaction) continue;
+    if (!publication || publication.named.execution.transaction === from.execution.transaction) continue;
     const until = publication.named;
     const reader = topology
       .readersOf(publication)
@@ -143,14 +144,14 @@ function* afterDrops(topology: Topology, catalog: Catalog): Iterable<Gap> {
       until,
       start: `it was dropped in another transaction, while ${subscriptionOf(reader)} reads it`,
       help: 'Use ALTER PUBLICATION, or drop and create it in one transaction.',
-      fixes: () => inOneTransaction(from.step, until.step),
+      fixes: () => inOneTransaction(from.execution, until.execution),
     };
   }
 }
 
-function moveAbove(topology: Topology, create: Step, slot: Step): Fix[] {
+function moveAbove(topology: Topology, create: Execution, slot: Execution): Fix[] {
   // Only rows may change in between: DDL could be what the publication needs.
-  const between = topology.deployment.steps.filter(({ order }) => order > slot.order && order < create.order);
+  const between = topology.deployment.executions.filter(({ order }) => order > slot.order && order < create.order);
   const isMovable =
     !create.within &&
     !slot.within &&
@@ -162,7 +163,7 @@ function moveAbove(topology: Topology, create: Step, slot: Step): Fix[] {
   return [{ title: 'Create the publication before the slot', safety: 'unsafe', edits }];
 }
 
-function inOneTransaction(drop: Step, create: Step): Fix[] {
+function inOneTransaction(drop: Execution, create: Execution): Fix[] {
   const { file, end } = drop.statement.span;
   const next = create.statement.span;
   const areNeighbours = next.file === file && tokenize(file.text, end, next.start).length === 0;

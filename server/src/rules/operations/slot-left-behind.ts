@@ -1,9 +1,10 @@
-import type { Catalog } from '../../catalog/catalog';
-import { runsBefore, type Site, type Subscription } from '../../catalog/model';
+import type { Catalog } from '../../catalog/model/catalog';
+import { runsBefore, type Site, type Subscription } from '../../catalog/model/objects';
+import { buildFix } from '../../changes/change';
+import type { Fix } from '../../changes/fix';
+import { quoteLiteral, quoteName } from '../../postgres/quote';
 import type { Topology } from '../../replication/topology';
-import { quoteLiteral, quoteName } from '../../sql/quote';
-import { buildFix } from '../fixes/change';
-import type { Fix, Rule } from '../rule';
+import type { Rule } from '../rule';
 import { subscriptionObject } from '../wording';
 
 export const slotLeftBehind: Rule = {
@@ -73,8 +74,8 @@ function dropOnPublisher(topology: Topology, publisher: Catalog | undefined, sql
     { node: publisher.node, sql, after },
   ]);
   // Files that run in an order of their own could drop the slot before it is let go of.
-  const sharesFiles = topology.deployment.steps.some(
-    ({ node, history }) => node === publisher.node && history === after.step.history,
+  const sharesFiles = topology.deployment.executions.some(
+    ({ node, history }) => node === publisher.node && history === after.execution.history,
   );
   return [sharesFiles ? fix : { ...fix, edits: [] }];
 }

@@ -1,4 +1,6 @@
-import type { Fix, Report, RuleInfo } from '../rule';
+import type { Fix } from '../../changes/fix';
+import type { Side } from '../../postgres/sides';
+import type { Report, RuleInfo } from '../rule';
 
 /** What only a running server shows. */
 export interface ServerFacts {
@@ -9,12 +11,12 @@ export interface ServerFacts {
   readonly walLimitBytes: number | null;
   /** Each is the setting of that name. Origins have `max_replication_slots` as their limit before 18. */
   readonly limits: Readonly<Record<Limit, number>>;
-  /** These four count the whole server, not one database. */
+  /** The number of walsenders. Like the next three fields, it covers the whole server and not one database. */
   readonly walsenders: number;
   readonly origins: number;
   readonly enabledSubscriptions: number;
   readonly slots: readonly SlotFacts[];
-  /** Those of this database. */
+  /** The subscriptions of this database. */
   readonly subscriptions: readonly SubscriptionFacts[];
 }
 
@@ -28,7 +30,7 @@ type Limit =
 
 export interface SlotFacts {
   readonly name: string;
-  /** Null for a physical slot. */
+  /** The slot's database; null for a physical slot. */
   readonly database: string | null;
   readonly isActive: boolean;
   /** A standby's copy of a failover slot, which nothing may use before a promotion. */
@@ -54,7 +56,7 @@ interface SubscriptionFacts {
 /** A database in an audit. */
 export interface AuditedServer {
   readonly node: string;
-  readonly role: 'publisher' | 'subscriber';
+  readonly role: Side;
   readonly facts: ServerFacts;
   /** The subscriptions on other audited databases that read this one. */
   readonly readers: readonly Reader[];
@@ -65,12 +67,12 @@ export interface Reader extends SubscriptionFacts {
 }
 
 /** What a report is about. The audit's document has a line for each. */
-export type Subject =
+export type ServerObject =
   | { readonly kind: 'setting'; readonly name: Limit | 'wal_level' | 'max_slot_wal_keep_size' }
   | { readonly kind: 'slot'; readonly name: string };
 
 export interface ServerReport extends Omit<Report, 'at' | 'related' | 'object'> {
-  readonly subject: Subject;
+  readonly subject: ServerObject;
 }
 
 export interface ServerRule extends RuleInfo {

@@ -1,7 +1,7 @@
-import { quoteName } from '../../sql/quote';
-import { formatBytes } from './bytes';
+import { formatBytes } from '../../base/units';
+import { quoteName } from '../../postgres/quote';
+import { dropSlotSql, isSyncSlot } from '../../postgres/slots';
 import { ownSlots, type Reader, type ServerReport, type ServerRule, type SlotFacts, sqlFix } from './server-rule';
-import { dropSlotSql, isSyncSlot } from './slots';
 
 export const slotInactive: ServerRule = {
   id: 'slot-inactive',

@@ -1,6 +1,6 @@
-import { quoteName } from '../../sql/quote';
+import { quoteName } from '../../postgres/quote';
+import { dropSlotSql, explainLoss } from '../../postgres/slots';
 import { ownSlots, type ServerRule, sqlFix } from './server-rule';
-import { dropSlotSql, explainLoss } from './slots';
 
 export const slotLost: ServerRule = {
   id: 'slot-lost',

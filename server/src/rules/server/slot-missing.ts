@@ -1,4 +1,4 @@
-import { quoteLiteral, quoteName } from '../../sql/quote';
+import { quoteLiteral, quoteName } from '../../postgres/quote';
 import { ownSlots, type ServerRule, sqlFix } from './server-rule';
 
 export const slotMissing: ServerRule = {

@@ -1,6 +1,6 @@
-import { quoteName } from '../../sql/quote';
-import type { Fix } from '../rule';
-import { formatBytes } from './bytes';
+import { formatBytes } from '../../base/units';
+import type { Fix } from '../../changes/fix';
+import { quoteName } from '../../postgres/quote';
 import { ownSlots, type ServerRule, sqlFix } from './server-rule';
 
 const GIGABYTE = 1024 ** 3;

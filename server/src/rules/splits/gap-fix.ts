@@ -1,9 +1,13 @@
+import type { Edit } from '../../base/edits';
+import { textOf } from '../../base/source';
 import { insertAfter, isAtomic } from '../../catalog/expressions/rewriting';
 import { type Scalar, sortOf } from '../../catalog/expressions/scalars';
+import type { Fix } from '../../changes/fix';
+import { quoteName } from '../../postgres/quote';
 import { innermost } from '../../replication/filters/bounds';
 import { literalOf } from '../../replication/filters/describe';
 import { conjunctsOf, type Formula, partsOf } from '../../replication/filters/formula';
-import type { Plan } from '../../replication/filters/gap';
+import type { GapSearch } from '../../replication/filters/gap';
 import { hashesIn } from '../../replication/filters/hashes';
 import { NON_NEGATIVE, rangeOf } from '../../replication/filters/ranges';
 import type { ListedFilter } from '../../replication/filters/row-filter';
@@ -17,24 +21,22 @@ import {
 } from '../../replication/filters/value-set';
 import { listedFiltersOf, type Split } from '../../replication/splits';
 import type { Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
-import { textOf } from '../../sql/source';
 import { operatorEdits, rewriteAll } from '../filters/rewrite';
-import type { Edit, Fix } from '../rule';
 
 const MAX_ARMS = 8;
 
 /** Lets one filter take all the rows that none does. */
-export function gapFix(topology: Topology, split: Split, plan: Plan, losesNull: boolean): Fix[] {
+export function gapFix(topology: Topology, split: Split, plan: GapSearch, losesNull: boolean): Fix[] {
   const { subject, unselected, kind, isWhole } = plan;
   // The text that EXECUTE runs may make several of the filters, and only one is to change.
   const listed = listedFiltersOf(split).filter(
-    ({ filter, listing }) => !listing.site.step.statement.isDynamic && occurrenceIn(filter.formula, subject),
+    ({ filter, publicationTable }) =>
+      !publicationTable.site.execution.statement.isDynamic && occurrenceIn(filter.formula, subject),
   );
   const isNatural = kind === 'buckets' && hashesIn(subject).length === 0;
   const missing = isNatural ? intersection([unselected, NON_NEGATIVE]) : unselected;
   const fixIn = (target: ListedFilter, edits: Edit[] | undefined): Fix[] => {
-    const name = quoteName(target.listing.publication.name);
+    const name = quoteName(target.publicationTable.publication.name);
     const title = `Send the lost rows through ${name} (if deployed, then copy those that were missed)`;
     return rewriteAll(topology, title, 'unsafe', [target], () => edits);
   };
@@ -48,7 +50,7 @@ export function gapFix(topology: Topology, split: Split, plan: Plan, losesNull: 
   if (!target || !own || !isWhole || missing.intervals.length > MAX_ARMS) return [];
   const arms = armsFor(own, missing, listed);
   if (losesNull) arms.push(`${operandText(nullSource(own))} IS NULL`);
-  const expression = target.listing.filter?.expression;
+  const expression = target.publicationTable.filter?.expression;
   if (!expression || !arms.every((arm) => arm !== undefined)) return [];
   return fixIn(target, [insertAfter(expression, arms.map((arm) => ` OR ${arm}`).join(''))]);
 }

@@ -1,20 +1,20 @@
-import type { Site, Table } from '../../catalog/model';
-import type { Stream } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
+import type { Site, Table } from '../../catalog/model/objects';
+import { quoteName } from '../../postgres/quote';
+import type { TableFlow } from '../../replication/topology';
 import type { Related, Report } from '../rule';
 import { tableObject } from '../wording';
 
 /** A statement's share in a finding. */
-export interface Place extends Related {
+export interface SplitSite extends Related {
   readonly site: Site;
 }
 
 /** Where the streams' publications get the table, and where their subscriptions name those publications. */
-export function placesOf(streams: readonly Stream[]): Place[] {
-  return streams.flatMap(({ link: { subscription }, sources }) =>
-    sources.flatMap(({ publication, listing, filter, site }) => {
+export function placesOf(flows: readonly TableFlow[]): SplitSite[] {
+  return flows.flatMap(({ link: { subscription }, sources }) =>
+    sources.flatMap(({ publication, publicationTable, filter, site }) => {
       const name = quoteName(publication.name);
-      const filterSpan = filter && listing?.site === site ? listing.item.filter?.span : undefined;
+      const filterSpan = filter && publicationTable?.site === site ? publicationTable.item.filter?.span : undefined;
       const message = filter ? `The filter of publication ${name}.` : `Publication ${name} has every row.`;
       const naming = subscription.publications.find((each) => each.name === publication.name)?.site;
       const reader = `Subscription ${quoteName(subscription.name)} reads ${name}.`;
@@ -29,8 +29,8 @@ export function placesOf(streams: readonly Stream[]): Place[] {
 const MAX_RELATED = 16;
 
 /** Puts a finding on the latest of its places, with the others as related locations. */
-export function located(places: readonly Place[], table: Table): Pick<Report, 'at' | 'related' | 'object'> {
-  const last = places.reduce((best, place) => (place.site.step.order >= best.site.step.order ? place : best));
+export function located(places: readonly SplitSite[], table: Table): Pick<Report, 'at' | 'related' | 'object'> {
+  const last = places.reduce((best, place) => (place.site.execution.order >= best.site.execution.order ? place : best));
   const others = places.filter((place) => place !== last).slice(0, MAX_RELATED);
   return {
     at: last.span,
@@ -39,6 +39,6 @@ export function located(places: readonly Place[], table: Table): Pick<Report, 'a
   };
 }
 
-export function subscriptionName({ link }: Stream): string {
+export function subscriptionName({ link }: TableFlow): string {
   return quoteName(link.subscription.name);
 }

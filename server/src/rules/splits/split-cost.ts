@@ -1,8 +1,8 @@
-import { displayName } from '../../catalog/catalog';
-import { groupBy } from '../../sql/groups';
-import { decodingCost, splitsOf, streamsOf } from '../../replication/splits';
+import { groupBy } from '../../base/collections';
+import { listOf } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import { decodingCost, flowsOf, splitsOf } from '../../replication/splits';
 import type { Rule } from '../rule';
-import { listOf } from '../wording';
 import { HALVES, splitExample } from './examples';
 import { located, placesOf } from './places';
 
@@ -33,14 +33,14 @@ Once the cost is accepted, turn the note off with \`"split-cost": "off"\`.`,
 
   *check(topology) {
     const bySubscriptions = groupBy(topology.derive(splitsOf), (split) =>
-      JSON.stringify(streamsOf(split).map(({ link }) => [link.home.node, link.subscription.name])),
+      JSON.stringify(flowsOf(split).map(({ link }) => [link.home.node, link.subscription.name])),
     );
     for (const group of bySubscriptions.values()) {
       const [split] = group;
       const ways = split.siblings.length;
       const tables = listOf(group.map(({ table }) => displayName(table)));
       yield {
-        ...located(placesOf(streamsOf(split)), split.table),
+        ...located(placesOf(flowsOf(split)), split.table),
         message:
           `${ways} subscriptions share ${tables}. The publisher decodes all of its WAL for each, which makes about ${decodingCost(ways)} times ` +
           'the work of one, and a transaction reaches the subscriber in pieces.',

@@ -1,10 +1,10 @@
-import { displayName } from '../../catalog/catalog';
-import type { Publication } from '../../catalog/model';
+import { displayName } from '../../catalog/model/catalog';
+import type { Publication } from '../../catalog/model/objects';
 import { neverPasses } from '../../replication/filters/compare';
-import type { LostRows, Plan } from '../../replication/filters/gap';
+import type { GapSearch, LostRows } from '../../replication/filters/gap';
 import { signedLosses } from '../../replication/filters/remainders';
 import { filtersInEffect } from '../../replication/filters/row-filter';
-import { gapOf, type Split, splitsOf, streamsOf } from '../../replication/splits';
+import { flowsOf, gapOf, type Split, splitsOf } from '../../replication/splits';
 import type { Link, Topology } from '../../replication/topology';
 import type { Rule } from '../rule';
 import { refusalsOf } from '../statements/refusals';
@@ -49,7 +49,7 @@ A changed filter applies only to later changes. Rows that were missed until then
       const nobody =
         siblings.length === 2 ? 'neither of its subscriptions' : `none of its ${siblings.length} subscriptions`;
       yield {
-        ...located(placesOf(streamsOf(split)), table),
+        ...located(placesOf(flowsOf(split)), table),
         message: `Rows of ${displayName(table)} where ${row} reach ${nobody}, and no error shows it.`,
         help: gap.witness.valueOf(plan.subject) === null ? NULL_HELP : HELP[plan.kind],
         fixes: () => gapFix(topology, split, plan, gap.losesNull),
@@ -60,7 +60,7 @@ A changed filter applies only to later changes. Rows that were missed until then
 
 const NULL_HELP = 'A comparison with NULL is never true. Add an IS NULL arm to one filter.';
 
-const HELP: Record<Plan['kind'], string> = {
+const HELP: Record<GapSearch['kind'], string> = {
   buckets: 'Add a publication and a subscription for the missing bucket, or let one filter take it.',
   ranges: 'Let each range start where the one before it ends, as in < 100 and >= 100.',
   'catch-all': 'Let some filter take each value that the catch-all excludes.',
@@ -68,13 +68,13 @@ const HELP: Record<Plan['kind'], string> = {
 
 /** Whether the subscriber reads a publication of that server whose tables the files do not show. */
 function mayHaveMore({ siblings, publisher, table }: Split, topology: Topology): boolean {
-  const own = siblings[0]?.stream.link;
+  const own = siblings[0]?.flow.link;
   const hostsOf = ({ subscription }: Link): string | undefined => subscription.connection?.hosts.join();
   return topology.derive(linksWithUnseenTables).some((link) => {
     const isSameRoute =
       link.home === own?.home && (link.publisher ? link.publisher === publisher : hostsOf(link) === hostsOf(own));
     const isSeen = (publication: Publication): boolean =>
-      publication.membersKnown || table.listings.get(publication) !== undefined;
+      publication.membersKnown || table.publicationTables.get(publication) !== undefined;
     return isSameRoute && (lacksPublications(link) || !link.publications.every(isSeen));
   });
 }

@@ -1,21 +1,23 @@
-import { displayName } from '../../catalog/catalog';
+import { groupBy } from '../../base/collections';
+import type { Edit } from '../../base/edits';
+import { textOf } from '../../base/source';
+import { listOf } from '../../base/wording';
 import { insertAfter } from '../../catalog/expressions/rewriting';
 import { sortOf } from '../../catalog/expressions/scalars';
-import { lineageOf } from '../../catalog/membership';
-import type { Table } from '../../catalog/model';
+import { displayName } from '../../catalog/model/catalog';
+import { lineageOf } from '../../catalog/model/membership';
+import type { Table } from '../../catalog/model/objects';
+import type { Fix } from '../../changes/fix';
 import { literalOf } from '../../replication/filters/describe';
 import { conjunctsOf, type Formula, numberOf } from '../../replication/filters/formula';
 import { connect, derived } from '../../replication/filters/lowering';
 import { findOverlap } from '../../replication/filters/overlap';
 import type { ListedFilter } from '../../replication/filters/row-filter';
-import { groupBy } from '../../sql/groups';
 import { receiverOf } from '../../replication/receivers';
 import { insertSources, listedFiltersOf, overlapOf, siblingsOf, splitsOf } from '../../replication/splits';
-import type { Stream, Topology } from '../../replication/topology';
-import { textOf } from '../../sql/source';
+import type { TableFlow, Topology } from '../../replication/topology';
 import { operatorEdits, rewriteAll } from '../filters/rewrite';
-import type { Edit, Fix, Rule } from '../rule';
-import { listOf } from '../wording';
+import type { Rule } from '../rule';
 import { splitExample } from './examples';
 import { located, placesOf, subscriptionName } from './places';
 
@@ -45,25 +47,25 @@ To move a table that is already replicated without losing or repeating a change,
   },
 
   *check(topology) {
-    const overlaps = topology.derive(siblingsOf).flatMap(({ table, streams }) => {
-      const overlap = overlapOf(streams);
+    const overlaps = topology.derive(siblingsOf).flatMap(({ table, flows }) => {
+      const overlap = overlapOf(flows);
       return typeof overlap === 'object' ? { table, ...overlap } : [];
     });
     // Two broad publications overlap on every table, which is one mistake.
     const causes = groupBy(overlaps, ({ table, pair, row }) => {
-      const isWhole = pair.every((stream) => insertSources(stream).some(({ filter }) => !filter));
+      const isWhole = pair.every((flow) => insertSources(flow).some(({ filter }) => !filter));
       const subscriptions = pair.map(({ link }) => [link.home.node, link.subscription.name]);
       return JSON.stringify([subscriptions, isWhole || [table.schema.name, table.name, row]]);
     });
     for (const group of causes.values()) {
       const [{ table, pair, row }] = group;
       const tables = listOf(group.map((each) => displayName(each.table)));
-      const isFiltered = pair.some((stream) => insertSources(stream).every(({ filter }) => filter));
+      const isFiltered = pair.some((flow) => insertSources(flow).every(({ filter }) => filter));
       const rows = row ? `A row of ${tables} where ${row}` : `${isFiltered ? 'A' : 'Each'} row of ${tables}`;
       yield {
         ...located(placesOf(pair), table),
         message: `${rows} arrives through both ${pair.map(subscriptionName).join(' and ')}: ${outcomeOf(pair[0])}.`,
-        help: pair.every((stream) => stream.sources.every(({ filter }) => filter))
+        help: pair.every((flow) => flow.sources.every(({ filter }) => filter))
           ? 'Make the filters exclude each other.'
           : "Take the table out of one subscription's publications, or give both a filter.",
         fixes: () => boundaryFix(topology, table, pair[0]),
@@ -72,8 +74,8 @@ To move a table that is already replicated without losing or repeating a change,
   },
 };
 
-function outcomeOf(stream: Stream): string {
-  const target = receiverOf(stream)?.target;
+function outcomeOf(flow: TableFlow): string {
+  const target = receiverOf(flow)?.target;
   const isKeyless =
     target &&
     !target.isPartitioned &&
@@ -82,10 +84,10 @@ function outcomeOf(stream: Stream): string {
 }
 
 /** Gives each boundary that two ranges share to the upper one, if that leaves no overlap. */
-function boundaryFix(topology: Topology, table: Table, stream: Stream): Fix[] {
+function boundaryFix(topology: Topology, table: Table, flow: TableFlow): Fix[] {
   const split = topology
     .derive(splitsOf)
-    .find((each) => each.table === table && each.siblings.some((sibling) => sibling.stream === stream));
+    .find((each) => each.table === table && each.siblings.some((sibling) => sibling.flow === flow));
   const filters = split ? listedFiltersOf(split) : [];
   if (filters.length !== split?.siblings.length) return [];
   const testsOf = ({ filter }: ListedFilter, op: string): Formula[] =>

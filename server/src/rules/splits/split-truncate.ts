@@ -1,15 +1,16 @@
-import { displayName } from '../../catalog/catalog';
-import type { Publication } from '../../catalog/model';
-import { groupBy } from '../../sql/groups';
-import { type Split, splitsOf, streamsOf } from '../../replication/splits';
+import { groupBy } from '../../base/collections';
+import { listOf } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import type { Publication } from '../../catalog/model/objects';
+import { buildFix } from '../../changes/change';
+import type { Fix } from '../../changes/fix';
+import { setPublicationOption } from '../../changes/options';
+import { quoteLiteral, quoteName } from '../../postgres/quote';
+import { flowsOf, type Split, splitsOf } from '../../replication/splits';
 import type { Topology } from '../../replication/topology';
-import { quoteLiteral, quoteName } from '../../sql/quote';
-import { buildFix } from '../fixes/change';
-import { setPublicationOption } from '../fixes/options';
-import type { Fix, Rule } from '../rule';
-import { listOf } from '../wording';
+import type { Rule } from '../rule';
 import { HALVES, splitExample } from './examples';
-import { located, type Place, placesOf } from './places';
+import { located, placesOf, type SplitSite } from './places';
 
 export const splitTruncate: Rule = {
   id: 'split-truncate',
@@ -41,7 +42,7 @@ Ignore the rule if the table is never truncated.`,
       if (publications.length === 0) continue;
       const tables = [...new Set(group.map((each) => each.split.table))];
       yield {
-        ...located([...publications.flatMap(optionPlace), ...placesOf(streamsOf(split))], split.table),
+        ...located([...publications.flatMap(optionPlace), ...placesOf(flowsOf(split))], split.table),
         message:
           `TRUNCATE of ${listOf(tables.map(displayName))} ignores row filters: a subscription that lags empties ` +
           'the whole table after the others have applied newer rows, and those are lost.',
@@ -53,14 +54,14 @@ Ignore the rule if the table is never truncated.`,
 };
 
 function truncating(split: Split): Publication[] {
-  const publications = streamsOf(split).flatMap(({ sources }) => sources.map(({ publication }) => publication));
+  const publications = flowsOf(split).flatMap(({ sources }) => sources.map(({ publication }) => publication));
   // The options of a publication that is made elsewhere are not known until the files set them.
   return [...new Set(publications)].filter(
     ({ publish, created }) => publish.value.has('truncate') && (created ?? publish.source),
   );
 }
 
-function optionPlace({ name, publish: { source } }: Publication): Place[] {
+function optionPlace({ name, publish: { source } }: Publication): SplitSite[] {
   return source
     ? [{ site: source.site, span: source.option.span, message: `${quoteName(name)} publishes truncate.` }]
     : [];
@@ -72,7 +73,7 @@ function dropTruncate(topology: Topology, publications: readonly Publication[], 
     return setPublicationOption(publication, 'publish', quoteLiteral(actions.join(', ')));
   });
   const hasOthers = publications.some(
-    ({ listings, schemas }) => listings.values().length + schemas.values().length > splitTables,
+    ({ publicationTables, schemas }) => publicationTables.values().length + schemas.values().length > splitTables,
   );
   const names = listOf(publications.map(({ name }) => quoteName(name)));
   const title = `Stop publishing TRUNCATE in ${names}${hasOthers ? ', for their other tables too' : ''}`;

@@ -1,14 +1,13 @@
-import { displayName } from '../../catalog/catalog';
-import { leavesOf } from '../../catalog/membership';
-import type { Index, Table } from '../../catalog/model';
-import { keyColumnsOf, writeBlocksOf } from '../../catalog/write-check';
+import { listOf } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import { keyColumnsOf, writeBlocksOf } from '../../catalog/model/write-check';
+import { quoteName } from '../../postgres/quote';
 import { dividingColumns } from '../../replication/filters/gap';
+import { enforcedKeysOf } from '../../replication/keys';
 import { sendsOldRows } from '../../replication/published';
 import { receiverOf } from '../../replication/receivers';
-import { type Split, splitsOf, streamsOf } from '../../replication/splits';
-import { quoteName } from '../../sql/quote';
+import { flowsOf, type Split, splitsOf } from '../../replication/splits';
 import type { Rule } from '../rule';
-import { listOf } from '../wording';
 import { HALVES, splitExample } from './examples';
 import { located, placesOf } from './places';
 
@@ -42,8 +41,8 @@ Ignore the rule if values of the key are never reused or moved between rows.`,
 
   *check(topology) {
     for (const split of topology.derive(splitsOf)) {
-      const streams = streamsOf(split);
-      const target = streams[0] && receiverOf(streams[0])?.target;
+      const flows = flowsOf(split);
+      const target = flows[0] && receiverOf(flows[0])?.target;
       if (!target || !changesRows(split)) continue;
       const read = dividingColumns(split.siblings.map(({ filters }) => filters));
       for (const index of enforcedKeysOf(target).filter(({ table, parent }) => table === target || !parent)) {
@@ -53,7 +52,7 @@ Ignore the rule if values of the key are never reused or moved between rows.`,
         const name = quoteName(index.name);
         const place = { site: index.created, span: index.created.span, message: `The subscriber's key ${name}.` };
         yield {
-          ...located([place, ...placesOf(streams)], split.table),
+          ...located([place, ...placesOf(flows)], split.table),
           message:
             `${displayName(split.table)} is split by ${lacking}, which the subscriber's key ${name} lacks. When a value moves ` +
             'between rows of different subscriptions, one stalls on the key until the other catches up; a swap stalls both for good.',
@@ -64,21 +63,11 @@ Ignore the rule if values of the key are never reused or moved between rows.`,
   },
 };
 
-/**
- * The keys on which the apply worker can fail, those of partitions too. A deferrable constraint is checked by a trigger,
- * which it does not fire.
- */
-export function enforcedKeysOf(table: Table): Index[] {
-  return [...new Set([table, ...leavesOf(table)])]
-    .flatMap(({ indexes }) => indexes)
-    .filter(
-      ({ unique, constraint, deferrable, isOpaque }) =>
-        (unique || constraint === 'exclusion') && !deferrable && !isOpaque,
-    );
-}
-
 /** Where the publisher refuses UPDATE and DELETE, that is the finding, and no value ever moves. */
 function changesRows(split: Split): boolean {
-  const coverages = streamsOf(split).flatMap(({ sources }) => sources.filter(sendsOldRows));
-  return coverages.length > 0 && coverages.every((each) => writeBlocksOf(each, split.publisher.version).length === 0);
+  const publishedTables = flowsOf(split).flatMap(({ sources }) => sources.filter(sendsOldRows));
+  return (
+    publishedTables.length > 0 &&
+    publishedTables.every((each) => writeBlocksOf(each, split.publisher.version).length === 0)
+  );
 }

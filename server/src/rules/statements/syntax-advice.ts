@@ -1,18 +1,21 @@
-import type { Refusal } from '../../catalog/events';
-import { Fragment } from '../../sql/fragment';
+import type { Edit } from '../../base/edits';
+import { Fragment } from '../../base/fragment';
+import { nearest } from '../../base/spelling';
+import type { Refusal } from '../../catalog/model/notes';
 import { Tokens } from '../../sql/read/tokens';
-import { nearest } from '../../sql/spelling';
-import type { Edit } from '../rule';
 
-type Advice = Pick<Refusal, 'advice' | 'repairs'>;
+type SyntaxAdvice = Pick<Refusal, 'advice' | 'fixes'>;
 
 const KEYWORDS = `create alter drop publication subscription connection table tables schema where with refresh enable
   disable replica identity using index default nothing full`.split(/\s+/);
 
 /** Names the cause of a syntax error where it is a common one. */
-export function syntaxAdvice({ statement, site, repairs }: Refusal, version: number | undefined): Advice | undefined {
-  // The replay repairs only a missing semicolon.
-  if (repairs?.length) return { advice: 'It needs a semicolon before the next statement.' };
+export function syntaxAdvice(
+  { statement, site, fixes }: Refusal,
+  version: number | undefined,
+): SyntaxAdvice | undefined {
+  // The replay fixes only a missing semicolon.
+  if (fixes?.length) return { advice: 'It needs a semicolon before the next statement.' };
   const tokens = new Tokens(Fragment.of(statement.span));
   const at = tokens.atOffset(site.span.start - statement.span.start);
   return (
@@ -24,26 +27,26 @@ export function syntaxAdvice({ statement, site, repairs }: Refusal, version: num
   );
 }
 
-function ifExists(tokens: Tokens): Advice | undefined {
+function ifExists(tokens: Tokens): SyntaxAdvice | undefined {
   const [first, last] = [tokens.findWord(1, 'if'), tokens.findWord(1, 'exists')];
   if (first >= last || last > tokens.last || tokens.isWord(0, 'drop')) return undefined;
   const words = tokens.isWord(first + 1, 'not') ? 'IF NOT EXISTS' : 'IF EXISTS';
   return {
     advice: `This command has no ${words}. To run it only when needed, test the catalog in a DO block.`,
-    repairs: [{ title: `Remove ${words}`, isSafe: false, edits: [removal(tokens, first, last)] }],
+    fixes: [{ title: `Remove ${words}`, safety: 'unsafe', edits: [tokenRemoval(tokens, first, last)] }],
   };
 }
 
-function allTablesInSchema(tokens: Tokens, at: number, version: number | undefined): Advice | undefined {
+function allTablesInSchema(tokens: Tokens, at: number, version: number | undefined): SyntaxAdvice | undefined {
   if (!tokens.isWord(at, 'in') || !tokens.isWord(at - 2, 'all')) return undefined;
   if (version === 14) return { advice: 'From PostgreSQL 15 a schema is published with TABLES IN SCHEMA, without ALL.' };
   return {
     advice: 'A schema is published with TABLES IN SCHEMA, without ALL.',
-    repairs: [{ title: 'Remove ALL', isSafe: true, edits: [removal(tokens, at - 2, at - 2)] }],
+    fixes: [{ title: 'Remove ALL', safety: 'safe', edits: [tokenRemoval(tokens, at - 2, at - 2)] }],
   };
 }
 
-function bareFilter(tokens: Tokens, at: number): Advice | undefined {
+function bareFilter(tokens: Tokens, at: number): SyntaxAdvice | undefined {
   if (!tokens.isWord(at - 1, 'where') || tokens.isSymbol(at, '(') || at > tokens.last) return undefined;
   const stop = tokens.find(
     at,
@@ -56,29 +59,29 @@ function bareFilter(tokens: Tokens, at: number): Advice | undefined {
   ];
   return {
     advice: 'A row filter has to be in parentheses.',
-    repairs: [{ title: 'Put the filter in parentheses', isSafe: true, edits }],
+    fixes: [{ title: 'Put the filter in parentheses', safety: 'safe', edits }],
   };
 }
 
-function strayClause(tokens: Tokens, at: number): Advice | undefined {
+function strayClause(tokens: Tokens, at: number): SyntaxAdvice | undefined {
   if (tokens.isWord(at, 'except', 'sequences')) return { advice: 'No release up to 18 has this clause.' };
   return tokens.isWord(at, 'where')
     ? { advice: 'A row filter follows the one table that it is for, before any WITH.' }
     : undefined;
 }
 
-function misspelling(tokens: Tokens, at: number): Advice | undefined {
+function misspelling(tokens: Tokens, at: number): SyntaxAdvice | undefined {
   const word = tokens.list[at];
   if (word?.kind !== 'word' || KEYWORDS.includes(word.value)) return undefined;
   const meant = nearest(word.value, KEYWORDS)?.toUpperCase();
   if (!meant) return undefined;
   return {
     advice: `Did you mean ${meant}?`,
-    repairs: [{ title: `Change to ${meant}`, isSafe: false, edits: [{ span: tokens.span(at), text: meant }] }],
+    fixes: [{ title: `Change to ${meant}`, safety: 'unsafe', edits: [{ span: tokens.span(at), text: meant }] }],
   };
 }
 
 /** Takes out the tokens from `first` to `last`, with the space after them. */
-function removal(tokens: Tokens, first: number, last: number): Edit {
+function tokenRemoval(tokens: Tokens, first: number, last: number): Edit {
   return { span: { ...tokens.span(first), end: tokens.span(last + 1).start }, text: '' };
 }

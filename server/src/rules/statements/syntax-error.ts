@@ -24,7 +24,7 @@ CREATE PUBLICATION recent FOR TABLE tickets WHERE (id > 5000);`,
   },
   check: (topology) =>
     refusalsOf(topology, 'syntax').map((refusal) => {
-      const version = topology.deployment.catalogs.get(refusal.site.step.node)?.version;
+      const version = topology.deployment.catalogs.get(refusal.site.execution.node)?.version;
       return toReport({ ...refusal, ...syntaxAdvice(refusal, version) });
     }),
 };

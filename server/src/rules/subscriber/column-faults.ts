@@ -1,17 +1,17 @@
-import type { Coverage } from '../../catalog/membership';
-import type { Table } from '../../catalog/model';
+import type { PublishedTable } from '../../catalog/model/membership';
+import type { Table } from '../../catalog/model/objects';
 import { type Receiver, subscribedReceivers } from '../../replication/receivers';
 import type { Link, Topology } from '../../replication/topology';
 
 /** A receiver whose table the files show. */
-export type Described = Receiver & { link: Link };
+export type KnownReceiver = Receiver & { link: Link };
 
 /** The faults of each described receiver that has any. A column counts once, however many streams reach its table. */
 export function* columnFaults<Fault>(
   topology: Topology,
-  faultsOf: (receiver: Described) => Fault[],
+  faultsOf: (receiver: KnownReceiver) => Fault[],
   columnOf: (fault: Fault) => string,
-): Iterable<{ receiver: Described; source: Coverage; faults: Fault[] }> {
+): Iterable<{ receiver: KnownReceiver; source: PublishedTable; faults: Fault[] }> {
   const reported = new Map<Table, string[]>();
   for (const receiver of topology.derive(subscribedReceivers).filter(isDescribed)) {
     const earlier = reported.get(receiver.target) ?? [];
@@ -23,6 +23,6 @@ export function* columnFaults<Fault>(
   }
 }
 
-function isDescribed(receiver: Receiver): receiver is Described {
+function isDescribed(receiver: Receiver): receiver is KnownReceiver {
   return !receiver.isAssumed && receiver.link !== undefined;
 }

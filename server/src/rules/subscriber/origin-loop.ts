@@ -1,11 +1,12 @@
-import { displayName } from '../../catalog/catalog';
+import { groupBy } from '../../base/collections';
+import { capitalized, listOf } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import { buildFixes, type Remedy } from '../../changes/change';
+import { setSubscriptionOption } from '../../changes/options';
 import { echoedAction, findLoops, forwardsReplicated, type Loop } from '../../replication/loops';
-import { groupBy } from '../../sql/groups';
 import { blame, type Cause, publishedCause } from '../blame';
-import { buildFixes, type Remedy } from '../fixes/change';
-import { setSubscriptionOption } from '../fixes/options';
 import type { Rule } from '../rule';
-import { capitalized, listOf, named, subscriptionObject, subscriptionOf } from '../wording';
+import { named, subscriptionObject, subscriptionOf } from '../wording';
 
 export const originLoop: Rule = {
   id: 'origin-loop',

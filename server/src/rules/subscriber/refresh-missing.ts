@@ -1,15 +1,16 @@
-import { displayName } from '../../catalog/catalog';
-import type { Site } from '../../catalog/model';
-import { mentionsOn } from '../../replication/past';
-import { findLateArrival } from '../../replication/picked-up';
+import { capitalized, listOf } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import type { Site } from '../../catalog/model/objects';
+import { buildFixes } from '../../changes/change';
+import { refreshAll } from '../../changes/refresh';
+import { quoteName } from '../../postgres/quote';
+import { mentionsOn } from '../../replication/history-queries';
+import { findLateArrival } from '../../replication/refresh-state';
 import { publicationsAfterSlot } from '../../replication/slots';
 import type { Link, Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
 import { blame, type Cause } from '../blame';
-import { buildFixes } from '../fixes/change';
-import { refreshAll } from '../fixes/refresh';
 import type { Rule } from '../rule';
-import { capitalized, listOf, subscriptionObject, subscriptionOf } from '../wording';
+import { subscriptionObject, subscriptionOf } from '../wording';
 import { lacksTarget } from './subscriber-missing-table';
 
 export const refreshMissing: Rule = {
@@ -55,11 +56,11 @@ ALTER SUBSCRIPTION everything REFRESH PUBLICATION;`,
       const isDormant = enabled === false && (pickedUp ? pickedUp.length === 0 : !refreshed);
       if (isDormant) continue;
       const tooLate = publicationsAfterSlot(link);
-      const late = link.streams.flatMap((stream) => {
-        const isOtherMistake = lacksTarget(stream) || stream.sources.every((s) => tooLate.includes(s.publication));
-        const site = isOtherMistake ? undefined : findLateArrival(topology, stream);
+      const late = link.flows.flatMap((flow) => {
+        const isOtherMistake = lacksTarget(flow) || flow.sources.every((s) => tooLate.includes(s.publication));
+        const site = isOtherMistake ? undefined : findLateArrival(topology, flow);
         if (!site) return [];
-        const name = displayName(stream.table);
+        const name = displayName(flow.table);
         return { name, site, message: `${name} reaches the subscription from here on` };
       });
       const [first, ...others] = late;
@@ -86,10 +87,10 @@ function subscriptionCauses(topology: Topology, { subscription, home }: Link): C
   if (subscription.refreshed)
     return [{ site: subscription.refreshed, message: 'The subscription last fetches its tables here' }];
   let enabled: Site | undefined;
-  for (const step of mentionsOn(topology, home).subscriptions.get(subscription.name) ?? []) {
-    const { command } = step.statement;
+  for (const execution of mentionsOn(topology, home).subscriptions.get(subscription.name) ?? []) {
+    const { command } = execution.statement;
     if (command.kind === 'subscription' && command.verb === 'enable')
-      enabled = { step, span: command.subscription.span };
+      enabled = { execution, span: command.subscription.span };
   }
   return [{ site: enabled, message: 'The subscription is enabled here' }];
 }

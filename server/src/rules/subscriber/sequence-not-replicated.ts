@@ -1,11 +1,12 @@
-import { displayName, findColumn } from '../../catalog/catalog';
-import type { Column, Table } from '../../catalog/model';
-import { groupBy } from '../../sql/groups';
+import { groupBy } from '../../base/collections';
+import { listOf } from '../../base/wording';
+import { displayName, findColumn } from '../../catalog/model/catalog';
+import type { Column, Table } from '../../catalog/model/objects';
+import { quoteName } from '../../postgres/quote';
 import { columnsSent } from '../../replication/receivers';
-import type { Stream } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
+import type { TableFlow } from '../../replication/topology';
 import type { Rule } from '../rule';
-import { listOf, subscriptionObject } from '../wording';
+import { subscriptionObject } from '../wording';
 import { lacksTarget } from './subscriber-missing-table';
 
 export const sequenceNotReplicated: Rule = {
@@ -45,11 +46,11 @@ CREATE SUBSCRIPTION support CONNECTION 'host=publisher' PUBLICATION support;`,
   *check(topology) {
     for (const links of groupBy(topology.links, ({ subscriber }) => subscriber).values()) {
       const noted = new Set<Table>();
-      for (const { subscription, streams } of links) {
-        const numbered = streams.flatMap((stream) => {
-          const column = noted.has(stream.table) || lacksTarget(stream) ? undefined : numberedColumn(stream);
-          noted.add(stream.table);
-          return column ? [`${displayName(stream.table)}.${quoteName(column.name)}`] : [];
+      for (const { subscription, flows } of links) {
+        const numbered = flows.flatMap((flow) => {
+          const column = noted.has(flow.table) || lacksTarget(flow) ? undefined : numberedColumn(flow);
+          noted.add(flow.table);
+          return column ? [`${displayName(flow.table)}.${quoteName(column.name)}`] : [];
         });
         if (numbered.length === 0) continue;
         yield {
@@ -64,9 +65,9 @@ CREATE SUBSCRIPTION support CONNECTION 'host=publisher' PUBLICATION support;`,
 };
 
 /** Where the subscriber's table is not shown, it is likely to have the publisher's sequences. */
-function numberedColumn(stream: Stream): Column | undefined {
-  const { target } = stream;
-  return columnsSent(stream).find((column) => {
+function numberedColumn(flow: TableFlow): Column | undefined {
+  const { target } = flow;
+  return columnsSent(flow).find((column) => {
     const filler = (target ? findColumn(target, column.name) : column)?.filler;
     return filler === 'sequence' || filler === 'identity';
   });

@@ -1,16 +1,17 @@
-import { displayName, findColumn, sqlName } from '../../catalog/catalog';
-import { type Column, latest, type Site } from '../../catalog/model';
-import { lossOfColumn, renamedApart, renamesOf } from '../../replication/past';
+import { capitalized, listOf } from '../../base/wording';
+import { displayName, findColumn, sqlName } from '../../catalog/model/catalog';
+import { type Column, latest, type Site } from '../../catalog/model/objects';
+import { buildFixes, type Remedy } from '../../changes/change';
+import { acceptColumns } from '../../changes/columns';
+import { onSubscriber, whereOf } from '../../changes/subscriber';
+import { quoteName } from '../../postgres/quote';
+import { lossOfColumn, renamedApart, renamesOf } from '../../replication/history-queries';
 import { columnsSent } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
-import { quoteName } from '../../sql/quote';
 import { blame, type Cause, createdCause, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
-import { buildFixes, type Remedy } from '../fixes/change';
-import { acceptColumns } from '../fixes/columns';
-import { onSubscriber, whereOf } from '../fixes/subscriber';
 import type { Rule } from '../rule';
-import { capitalized, listOf, named, subscriptionOf, tableObject } from '../wording';
-import { columnFaults, type Described } from './column-faults';
+import { named, subscriptionOf, tableObject } from '../wording';
+import { columnFaults, type KnownReceiver } from './column-faults';
 
 export const subscriberMissingColumn: Rule = {
   id: 'subscriber-missing-column',
@@ -67,13 +68,13 @@ CREATE SUBSCRIPTION events CONNECTION 'host=publisher' PUBLICATION events;`,
   },
 };
 
-function missingColumns(receiver: Described): Column[] {
+function missingColumns(receiver: KnownReceiver): Column[] {
   const { target } = receiver;
   const own = new Map(target.columns.map((column) => [column.name, column]));
   return columnsSent(receiver).filter(({ name }) => (own.has(name) ? own.get(name)?.generated : target.columnsKnown));
 }
 
-/** After a rename, a new column would leave the old values behind. */
+/** The help text. After a rename it must not suggest a new column, which would leave the old values behind. */
 function adviceFor(renamed: ReadonlyMap<Column, Column>): string {
   return renamed.size > 0
     ? `Rename ${listRenames([...renamed])} on the subscriber, so that the column keeps its values.`
@@ -84,7 +85,7 @@ function listRenames(renamed: readonly [sent: Column, own: Column][]): string {
   return listOf(renamed.map(([sent, own]) => `${quoteName(own.name)} to ${quoteName(sent.name)}`));
 }
 
-function columnCauses(topology: Topology, { table, target }: Described, column: Column): Cause[] {
+function columnCauses(topology: Topology, { table, target }: KnownReceiver, column: Column): Cause[] {
   const name = quoteName(column.name);
   return [
     {
@@ -96,7 +97,7 @@ function columnCauses(topology: Topology, { table, target }: Described, column: 
   ];
 }
 
-function remedies(topology: Topology, receiver: Described, missing: readonly Column[], site: Site): Remedy[] {
+function remedies(topology: Topology, receiver: KnownReceiver, missing: readonly Column[], site: Site): Remedy[] {
   const { target, subscriber, link } = receiver;
   const renamed = target.partitionOf ? [] : [...renamedApart(topology, receiver)];
   const added = missing.filter((column) => !renamed.some(([sent]) => sent === column));
@@ -105,11 +106,11 @@ function remedies(topology: Topology, receiver: Described, missing: readonly Col
   const renames = renamed.map(([sent, own]) => {
     const sql = `ALTER TABLE ${sqlName(target)} RENAME COLUMN ${quoteName(own.name)} TO ${quoteName(sent.name)};`;
     // Later statements may still use the former name.
-    const step = topology.deployment.steps.findLast(
+    const execution = topology.deployment.executions.findLast(
       ({ node, statement: { command } }) =>
         node === subscriber.node && 'table' in command && command.table.name === target.name,
     );
-    const lastUse = step && subscriber === link.home ? { step, span: step.statement.span } : undefined;
+    const lastUse = execution && subscriber === link.home ? { execution, span: execution.statement.span } : undefined;
     return onSubscriber(receiver, sql, site, [own.changed, lastUse]);
   });
   const steps = [

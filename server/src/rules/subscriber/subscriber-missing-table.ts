@@ -1,12 +1,13 @@
-import { displayName } from '../../catalog/catalog';
-import { eventsOf, mentionsOn } from '../../replication/past';
-import { groupBy } from '../../sql/groups';
-import type { Stream } from '../../replication/topology';
+import { groupBy } from '../../base/collections';
+import { capitalized } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import { buildFixes } from '../../changes/change';
+import { missingTableRemedies } from '../../changes/missing-table';
+import { eventsOf, mentionsOn } from '../../replication/history-queries';
+import type { TableFlow } from '../../replication/topology';
 import { blame, type Cause, fetchAfter, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
-import { buildFixes } from '../fixes/change';
-import { missingTableRemedies } from '../fixes/missing-table';
 import type { Rule } from '../rule';
-import { capitalized, subscriptionOf, tableObject } from '../wording';
+import { subscriptionOf, tableObject } from '../wording';
 
 export const subscriberMissingTable: Rule = {
   id: 'subscriber-missing-table',
@@ -44,9 +45,9 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
   },
 
   *check(topology) {
-    for (const ofNode of groupBy(topology.streams.filter(lacksTarget), ({ link }) => link.subscriber).values()) {
-      for (const streams of groupBy(ofNode, ({ table }) => table).values()) {
-        const [{ link, table, target, sources }] = streams;
+    for (const ofNode of groupBy(topology.flows.filter(lacksTarget), ({ link }) => link.subscriber).values()) {
+      for (const flows of groupBy(ofNode, ({ table }) => table).values()) {
+        const [{ link, table, target, sources }] = flows;
         const [source] = sources;
         if (!source) continue;
         const removed = mentionsOn(topology, link.home).removals.get(table.name)?.at(-1);
@@ -67,7 +68,7 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
           help: `Replication sends no DDL. Give the subscriber a table of the same schema and name${viaRoot}.`,
           related,
           object: tableObject(table),
-          fixes: () => buildFixes(topology, missingTableRemedies(topology, streams, site, removed), refused?.step),
+          fixes: () => buildFixes(topology, missingTableRemedies(topology, flows, site, removed), refused?.execution),
         };
       }
     }
@@ -75,7 +76,7 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
 };
 
 /** Whether the subscriber is known to have no table to apply the stream to. */
-export function lacksTarget({ link, publisher, table, target }: Stream): boolean {
+export function lacksTarget({ link, publisher, table, target }: TableFlow): boolean {
   if (link.home === publisher) return false;
   return target ? target.kind !== 'table' : link.subscriber.lacksTable(table.schema.name, table.name);
 }

@@ -1,21 +1,22 @@
-import { displayName, sqlName } from '../../catalog/catalog';
-import type { Column, ColumnType, Site, StoredExpression } from '../../catalog/model';
-import { keyColumnsOf, writeBlocksOf } from '../../catalog/write-check';
+import { capitalized } from '../../base/wording';
+import { displayName, sqlName } from '../../catalog/model/catalog';
+import type { Column, ColumnType, Site, StoredExpression } from '../../catalog/model/objects';
+import { keyColumnsOf, writeBlocksOf } from '../../catalog/model/write-check';
+import { buildFixes, type Remedy } from '../../changes/change';
+import { hasType } from '../../changes/columns';
+import { setSubscriptionOption } from '../../changes/options';
+import { onSubscriber, whereOf } from '../../changes/subscriber';
+import { quoteName } from '../../postgres/quote';
 import { differInBinary, fillsItself, isNarrower, isNullable, typeSql } from '../../replication/column-types';
-import { renamedApart } from '../../replication/past';
+import { renamedApart } from '../../replication/history-queries';
 import { sendsOldRows } from '../../replication/published';
 import { columnsSent, sentTest } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
 import { type Expr, nodesOf } from '../../sql/expression';
-import { quoteName } from '../../sql/quote';
 import { blame, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
-import { buildFixes, type Remedy } from '../fixes/change';
-import { hasType } from '../fixes/columns';
-import { setSubscriptionOption } from '../fixes/options';
-import { onSubscriber, whereOf } from '../fixes/subscriber';
 import type { Rule } from '../rule';
-import { capitalized, subscriptionOf, tableObject } from '../wording';
-import { columnFaults, type Described } from './column-faults';
+import { subscriptionOf, tableObject } from '../wording';
+import { columnFaults, type KnownReceiver } from './column-faults';
 
 export const subscriberRejectsRows: Rule = {
   id: 'subscriber-rejects-rows',
@@ -51,7 +52,7 @@ CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
   },
 
   *check(topology) {
-    const clashes = (receiver: Described): Clash[] => clashesOf(topology, receiver);
+    const clashes = (receiver: KnownReceiver): Clash[] => clashesOf(topology, receiver);
     for (const { receiver, source, faults } of columnFaults(topology, clashes, ({ own }) => own.name)) {
       const { link, target } = receiver;
       for (const clash of faults) {
@@ -89,7 +90,7 @@ interface Clash {
   readonly sent: Column | undefined;
 }
 
-function clashesOf(topology: Topology, receiver: Described): Clash[] {
+function clashesOf(topology: Topology, receiver: KnownReceiver): Clash[] {
   const sentByName = new Map(columnsSent(receiver).map((column) => [column.name, column]));
   const isSent = sentTest(receiver);
   const isBinary = receiver.link.subscription.options.binary?.value === 'true';
@@ -110,7 +111,7 @@ function clashesOf(topology: Topology, receiver: Described): Clash[] {
 }
 
 /** A column is also unsent after a rename on one side, or when a list leaves out the key. Other rules report those. */
-function isOtherMistake(topology: Topology, receiver: Described, own: Column): boolean {
+function isOtherMistake(topology: Topology, receiver: KnownReceiver, own: Column): boolean {
   const blocks = receiver.leaves
     .filter(sendsOldRows)
     .flatMap((leaf) => writeBlocksOf(leaf, receiver.publisher.version));
@@ -122,7 +123,7 @@ function isOtherMistake(topology: Topology, receiver: Described, own: Column): b
 
 /** Whether a CHECK on the publisher, or else every filter, has a node that passes the test. */
 function isConstrained(
-  { table, sources }: Described,
+  { table, sources }: KnownReceiver,
   column: Column,
   test: (node: Expr, isColumn: (operand: Expr | undefined) => boolean) => boolean,
 ): boolean {
@@ -136,7 +137,7 @@ function isConstrained(
   return table.checks.some(has) || sources.every(({ filter }) => has(filter));
 }
 
-function mayBeBounded(receiver: Described, column: Column): boolean {
+function mayBeBounded(receiver: KnownReceiver, column: Column): boolean {
   return isConstrained(receiver, column, (node, isColumn) => {
     if (node.kind === 'between' || node.kind === 'in') return isColumn(node.operand);
     if (node.kind === 'quantified') return isColumn(node.left);
@@ -148,7 +149,7 @@ function mayBeBounded(receiver: Described, column: Column): boolean {
   });
 }
 
-function mayExcludeNull(receiver: Described, column: Column): boolean {
+function mayExcludeNull(receiver: KnownReceiver, column: Column): boolean {
   // A CHECK lets NULL pass, and a filter that reads the column hardly ever does.
   const isFiltered = receiver.sources.every(({ filter }) => filter && [...filter.columns.values()].includes(column));
   return (
@@ -183,7 +184,7 @@ function wordsFor({ kind, own, sent }: Clash): { when: string; reason: string; h
   }
 }
 
-function remedies(receiver: Described, { kind, own, sent }: Clash, site: Site): Remedy[] {
+function remedies(receiver: KnownReceiver, { kind, own, sent }: Clash, site: Site): Remedy[] {
   const { target, subscriber, link } = receiver;
   const alter = (title: string, actions: string[]): Remedy => {
     const sql = `ALTER TABLE ${sqlName(target)} ${actions.map((a) => `ALTER COLUMN ${quoteName(own.name)} ${a}`).join(', ')};`;

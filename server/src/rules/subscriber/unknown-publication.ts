@@ -1,13 +1,14 @@
 import { distance } from 'fastest-levenshtein';
-import type { Catalog } from '../../catalog/catalog';
-import { latest, type Publication, runsBefore, type Site } from '../../catalog/model';
+import { capitalized } from '../../base/wording';
+import type { Catalog } from '../../catalog/model/catalog';
+import { latest, type Publication, runsBefore, type Site } from '../../catalog/model/objects';
+import { buildFixes, type Change, laterIfOrdered, type Remedy } from '../../changes/change';
+import { quoteName } from '../../postgres/quote';
 import type { Link, Topology } from '../../replication/topology';
 import { hasPlaceholder } from '../../sql/placeholders';
-import { quoteName } from '../../sql/quote';
 import { blame } from '../blame';
-import { buildFixes, type Change, laterIfOrdered, type Remedy } from '../fixes/change';
 import type { Rule } from '../rule';
-import { capitalized, subscriptionObject, subscriptionOf } from '../wording';
+import { subscriptionObject, subscriptionOf } from '../wording';
 
 export const unknownPublication: Rule = {
   id: 'unknown-publication',
@@ -112,7 +113,7 @@ function remedies(link: Link, name: string, taken: Site, meant: Publication | un
       : [];
   }
   if (!subscription.publicationsKnown) return [];
-  const isRewritable = !taken.step.statement.isDynamic && !runsBefore(taken, meant.named);
+  const isRewritable = !taken.execution.statement.isDynamic && !runsBefore(taken, meant.named);
   const inPlace = isRewritable ? [{ span: taken.span, text: quoteName(meant.name) }] : undefined;
   const change = { ...alter(`SET PUBLICATION ${[...others, meant.name].map(quoteName).join(', ')}`), inPlace };
   return [{ title: `Subscribe to ${quoteName(meant.name)}`, safety: 'unsafe', changes: [change] }];

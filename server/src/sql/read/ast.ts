@@ -1,12 +1,12 @@
 import { hasSqlDetails, type Node, parseSync, type RangeVar, type TypeName as TypeNameNode } from 'libpg-query';
+import { checkStatementSize, tooDeep } from '../../base/limits';
 import type { QualifiedName } from '../command';
 import type { TypeName } from '../expression';
-import { checkStatementSize, tooDeep } from '../limits';
 import type { Tokens } from './tokens';
 
 export interface ParseError {
   error: string;
-  /** In UTF-16 units; undefined where the grammar names no place. */
+  /** The error's place in UTF-16 units; undefined where the grammar names none. */
   offset: number | undefined;
 }
 

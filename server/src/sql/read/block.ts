@@ -1,8 +1,8 @@
+import { Fragment } from '../../base/fragment';
+import { LIMITS, tooDeep } from '../../base/limits';
 import type { Block, BlockStep, Statement } from '../command';
 import type { Expr } from '../expression';
-import { Fragment } from '../fragment';
 import { isName, isSymbol } from '../lexer';
-import { LIMITS, tooDeep } from '../limits';
 import type { Tokens } from './tokens';
 
 /** How a body's SQL is read. Passed in, since that SQL can hold further bodies. */
@@ -53,12 +53,12 @@ class BlockReader {
   steps(): BlockStep[] {
     if (++this.#depth > LIMITS.nesting) throw tooDeep();
     const steps: BlockStep[] = [];
-    while (this.#hasMore() && !this.tokens.isWord(this.#at, ...ENDS_STEPS)) steps.push(...this.#step());
+    while (this.#hasMore() && !this.tokens.isWord(this.#at, ...ENDS_STEPS)) steps.push(...this.#startExecution());
     this.#depth--;
     return steps;
   }
 
-  #step(): BlockStep[] {
+  #startExecution(): BlockStep[] {
     const { tokens } = this;
     this.#skipLabel();
     if (tokens.isWord(this.#at, 'declare', 'begin')) return [{ kind: 'block', block: this.block() }];

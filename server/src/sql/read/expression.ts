@@ -1,8 +1,8 @@
 import type { A_Const, A_Expr, FuncCall, Node, SubLink } from 'libpg-query';
+import { LIMITS, tooDeep } from '../../base/limits';
+import type { Span } from '../../base/source';
 import type { CallForm, Expr, OtherSyntax } from '../expression';
-import { LIMITS, tooDeep } from '../limits';
 import { hasPlaceholder } from '../placeholders';
-import type { Span } from '../source';
 import { as, dotted, each, endOfType, findAll, INTERVAL_WORDS, readType, strings } from './ast';
 import type { Tokens } from './tokens';
 
@@ -64,12 +64,12 @@ class ExpressionReader {
     return index;
   }
 
-  /** Takes in the token at a location, and gives its index. */
+  /** Extends the current expression's range to the token at a location, and gives that token's index. */
   #start(location: number | undefined): number {
     return location === -1 ? -1 : this.#cover(this.tokens.atByte(location));
   }
 
-  /** Takes in `name(...)`, `name[...]` or a bare bracket. */
+  /** Extends the current expression's range over `name(...)`, `name[...]` or a bare bracket. */
   #bracketed(location: number | undefined): void {
     const start = this.#start(location);
     if (start < 0) return;

@@ -1,5 +1,5 @@
+import { Fragment } from '../../base/fragment';
 import type { Block, Command } from '../command';
-import { Fragment } from '../fragment';
 import { isName } from '../lexer';
 import { type Parsers, readBlock, readSqlBody } from './block';
 import { Tokens } from './tokens';

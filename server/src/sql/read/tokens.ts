@@ -1,9 +1,9 @@
+import type { Fragment } from '../../base/fragment';
+import { lastAtOrBefore } from '../../base/search';
+import type { Span } from '../../base/source';
+import { truncateName } from '../../postgres/names';
 import type { Name, QualifiedName } from '../command';
-import type { Fragment } from '../fragment';
 import { isName, isSymbol, isWord, type Token, tokenize } from '../lexer';
-import { truncateName } from '../names';
-import { lastAtOrBefore } from '../search';
-import type { Span } from '../source';
 
 /** A statement's tokens, addressed by index. The parser tells where a node starts; these tell where it ends. */
 export class Tokens {

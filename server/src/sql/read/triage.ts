@@ -1,6 +1,6 @@
+import type { Fragment } from '../../base/fragment';
+import { LIMITS } from '../../base/limits';
 import { type Command, OTHER_READ, OTHER_WRITE } from '../command';
-import type { Fragment } from '../fragment';
-import { LIMITS } from '../limits';
 import type { Parsers } from './block';
 import { readDo, readRoutine } from './routine';
 import { Tokens } from './tokens';

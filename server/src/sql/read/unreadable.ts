@@ -1,6 +1,6 @@
+import { nearest } from '../../base/spelling';
+import { mayHoldSecret } from '../../postgres/secrets';
 import type { Unreadable } from '../command';
-import { mayHoldSecret } from '../secrets';
-import { nearest } from '../spelling';
 import type { ParseError } from './ast';
 import type { Tokens } from './tokens';
 

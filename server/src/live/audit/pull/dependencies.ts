@@ -1,4 +1,4 @@
-import { appendTo } from '../../../sql/groups';
+import { appendTo } from '../../../base/collections';
 import type { CatalogRows, Key } from './rows';
 
 export const relationKey = (oid: number): Key => `pg_class:${oid}`;
@@ -63,7 +63,7 @@ export interface Definition {
   readonly key: Key;
   readonly sql: string;
   readonly needs: readonly Key[];
-  /** Neighbours with the same value have no blank line between them. */
+  /** Adjacent definitions with the same paragraph have no blank line between them. */
   readonly paragraph: string;
 }
 

@@ -1,15 +1,17 @@
-import { groupBy } from '../../../sql/groups';
+import { groupBy } from '../../../base/collections';
+import { quoteLiteral, quoteName } from '../../../postgres/quote';
 import { isSymbol, tokenize } from '../../../sql/lexer';
-import { quoteLiteral, quoteName } from '../../../sql/quote';
-import type { ListingRow, PublicationRow } from './rows';
+import type { PublicationRow, PublicationTableRow } from './rows';
 import { columnList, type PulledSchema, type Relation } from './schema';
 import { tidy } from './tidy';
 
 /** One paragraph for each publication, with a statement for each member. */
 export function definePublications(schema: PulledSchema): string[] {
-  const listings = groupBy(schema.rows.listings, ({ relation }) => relation);
+  const publicationTables = groupBy(schema.rows.publicationTables, ({ relation }) => relation);
   const members = groupBy(
-    [...schema.relations.values()].flatMap((table) => (listings.get(table.oid) ?? []).map((row) => ({ table, row }))),
+    [...schema.relations.values()].flatMap((table) =>
+      (publicationTables.get(table.oid) ?? []).map((row) => ({ table, row })),
+    ),
     ({ row }) => row.publication,
   );
   return schema.rows.publications.map((publication) => {
@@ -32,7 +34,7 @@ function createPublication({ name, allTables, actions, viaRoot, generatedColumns
   return `CREATE PUBLICATION ${quoteName(name)}${tail};`;
 }
 
-function tableItem(table: Relation, { columns, filterSql }: ListingRow): string {
+function tableItem(table: Relation, { columns, filterSql }: PublicationTableRow): string {
   const list = columns ? ` ${columnList(table, columns)}` : '';
   return `ONLY ${table.sqlName}${list}${filterSql === null ? '' : ` WHERE ${parenthesized(tidy(filterSql))}`}`;
 }

@@ -89,7 +89,7 @@ export function publications(version: number): string {
     FROM pg_publication p ORDER BY pubname`;
 }
 
-export function listings(version: number): string {
+export function publicationTables(version: number): string {
   return `
     SELECT prpubid AS publication, prrelid AS relation,
       ${version >= 15 ? 'to_json(prattrs::int2[])' : 'NULL'} AS columns,

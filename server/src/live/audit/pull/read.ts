@@ -64,7 +64,7 @@ async function readRows(session: Session): Promise<CatalogRows> {
     columns: await session.query(QUERIES.COLUMNS),
     constraints: await session.query(QUERIES.CONSTRAINTS),
     indexes: await session.query(QUERIES.indexes(version)),
-    listings: await session.query(QUERIES.listings(version)),
+    publicationTables: await session.query(QUERIES.publicationTables(version)),
     supports: await session.query(SUPPORTS),
     inheritance: await session.query(QUERIES.INHERITANCE),
     dependencies: await session.query(QUERIES.DEPENDENCIES),
@@ -88,7 +88,7 @@ async function isStale({ rows, needed, dependencies }: PulledSchema, session: Se
       ...rows.columns.filter(({ generated }) => generated !== ''),
       ...rows.constraints.filter(({ kind }) => kind === 'c'),
       ...rows.indexes.filter(({ definitionSql }) => definitionSql !== null),
-      ...rows.listings.filter(({ filterSql }) => filterSql !== null),
+      ...rows.publicationTables.filter(({ filterSql }) => filterSql !== null),
     ].map(({ relation }) => relation),
   ];
   const values = [[...new Set(relations)], oidsIn('pg_type', needed), oidsIn('pg_proc', needed)];

@@ -13,7 +13,7 @@ export interface CatalogRows {
   readonly supports: readonly SupportRow[];
   readonly dependencies: readonly DependencyRow[];
   readonly publications: readonly PublicationRow[];
-  readonly listings: readonly ListingRow[];
+  readonly publicationTables: readonly PublicationTableRow[];
   readonly subscriptions: readonly SubscriptionRow[];
   readonly pickedUp: readonly PickedUpRow[];
 }
@@ -91,7 +91,7 @@ interface InheritanceRow {
 /** Something that a table can depend on: an extension, a type, a function and the like. */
 interface SupportRow {
   readonly key: Key;
-  /** Its kind's place in the script. */
+  /** The place of the object's kind in the script. */
   readonly rank: number;
   /** Whether to write it even if nothing depends on it. */
   readonly isWanted: boolean;
@@ -119,7 +119,7 @@ export interface PublicationRow {
   readonly schemas: readonly string[];
 }
 
-export interface ListingRow {
+export interface PublicationTableRow {
   readonly publication: number;
   readonly relation: number;
   readonly columns: readonly number[] | null;

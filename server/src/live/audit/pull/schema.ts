@@ -1,5 +1,5 @@
-import { groupBy } from '../../../sql/groups';
-import { quoteName, quoteQualified } from '../../../sql/quote';
+import { groupBy } from '../../../base/collections';
+import { quoteName, quoteQualified } from '../../../postgres/quote';
 import { Dependencies, relationKey } from './dependencies';
 import type { CatalogRows, ColumnRow, ConstraintRow, IndexRow, Key, RelationRow } from './rows';
 
@@ -14,7 +14,7 @@ export interface Relation extends RelationRow {
 
 /** The catalog rows of one database, joined. */
 export class PulledSchema {
-  /** By oid, in the order of their names. */
+  /** The relations by oid, in the order of their names. */
   readonly relations: ReadonlyMap<number, Relation>;
   readonly dependencies: Dependencies;
   /** The relations, the types, and all that they depend on. */

@@ -1,5 +1,5 @@
-import { groupBy } from '../../../sql/groups';
-import { quoteName } from '../../../sql/quote';
+import { groupBy } from '../../../base/collections';
+import { quoteName } from '../../../postgres/quote';
 import { type Definition, inDependencyOrder } from './dependencies';
 import { definePublications } from './publications';
 import { isTable, type PulledSchema, type Relation } from './schema';
@@ -57,7 +57,7 @@ function defineSupports({ rows, needed, dependencies }: PulledSchema): Definitio
     }));
 }
 
-/** Of a sequence or a view only the name matters: a default may use it, and no subscription can write to it. */
+/** An empty sequence or view. Only its name matters: a default may use it, and no subscription can write to it. */
 function defineStandIn({ key, kind, sqlName }: Relation, schema: PulledSchema): Definition[] {
   const { dependencies, needed } = schema;
   const isExtensions = dependencies.extensionOf(key) !== undefined;

@@ -1,4 +1,4 @@
-import { quoteLiteral, quoteName } from '../../../sql/quote';
+import { quoteLiteral, quoteName } from '../../../postgres/quote';
 import type { PulledSubscription, Snapshot } from './snapshot';
 
 /** By subscription, the node that it reads, or null for a server that is not in the document. */

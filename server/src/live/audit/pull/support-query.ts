@@ -175,7 +175,7 @@ const DOMAIN_CHECK: Support = {
   definition: `format('ALTER DOMAIN %s ADD CONSTRAINT %I %s;', o.contypid::regtype, o.conname, pg_get_constraintdef(o.oid))`,
 };
 
-/** In the order of the script, as far as dependencies allow. */
+/** The kinds of supporting objects, in the order of the script as far as dependencies allow. */
 const KINDS = [
   EXTENSION,
   COLLATION,
@@ -193,7 +193,7 @@ const KINDS = [
   DOMAIN_CHECK,
 ];
 
-/** Leaves out what an extension or another object makes. */
+/** The query for all supporting objects, less those that an extension or another object makes. */
 export const SUPPORTS = KINDS.map(
   ({ catalog, schema, where = 'true', definition, needs = 'NULL::text[]', isWanted = false }, rank) => `
     SELECT '${catalog}:' || o.oid AS key, ${rank} AS rank, ${String(isWanted)} AS "isWanted",

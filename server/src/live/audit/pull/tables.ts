@@ -1,4 +1,4 @@
-import { quoteLiteral, quoteName } from '../../../sql/quote';
+import { quoteLiteral, quoteName } from '../../../postgres/quote';
 import { type Definition, relationKey } from './dependencies';
 import type { ColumnRow, IndexRow, Key } from './rows';
 import { columnList, isPlainNextval, type PulledSchema, type Relation, valueKey } from './schema';
@@ -33,7 +33,7 @@ export function defineTable(table: Relation, schema: PulledSchema): Definition[]
     if (index === primaryKey || (mayExist && index.constraint === 'x')) continue;
     const isConstraint = index.constraint !== null && !mayExist;
     const sql = isConstraint
-      ? addConstraint(table, index.name, keyOf(table, index))
+      ? addConstraint(table, index.name, constraintSql(table, index))
       : createIndex(table, index, mayExist);
     definitions.push(part(relationKey(index.oid), sql));
   }
@@ -83,7 +83,7 @@ function mustStartNotNull(table: Relation, name: string, schema: PulledSchema): 
 
 function createTable(table: Relation, primaryKey: IndexRow | undefined, schema: PulledSchema): string {
   const elements = table.columns.map((column) => defineColumn(table, column, schema));
-  if (primaryKey) elements.push(`CONSTRAINT ${quoteName(primaryKey.name)} ${keyOf(table, primaryKey)}`);
+  if (primaryKey) elements.push(`CONSTRAINT ${quoteName(primaryKey.name)} ${constraintSql(table, primaryKey)}`);
   return statement(
     'CREATE',
     table.kind === 'f' && 'FOREIGN',
@@ -131,7 +131,7 @@ function addConstraint(table: Relation, name: string, definition: string): strin
 }
 
 /** What follows the name of a primary key, unique or exclusion constraint. */
-function keyOf(table: Relation, index: IndexRow): string {
+function constraintSql(table: Relation, index: IndexRow): string {
   if (index.definitionSql !== null) return tidy(index.definitionSql);
   return words(
     index.constraint === 'p' ? 'PRIMARY KEY' : 'UNIQUE',
@@ -166,12 +166,12 @@ function indexedColumns(table: Relation, { columns, keyCount }: IndexRow): strin
   );
 }
 
-type Clause = string | false | null | undefined;
+type OptionalWords = string | false | null | undefined;
 
-function words(...clauses: Clause[]): string {
+function words(...clauses: OptionalWords[]): string {
   return clauses.filter(Boolean).join(' ');
 }
 
-function statement(...clauses: Clause[]): string {
+function statement(...clauses: OptionalWords[]): string {
   return `${words(...clauses)};`;
 }

@@ -1,5 +1,5 @@
+import { quoteLiteral, quoteName } from '../../../postgres/quote';
 import { isName, isSymbol, isWord, type Token, tokenize } from '../../../sql/lexer';
-import { quoteLiteral, quoteName } from '../../../sql/quote';
 
 interface Leaf {
   readonly token: Token | undefined;
@@ -7,13 +7,13 @@ interface Leaf {
   readonly isSpaced: boolean;
 }
 
-interface Group {
+interface BracketedNodes {
   readonly brackets: '()' | '[]';
-  readonly parts: readonly Part[];
+  readonly parts: readonly SyntaxNode[];
   readonly isSpaced: boolean;
 }
 
-type Part = Leaf | Group;
+type SyntaxNode = Leaf | BracketedNodes;
 
 /** Most text needs no change, and a pull has some for every column. */
 const MAY_NEED_TIDYING = /[\p{Cc}\u2028\u2029\\]|\(ARRAY\[| AND | OR /u;
@@ -26,15 +26,15 @@ export function tidy(sql: string): string {
   return MAY_NEED_TIDYING.test(sql) ? print(settle(nest(sql))) : sql;
 }
 
-function nest(sql: string): Part[] {
-  const enclosing: Part[][] = [];
-  let parts: Part[] = [];
+function nest(sql: string): SyntaxNode[] {
+  const enclosing: SyntaxNode[][] = [];
+  let parts: SyntaxNode[] = [];
   let end = 0;
   for (const token of tokenize(sql)) {
     const isSpaced = token.start > end;
     end = token.end;
     if (isSymbol(token, '(') || isSymbol(token, '[')) {
-      const inner: Part[] = [];
+      const inner: SyntaxNode[] = [];
       parts.push({ brackets: token.value === '(' ? '()' : '[]', parts: inner, isSpaced });
       enclosing.push(parts);
       parts = inner;
@@ -49,13 +49,13 @@ function spell(token: Token, written: string): string {
   return token.kind === 'string' ? quoteLiteral(token.value) : quoteName(token.value);
 }
 
-function settle(parts: readonly Part[]): Part[] {
+function settle(parts: readonly SyntaxNode[]): SyntaxNode[] {
   const inner = parts.map((part) => ('parts' in part ? { ...part, parts: settle(part.parts) } : part));
   return flattenFirstOperand(castElements(inner));
 }
 
 /** The parser reads `(a AND b) AND c` as `a AND b AND c`. */
-function flattenFirstOperand(parts: Part[]): Part[] {
+function flattenFirstOperand(parts: SyntaxNode[]): SyntaxNode[] {
   const [first, ...rest] = parts;
   const operator = ['and', 'or'].find((word) => isWord(tokenOf(rest[0]), word));
   const operands = inside(first, '()');
@@ -63,10 +63,10 @@ function flattenFirstOperand(parts: Part[]): Part[] {
 }
 
 /** The parser reads `(ARRAY[a, b])::t[]` as `ARRAY[(a)::t, (b)::t]`. */
-function castElements(parts: Part[]): Part[] {
-  const result: Part[] = [];
+function castElements(parts: SyntaxNode[]): SyntaxNode[] {
+  const result: SyntaxNode[] = [];
   for (let at = 0; at < parts.length; at++) {
-    const part = parts[at] as Part;
+    const part = parts[at] as SyntaxNode;
     const array = inside(part, '()');
     const elements = array?.length === 2 && isWord(tokenOf(array[0]), 'array') ? inside(array[1], '[]') : undefined;
     const end = elements && isSymbol(tokenOf(parts[at + 1]), '::') ? endOfType(parts, at + 2) : at;
@@ -78,13 +78,13 @@ function castElements(parts: Part[]): Part[] {
   return result;
 }
 
-function castArray(elements: readonly Part[], cast: readonly Part[], isSpaced: boolean): Part[] {
-  const items: Part[][] = [[]];
+function castArray(elements: readonly SyntaxNode[], cast: readonly SyntaxNode[], isSpaced: boolean): SyntaxNode[] {
+  const items: SyntaxNode[][] = [[]];
   for (const part of elements) {
     if (isSymbol(tokenOf(part), ',')) items.push([]);
     else items.at(-1)?.push(part);
   }
-  const parts = items.flatMap((item, index): Part[] => {
+  const parts = items.flatMap((item, index): SyntaxNode[] => {
     const row = item.length === 2 && isWord(tokenOf(item[0]), 'array') ? inside(item[1], '[]') : undefined;
     const comma = index > 0 ? [{ token: undefined, text: ',', isSpaced: false }] : [];
     if (row) return [...comma, ...castArray(row, cast, index > 0)];
@@ -97,23 +97,23 @@ function castArray(elements: readonly Part[], cast: readonly Part[], isSpaced: b
 }
 
 /** Skips a type's words, dots and modifiers, as in `timestamp(3) with time zone`. */
-function endOfType(parts: readonly Part[], start: number): number {
-  const isInType = (part: Part | undefined): boolean =>
+function endOfType(parts: readonly SyntaxNode[], start: number): number {
+  const isInType = (part: SyntaxNode | undefined): boolean =>
     part !== undefined && (inside(part, '()') ? !part.isSpaced : isName(tokenOf(part)) || isSymbol(tokenOf(part), '.'));
   let end = start;
   while (isInType(parts[end])) end++;
   return end;
 }
 
-function tokenOf(part: Part | undefined): Token | undefined {
+function tokenOf(part: SyntaxNode | undefined): Token | undefined {
   return part && 'token' in part ? part.token : undefined;
 }
 
-function inside(part: Part | undefined, brackets: Group['brackets']): readonly Part[] | undefined {
+function inside(part: SyntaxNode | undefined, brackets: BracketedNodes['brackets']): readonly SyntaxNode[] | undefined {
   return part && 'parts' in part && part.brackets === brackets ? part.parts : undefined;
 }
 
-function print(parts: readonly Part[]): string {
+function print(parts: readonly SyntaxNode[]): string {
   return parts
     .map((part, index) => {
       const text = 'parts' in part ? part.brackets.charAt(0) + print(part.parts) + part.brackets.charAt(1) : part.text;

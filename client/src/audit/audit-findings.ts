@@ -1,0 +1,28 @@
+import type { Diagnosis } from '../../../server/src/api/diagnosis';
+import { quoteName, quoteQualified } from '../../../server/src/api/language';
+import type { Finding } from '../../../server/src/api/live';
+import type { FindingRow } from '../panel/messages';
+
+const SHOWN_FINDINGS = 5;
+/** The order in which findings are shown, lowest first. */
+const RANKS = { own: { error: 0, warning: 1, info: 4 }, other: { error: 2, warning: 3, info: 5 } };
+
+type StreamNames = Pick<Diagnosis, 'table' | 'publication' | 'subscription' | 'slot'>;
+
+/** The few findings that the panel has room for: notes last, and otherwise the stream's own first. */
+export function findingsBeside(stream: StreamNames | undefined, findings: readonly Finding[]): FindingRow[] {
+  const objects = new Set(stream && objectsOf(stream));
+  const rank = ({ object, severity }: Finding): number =>
+    RANKS[object !== undefined && objects.has(object) ? 'own' : 'other'][severity];
+  return [...findings.entries()]
+    .sort(([, a], [, b]) => rank(a) - rank(b))
+    .slice(0, SHOWN_FINDINGS)
+    .map(([index, { rule, severity, message }]) => ({ index, rule, severity, message }));
+}
+
+function objectsOf({ table, publication, subscription, slot }: StreamNames): string[] {
+  const named = Object.entries({ publication, subscription, slot }).flatMap(([kind, name]) =>
+    name === null ? [] : `${kind} ${quoteName(name)}`,
+  );
+  return table ? [...named, `table ${quoteQualified(table.schema, table.name)}`] : named;
+}

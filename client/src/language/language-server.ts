@@ -1,0 +1,70 @@
+import { commands, EventEmitter, type LogOutputChannel, workspace } from 'vscode';
+import {
+  type ExecuteCommandSignature,
+  LanguageClient,
+  type Location,
+  type Position,
+  State,
+  TransportKind,
+} from 'vscode-languageclient/node';
+import { AUDIT_SCHEME, COMMANDS, type SplitSubject, TreeChangedNotification } from '../../../server/src/api/language';
+import { openSql, showLocations } from '../open';
+
+/** Other schemes, such as git's, show old versions of files, which have no place in the history. */
+export const SQL_DOCUMENTS = ['sql', 'postgres', 'pgsql'].flatMap((language) =>
+  ['file', 'untitled', AUDIT_SCHEME].map((scheme) => ({ language, scheme })),
+);
+
+/** The server's process, which starts when something first needs it. */
+export class LanguageServer {
+  readonly #client: LanguageClient;
+  readonly #treeChanged = new EventEmitter<void>();
+  readonly onDidChangeTree = this.#treeChanged.event;
+
+  constructor(module: string, outputChannel: LogOutputChannel) {
+    this.#client = new LanguageClient(
+      'replint',
+      'Replint',
+      { module, transport: TransportKind.stdio },
+      {
+        documentSelector: SQL_DOCUMENTS,
+        outputChannel,
+        initializationOptions: () => workspace.getConfiguration().get('replint'),
+        middleware: { executeCommand },
+      },
+    );
+    this.#client.onNotification(TreeChangedNotification, () => this.#treeChanged.fire());
+    // A server that has restarted does not know that the view holds a tree.
+    this.#client.onDidChangeState(({ newState }) => {
+      if (newState === State.Running) this.#treeChanged.fire();
+    });
+  }
+
+  async start(): Promise<LanguageClient> {
+    await this.#client.start();
+    return this.#client;
+  }
+
+  async restart(): Promise<void> {
+    await (this.#client.isRunning() ? this.#client.restart() : this.start());
+  }
+
+  async dispose(): Promise<void> {
+    this.#treeChanged.dispose();
+    await this.#client.dispose();
+  }
+}
+
+/** VS Code has better ways to carry out the server's commands than LSP has. */
+function executeCommand(command: string, args: unknown[], next: ExecuteCommandSignature): unknown {
+  switch (command) {
+    case COMMANDS.planSplit:
+      return commands.executeCommand('replint.splitTable', { subject: args[0] as SplitSubject });
+    case COMMANDS.openSql:
+      return openSql(args[0] as string);
+    case COMMANDS.showLocations:
+      return showLocations(args[0] as Location[], args[1] as Position | undefined);
+    default:
+      return next(command, args);
+  }
+}

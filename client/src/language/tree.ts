@@ -1,0 +1,36 @@
+import { type Disposable, ThemeColor, ThemeIcon, TreeItem, TreeItemCollapsibleState, window } from 'vscode';
+import { COMMANDS, type TreeNode, TreeRequest } from '../../../server/src/api/language';
+import type { LanguageServer } from './language-server';
+
+const ICONS = { project: 'folder', node: 'database', publication: 'broadcast', table: 'table', subscription: 'inbox' };
+
+const COLOURS = {
+  error: 'problemsErrorIcon.foreground',
+  warning: 'problemsWarningIcon.foreground',
+  info: 'problemsInfoIcon.foreground',
+};
+
+export function createTreeView(server: LanguageServer): Disposable {
+  return window.createTreeView<TreeNode>('replint.tree', {
+    showCollapseAll: true,
+    treeDataProvider: {
+      onDidChangeTreeData: server.onDidChangeTree,
+      getChildren: async (parent) => parent?.children ?? (await server.start()).sendRequest(TreeRequest),
+      getTreeItem,
+    },
+  });
+}
+
+function getTreeItem({ id, kind, label, description, severity, location, subject, children }: TreeNode): TreeItem {
+  const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
+  const opensAtFirst = kind === 'project' || kind === 'node';
+  const icon = kind === 'problem' ? (severity ?? 'info') : ICONS[kind];
+  const item = new TreeItem(label, children.length === 0 ? None : opensAtFirst ? Expanded : Collapsed);
+  item.id = id;
+  item.description = description;
+  item.tooltip = `${label}\n${description}`.trim();
+  item.iconPath = new ThemeIcon(icon, severity && new ThemeColor(COLOURS[severity]));
+  item.contextValue = subject && 'replint.table';
+  item.command = location && { title: 'Go to the SQL', command: COMMANDS.showLocations, arguments: [[location]] };
+  return item;
+}

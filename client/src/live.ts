@@ -1,0 +1,43 @@
+import { commands, EventEmitter, type ExtensionContext, window } from 'vscode';
+import type { LanguageClient } from 'vscode-languageclient/node';
+import { connectionsView } from './connections/connections-view';
+import { type SavedConnection, SavedConnections } from './connections/saved-connections';
+import type { LiveCommands } from './live-commands';
+import { StatusItem } from './panel/status-item';
+import { reportErrors } from './report-errors';
+
+const COMMANDS = [
+  'openPanel',
+  'addConnection',
+  'watchConnection',
+  'auditConnection',
+  'showDrift',
+  'testConnection',
+  'editConnection',
+  'removeConnection',
+  'openRecording',
+  'openExampleRecording',
+] as const;
+
+/** Registers everything that touches a running server. The code behind it loads with the first command. */
+export function activateLive(context: ExtensionContext, startClient: () => Promise<LanguageClient>): void {
+  const changed = new EventEmitter<undefined>();
+  const saved = new SavedConnections(context.globalState, context.secrets, () => changed.fire(undefined));
+  const status = new StatusItem();
+  let loading: Promise<LiveCommands> | undefined;
+  const load = (): Promise<LiveCommands> =>
+    (loading ??= import('./live-commands').then(
+      ({ LiveCommands }) => new LiveCommands({ context, saved, status, startClient }),
+    ));
+
+  context.subscriptions.push(
+    changed,
+    status,
+    window.registerTreeDataProvider('replint.connections', connectionsView(saved, changed.event)),
+    ...COMMANDS.map((name) =>
+      commands.registerCommand(`replint.${name}`, (row?: SavedConnection) =>
+        reportErrors(async () => (await load())[name](row)),
+      ),
+    ),
+  );
+}

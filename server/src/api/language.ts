@@ -1,0 +1,5 @@
+// What the extension needs to speak with the language server. It loads at activation, so it stays light.
+export * from '../ide/protocol';
+export { quoteName, quoteQualified } from '../postgres/quote';
+export { askAndPlan } from '../split/dialogue';
+export { waysProblem } from '../split/ways';

@@ -1,0 +1,110 @@
+import type { Span } from '../../base/source';
+import type { Name, QualifiedName } from '../../sql/command';
+import type { Catalog } from '../model/catalog';
+import { type Journal, Registry } from '../model/journal';
+import type { ReplayNote } from '../model/notes';
+import type { CatalogObject, Execution, Index, Reference, Schema, Site, Table } from '../model/objects';
+import { addTable } from '../model/tables';
+import type { ReplaySession } from './session';
+
+export const TEMPORARY_SCHEMA = 'pg_temp';
+
+/** What a replay collects beside the catalogs. */
+export interface Log {
+  readonly notes: ReplayNote[];
+  readonly references: Reference[];
+  readonly executions: Execution[];
+  /** Copies in a table that a sibling script defines. */
+  importSiblingTable(name: QualifiedName, scope: Scope): Table | undefined;
+}
+
+/** What one execution of a statement sees: a catalog, through its session's search path. */
+export class Scope {
+  readonly journal: Journal;
+
+  constructor(
+    readonly catalog: Catalog,
+    readonly session: ReplaySession,
+    readonly execution: Execution,
+    readonly log: Log,
+  ) {
+    this.journal = catalog.journal;
+  }
+
+  site(span: Span): Site {
+    return { span, execution: this.execution };
+  }
+
+  refer(name: Name, target: CatalogObject): void {
+    this.log.references.push({ name, execution: this.execution, ...target });
+  }
+
+  /** Whether what a site made must still be there, with no SQL since that could not be followed. */
+  stillHolds(site: Site | undefined): boolean {
+    const { unfollowedRemoval: removal } = this.catalog;
+    return site !== undefined && (!removal || removal.execution.order < site.execution.order);
+  }
+
+  /** The schema of this name, which is taken to exist. */
+  schema(name: string): Schema {
+    let schema = this.catalog.schemas.get(name);
+    if (!schema) {
+      schema = { name, complete: false, tables: new Registry(), indexes: new Registry(), types: new Registry() };
+      this.journal.put(this.catalog.schemas, name, schema);
+    }
+    return schema;
+  }
+
+  /** The schema in which an object of this name would be created. */
+  homeOf({ schema }: { schema: string | undefined }): Schema {
+    const { schemas } = this.catalog;
+    return this.schema(schema ?? this.session.searchPath.find((name) => !schemas.wasRemoved(name)) ?? 'public');
+  }
+
+  /** The first thing that a lookup gives along the search path. */
+  find<Found>(
+    { schema, name }: Pick<QualifiedName, 'schema' | 'name'>,
+    within: (schema: Schema) => Registry<string, Found>,
+  ): Found | undefined {
+    if (schema !== undefined) return this.#findIn(schema, name, within);
+    const path = this.session.lookupPath;
+    let found = this.#findIn(TEMPORARY_SCHEMA, name, within);
+    for (let at = 0, next; found === undefined && (next = path[at]) !== undefined; at++)
+      found = this.#findIn(next, name, within);
+    return found;
+  }
+
+  #findIn<Found>(schema: string, name: string, within: (schema: Schema) => Registry<string, Found>): Found | undefined {
+    const home = this.catalog.schemas.get(schema);
+    return home && within(home).get(name);
+  }
+
+  findTable(name: QualifiedName): Table | undefined {
+    const table = this.find(name, (schema) => schema.tables);
+    if (table) this.refer(name, { kind: 'table', object: table });
+    return table;
+  }
+
+  findIndex(name: QualifiedName): Index | undefined {
+    const index = this.find(name, (schema) => schema.indexes);
+    if (index) this.refer(name, { kind: 'index', object: index });
+    return index;
+  }
+
+  /** The table, which is taken to have been made elsewhere if the files do not show it. Undefined if it cannot exist. */
+  useTable(name: QualifiedName): Table | undefined {
+    const found = this.findTable(name);
+    if (found || this.#lacksTable(name)) return found;
+    const table =
+      this.log.importSiblingTable(name, this) ?? addTable(this.journal, { name: name.name, schema: this.homeOf(name) });
+    this.refer(name, { kind: 'table', object: table });
+    return table;
+  }
+
+  #lacksTable({ schema, name }: QualifiedName): boolean {
+    const path = schema === undefined ? this.session.searchPath : [schema];
+    const { catalog } = this;
+    const wasRemoved = path.some((candidate) => catalog.schemas.get(candidate)?.tables.wasRemoved(name));
+    return wasRemoved || (path.length > 0 && path.every((candidate) => catalog.lacksTable(candidate, name)));
+  }
+}

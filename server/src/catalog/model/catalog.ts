@@ -1,0 +1,79 @@
+import { quoteName, quoteQualified } from '../../postgres/quote';
+import type { Routine } from '../../sql/command';
+import type { CatalogEvent } from './events';
+import { Journal, Registry } from './journal';
+import type { Column, Publication, Schema, Site, Subscription, Table } from './objects';
+
+/** One database as its files leave it. What they do not show may exist all the same. */
+export class Catalog {
+  readonly journal = new Journal();
+  readonly schemas = new Registry<string, Schema>();
+  readonly publications = new Registry<string, Publication>();
+  /** Publications FOR ALL TABLES or for a schema, which reach tables that they do not name. */
+  readonly broadPublications = new Registry<Publication, Publication>();
+  readonly subscriptions = new Registry<string, Subscription>();
+  /** Functions and procedures, by unqualified name. */
+  readonly routines = new Registry<string, Routine>();
+  readonly collations = new Registry<string, string>();
+  readonly extensions = new Registry<string, string>();
+  readonly events: readonly CatalogEvent[] = [];
+  /** A whole catalog, so that what it lacks is absent. */
+  isSnapshot = false;
+  /** The latest SQL that could not be followed and may have made tables or publications. */
+  unfollowed: Site | undefined;
+  /** The latest SQL that could not be followed and may have dropped or renamed something. */
+  unfollowedRemoval: Site | undefined;
+  /** An event trigger may give each new table a key or an identity. */
+  hasTableTrigger = false;
+  /** Schemas that earlier files, a role or the database put on the search path. */
+  pathHints: readonly string[] = [];
+
+  constructor(
+    readonly node: string,
+    /** The major version of PostgreSQL, which may be newer than any that Replint knows. */
+    readonly version: number,
+  ) {}
+
+  table(schema: string, name: string): Table | undefined {
+    return this.schemas.get(schema)?.tables.get(name);
+  }
+
+  tables(): Table[] {
+    return this.schemas.values().flatMap((schema) => schema.tables.values());
+  }
+
+  /** Whether no relation of this name can exist. */
+  lacksTable(schema: string, name: string): boolean {
+    const home = this.schemas.get(schema);
+    if (!home) return this.schemas.wasRemoved(schema) || (this.isSnapshot && !this.unfollowed);
+    if (home.tables.get(name)) return false;
+    return home.tables.wasRemoved(name) || ((home.complete || this.isSnapshot) && !this.unfollowed);
+  }
+
+  lacksPublication(name: string): boolean {
+    if (this.publications.get(name)) return false;
+    return this.publications.wasRemoved(name) || (this.isSnapshot && !this.unfollowed);
+  }
+
+  record(event: CatalogEvent): void {
+    this.journal.push(this.events, event);
+  }
+}
+
+export function findColumn(table: Table, name: string): Column | undefined {
+  return table.columns.find((column) => column.name === name);
+}
+
+/** A table's name for messages: quoted where SQL needs it, and without `public.`. */
+export function displayName(table: Table): string {
+  return table.schema.name === 'public' ? quoteName(table.name) : sqlName(table);
+}
+
+/** A table's name for generated SQL, which cannot count on a search path. */
+export function sqlName(table: Table): string {
+  return quoteQualified(table.schema.name, table.name);
+}
+
+export function columnList(columns: readonly Column[]): string {
+  return columns.map((column) => quoteName(column.name)).join(', ');
+}

@@ -1,0 +1,57 @@
+import type { TextFix } from '../../base/edits';
+import type { Span } from '../../base/source';
+import type { Statement } from '../../sql/command';
+import type { Site, Table } from './objects';
+import type { WriteBlock } from './write-check';
+
+/** What stands even if its transaction rolls back: mistakes in the text. */
+export type ReplayNote =
+  | Refusal
+  | { kind: 'past-limit'; site: Site; problem: string }
+  /** A migration's own UPDATE or DELETE that fails. */
+  | { kind: 'blocked-write'; site: Site; table: Table; action: 'update' | 'delete'; block: WriteBlock }
+  /** The span is the string of a CONNECTION clause; `secret` is the text to cut, where the literal is plain. */
+  | { kind: 'password'; site: Site; secret: Span | undefined };
+
+export type RefusalKind =
+  | 'syntax'
+  | 'version'
+  | 'option'
+  | 'publication'
+  | 'subscription'
+  | 'replica-identity'
+  | 'transaction'
+  | 'slot-after-write'
+  | 'filter';
+
+/** A statement that the server would reject. It changed nothing. */
+export interface Refusal {
+  kind: 'refusal';
+  of: RefusalKind;
+  site: Site;
+  statement: Statement;
+  /** The server's own message, in the words of the node's version. */
+  error: string;
+  /** The server's DETAIL line. */
+  detail?: string;
+  /** What to do about it, as a sentence. */
+  advice?: string;
+  related?: { span: Span; message: string }[];
+  /** Text changes that get the statement accepted, best first. */
+  fixes?: TextFix[];
+}
+
+export type RefusalDetails = Pick<Refusal, 'detail' | 'advice' | 'related' | 'fixes'>;
+
+/** What a command throws. The SQLSTATE's name decides which EXCEPTION handlers catch it. */
+export class Refused extends Error {
+  constructor(
+    readonly of: RefusalKind,
+    readonly condition: string,
+    readonly span: Span,
+    error: string,
+    readonly more: RefusalDetails = {},
+  ) {
+    super(error);
+  }
+}

@@ -1,0 +1,223 @@
+import type { Directive } from '../../project/config/directives';
+import { DEFAULT_NODE } from '../../project/layout/roles';
+import type { History, Plan, Script, Section } from '../../project/plan';
+import { type Log, TEMPORARY_SCHEMA } from '../commands/scope';
+import { ReplaySession } from '../commands/session';
+import { Catalog } from '../model/catalog';
+import type { Deployment } from '../model/deployment';
+import { Journal, Registry } from '../model/journal';
+import type { Reference } from '../model/objects';
+import { Databases, serverOf } from './databases';
+import { Executor } from './executor';
+import { importSiblingTable } from './sibling-tables';
+
+/** How far everything had got before a script ran. */
+interface Checkpoint {
+  readonly script: Script;
+  readonly lastId: number;
+  readonly notes: number;
+  readonly references: number;
+  readonly steps: number;
+  /** The mark of each journal that existed by then. */
+  readonly marks: readonly number[];
+  readonly nodes: number;
+}
+
+/** Replays a plan's scripts, and after an edit only those from the edited one on. */
+export class Replay implements Deployment {
+  readonly catalogs = new Map<string, Catalog>();
+  readonly impliedSubscribers = new Map<string, Catalog>();
+  readonly notes: Log['notes'] = [];
+  readonly references: Reference[] = [];
+  readonly executions: Log['executions'] = [];
+  /** Whether the result depends on the plan's sibling scripts. */
+  hasAskedSiblings = false;
+
+  readonly #log: Log;
+  readonly #checkpoints: Checkpoint[] = [];
+  readonly #journal = new Journal();
+  readonly #journals = [this.#journal];
+  readonly #databases = new Databases(this.#journal);
+  /** The history that first ran on each node. */
+  readonly #firstHistories = new Registry<string, History>();
+  #versions = new Map<string, number>();
+
+  constructor(
+    readonly plan: Plan,
+    private lastId = 0,
+  ) {
+    const { notes, references, executions } = this;
+    this.#log = {
+      notes,
+      references,
+      executions,
+      importSiblingTable: (name, scope) => {
+        this.hasAskedSiblings ||= plan.siblingScripts.length > 1;
+        const others = plan.siblingScripts.filter(
+          (script) => !plan.histories.some(({ scripts }) => scripts.includes(script)),
+        );
+        return importSiblingTable(name, scope, others, (script) => this.#catalogsOfSibling(script));
+      },
+    };
+  }
+
+  /** Catches up with the plan's scripts. `fromStart` replays even those that have not changed. */
+  update(fromStart: boolean): void {
+    const { histories } = this.plan;
+    const scripts = histories.flatMap((history) => history.scripts);
+    const versions = versionsInDirectives(scripts);
+    const isStale = fromStart || JSON.stringify([...versions]) !== JSON.stringify([...this.#versions]);
+    this.#versions = versions;
+    const edited = isStale ? 0 : scripts.findIndex((script, at) => this.#checkpoints[at]?.script !== script);
+    if (edited < 0) return;
+    this.#rewindTo(edited);
+    let index = 0;
+    for (const history of histories) {
+      for (const script of history.scripts) {
+        if (index >= edited) this.#runScript(script, history);
+        index++;
+      }
+    }
+  }
+
+  #checkpoint(script: Script): void {
+    this.#checkpoints.push({
+      script,
+      lastId: this.lastId,
+      notes: this.notes.length,
+      references: this.references.length,
+      steps: this.executions.length,
+      marks: this.#journals.map(({ mark }) => mark),
+      nodes: this.catalogs.size,
+    });
+  }
+
+  #rewindTo(index: number): void {
+    const checkpoint = this.#checkpoints[index];
+    if (!checkpoint) return;
+    this.#checkpoints.length = index;
+    this.lastId = checkpoint.lastId;
+    this.notes.length = checkpoint.notes;
+    this.references.length = checkpoint.references;
+    this.executions.length = checkpoint.steps;
+    // Cached filters still point into a discarded catalog, and would keep all that it holds alive.
+    for (const [at, journal] of this.#journals.entries()) journal.undoTo(checkpoint.marks[at] ?? 0);
+    this.#journals.length = checkpoint.marks.length;
+    for (const node of [...this.catalogs.keys()].slice(checkpoint.nodes)) {
+      this.catalogs.delete(node);
+      this.impliedSubscribers.delete(node);
+    }
+  }
+
+  #catalog(node: string): Catalog {
+    let catalog = this.catalogs.get(node);
+    if (!catalog) {
+      const server = serverOf(node);
+      catalog = new Catalog(node, this.#versions.get(server) ?? this.plan.options.versionOf(server));
+      this.catalogs.set(node, catalog);
+      const impliedSubscriber = new Catalog(node, catalog.version);
+      this.impliedSubscribers.set(node, impliedSubscriber);
+      this.#journals.push(catalog.journal, impliedSubscriber.journal);
+    }
+    return catalog;
+  }
+
+  #runScript(script: Script, history: History): void {
+    this.#checkpoint(script);
+    const start = history.otherNodes.get(script.file.path) ?? history.node;
+    const executors = new Map<string, Executor>();
+    // A file that spans databases is run by hand, whatever tool owns its folder.
+    const spansNodes =
+      script.directives.length > 1 &&
+      new Set(script.directives.flatMap((directive) => (directive.kind === 'node' ? [directive.node] : []))).size > 1;
+    let node = start;
+    let section: Section | undefined;
+    let branches = 0;
+
+    const executor = (): Executor => {
+      let current = executors.get(node);
+      if (!current) {
+        const session = new ReplaySession(this.#catalog(node), () => ++this.lastId);
+        if (section?.wrapped && !spansNodes) session.restart('tool');
+        const impliedSubscriber =
+          script.traits.createsSubscription && !script.traits.namesItsNodes
+            ? this.impliedSubscribers.get(node)
+            : undefined;
+        current = new Executor(session, { history, log: this.#log, impliedSubscriber, nextId: () => ++this.lastId });
+        executors.set(node, current);
+        if (!this.#firstHistories.get(node)) this.#journal.put(this.#firstHistories, node, history);
+      }
+      return current;
+    };
+    for (const entry of script.entries) {
+      if (entry.kind === 'branch') branches = Math.max(0, branches + (entry.opens ? 1 : -1));
+      else if (entry.kind === 'section') {
+        if (entry.node ?? section?.node) node = entry.node ?? start;
+        section = entry;
+        for (const { session } of executors.values())
+          session.restart(entry.wrapped && !spansNodes ? 'tool' : undefined);
+      } else if (entry.kind === 'directive') {
+        if (entry.directive.kind === 'node') node = entry.directive.node;
+        this.#follow(entry.directive, node);
+      } else if (entry.command.kind === 'connect') {
+        node = this.#databases.connect(node, entry.command.database, executors.has(node));
+        executors.delete(node);
+      } else {
+        const current = executor();
+        const { command } = entry;
+        if (command.kind === 'create-database')
+          this.#databases.create(node, command.database, (name) => this.catalogs.has(name));
+        // Another history on this node may in truth run later, or never.
+        const isUncertain =
+          branches > 0 || section?.isConditional === true || this.#firstHistories.get(node) !== history;
+        current.runOutermost(entry, isUncertain);
+      }
+    }
+    for (const {
+      session: { catalog },
+    } of executors.values())
+      catalog.journal.forget(catalog.schemas, TEMPORARY_SCHEMA);
+  }
+
+  #follow(directive: Directive, node: string): void {
+    if (directive.kind !== 'node' && directive.kind !== 'snapshot' && directive.kind !== 'subscription') return;
+    const catalog = this.#catalog(node);
+    const { journal } = catalog;
+    if (directive.kind === 'snapshot') journal.set(catalog, 'isSnapshot', true);
+    const subscription = directive.kind === 'subscription' ? catalog.subscriptions.get(directive.name) : undefined;
+    if (directive.kind !== 'subscription' || !subscription) return;
+    journal.set(subscription, 'enabled', directive.enabled);
+    journal.set(subscription, 'pickedUp', directive.tables);
+    journal.set(subscription, 'publisherNode', directive.publisher);
+    journal.set(subscription, 'refreshed', subscription.created);
+  }
+
+  #catalogsOfSibling(script: Script): readonly Catalog[] {
+    let catalogs = siblingCatalogs.get(script);
+    if (!catalogs) {
+      const history = {
+        node: DEFAULT_NODE,
+        otherNodes: new Map(),
+        folder: undefined,
+        tool: undefined,
+        scripts: [script],
+      };
+      // A sibling's statements count as earlier than any of the importing script's.
+      const replay = new Replay({ ...this.plan, histories: [history], siblingScripts: [] }, -(2 ** 30));
+      replay.update(true);
+      siblingCatalogs.set(script, (catalogs = [...replay.catalogs.values()]));
+    }
+    return catalogs;
+  }
+}
+
+const siblingCatalogs = new WeakMap<Script, readonly Catalog[]>();
+
+function versionsInDirectives(scripts: readonly Script[]): Map<string, number> {
+  const directives = scripts.filter(({ traits }) => traits.namesItsNodes).flatMap((script) => script.directives);
+  return new Map(
+    directives.flatMap((directive) =>
+      directive.kind === 'node' && directive.version ? [[directive.node, directive.version]] : [],
+    ),
+  );
+}

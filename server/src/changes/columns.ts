@@ -1,0 +1,63 @@
+import { type Catalog, findColumn, sqlName } from '../catalog/model/catalog';
+import type { Column, ColumnType, Publication, Site, Table } from '../catalog/model/objects';
+import { quoteName } from '../postgres/quote';
+import { isBuiltin, typeSql } from '../replication/column-types';
+import { lossOfColumn } from '../replication/history-queries';
+import { type Receiver, receivers } from '../replication/receivers';
+import type { Topology } from '../replication/topology';
+import type { Change } from './change';
+import { onSubscriber } from './subscriber';
+
+/** Whether a column of this type can be made on the subscriber, as far as its files show. */
+export function hasType(subscriber: Catalog, type: ColumnType | undefined): type is ColumnType {
+  const definition = type?.definition;
+  if (!definition) return type !== undefined && isBuiltin(type);
+  return subscriber.schemas.get(definition.schema.name)?.types.get(definition.name) !== undefined;
+}
+
+/** Lets the subscriber's table take these columns of the publisher. Undefined where that is not mechanical. */
+export function acceptColumns(
+  topology: Topology,
+  receiver: Receiver,
+  columns: readonly Column[],
+  site: Site,
+): Change[] | undefined {
+  const { target, subscriber } = receiver;
+  const actions: string[] = [];
+  const needs = [target.created];
+  for (const { name, type } of columns) {
+    const own = findColumn(target, name);
+    if (own ? !own.generated : !target.columnsKnown) continue;
+    if (target.partitionOf || own?.generated?.storage === 'virtual') return undefined;
+    if (own) actions.push(`ALTER COLUMN ${quoteName(name)} DROP EXPRESSION`);
+    else if (hasType(subscriber, type)) actions.push(`ADD COLUMN ${quoteName(name)} ${typeSql(type)}`);
+    else return undefined;
+    needs.push(own?.changed, lossOfColumn(topology, target, name));
+  }
+  const sql = `ALTER TABLE ${sqlName(target)} ${actions.join(', ')};`;
+  return actions.length === 0 ? [] : [onSubscriber(receiver, sql, site, needs)];
+}
+
+/**
+ * What the described subscribers of a publication need before it sends more columns of a table, and words for the
+ * title. Undefined where that is not mechanical, or where another of their publications would then disagree.
+ */
+export function prepareSubscribers(
+  topology: Topology,
+  publications: readonly Publication[],
+  table: Table,
+  columns: readonly Column[],
+  site: Site,
+): { changes: Change[]; note: string } | undefined {
+  const isChanged = ({ publication }: { publication: Publication }): boolean => publications.includes(publication);
+  const readers = (topology.derive(receivers).get(table) ?? []).filter(({ sources }) => sources.some(isChanged));
+  if (readers.some(({ link, sources }) => link && !sources.every(isChanged))) return undefined;
+  const described = new Map(readers.filter(({ isAssumed }) => !isAssumed).map((each) => [each.target, each]));
+  const steps = [...described.values()].map((reader) => acceptColumns(topology, reader, columns, site));
+  if (steps.includes(undefined)) return undefined;
+  const changes = steps.flatMap((step) => step ?? []);
+  const pronoun = columns.length === 1 ? 'it' : 'them';
+  const unseen =
+    columns.length > 0 && readers.some(({ isAssumed }) => isAssumed) ? ` (subscribers need ${pronoun} first)` : '';
+  return { changes, note: changes.length > 0 ? `, and let the subscriber take ${pronoun}` : unseen };
+}

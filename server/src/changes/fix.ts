@@ -1,0 +1,12 @@
+import type { TextFix } from '../base/edits';
+
+/** A fix's `edits` are empty where it can only be a new migration. */
+export interface Fix extends TextFix {
+  /** The same change for databases on which the files have already run, in the order in which to run it. */
+  readonly migration?: readonly NodeSql[];
+}
+
+export interface NodeSql {
+  readonly node: string;
+  readonly sql: string;
+}

@@ -1,0 +1,16 @@
+import { quoteLiteral } from '../postgres/quote';
+import { doStatement } from './plpgsql';
+
+/** For the publisher: blocks until the slot's reader has confirmed all that was written before. It can be repeated. */
+export function awaitSlot(slot: string): string {
+  return doStatement(`DECLARE
+  written pg_lsn := pg_current_wal_insert_lsn();
+  confirmed pg_lsn;
+BEGIN
+  LOOP
+    SELECT confirmed_flush_lsn INTO STRICT confirmed FROM pg_replication_slots WHERE slot_name = ${quoteLiteral(slot)};
+    EXIT WHEN confirmed >= written;
+    PERFORM pg_sleep(0.1);
+  END LOOP;
+END`);
+}

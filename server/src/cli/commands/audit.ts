@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { publisherFlag, refuseUnknownOption, subscriberFlag } from '../connections';
+import { configFlag, formatFlag, maxWarningsFlag } from '../flags';
+import type { AuditOptions } from '../online/audit';
+
+export function addAuditCommand(program: Command): void {
+  program
+    .command('audit')
+    .description('run the rules on live databases, and compare those with the migrations')
+    .argument('[paths...]', 'migration folders or files, to report drift from them too')
+    .addOption(publisherFlag())
+    .addOption(subscriberFlag())
+    .addOption(configFlag())
+    .addOption(formatFlag())
+    .addOption(maxWarningsFlag())
+    .option('--write-migration', 'add a migration that records the drift')
+    .allowUnknownOption()
+    .action(async (paths: string[], options: AuditOptions, command: Command) => {
+      refuseUnknownOption(command);
+      const { audit } = await import('../online');
+      await audit(paths, options);
+    });
+}

@@ -1,0 +1,87 @@
+import { buffer } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import { plural } from '../../base/wording';
+import { compareWith } from '../../disk/since';
+import { isSupportFile } from '../../project/layout/files';
+import type { Finding } from '../../review/finding';
+import type { Settings } from '../../review/workspace';
+import { fixFiles, writeFixed } from '../fix-files';
+import { configFlag, formatFlag, maxWarningsFlag, pgVersionFlag } from '../flags';
+import { openProject } from '../open-project';
+import { printReport, type ReportOptions } from '../report';
+import { print, stderr } from '../streams';
+
+interface CheckOptions extends ReportOptions {
+  pgVersion?: number;
+  config?: string;
+  fix?: boolean;
+  assumePublished?: string[];
+  since?: string;
+}
+
+const STDIN = '<stdin>';
+const WHAT_IS_READ = ' (Replint reads .sql, .pgsql and .psql files that git does not ignore)';
+
+export function addCheckCommand(program: Command): void {
+  program
+    .command('check')
+    .description('review SQL files and migration folders')
+    .argument('[paths...]', 'files or folders, or - for standard input (default: the current folder)')
+    .addOption(pgVersionFlag())
+    .addOption(configFlag())
+    .addOption(formatFlag())
+    .option('--fix', 'apply the fixes that change nothing but the fault')
+    .addOption(maxWarningsFlag())
+    .option(
+      '--assume-published <glob>',
+      'tables that are published outside the files, such as "public.*"; may be repeated',
+      (glob: string, earlier?: string[]) => [...(earlier ?? []), glob],
+    )
+    .option('--since <git-ref>', 'replay everything, and report only what the changes since this commit caused')
+    .action(check);
+}
+
+async function check(written: string[], options: CheckOptions): Promise<void> {
+  const readsStdin = written.includes('-');
+  const printsSql = readsStdin && options.fix === true;
+  if (printsSql && options.format !== 'text')
+    throw new Error('--fix prints the fixed standard input, so it cannot go with another --format');
+  const paths = written.length > 0 ? written.filter((path) => path !== '-') : ['.'];
+  const settings: Settings = {
+    pgVersion: options.pgVersion,
+    configPath: options.config,
+    assumePublished: options.assumePublished,
+  };
+  const project = await openProject(paths, settings);
+  const { workspace } = project;
+  const isSelected = (path: string): boolean => path === STDIN || project.isSelected(path);
+
+  const input = readsStdin ? await buffer(process.stdin) : undefined;
+  if (input) workspace.setFile(STDIN, input.toString());
+  const onlyNew = options.since === undefined ? undefined : compareWith(options.since, paths, workspace, settings);
+  const currentFindings = (): Finding[] => {
+    const findings = workspace.review().findings;
+    return (onlyNew?.(findings) ?? findings).filter(
+      ({ span, related }) =>
+        isSelected(span.file.path) || (onlyNew && related.some((other) => isSelected(other.span.file.path))),
+    );
+  };
+
+  const failures = [...project.failures];
+  if (options.fix) {
+    const fixed = fixFiles(workspace, currentFindings, isSelected, new Map(input && [[STDIN, input]]));
+    if (input) print(fixed.get(STDIN) ?? input);
+    fixed.delete(STDIN);
+    failures.push(...writeFixed(fixed, workspace));
+  }
+  failures.push(...workspace.review().failures.filter(({ path }) => project.bearsOnSelection(path) || path === STDIN));
+  const files = workspace
+    .paths()
+    .filter((path) => isSelected(path) && !isSupportFile(path) && path !== options.config && !workspace.excludes(path));
+  const subject = plural(files.length, 'SQL file') + (files.length === 0 ? WHAT_IS_READ : '');
+  printReport(
+    { findings: currentFindings(), failures, subject },
+    options,
+    printsSql ? (text) => stderr().write(text) : print,
+  );
+}

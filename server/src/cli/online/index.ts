@@ -1,0 +1,4 @@
+// What the commands that connect to servers run. It is a bundle of its own, so that `check` starts without reading it.
+export { pull } from '../../live/audit/pull';
+export { audit } from './audit';
+export { diagnose } from './diagnose';

@@ -1,0 +1,115 @@
+import { formatShare } from '../../base/units';
+import { type Diagnosis, type Point, type ProcessProfile, VERDICTS } from '../diagnosis';
+import type { Probe, Sample } from '../samples';
+import { judgeBlocked } from './blocked';
+import { judgeCopy } from './copy';
+import { figuresOf, pointOf } from './figures';
+import { judgeFlow } from './flow';
+import { judgeLost } from './lost';
+import { pairsIn, readingsOf } from './pairing';
+import { applyProfile, senderProfile } from './profile';
+import { secondsOf } from './readings';
+import { judgeStopped } from './stopped';
+import type { Judgement, Stream } from './stream';
+
+/** Shares of wait events mean little before this many seconds. */
+const WARM_UP_SECONDS = 3;
+/** The time after which a failing worker has usually tried again. */
+const GUESS_SECONDS = 6;
+
+export interface Classified {
+  readonly diagnosis: Diagnosis;
+  readonly point: Point;
+  readonly isWarmingUp: boolean;
+}
+
+/** A pure function from an unbroken run of samples to a verdict on each stream, made from the last `windowSeconds`. */
+export function classify(samples: readonly Sample[], windowSeconds: number, probes: readonly Probe[]): Classified[] {
+  const window = samples.slice(-windowSeconds - 1);
+  return pairsIn(window).flatMap((pair) => {
+    const readings = readingsOf(window, pair);
+    const now = readings.at(-1);
+    if (!now) return [];
+    const stream: Stream = {
+      readings,
+      now,
+      history: () => readingsOf(samples, pair),
+      seconds: secondsOf(readings),
+      walsender: senderProfile(readings),
+      applyWorker: applyProfile(readings),
+      probe: probes.find(({ slot }) => slot === pair.slot),
+    };
+    const judgement = judgeIfReady(stream, windowSeconds) ?? WARMING_UP;
+    const isWarmingUp = judgement === WARMING_UP;
+    return [{ diagnosis: diagnose(pair.key, stream, judgement), point: pointOf(readings.slice(-2), now), isWarmingUp }];
+  });
+}
+
+const WARMING_UP: Judgement = { verdict: 'unknown', confidence: 'low', summary: 'Collecting the first samples.' };
+
+function judgeIfReady(stream: Stream, windowSeconds: number): Judgement | undefined {
+  const lost = judgeLost(stream);
+  if (lost) return lost;
+  const isYoungerThan = (seconds: number): boolean => stream.readings.length - 1 < Math.min(seconds, windowSeconds);
+  if (isYoungerThan(WARM_UP_SECONDS)) return undefined;
+  const judgement = judge(stream);
+  // A guess can wait for the next few samples, which may well settle it.
+  return judgement.confidence === 'low' && isYoungerThan(GUESS_SECONDS) ? undefined : judgement;
+}
+
+/** What stops a stream comes before what slows it. LSN gaps never name the slow stage; wait events and CPU do. */
+function judge(stream: Stream): Judgement {
+  return judgeBlocked(stream) ?? judgeStopped(stream) ?? judgeCopy(stream) ?? judgeFlow(stream);
+}
+
+function diagnose(key: string, stream: Stream, judgement: Judgement): Diagnosis {
+  const { now, readings, walsender, applyWorker } = stream;
+  const { verdict, summary, confidence } = judgement;
+  const alternatives = (judgement.alternatives ?? []).slice(0, now.slot && now.subscription ? 2 : undefined);
+  const present = <T>(items: readonly (T | false | undefined)[] = []): T[] => items.filter((item): item is T => !!item);
+  return {
+    key,
+    slot: now.slot?.name ?? null,
+    subscription: now.subscription?.name ?? null,
+    verdict,
+    severity: judgement.severity ?? VERDICTS[verdict].severity,
+    summary,
+    stage: judgement.stage ?? VERDICTS[verdict].stage,
+    confidence:
+      confidence === 'high' && (alternatives.length > 0 || readings.length <= WARM_UP_SECONDS) ? 'medium' : confidence,
+    alternatives,
+    evidence: present([
+      ...(judgement.evidence ?? []),
+      describeProcess('Walsender', walsender),
+      describeProcess('Apply worker', applyWorker),
+    ]),
+    advice: present(judgement.advice),
+    willNotHelp: present(judgement.willNotHelp),
+    splitHelps: judgement.splitHelps ?? false,
+    figures: figuresOf(readings, now, verdict === 'healthy'),
+    walsender,
+    applyWorker,
+    table: judgement.table ?? null,
+    publication: judgement.publication ?? null,
+  };
+}
+
+function describeProcess(name: string, profile: ProcessProfile | null): string | undefined {
+  if (!profile) return undefined;
+  const words: Readonly<Partial<Record<string, string>>> = {
+    running: 'running',
+    absent: 'not there',
+    hidden: 'hidden from this role',
+  };
+  const waits = profile.waits
+    .filter(({ share }, index) => index === 0 || (index < 4 && share >= 0.03))
+    .map(
+      ({ event, kind, share }) =>
+        `${words[kind] ?? `in ${event}`}${kind === 'idle' ? ' (idle)' : ''} ${formatShare(share)}`,
+    );
+  const cpu =
+    profile.cpu === null
+      ? ''
+      : `; CPU ${formatShare(profile.cpu)} of a core, waiting for a core ${formatShare(profile.runQueue ?? 0)}`;
+  return `${name}: ${waits.join(', ')}${cpu}.`;
+}

@@ -1,0 +1,108 @@
+import type { Blocker, CopyProgress, Figures, Point } from '../diagnosis';
+import type { Process } from '../samples';
+import {
+  confirmedLsn,
+  consecutivePairs,
+  lagOf,
+  rate,
+  type Reading,
+  receivedLsn,
+  secondsOf,
+  sentLsn,
+  sum,
+  walLsn,
+} from './readings';
+import { isSameTable } from './stream';
+
+/** Other databases' WAL and messages in flight make a little lag on any stream. */
+export const LAG_TOLERANCE = 64 * 1024;
+
+export function figuresOf(readings: readonly Reading[], now: Reading, isHealthy: boolean): Figures {
+  const { publisher, slot, subscription } = now;
+  const point = pointOf(readings, now);
+  const { trend, catchUpSeconds } = trendOf(point, isHealthy);
+  return {
+    lagBytes: point.lagBytes,
+    walRate: point.walRate,
+    drainRate: point.drainRate,
+    trend,
+    catchUpSeconds,
+    retainedBytes: publisher && slot?.restartLsn ? Math.max(0, publisher.walLsn - slot.restartLsn) : null,
+    slotLostSeconds: isHealthy ? null : secondsUntilLost(now, point),
+    spillBytes: slot?.spillBytes ?? null,
+    spillRate: rate(readings, (reading) => reading.slot?.spillBytes),
+    streamBytes: slot?.streamBytes ?? null,
+    streamRate: rate(readings, (reading) => reading.slot?.streamBytes),
+    applyErrors: subscription?.applyErrors ?? null,
+    syncErrors: subscription?.syncErrors ?? null,
+    conflicts: subscription?.conflicts ? sum(Object.values(subscription.conflicts)) : null,
+    copies: copiesOf(now),
+    blockers: blockersOf([...(subscription?.workers ?? []), ...[slot, ...now.syncSlots].map((one) => one?.sender)]),
+  };
+}
+
+export function pointOf(readings: readonly Reading[], now: Reading): Point {
+  return { lagBytes: lagOf(now), walRate: rate(readings, walLsn), drainRate: drainRate(readings) };
+}
+
+/**
+ * A busy subscriber may confirm nothing for many seconds, so this follows what it has taken in, else what a walsender
+ * with a backlog has sent. A new walsender or worker goes over old ground first, which is no progress.
+ */
+function drainRate(readings: readonly Reading[]): number | null {
+  const seconds = secondsOf(readings);
+  if (seconds === 0) return null;
+  const backlogged = readings.filter(
+    (reading) => (sentLsn(reading) ?? Infinity) + LAG_TOLERANCE < (walLsn(reading) ?? 0),
+  );
+  const gauges = [receivedLsn, ...(backlogged.length * 2 > readings.length ? [sentLsn] : []), confirmedLsn];
+  const drained = consecutivePairs(readings).map(([before, after]) => {
+    const confirmed = confirmedLsn(before) ?? 0;
+    const gauge = gauges.find((candidate) => candidate(before) && candidate(after));
+    return gauge && Math.max(0, (gauge(after) ?? 0) - Math.max(gauge(before) ?? 0, confirmed));
+  });
+  const known = drained.filter((bytes) => bytes !== undefined);
+  return known.length > 0 ? sum(known) / seconds : null;
+}
+
+function trendOf(
+  { lagBytes, walRate, drainRate }: Point,
+  isHealthy: boolean,
+): Pick<Figures, 'trend' | 'catchUpSeconds'> {
+  if (lagBytes === null || walRate === null || drainRate === null) return { trend: null, catchUpSeconds: null };
+  if (isHealthy || lagBytes === 0) return { trend: 'caught up', catchUpSeconds: null };
+  const gain = drainRate - walRate;
+  if (Math.abs(gain) <= walRate * 0.05) return { trend: 'steady', catchUpSeconds: null };
+  return gain > 0
+    ? { trend: 'catching up', catchUpSeconds: lagBytes / gain }
+    : { trend: 'falling behind', catchUpSeconds: null };
+}
+
+function secondsUntilLost({ slot }: Reading, { walRate, drainRate }: Point): number | null {
+  const loss = (walRate ?? 0) - (drainRate ?? 0);
+  return typeof slot?.safeWalBytes === 'number' && loss > 0 ? Math.max(0, slot.safeWalBytes) / loss : null;
+}
+
+function copiesOf({ slot, syncSlots, subscription }: Reading): CopyProgress[] {
+  const sent = [slot, ...syncSlots].flatMap((one) => one?.sender?.copy ?? []);
+  if (!subscription)
+    return sent.flatMap(({ table, ...counts }) => (table ? [{ table, state: 'copying', ...counts }] : []));
+  return subscription.unready.map(({ oid, table, state }) => {
+    const worker = subscription.workers.find(({ tableOid }) => tableOid === oid);
+    return {
+      table,
+      state: ['f', 's'].includes(state) ? 'catching up' : worker ? 'copying' : 'waiting',
+      rows: worker?.copy?.rows ?? null,
+      bytes: worker?.copy?.bytes ?? null,
+      totalRows: sent.find((copy) => copy.table && isSameTable(copy.table, table))?.totalRows ?? null,
+    };
+  });
+}
+
+/** Leaves out the processes' waits for each other, which are how parallel apply works. */
+export function blockersOf(processes: readonly (Process | null | undefined)[]): Blocker[] {
+  const blockers = new Map(processes.flatMap((process) => process?.blockers ?? []).map((one) => [one.pid, one]));
+  return [...blockers.values()].filter(({ pid }) => !processes.some((process) => process?.pid === pid));
+}
+
+export const NO_FIGURES: Figures = figuresOf([], { time: 0, syncSlots: [] }, false);

@@ -1,0 +1,80 @@
+// What Replint adds to LSP. The server and the VS Code client both import this, so it holds no code of either.
+import {
+  type Diagnostic,
+  type Location,
+  NotificationType0,
+  RequestType,
+  RequestType0,
+} from 'vscode-languageserver-protocol';
+import type { NodeSql } from '../changes/fix';
+import type { Side } from '../postgres/sides';
+import type { NewMigration } from '../project/tools/tools';
+import type { SplitResult, SplitTarget } from '../split/request';
+import type { LocateQuery, TreeItem } from './results';
+
+/** The URI scheme of a pulled catalog: a read-only script of its own. */
+export const AUDIT_SCHEME = 'replint-audit';
+
+/** The kind of the code action that applies a file's safe fixes. */
+export const FIX_ALL = 'source.fixAll.replint';
+
+/** Commands that code actions and lenses carry. The server runs them, unless the client has a better way. */
+export const COMMANDS = {
+  /** Takes a `SplitSubject`. Asks for the number of ways and opens the script. */
+  planSplit: 'replint.planSplit',
+  /** Takes SQL text, and opens it for a person to run. */
+  openSql: 'replint.openSql',
+  /** Takes a list of locations, and maybe the position in the active document at which to list them. */
+  showLocations: 'replint.showLocations',
+} as const;
+
+/** A fix's migration as one script, for a person to run. */
+export function migrationScript(migration: readonly NodeSql[]): string {
+  return migration.map(({ node, sql }) => `-- replint-node ${node}\n${sql.trimEnd()}\n`).join('\n');
+}
+
+export type LocateParams = LocateQuery;
+
+/** Sent by the live panel, to link a verdict with the migration line behind it. Looks in files only. */
+export const LocateRequest = new RequestType<LocateParams, Location | null, void>('replint/locate');
+
+export interface SplitSubject extends Omit<SplitTarget, 'path'> {
+  /** A document of the table's project, where the workspace holds several. */
+  uri?: string;
+  /** The subscription that has the table now, and its slot, for when the files do not show them. */
+  subscription?: string;
+  slot?: string;
+  /** The subscriber's node, where the files leave a choice. */
+  to?: string;
+}
+
+/** Writes the script that spreads a table over several subscriptions. */
+export const SplitRequest = new RequestType<SplitSubject & { ways: number }, SplitResult, void>('replint/split');
+
+export interface TreeNode extends Pick<TreeItem, 'id' | 'kind' | 'label' | 'description' | 'severity'> {
+  location?: Location;
+  /** What to split, on a table's node. */
+  subject?: SplitSubject;
+  children: TreeNode[];
+}
+
+/** The nodes, publications, tables and subscriptions that the files leave behind, with their problems. */
+export const TreeRequest = new RequestType0<TreeNode[], void>('replint/tree');
+
+/** Sent by the server once after each `replint/tree`, when that answer may be out of date. */
+export const TreeChangedNotification = new NotificationType0('replint/treeChanged');
+
+export interface DriftParams {
+  /** The open document that holds the audited catalogs, in which each side is a node. */
+  uri: string;
+  sides: Side[];
+}
+
+export interface DriftResult {
+  differences: { object: string; message: string; uri: string; diagnostic: Diagnostic }[];
+  /** The files that would record the differences, or the reason why there is no place for them. */
+  migration: { files: NewMigration[] } | { problem: string };
+}
+
+/** Compares pulled catalogs with the workspace's migrations as the editor shows them, saved or not. */
+export const DriftRequest = new RequestType<DriftParams, DriftResult | { problem: string }, void>('replint/drift');

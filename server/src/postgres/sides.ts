@@ -1,0 +1,2 @@
+export const SIDES = ['publisher', 'subscriber'] as const;
+export type Side = (typeof SIDES)[number];

@@ -1,0 +1,135 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { formatBytes, formatDuration } from '../../server/src/base/units';
+import { cpuHelperSql } from '../../server/src/diagnosis/cpu-helper';
+import { VERDICTS } from '../../server/src/diagnosis/diagnosis';
+import { readRecording, writeRecording } from '../../server/src/diagnosis/recording';
+import { jsonReport } from '../../server/src/diagnosis/report/json';
+import { markdownReport } from '../../server/src/diagnosis/report/markdown';
+import { textReport } from '../../server/src/diagnosis/report/text';
+import { conclude } from '../../server/src/diagnosis/tracker';
+import { stored, takesOf } from '../live/stored';
+import { runCli, tempProject } from '../support/cli';
+
+const EXAMPLE = 'examples/recordings/example.replint-recording';
+const plain = (width = Infinity) => ({ width, paint: (_, text: string) => text });
+
+describe('a recording', () => {
+  const recording = takesOf('apply-blocked').postgres;
+  const text = writeRecording(recording);
+
+  test('reads back the same, also with a byte-order mark and CRLF', () => {
+    expect(readRecording(`\uFEFF${text.replaceAll('\n', '\r\n')}`)).toEqual(recording);
+  });
+
+  test.each([
+    ['', 'not valid JSON'],
+    [text.slice(0, 2000), 'cut short'],
+    ['{"streams":[]}', 'not a Replint recording'],
+    [text.replace('"version":1,', '"version":2,'), 'format version 2'],
+    [text.replace('"looks":', '"looked":'), 'damaged at samples.0.publisher.looks'],
+  ])('is refused with a reason (%#)', (damaged, reason) => expect(() => readRecording(damaged)).toThrow(reason));
+
+  test('with any values changed is either refused or reported on', () => {
+    const texts = stored(18).map(({ takes }) => writeRecording(takes.postgres));
+    const value = fc.constantFrom('0', '-1', '1e300', '0.5', 'null', '""', '"constructor"', '[]', '{}', 'true');
+    let reported = 0;
+    fc.assert(
+      fc.property(
+        fc.constantFrom(...texts),
+        fc.nat(),
+        value,
+        fc.boolean(),
+        (original, at, replacement, isEverywhere) => {
+          const fields = [...original.matchAll(/("[\w:]+":)("[^"]*"|[\w.-]+)/g)];
+          const { 0: field, 1: key, index } = fields[at % fields.length]!;
+          const changed = isEverywhere
+            ? original.replace(new RegExp(`${key}("[^"]*"|[\\w.-]+)`, 'g'), key + replacement)
+            : original.slice(0, index) + key + replacement + original.slice(index + field.length);
+          let parsed;
+          try {
+            parsed = readRecording(changed);
+          } catch (error) {
+            expect(error.message).toMatch(/^This (is not a Replint )?recording/);
+            return;
+          }
+          const tick = conclude(parsed);
+          expect(textReport(tick, plain()) + markdownReport(tick) + jsonReport(tick)).not.toMatch(/NaN|undefined/);
+          reported++;
+        },
+      ),
+      { numRuns: 400 },
+    );
+    expect(reported).toBeGreaterThan(50);
+  });
+});
+
+test('names from a server stay text in every report', () => {
+  const hostile = JSON.stringify('x\u001b[2J\n# <img src=y> ``` [a](b) |').slice(1, -1);
+  const text = writeRecording(takesOf('apply-seq-scan').postgres).replaceAll('apply_seq_scan', hostile);
+  const blocked = writeRecording(takesOf('apply-blocked').postgres).replaceAll('nightly report', hostile);
+  for (const tick of [text, blocked].map((one) => conclude(readRecording(one)))) {
+    expect(textReport(tick, plain())).not.toContain('\u001b');
+    const prose = markdownReport(tick).replace(/^ {2}(`{3,})sql\n[^]*?\n {2}\1$/gm, '');
+    expect(prose).toContain('\\<img src=y\\> \\`\\`\\` \\[a\\](b) \\|');
+    expect(prose).not.toMatch(/[^\\]<img|^# <|```/m);
+  }
+});
+
+test('prose is wrapped to the terminal, and SQL is not', () => {
+  const lines = textReport(conclude(readRecording(readFileSync(EXAMPLE, 'utf8'))), plain(90)).split('\n');
+  expect(lines.filter((line) => line.length > 90)).toEqual([expect.stringMatching(/^ {6}ALTER PUBLICATION/)]);
+});
+
+test('no line break parts a number from its unit', () => {
+  const tick = conclude(readRecording(readFileSync(EXAMPLE, 'utf8')));
+  for (let width = 60; width <= 110; width++) expect(textReport(tick, plain(width))).not.toMatch(/\d\n +([kM]?B|s)\b/);
+});
+
+test('figures are rounded as people read them', () => {
+  expect([0, 1023, 1024, 10_239, 1024 ** 2 - 1, 5.5 * 1024 ** 3].map(formatBytes).join()).toBe(
+    '0 B,1023 B,1.0 kB,10 kB,1.0 MB,5.5 GB',
+  );
+  expect([59, 600, 36_000, 864_000].map(formatDuration).join()).toBe('59 s,10 min,10 h,10 days');
+});
+
+describe('replint diagnose', () => {
+  test('prints the documented JSON, worst first, and exits with 1', () => {
+    const { status, stdout, stderr } = runCli(['diagnose', '--replay', EXAMPLE, '--format', 'json']);
+    const { streams } = JSON.parse(stdout);
+    expect([status, stderr, streams[0].verdict, streams.at(-1).verdict]).toEqual([1, '', 'walsender-error', 'healthy']);
+    expect(Object.keys(streams[0]).join()).toBe(
+      'slot,subscription,verdict,confidence,alternatives,evidence,advice,lagBytes',
+    );
+    expect(streams[0].advice).toContainEqual(expect.stringMatching(/^Will not help: /));
+  });
+
+  // None of these gets as far as connecting.
+  const server = ['--publisher', 'postgresql://ann:SECRET@127.0.0.1:port/db'];
+  test.each([
+    [[], 'Give --publisher URL'],
+    [['postgresql://ann:SECRET@db'], 'after --publisher or --subscriber'],
+    [['--publsher=postgresql://ann:SECRET@db'], "unknown option '--publsher'"],
+    [server, 'the port is not a number'],
+    [[...server, '--subscriber', ' '], 'is empty'],
+    [[...server, '--duration', '0'], 'above 0'],
+    [[...server, '--duration', '1e9'], 'at most 3600'],
+    [[...server, '--record', 'missing/file'], 'cannot record to missing/file: no such file or directory\n'],
+    [[...server, '--replay', 'notes.txt'], 'cannot be used with'],
+    [['--subscriber', server[1], '--probe'], '--probe needs --publisher'],
+    [['--replay', 'notes.txt'], 'cannot replay notes.txt: This is not a Replint recording'],
+  ])('refuses %j', (args, reason) => {
+    const { status, stdout, stderr } = runCli(['diagnose', ...args], { cwd: tempProject({ 'notes.txt': 'SECRET' }) });
+    expect([status, stdout]).toEqual([2, '']);
+    expect(stderr).toContain(reason);
+    expect(stderr).not.toContain('SECRET');
+  });
+});
+
+test('the manual lists every verdict, and the set-up SQL that Replint offers', () => {
+  const manual = readFileSync(join('docs', 'diagnose.md'), 'utf8');
+  for (const verdict of Object.keys(VERDICTS)) expect(manual).toContain(`| \`${verdict}\``);
+  expect(manual).toContain(cpuHelperSql('watcher'));
+});
