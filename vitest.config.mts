@@ -3,7 +3,8 @@ import { defineConfig } from 'vitest/config';
 const MINUTE = 60_000;
 const setupFiles = ['test/support/setup.ts'];
 
-// A test's file name says what it needs: *.servers.test.ts starts PostgreSQL, *.editor.test.ts starts VS Code.
+// A test's file name says what it needs: *.servers.test.ts starts PostgreSQL, *.editor.test.ts starts VS Code,
+// and *.slow.test.ts takes or installs too much for every change.
 export default defineConfig({
   test: {
     globalSetup: 'test/support/announce-seed.ts',
@@ -12,7 +13,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/**/*.servers.test.ts', 'test/**/*.editor.test.ts'],
+          exclude: ['test/**/*.servers.test.ts', 'test/**/*.editor.test.ts', 'test/**/*.slow.test.ts'],
           setupFiles,
           isolate: false,
           testTimeout: MINUTE,
@@ -39,6 +40,17 @@ export default defineConfig({
           hookTimeout: 10 * MINUTE,
           maxWorkers: 1,
           sequence: { groupOrder: 2 },
+        },
+      },
+      {
+        test: {
+          name: 'slow',
+          include: ['test/**/*.slow.test.ts'],
+          setupFiles,
+          testTimeout: 10 * MINUTE,
+          hookTimeout: 10 * MINUTE,
+          maxWorkers: 2,
+          sequence: { groupOrder: 3 },
         },
       },
     ],

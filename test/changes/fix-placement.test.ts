@@ -39,7 +39,7 @@ test('a refresh is only a migration where the tool wraps the file in a transacti
   };
   const { edits, migration } = firstFix(files, 'refresh-missing');
   expect(edits).toEqual([]);
-  expect(migration).toEqual([{ node: 'subscriber', sql: 'ALTER SUBSCRIPTION s REFRESH PUBLICATION;' }]);
+  expect(migration).toMatchObject([{ node: 'subscriber', sql: 'ALTER SUBSCRIPTION s REFRESH PUBLICATION;' }]);
 });
 
 test('nothing joins a subscription that runs only because it is alone in its file', () => {

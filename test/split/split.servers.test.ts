@@ -30,7 +30,7 @@ function statementsOf(script: string): { node: string; sql: string }[] {
     .scriptOf(TEXT_PATH)!
     .entries.flatMap((entry) => {
       if (entry.kind === 'directive' && entry.directive.kind === 'node') node = entry.directive.node;
-      return entry.kind === 'batch' ? entry.statements.map(({ span }) => ({ node, sql: textOf(span) })) : [];
+      return entry.kind === 'statement' ? [{ node, sql: textOf(entry.span) }] : [];
     });
 }
 

@@ -1,8 +1,9 @@
 import type { Edit } from '../base/edits';
 import { type Execution, latest, runsBefore, type Site } from '../catalog/model/objects';
 import type { Topology } from '../replication/topology';
-import type { Fix, NodeSql } from './fix';
+import type { Fix } from './fix';
 import { insertAbove, type Insertion, insertionEdits, placeAfter } from './placement';
+import { runStep, type Step } from './step';
 
 /** One part of a fix, which can be written into the files or run as a new migration. */
 export interface Change {
@@ -55,18 +56,18 @@ export function laterIfOrdered(own: Site, other: Site): Site {
 
 /** Gives the changes both forms. They are in the order in which a migration must run them. */
 export function buildFix(topology: Topology, title: string, safety: Fix['safety'], changes: readonly Change[]): Fix {
-  return { title, safety, edits: editsOf(topology, changes) ?? [], migration: migrationOf(changes) };
+  return { title, safety, edits: editsOf(topology, changes) ?? [], migration: migrationOf(title, changes) };
 }
 
-function migrationOf(changes: readonly Change[]): NodeSql[] | undefined {
-  const steps: NodeSql[] = [];
+function migrationOf(title: string, changes: readonly Change[]): Step[] | undefined {
+  const steps: Step[] = [];
   for (const [at, { node, sql, refresh, before }] of changes.entries()) {
     if (sql === undefined || before) return undefined;
     const previous = steps.at(-1);
     // A tool may wrap a step in a transaction, so a refresh stays alone in its own.
     const joins = previous?.node === node && !refresh && !changes[at - 1]?.refresh;
-    if (joins) steps[steps.length - 1] = { node, sql: `${previous.sql}\n${sql}` };
-    else steps.push({ node, sql });
+    if (joins) steps[steps.length - 1] = { ...previous, sql: `${previous.sql ?? ''}\n${sql}` };
+    else steps.push(runStep(node, sql, `${title}.`));
   }
   return steps;
 }

@@ -2,22 +2,22 @@ import { SourceFile } from '../base/source';
 import type { History, Script } from '../project/plan';
 import type { NewMigration } from '../project/tools/tools';
 import type { Topology } from '../replication/topology';
-import type { NodeSql } from './fix';
 import { newMigration } from './new-migration';
+import type { Step } from './step';
 
 /** A file for each step, in the folder of its node, or nothing if a step's node has none. */
 export function migrationFiles(
   topology: Topology,
   near: SourceFile,
   title: string,
-  steps: readonly NodeSql[],
+  steps: readonly Step[],
   now: Date,
 ): NewMigration[] {
   const files: NewMigration[] = [];
   const grown = new Map<History, History>();
   for (const { node, sql } of steps) {
     const home = historyOf(node, near, topology);
-    if (!home) return [];
+    if (!home || sql === undefined) return [];
     const history = grown.get(home) ?? home;
     const created = newMigration(history, title, node === home.node ? sql : `-- replint-node ${node}\n${sql}`, now);
     const [first] = created;

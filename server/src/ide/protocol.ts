@@ -6,7 +6,7 @@ import {
   RequestType,
   RequestType0,
 } from 'vscode-languageserver-protocol';
-import type { NodeSql } from '../changes/fix';
+import type { Step } from '../changes/step';
 import type { Side } from '../postgres/sides';
 import type { NewMigration } from '../project/tools/tools';
 import type { SplitResult, SplitTarget } from '../split/request';
@@ -29,8 +29,8 @@ export const COMMANDS = {
 } as const;
 
 /** A fix's migration as one script, for a person to run. */
-export function migrationScript(migration: readonly NodeSql[]): string {
-  return migration.map(({ node, sql }) => `-- replint-node ${node}\n${sql.trimEnd()}\n`).join('\n');
+export function migrationScript(migration: readonly Step[]): string {
+  return migration.map(({ node, sql = '' }) => `-- replint-node ${node}\n${sql.trimEnd()}\n`).join('\n');
 }
 
 export type LocateParams = LocateQuery;

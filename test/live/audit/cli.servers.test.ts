@@ -45,7 +45,7 @@ test('findings name the object, and running their SQL ends them', async () => {
   const { status, stdout } = runCli(both, { cwd: tempProject({}) });
   expect(status).toBe(1);
   expect(stdout).toMatch(/^table public\.users: error subscriber-missing-table$/m);
-  expect(stdout).toMatch(/-- on subscriber\n +ALTER TABLE public\.orders ADD COLUMN.* paid boolean/);
+  expect(stdout).toMatch(/1\. Run on subscriber\..*\n +ALTER TABLE public\.orders ADD COLUMN.* paid boolean/);
   expect(stdout).not.toContain('<audit>');
   const report = json(both);
   expect(problemsOf(report)).toEqual(['refresh-missing', 'subscriber-missing-column', 'subscriber-missing-table']);

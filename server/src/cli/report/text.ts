@@ -3,6 +3,7 @@ import stringWidth from 'string-width';
 import { printable } from '../../base/printable';
 import type { Span } from '../../base/source';
 import { plural } from '../../base/wording';
+import { stepLines } from '../../changes/step-text';
 import { withoutSecrets } from '../../postgres/secrets';
 import type { Finding } from '../../review/finding';
 import type { Severity } from '../../rules/rule';
@@ -45,9 +46,7 @@ function formatFinding(finding: Finding, isLive: boolean): string {
       : []),
     ...(help ? [label('help', help)] : []),
     ...(fix ? [label('fix', `${fix.title}${fix.safety === 'safe' && !isLive ? ' (--fix applies it)' : ''}`)] : []),
-    ...(isLive ? (fix?.migration ?? []) : []).flatMap(({ node, sql }) =>
-      `-- on ${node}\n${sql.trimEnd()}`.split('\n').map((line) => `    ${printable(line)}`),
-    ),
+    ...stepLines(isLive ? (fix?.migration ?? []) : []).map((line) => `    ${line}`),
   ];
   return `${lines.join('\n')}\n\n`;
 }

@@ -1,4 +1,5 @@
 import type { Fix } from '../../changes/fix';
+import { runStep } from '../../changes/step';
 import type { Side } from '../../postgres/sides';
 import type { Report, RuleInfo } from '../rule';
 
@@ -86,7 +87,7 @@ export function ownSlots({ facts }: AuditedServer): SlotFacts[] {
 
 /** Nothing about a server can be mended by editing text. */
 export function sqlFix(title: string, ...steps: [node: string, sql: string][]): Fix {
-  return { title, safety: 'unsafe', edits: [], migration: steps.map(([node, sql]) => ({ node, sql })) };
+  return { title, safety: 'unsafe', edits: [], migration: steps.map(([node, sql]) => runStep(node, sql, `${title}.`)) };
 }
 
 /** Each ALTER SYSTEM is a step of its own, since it refuses to run in a transaction. */
