@@ -1,73 +1,58 @@
-import { spawn } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
-import {
-  createMessageConnection,
-  type PublishDiagnosticsParams,
-  StreamMessageReader,
-  StreamMessageWriter,
-} from 'vscode-languageserver/node';
-import { CLI } from './measure';
+import { KEYLESS_TABLES, writeHistory } from './history';
+import { startEditing } from './language-server';
+import { inTurns, scratchFolder, timeSquawk } from './measure';
+import { report, reportRatio } from './report';
 
-const HAZARD = '\nCREATE PUBLICATION typed WITH (publish = upsert);\n';
+const WARMING_EDITS = 20;
 
-/** The built language server on a folder, driven over stdio as an editor would. */
-export async function startEditing(folder: string) {
-  const server = spawn(process.execPath, [CLI, 'lsp', '--stdio'], { stdio: ['pipe', 'pipe', 'inherit'] });
-  const connection = createMessageConnection(
-    new StreamMessageReader(server.stdout),
-    new StreamMessageWriter(server.stdin),
+/** A language server on a new history, in whose newest file someone has been typing. */
+async function editHistory(migrations: number, shape?: Parameters<typeof writeHistory>[2]) {
+  const folder = scratchFolder();
+  const files = writeHistory(folder, migrations, shape);
+  const editor = await startEditing(folder);
+  const [editFirst, editNewest] = [() => editor.edit(files[0]!), () => editor.edit(files.at(-1)!)];
+  await inTurns(WARMING_EDITS, editNewest);
+  await editor.askForSymbols();
+  return { ...editor, files, editFirst, editNewest };
+}
+
+export async function benchEditing(): Promise<void> {
+  const editor = await editHistory(1_000);
+  const [newest, first, squawk] = [
+    ...(await inTurns(40, editor.editNewest)),
+    ...(await inTurns(40, editor.editFirst)),
+    ...(await inTurns(11, () => timeSquawk(editor.files))),
+  ];
+  reportRatio('edit in the newest of 1,000 files, against Squawk', newest, squawk, 1 / 8);
+  reportRatio('edit in the first of them, against Squawk', first, squawk);
+  const before = editor.megabytes('VmRSS');
+  for (let edit = 1; edit <= 2_000; edit++) await (edit % 20 === 0 ? editor.editFirst() : editor.editNewest());
+  report(
+    'memory of the language server after 2,000 edits, against before',
+    editor.megabytes('VmRSS') / before,
+    'x',
+    1.1,
   );
-  let onDiagnostics: (params: PublishDiagnosticsParams) => void = () => {};
-  connection.onNotification('textDocument/publishDiagnostics', (params: PublishDiagnosticsParams) =>
-    onDiagnostics(params),
-  );
-  connection.listen();
-  await connection.sendRequest('initialize', {
-    processId: process.pid,
-    rootUri: pathToFileURL(folder).href,
-    capabilities: {},
-  });
-  await connection.sendNotification('initialized', {});
+  report('peak memory of the language server, 1,000 files', editor.megabytes('VmHWM'), ' MB', 250);
+  editor.stop();
 
-  const versions = new Map<string, number>();
-  return {
-    /** Types a mistake or takes it back, and gives the milliseconds until the diagnostics show that. */
-    async edit(path: string): Promise<number> {
-      const uri = pathToFileURL(path).href;
-      const version = (versions.get(path) ?? 0) + 1;
-      versions.set(path, version);
-      const hasMistake = version % 2 === 1;
-      const text = readFileSync(path, 'utf8') + (hasMistake ? HAZARD : '');
-      const shown = new Promise<void>((resolve) => {
-        onDiagnostics = (params) => {
-          if (params.uri === uri && params.diagnostics.some(({ code }) => code === 'invalid-option') === hasMistake)
-            resolve();
-        };
-      });
-      const start = performance.now();
-      if (version === 1)
-        await connection.sendNotification('textDocument/didOpen', {
-          textDocument: { uri, languageId: 'sql', version, text },
-        });
-      else
-        await connection.sendNotification('textDocument/didChange', {
-          textDocument: { uri, version },
-          contentChanges: [{ text }],
-        });
-      await shown;
-      return performance.now() - start;
-    },
-    /** A request that needs every table, as an editor's outline or completion does. */
-    askForSymbols: () => connection.sendRequest('workspace/symbol', { query: 'items_1' }),
-    megabytes(field: 'VmHWM' | 'VmRSS'): number {
-      return (
-        Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${server.pid}/status`, 'utf8'))?.[1]) / 1024
-      );
-    },
-    stop(): void {
-      connection.dispose();
-      server.kill();
-    },
-  };
+  const crowded = await editHistory(10_000);
+  await inTurns(10, crowded.editFirst);
+  report('peak memory of the language server, 10,000 files', crowded.megabytes('VmHWM'), ' MB', 1024);
+  crowded.stop();
+}
+
+/** Both histories have 3,000 files of one table each, so that only the findings differ. */
+export async function benchFindings(): Promise<void> {
+  const withFindings = (count: number) =>
+    editHistory(3_000, (number) => {
+      const files = Object.entries(KEYLESS_TABLES(number));
+      const keyed = files.map(([name, sql]) => [name, sql.replace('timestamptz', 'timestamptz PRIMARY KEY')]);
+      return Object.fromEntries(number % (3_000 / count) === 0 ? files : keyed);
+    });
+  const [many, few] = [await withFindings(3_000), await withFindings(300)];
+  const [slow, quick] = await inTurns(40, many.editNewest, few.editNewest);
+  reportRatio('edit with 3,000 findings open, against 300', slow, quick, 5);
+  many.stop();
+  few.stop();
 }

@@ -1,7 +1,11 @@
 import { reviewText } from '../server/src/review/workspace';
 import { loadParser } from '../server/src/sql/parser';
-import { migration } from './history';
-import { median } from './measure';
+import { fileName, KEYLESS_TABLES, migration, type Shape, writeHistory } from './history';
+import { inTurns, median, scratchFolder, timeCheck } from './measure';
+import { report, reportRatio } from './report';
+
+// Growth with the square would be 100x.
+const MOST_GROWTH = 12;
 
 const times = (count: number, part: (at: number) => string, separator = '\n') =>
   Array.from({ length: count }, (_, at) => part(at)).join(separator);
@@ -10,7 +14,7 @@ const bothSides = (schema: string, publication: string) =>
 
 let filters = 0;
 
-const SHAPES: Record<string, (size: number) => string> = {
+const SCRIPTS: Record<string, (size: number) => string> = {
   "one table's partitions": (size) =>
     bothSides(
       `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY LIST (id);\n${times(size, (at) => `CREATE TABLE t_${at} PARTITION OF t FOR VALUES IN (${at});`)}`,
@@ -32,25 +36,49 @@ const SHAPES: Record<string, (size: number) => string> = {
       'CREATE TABLE t (id int PRIMARY KEY);',
       `CREATE PUBLICATION p FOR TABLE t WHERE (id = -${++filters} OR ${times(size, (at) => `id = ${2 * at}`, ' OR ')});`,
     ),
-  "one file's length": (size) => times(size / 10, (at) => migration(at + 1)),
+  "one file's length": (size) => times(size / 4, migration),
 };
 
-/** For each way to grow, how many times as long 20,000 take as 2,000. */
-export async function measureGrowth(): Promise<Record<string, number>> {
+const HISTORIES: Record<string, Shape | undefined> = {
+  'the files': undefined,
+  'the keyless tables under FOR ALL TABLES': KEYLESS_TABLES,
+  'the _up and _down pairs': (number) => ({
+    [fileName(number, '_up.sql')]: migration(number),
+    [fileName(number, '_down.sql')]: `DROP TABLE IF EXISTS orders_${number};\n`,
+  }),
+  'the files that end in \\ir': (number) => ({
+    [fileName(number)]: `${migration(number)}\\ir ../grants/${number}.sql\n`,
+  }),
+};
+
+/** The time of a review in this process, as the mean of `runs` new texts. */
+function timeReviews(write: () => string, runs: number): number {
+  const texts = Array.from({ length: runs }, write);
+  const start = performance.now();
+  for (const sql of texts) {
+    const [failure] = reviewText(sql).failures;
+    if (failure) throw new Error(failure.message);
+  }
+  return (performance.now() - start) / runs;
+}
+
+export async function benchGrowth(): Promise<void> {
+  for (const [name, shape] of Object.entries(HISTORIES)) {
+    const [large, small] = [scratchFolder(), scratchFolder()];
+    writeHistory(large, 10_000, shape);
+    writeHistory(small, 1_000, shape);
+    const [slow, quick] = await inTurns(
+      3,
+      () => timeCheck(large),
+      () => timeCheck(small),
+    );
+    reportRatio(`ten times ${name}`, slow, quick, MOST_GROWTH);
+  }
+
   await loadParser();
-  const time = (write: () => string, runs: number): number => {
-    const texts = Array.from({ length: runs }, write);
-    const start = performance.now();
-    for (const sql of texts) {
-      const [failure] = reviewText(sql).failures;
-      if (failure) throw new Error(failure.message);
-    }
-    return (performance.now() - start) / runs;
-  };
-  // The small size runs ten times over, so that a quiet moment on the machine favours neither.
-  const ratioOf = (shape: (size: number) => string): number =>
-    time(() => shape(20_000), 1) / time(() => shape(2_000), 10);
-  return Object.fromEntries(
-    Object.entries(SHAPES).map(([name, shape]) => [name, median([shape, shape, shape].map(ratioOf))]),
-  );
+  for (const [name, script] of Object.entries(SCRIPTS)) {
+    // The small size runs ten times over, so that a quiet moment on the machine favours neither.
+    const ratio = (): number => timeReviews(() => script(20_000), 1) / timeReviews(() => script(2_000), 10);
+    report(`ten times ${name}`, median([ratio(), ratio(), ratio()]), 'x', MOST_GROWTH);
+  }
 }
