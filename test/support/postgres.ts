@@ -17,6 +17,7 @@ const SETTINGS = {
   unix_socket_directories: '',
   wal_level: 'logical',
   fsync: 'off',
+  log_line_prefix: '[%b] ',
   shared_buffers: '32MB',
   max_connections: 200,
   max_replication_slots: 100,

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import pg from 'pg';
 import type { Case } from './cases';
-import { type Servers, Stage, subscriptionsOf } from './stage';
+import { subscriptionsOf } from './follow/streams';
+import { type Servers, Stage } from './stage';
 
 /** One of the outcomes in test/cases/README.md, and the evidence for it. */
 interface Observation {

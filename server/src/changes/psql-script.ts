@@ -51,7 +51,7 @@ export function psqlScript(steps: readonly Step[], checks: readonly NodeCheck[])
 }
 
 /** The psql variable for each node. Its name can have only letters, digits and underscores. */
-function variablesOf(nodes: readonly string[]): Map<string, string> {
+export function variablesOf(nodes: readonly string[]): Map<string, string> {
   const variables = new Map<string, string>();
   for (const node of nodes) {
     let name = node.replace(/\W/g, '_');
