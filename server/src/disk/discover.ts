@@ -7,6 +7,8 @@ import { reasonOf } from './read';
 
 export interface FoundFiles {
   paths: string[];
+  /** The folders that were entered, where a file that appears would be found. */
+  folders?: string[];
   failures: { path: string; message: string }[];
 }
 
@@ -19,7 +21,7 @@ interface IgnoreFile {
 
 /** The SQL and support files under a folder, less those that git ignores. */
 export function findFiles(root: string, depth = Infinity): FoundFiles {
-  const found: FoundFiles = { paths: [], failures: [] };
+  const found: Required<FoundFiles> = { paths: [], folders: [], failures: [] };
   const visited = new Set<string>();
   const links: (() => void)[] = [];
   const walk = (folder: string, inherited: IgnoreFile[], levelsLeft: number): void => {
@@ -33,6 +35,7 @@ export function findFiles(root: string, depth = Infinity): FoundFiles {
       found.failures.push({ path: folder, message: reasonOf(error) });
       return;
     }
+    found.folders.push(folder);
     const ignores = entries.some(({ name }) => name === '.gitignore')
       ? [...inherited, ...ignoreFilesIn(folder)]
       : inherited;

@@ -42,6 +42,7 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
   const migrations = around.filter((path) => VERSION_PREFIX.test(pathWithin(historyFolderOf(path), path)));
   return {
     paths: [...new Set([...configs, ...wanted, ...around, ...ofNodes])],
+    folders: walker.folders,
     failures: walker.failures,
     essential: new Set([...configs, ...migrations, ...ofNodes]),
   };
@@ -57,6 +58,7 @@ export function isFolder(path: string): boolean {
 
 class Walker {
   readonly failures: FoundFiles['failures'] = [];
+  readonly folders: string[] = [];
   readonly #walks = new Map<string, string[]>();
   readonly #whole = new Set<string>();
 
@@ -67,7 +69,8 @@ class Walker {
     const key = `${depth} ${folder}`;
     const known = this.#walks.get(key);
     if (known) return known;
-    const { paths, failures } = findFiles(folder, depth);
+    const { paths, folders = [], failures } = findFiles(folder, depth);
+    if (depth === Infinity) for (const entered of folders) this.folders.push(entered);
     this.#walks.set(key, paths);
     this.failures.push(...failures);
     return paths;

@@ -2,6 +2,7 @@ import type { SourceFile } from '../base/source';
 import type { Statement } from '../sql/command';
 import { statementsIn } from '../sql/split';
 import type { Directive } from './config/directives';
+import type { Include } from './layout/includes';
 import type { Traits } from './layout/traits';
 import type { Tool } from './tools/tools';
 
@@ -52,6 +53,8 @@ export interface Section {
   wrapped: boolean;
   /** The tool may skip it. */
   isConditional: boolean;
+  /** Why the tool itself refuses a CREATE or DROP SUBSCRIPTION here, whatever the server would say. */
+  refusal?: { message: string; advice: string };
   /** The side that a Liquibase context names. */
   node: string | undefined;
 }
@@ -68,6 +71,15 @@ export interface PlanOptions {
   hasExternalConsumer(publication: string): boolean;
   /** Whether the file has yet to be deployed: the newest migration of its history, or one that `--since` selects. */
   isNew(file: SourceFile): boolean;
+  /** The script that `\i` or `\ir` in a file names, which is the same object until its text changes. */
+  includedScript(from: SourceFile, include: Include): Script | undefined;
+}
+
+/** A SQL file that runs in no history, or not in that of its folder. */
+export interface LeftOut {
+  readonly path: string;
+  /** A phrase, such as "it undoes a migration". */
+  readonly reason: string;
 }
 
 /** The statements that run going up. */

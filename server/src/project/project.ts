@@ -7,7 +7,8 @@ import { LazyScript } from './frontends/sql';
 import { Files, isSupportFile, type SqlFile } from './layout/files';
 import { classifyFolders, folderAt, type PlacedFile } from './layout/folders';
 import { type Group, groupByConfig, groupByLayout, loneScripts } from './layout/grouping';
-import type { Plan, Script } from './plan';
+import { includeCandidates } from './layout/includes';
+import type { LeftOut, Plan, PlanOptions, Script } from './plan';
 
 /** A plan, and how to judge what it finds. */
 export interface PlanWithPolicy extends Plan {
@@ -17,6 +18,7 @@ export interface PlanWithPolicy extends Plan {
 interface Layout {
   readonly plans: PlanWithPolicy[];
   readonly configProblems: { path: string; message: string }[];
+  readonly leftOut: LeftOut[];
   policyOf: (path: string) => Policy;
   /** Where each file's script is held, by path. */
   readonly places: Map<string, ScriptHolder>;
@@ -75,6 +77,10 @@ export class Project {
     return this.#current().configProblems;
   }
 
+  get leftOut(): readonly LeftOut[] {
+    return this.#current().leftOut;
+  }
+
   policyOf(path: string): Policy {
     return this.#current().policyOf(path);
   }
@@ -93,7 +99,9 @@ export class Project {
     const configProblems: Layout['configProblems'] = [];
     const policies = this.#policies(configProblems);
     const policyOf = this.#governor(policies);
-    const layout: Layout = { plans: [], configProblems, policyOf, places: new Map() };
+    const layout: Layout = { plans: [], configProblems, leftOut: [], policyOf, places: new Map() };
+    const includedScript: PlanOptions['includedScript'] = (from, include) =>
+      includeCandidates(from.path, include).flatMap((path) => layout.places.get(path)?.script ?? [])[0];
     const scriptLists = new Map<readonly PlacedFile[], Script[]>();
     const scriptsOf = (members: readonly PlacedFile[]): Script[] => {
       const list = scriptLists.get(members) ?? [];
@@ -113,7 +121,7 @@ export class Project {
         key: group.key,
         histories,
         siblingScripts: scriptsOf(group.siblingScripts ?? []),
-        options: policy.optionsFor(group, files),
+        options: { ...policy.optionsFor(group, files), includedScript },
         policy,
       };
       layout.plans.push(plan);
@@ -146,7 +154,10 @@ export class Project {
       .flatMap((buffer) => loneScripts([this.#unplaced(buffer)]));
     for (const group of [...groupByLayout(folders), ...buffers])
       add(group, policyOf(group.runs[0]?.members[0]?.file.path ?? ''));
-    for (const { downFiles } of folders) scriptsOf(downFiles);
+    for (const { downFiles } of folders) {
+      scriptsOf(downFiles);
+      layout.leftOut.push(...downFiles.map(({ file }) => ({ path: file.path, reason: 'it undoes a migration' })));
+    }
     return layout;
   }
 

@@ -1,6 +1,6 @@
 import type { SourceFile } from '../base/source';
 import type { Settings } from '../project/config/policy';
-import type { Script } from '../project/plan';
+import type { LeftOut, Script } from '../project/plan';
 import { type PlanWithPolicy, Project } from '../project/project';
 import { byName } from '../project/tools/order';
 import type { Topology } from '../replication/topology';
@@ -19,6 +19,7 @@ export interface Review {
   readonly failures: readonly Failure[];
   /** The failures that are faults in a replint.json. */
   readonly configFailures: readonly Failure[];
+  readonly leftOut: readonly LeftOut[];
   /** Reading this replays even the files that have nothing to do with replication. */
   readonly topologies: readonly Topology[];
   /** The topologies of the plans that run this file. */
@@ -96,6 +97,7 @@ export class Workspace {
       findings: inOrder(verdicts.flatMap(({ findings }) => findings)),
       failures: [...configFailures, ...notText, ...verdicts.flatMap(({ failures }) => failures)],
       configFailures,
+      leftOut: project.leftOut,
       get topologies() {
         return project.plans.map(topologyOf);
       },

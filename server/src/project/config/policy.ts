@@ -44,7 +44,7 @@ export class Policy {
     return this.#ignores.some(({ isMatch, rules }) => rules.includes(rule) && isMatch(path));
   }
 
-  optionsFor(group: Group, files: Files): PlanOptions {
+  optionsFor(group: Group, files: Files): Omit<PlanOptions, 'includedScript'> {
     const { config, settings } = this;
     const nodes = new Map(Object.entries(config.nodes ?? {}));
     const members = group.runs.flatMap((run) => run.members);

@@ -51,9 +51,12 @@ export interface FileSection {
   readonly folder: Folder;
 }
 
+/** A file of a new migration. */
 export interface NewMigration {
   path: string;
   text: string;
+  /** Set where `text` replaces that of a file which exists: the tool's journal, plan, changelog or checksums. */
+  formerText?: string;
 }
 
 /** The tools' own files, which are read beside the SQL. */
