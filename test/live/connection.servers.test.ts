@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { openSession } from '../../server/src/live/connection/session';
 import { splitSecrets } from '../../server/src/live/connection/target';
+import { runCli } from '../support/cli';
 import { Cluster } from '../support/postgres';
 import { findOnPath, freePort } from '../support/tools';
 import { Link } from './proxy';
@@ -14,6 +15,7 @@ hostssl all tls_only all trust
 hostnossl all plain_only all trust
 hostssl all certified all cert
 host all anyone all trust
+host all ticketed all gss
 host all alice all scram-sha-256
 local all all scram-sha-256`;
 
@@ -37,7 +39,10 @@ beforeAll(async () => {
   certify('server', 'localhost', ' -CA ca.crt -CAkey ca.key');
   certify('client', 'certified', ' -CA ca.crt -CAkey ca.key');
   openssl('pkey -in client.key -aes256 -passout pass:unlock -out locked.key');
+  openssl('pkcs8 -topk8 -nocrypt -in client.key -outform DER -out client.pk8');
+  openssl('rsa -traditional -in client.key -outform DER -out client.der');
   const owner = statSync(cluster.data);
+  for (const key of ['client.pk8', 'client.der']) chmodSync(join(home, key), 0o600);
   chownSync(join(home, 'server.key'), owner.uid, owner.gid);
 
   const escaped = PASSWORD.replace(/[:\\]/g, '\\$&');
@@ -96,6 +101,9 @@ describe('a connection string means what it means to psql', () => {
     ['sslmode=verify', 'fails: invalid'],
     ['user=certified sslcert=$HOME/client.crt sslkey=$HOME/client.key', 'certified over TLS'],
     ['user=certified sslcert=$HOME/client.crt sslkey=$HOME/locked.key sslpassword=unlock', 'certified over TLS'],
+    ['user=certified sslcert=$HOME/client.crt sslkey=$HOME/client.pk8', 'certified over TLS'],
+    ['user=certified sslcert=$HOME/client.crt sslkey=$HOME/client.der', 'certified over TLS'],
+    ['user=ticketed gssencmode=disable', 'fails: refused'],
     ['user=certified sslmode=require sslcert=$HOME/client.crt sslkey=$HOME/locked.key sslpassword=no', 'fails: tls'],
     [`user=alice password=${QUOTED}`, 'alice over TLS'],
     [`postgresql://alice:${encodeURIComponent(PASSWORD)}@127.0.0.1:$PORT`, 'alice over TLS', { PGPASSWORD: 'no' }],
@@ -131,6 +139,19 @@ describe('a connection string means what it means to psql', () => {
     });
     expect(result).toBe(expected);
   });
+});
+
+test('sslrootcert=system trusts what SSL_CERT_FILE names', async () => {
+  const text = 'sslrootcert=system host=localhost hostaddr=127.0.0.1';
+  await (await openSession({ text }, { env: environment({ SSL_CERT_FILE: '$HOME/ca.crt' }) })).close();
+  const env = environment({ SSL_CERT_FILE: '$HOME/stranger.crt' });
+  await expect(openSession({ text }, { env })).rejects.toMatchObject({ kind: 'tls' });
+});
+
+test.each(['require', 'disable'])('a login that Replint lacks gets one line, with sslmode=%s', (sslmode) => {
+  const { status, stderr } = runCli(['pull', `${cluster.url('postgres', 'ticketed')}?sslmode=${sslmode}`]);
+  expect(status).toBe(2);
+  expect(stderr).toMatch(/^replint: .* to log in with GSSAPI, which Replint does not support\..*\n$/);
 });
 
 test('require_auth refuses a method that it does not list', async () => {

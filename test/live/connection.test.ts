@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ConnectionError } from '../../server/src/live/connection/error';
-import { resolveSettings } from '../../server/src/live/connection/settings';
+import { connectionProblem, resolveSettings } from '../../server/src/live/connection/settings';
 import { labelOf, readKeywords, splitSecrets } from '../../server/src/live/connection/target';
 
 test.each([
@@ -21,6 +21,7 @@ test.each([
 
 test.each([
   ['host=a,b port=1,2,3', '3 ports for 2 hosts'],
+  ['postgresql://a/b?sslmode=requir', 'sslmode must be one of'],
   ['host=a port=70000', 'from 1 to 65535'],
   ['host=a sslrootcert=system sslmode=require', 'needs sslmode=verify-full'],
   ['host=a gssencmode=require', 'gssencmode must be one of'],
@@ -28,7 +29,7 @@ test.each([
   ['host=a connect_timeout=soon', 'whole number'],
   ['db:5432/shop', 'write a URL such as'],
   ['jdbc:postgresql://a/b', 'must start with postgresql://'],
-])('%s is refused', (text, reason) => expect(() => resolveSettings({ text }, {})).toThrow(reason));
+])('%s is refused', (text, reason) => expect(connectionProblem(text, {})).toContain(reason));
 
 test('the string beats a stored password, which beats the environment', () => {
   const env = { PGPASSWORD: 'env', PGHOST: 'a', PGSSLMODE: 'require', PGCONNECT_TIMEOUT: '9' };

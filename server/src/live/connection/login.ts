@@ -1,5 +1,8 @@
+import { EventEmitter } from 'node:events';
+import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import { ConnectionError } from './error';
+import { type ServerSettings, startupOptions } from './safeguards';
 import { type ConnectionSettings, type Endpoint, passwordFor } from './settings';
 import { addressOf } from './target';
 import { tlsAttempts, tlsOptions } from './tls';
@@ -7,8 +10,8 @@ import { tlsAttempts, tlsOptions } from './tls';
 interface Login {
   readonly settings: ConnectionSettings;
   readonly endpoint: Endpoint;
-  /** Server settings for the session. Sent at start-up, they cannot leak to other clients of a pooler. */
-  readonly startup: Readonly<Record<string, string>>;
+  /** Server settings to ask for at start-up. A pooler may drop them. */
+  readonly startup: ServerSettings;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -22,8 +25,22 @@ const NETWORK_ERRORS: Readonly<Record<string, string>> = {
   ETIMEDOUT: 'the host does not answer',
 };
 
-/** Connects to one server, with and without TLS as sslmode says. */
-export async function logIn(login: Login): Promise<pg.Client> {
+/** By their numbers in the protocol. */
+const UNSUPPORTED_LOGINS: Readonly<Record<string, string>> = { 2: 'Kerberos', 7: 'GSSAPI', 9: 'SSPI' };
+
+/** How PgBouncer and Amazon's RDS Proxy refuse start-up options. */
+const REFUSES_OPTIONS = /startup parameter|command-line options/;
+
+/** Connects to one server. Where a pooler refuses the start-up settings, it connects without them. */
+export function logIn(login: Login): Promise<pg.Client> {
+  return negotiate(login).catch((error: unknown) => {
+    if (!(error instanceof ConnectionError && REFUSES_OPTIONS.test(error.message))) throw error;
+    return negotiate({ ...login, startup: {} });
+  });
+}
+
+/** Tries with and without TLS, as sslmode says. */
+async function negotiate(login: Login): Promise<pg.Client> {
   const [first = false, second] = tlsAttempts(login.settings, login.endpoint);
   try {
     return await attempt(login, first);
@@ -54,28 +71,27 @@ async function attempt(login: Login, usesTls: boolean): Promise<pg.Client> {
       user: settings.user,
       database: settings.database,
       password: () => {
+        if (method === 'oauth') throw unsupportedLogin(login, 'OAuth');
         checkMethod(settings, method, bindsChannel);
         return passwordOrThrow(login);
       },
       ssl: usesTls && tlsOptions(settings, endpoint),
       sslnegotiation: usesTls && keywords.sslnegotiation === 'direct' ? 'direct' : 'postgres',
       enableChannelBinding: usesTls && keywords.channel_binding !== 'disable',
-      application_name: keywords.application_name || 'replint',
-      options: [keywords.options ?? '', ...Object.entries(startup).map(([name, value]) => `-c ${name}=${value}`)]
-        .join(' ')
-        .trim(),
+      options: [keywords.options ?? '', ...startupOptions(startup)].join(' ').trim(),
       connectionTimeoutMillis: settings.timeoutSeconds * 1000,
       keepAlive: true,
     };
     client = new pg.Client(config);
     // The query that a broken connection interrupts, or the next one, reports it.
     client.on('error', () => undefined);
+    containParserErrors(client);
     client.connection
       .once('message', () => (isInHandshake = false))
       .on('authenticationCleartextPassword', () => (method = 'password'))
       .on('authenticationMD5Password', () => (method = 'md5'))
       .on('authenticationSASL', ({ mechanisms }: { mechanisms: string[] }) => {
-        method = 'scram-sha-256';
+        method = mechanisms.includes('OAUTHBEARER') ? 'oauth' : 'scram-sha-256';
         bindsChannel = config.enableChannelBinding && mechanisms.includes('SCRAM-SHA-256-PLUS');
       });
     await client.connect();
@@ -88,6 +104,31 @@ async function attempt(login: Login, usesTls: boolean): Promise<pg.Client> {
   } finally {
     signal?.removeEventListener('abort', hangUp);
   }
+}
+
+/** node-postgres throws from the socket's handler on a message that it does not know, which would end the process. */
+function containParserErrors(client: pg.Client): void {
+  const connection = client.connection as pg.Connection & { attachListeners(stream: EventEmitter): void };
+  const attachParser = connection.attachListeners.bind(connection);
+  connection.attachListeners = (socket: Duplex) => {
+    const parser = new EventEmitter();
+    attachParser(parser);
+    socket.on('data', (chunk: Buffer) => {
+      try {
+        parser.emit('data', chunk);
+      } catch (error) {
+        socket.destroy(error as Error);
+      }
+    });
+  };
+}
+
+function unsupportedLogin({ settings, endpoint }: Login, method: string): ConnectionError {
+  return new ConnectionError(
+    'refused',
+    `${addressOf(endpoint.host, endpoint.port)} asks "${settings.user}" to log in with ${method}, which Replint does not support. ` +
+      'Use a role that logs in with a password or a client certificate.',
+  );
 }
 
 /** node-postgres knows neither `require_auth` nor `channel_binding=require`. */
@@ -112,13 +153,18 @@ function passwordOrThrow({ settings, endpoint }: Login): string {
   );
 }
 
-function explain(error: NodeJS.ErrnoException, { settings, endpoint }: Login, isInHandshake: boolean): ConnectionError {
+function explain(error: NodeJS.ErrnoException, login: Login, isInHandshake: boolean): ConnectionError {
   if (error instanceof ConnectionError) return error;
+  const { settings, endpoint } = login;
+  const [, method] = /^Unknown authenticationOk message type (\d+)/.exec(error.message) ?? [];
+  if (method) return unsupportedLogin(login, UNSUPPORTED_LOGINS[method] ?? `method ${method}`);
   const server = addressOf(endpoint.host, endpoint.port);
   if (error instanceof pg.DatabaseError) {
-    const kind = error.code === '28P01' ? 'password' : error.code === '57P03' ? 'unreachable' : 'refused';
-    const hint = error.message.includes('startup parameter') ? ' Connect to the server itself, not to a pooler.' : '';
-    return new ConnectionError(kind, `${server} refused the connection: ${error.message}.${hint}`);
+    // PgBouncer gives all its errors one code.
+    const isWrongPassword =
+      error.code === '28P01' || (error.code === '08P01' && /(password|SASL) authentication failed/.test(error.message));
+    const kind = isWrongPassword ? 'password' : error.code === '57P03' ? 'unreachable' : 'refused';
+    return new ConnectionError(kind, `${server} refused the connection: ${error.message}.`);
   }
   if (error.message === 'timeout expired') {
     return new ConnectionError('timeout', `${server} did not answer within ${settings.timeoutSeconds} s (timed out).`);

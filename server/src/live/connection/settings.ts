@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
+import { ConnectionError } from './error';
 import { type Environment, readPassfile, readService, userFile } from './files';
 import { invalid, type Keywords, readKeywords, type Target } from './target';
 
@@ -81,6 +82,17 @@ export function resolveSettings({ text, ...secrets }: Target, env: Environment):
     sslmode: sslmodeOf(keywords),
     timeoutSeconds: Math.max(0, Number(timeout)),
   };
+}
+
+/** Why a connection string cannot be used, as far as that shows without connecting. */
+export function connectionProblem(text: string, env: Environment = process.env): string | undefined {
+  try {
+    resolveSettings({ text }, env);
+    return undefined;
+  } catch (error) {
+    if (error instanceof ConnectionError) return error.message;
+    throw error;
+  }
 }
 
 function definedIn(keywords: Keywords): Keywords {

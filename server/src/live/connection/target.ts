@@ -17,6 +17,7 @@ export type Keywords = Readonly<Partial<Record<string, string>>>;
 const URL_PARTS = /^(postgres(?:ql)?:\/\/)(?:([^:@/]*)(?::[^@/]*)?@)?([^?]*)(?:\?([^]*))?$/;
 const SECRETS = ['password', 'sslpassword'];
 const UNSUPPORTED_SECRETS = ['oauth_client_secret', 'scram_client_key', 'scram_server_key'];
+const UNESCAPED = 'in a URL, write "@" as %40 and "/" as %2F inside a name or password';
 
 export function invalid(problem: string): ConnectionError {
   return new ConnectionError('invalid', `The connection settings cannot be used: ${problem}.`);
@@ -26,13 +27,13 @@ export function readKeywords(text: string): Keywords {
   const trimmed = text.trim();
   const url = URL_PARTS.exec(trimmed);
   // libpq would take the rest of such a password for a host or database, and its errors would show it.
-  if (url?.[3]?.includes('@')) throw invalid('in a URL, write "@" as %40 and "/" as %2F inside a name or password');
+  if (url?.[3]?.includes('@')) throw invalid(UNESCAPED);
   if (!url && /^[\w+:-]+:\/\//.test(trimmed)) throw invalid('a URL must start with postgresql:// or postgres://');
   if (!url && /^[^=]+$/.test(trimmed)) {
     throw invalid('write a URL such as postgresql://user@host:5432/database, or keywords such as host=db dbname=shop');
   }
   const parsed = parseConninfo(trimmed);
-  if ('error' in parsed) throw invalid(parsed.error);
+  if ('error' in parsed) throw invalid(url?.[4]?.includes('@') ? UNESCAPED : parsed.error);
   const unsupported = UNSUPPORTED_SECRETS.find((keyword) => keyword in parsed.parameters);
   if (unsupported) throw invalid(`${unsupported} is not supported`);
   if (!/^[\d\s,]*$/.test(parsed.parameters.port ?? '')) throw invalid('the port is not a number');

@@ -12,11 +12,17 @@ import { SUPPORTS } from './support-query';
  * Most of the settings decide how the server spells constants and names. Nested loops are off because, just after
  * many tables were made, the planner still takes the catalogs to be small.
  */
-const BEGIN = `
-  BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-  SET LOCAL standard_conforming_strings = on; SET LOCAL quote_all_identifiers = off; SET LOCAL bytea_output = hex;
-  SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = UTC;
-  SET LOCAL extra_float_digits = 3; SET LOCAL lock_timeout = '5s'; SET LOCAL enable_nestloop = off`;
+const SETTINGS = {
+  standard_conforming_strings: 'on',
+  quote_all_identifiers: 'off',
+  bytea_output: 'hex',
+  DateStyle: 'ISO',
+  IntervalStyle: 'postgres',
+  TimeZone: 'UTC',
+  extra_float_digits: '3',
+  lock_timeout: '5s',
+  enable_nestloop: 'off',
+};
 
 /** For one query, which may return a row for each column of the database. */
 export const TIMEOUT_SECONDS = 120;
@@ -29,21 +35,23 @@ const VANISHED = ['XX000', '42P01', '42703', '42704'];
 export async function readSnapshot(session: Session): Promise<Snapshot> {
   let reason = '';
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    await session.query(BEGIN);
     try {
-      const schema = new PulledSchema(await readRows(session));
-      if (!(await isStale(schema, session))) return snapshotOf(schema);
+      const schema = await session.transaction(() => readSchema(session), { isRepeatable: true, settings: SETTINGS });
+      if (schema) return snapshotOf(schema);
     } catch (error) {
       if (!(error instanceof pg.DatabaseError)) throw error;
       if (!VANISHED.includes(error.code ?? '')) throw explain(error, session);
       reason = ` (${error.message})`;
-    } finally {
-      await session.query('ROLLBACK').catch(() => undefined);
     }
   }
   throw new Error(
     `The schema of ${session.label} kept changing while it was read${reason}. Try again once the migration is done.`,
   );
+}
+
+async function readSchema(session: Session): Promise<PulledSchema | undefined> {
+  const schema = new PulledSchema(await readRows(session));
+  return (await isStale(schema, session)) ? undefined : schema;
 }
 
 function explain(error: pg.DatabaseError, { label }: Session): Error {

@@ -1,0 +1,82 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { pull } from '../../server/src/live/audit/pull';
+import { openSession, withSession } from '../../server/src/live/connection/session';
+import { Pooler } from '../support/pgbouncer';
+import { Cluster, waitUntil } from '../support/postgres';
+
+const STATE_OF_BACKEND = `SELECT pg_backend_pid() AS pid, (SELECT count(*)::int FROM pg_prepared_statements) AS prepared,
+  (SELECT json_object_agg(name, setting) FROM pg_settings) AS settings`;
+const SLEEPERS = `SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'`;
+
+let cluster: Cluster;
+beforeAll(async () => {
+  cluster = await Cluster.start();
+  await cluster.query(`CREATE TYPE mood AS ENUM ('ok');
+    CREATE TABLE t (id int PRIMARY KEY, mood mood, at timestamptz DEFAULT '2024-01-02 03:04+00');
+    CREATE PUBLICATION p FOR TABLE t;
+    ALTER DATABASE postgres SET TimeZone = 'Asia/Tokyo'`);
+});
+afterAll(() => cluster.stop());
+
+async function expectCancel(text: string) {
+  const controller = new AbortController();
+  const sleeping = withSession({ text }, { timeoutSeconds: 600, signal: controller.signal }, (session) =>
+    session.query('SELECT pg_sleep(600)'),
+  );
+  await waitUntil('the query runs', async () => (await cluster.query(SLEEPERS)).length > 0);
+  controller.abort();
+  await expect(sleeping).rejects.toMatchObject({ name: 'AbortError' });
+  await waitUntil('the query has ended on the server', async () => (await cluster.query(SLEEPERS)).length === 0);
+}
+
+describe.each([
+  { mode: 'session', ignoresOptions: false },
+  { mode: 'session', ignoresOptions: true },
+  { mode: 'transaction', ignoresOptions: false },
+  { mode: 'transaction', ignoresOptions: true },
+] as const)('through PgBouncer in $mode mode, ignoring start-up options: $ignoresOptions', (options) => {
+  let pooler: Pooler;
+  beforeAll(async () => void (pooler = await Pooler.start(cluster, options)));
+  afterAll(() => pooler.stop());
+
+  test('a session is read-only and timed, and leaves its backend as it found it', async () => {
+    const before = await pooler.query(STATE_OF_BACKEND);
+    // A statement that the first session had prepared would fail the second.
+    for (let round = 0; round < 2; round++) {
+      const settings = { DateStyle: 'German, DMY' };
+      await withSession({ text: pooler.url() }, { timeoutSeconds: 30, settings }, async (session) => {
+        expect(session.isPooled).toBe(true);
+        expect(await session.query('SHOW DateStyle', [], { name: 'style' })).toEqual([settings]);
+        await expect(session.query('INSERT INTO public.t VALUES (1)')).rejects.toMatchObject({ code: '25006' });
+        await expect(session.query('SELECT FROM t')).rejects.toMatchObject({ code: '42P01' });
+      });
+    }
+    await withSession({ text: pooler.url() }, { timeoutSeconds: 1 }, (session) =>
+      expect(session.query('SELECT pg_sleep(60)')).rejects.toMatchObject({ code: '57014' }),
+    );
+    expect(await pooler.query(STATE_OF_BACKEND)).toEqual(before);
+  });
+
+  test('a pull is the same as without it', async () => {
+    expect(await pull({ text: pooler.url() })).toBe(await pull({ text: cluster.url() }));
+  });
+
+  test('an abort ends the query on the server', () => expectCancel(pooler.url()));
+});
+
+test('statement mode, which allows no transaction, is refused in one line', async () => {
+  const pooler = await Pooler.start(cluster, { mode: 'statement' });
+  await expect(openSession({ text: pooler.url() })).rejects.toThrow(/^[^\n]*statement pooling mode\.$/);
+  await pooler.stop();
+});
+
+test('without a pooler, statements are prepared and more settings hold', async () => {
+  const settings = { DateStyle: 'German, DMY' };
+  await withSession({ text: cluster.url() }, { settings }, async (session) => {
+    expect(session.isPooled).toBe(false);
+    expect(await session.query('SHOW DateStyle', [], { name: 'style' })).toEqual([settings]);
+    expect(await session.query('SELECT name FROM pg_prepared_statements')).toEqual([{ name: 'style' }]);
+  });
+});
+
+test('without a pooler, an abort ends the query on the server', () => expectCancel(cluster.url()));
