@@ -1,5 +1,6 @@
 import { build } from 'esbuild';
-import { chmodSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { licenceNotices } from './notices.mjs';
@@ -27,7 +28,7 @@ const loadedOnDemand = {
   },
 };
 
-/** Spares every run two things that it would pay for at its start. */
+/** Spares every run what it would pay for at its start. */
 const quickStart = {
   name: 'quick-start',
   setup(builder) {
@@ -40,28 +41,50 @@ const quickStart = {
       importer.startsWith(dirname(resolve('commander'))) ? { path, namespace: 'unused' } : undefined,
     );
     builder.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+    // Its Unicode tables take 30 ms to set up, and most lines are ASCII.
+    builder.onResolve({ filter: /^string-width$/ }, ({ path, namespace }) =>
+      namespace === 'file' ? { path, namespace: 'width-on-demand' } : undefined,
+    );
+    builder.onLoad({ filter: /./, namespace: 'width-on-demand' }, () => ({
+      contents: `export default (text) => (/[^ -~]/.test(text) ? require('string-width').default(text) : text.length);`,
+      resolveDir: '.',
+    }));
   },
 };
 
+const forNode = {
+  ...common,
+  platform: 'node',
+  // libpg-query's loader looks for its WebAssembly in __dirname, which only CommonJS has.
+  format: 'cjs',
+  target: 'node20',
+  supported: { 'dynamic-import': false },
+  // The main file of jsonc-parser hides its imports from a bundler.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  external: ['vscode', 'pg-native'],
+  plugins: [loadedOnDemand, quickStart],
+};
+
+// V8 would run old bytecode with a new program of the same length.
+rmSync('dist/program.bytecode', { force: true });
+
 const results = await Promise.all([
   build({
-    ...common,
+    ...forNode,
     entryPoints: {
-      cli: 'server/src/cli/main.ts',
+      cli: 'server/src/cli/launch.ts',
       online: 'server/src/cli/online/index.ts',
       server: 'server/src/lsp/main.ts',
       extension: 'client/src/extension.ts',
       pg: resolve('pg'),
     },
-    platform: 'node',
-    // libpg-query's loader looks for its WebAssembly in __dirname, which only CommonJS has.
-    format: 'cjs',
-    target: 'node20',
-    supported: { 'dynamic-import': false },
-    // The main file of jsonc-parser hides its imports from a bundler.
-    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-    external: ['vscode', 'pg-native'],
-    plugins: [loadedOnDemand, quickStart],
+  }),
+  build({
+    ...forNode,
+    entryPoints: { program: 'server/src/cli/main.ts' },
+    // The launcher calls this function.
+    banner: { js: '(function (require, __dirname) {' },
+    footer: { js: '})' },
   }),
   build({
     ...common,
@@ -78,3 +101,4 @@ const bundledFiles = results.flatMap(({ metafile }) => Object.keys(metafile.inpu
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', licenceNotices(bundledFiles));
 copyFileSync(resolve('libpg-query').replace('index.cjs', 'libpg-query.wasm'), 'dist/libpg-query.wasm');
 chmodSync('dist/cli.js', 0o755);
+execFileSync(process.execPath, ['scripts/write-bytecode.mjs', 'check', 'examples/shop']);
