@@ -7,7 +7,7 @@ import type { Verdict } from '../../server/src/diagnosis/diagnosis';
 import { waitUntil } from '../support/postgres';
 import type { Lab } from './lab';
 
-export type State = Exclude<Verdict, 'unknown'>;
+export type State = Exclude<Verdict, 'unknown' | 'apply-skips'>;
 
 /** These need a publisher of 15 or newer. */
 export const FILTER_STATES: readonly State[] = ['walsender-error', 'decode-cpu', 'publisher-starved'];

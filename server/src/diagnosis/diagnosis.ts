@@ -1,6 +1,9 @@
 // What the engine concludes, as plain JSON. The webview imports this file, so it must not import Node.
 
+import type { NodeCheck } from '../changes/psql-script';
+import type { Step } from '../changes/step';
 import type { Side } from '../postgres/sides';
+import type { HeldWal } from '../postgres/wal-holders';
 
 export type Stage = 'wal' | 'decode' | 'network' | 'apply';
 export type Confidence = 'high' | 'medium' | 'low';
@@ -17,6 +20,7 @@ export const VERDICTS = {
   'cannot-connect': { title: 'Cannot connect', severity: 'error', stage: 'network' },
   'apply-blocked': { title: 'Apply blocked by a lock', severity: 'error', stage: 'apply' },
   'slot-inactive': { title: 'Slot inactive', severity: 'error', stage: 'apply' },
+  'apply-skips': { title: 'Changes find no row', severity: 'error', stage: 'apply' },
   'not-confirming': { title: 'Consumer not confirming', severity: 'warning', stage: 'apply' },
   'apply-seq-scan': { title: 'Apply scans a table', severity: 'warning', stage: 'apply' },
   'apply-cpu': { title: 'Apply limited by CPU', severity: 'warning', stage: 'apply' },
@@ -33,19 +37,63 @@ export const VERDICTS = {
 
 export type Verdict = keyof typeof VERDICTS;
 
+/** Every procedure that a diagnosis can offer. `--remedy` takes these names. */
+export const REMEDY_IDS = [
+  'buy-time',
+  'repair-filters',
+  'older-publication',
+  'copy-again',
+  'copy-changed-rows',
+  'set-rows-aside',
+  'relax-unique-keys',
+  'add-index',
+  'commit-without-waiting',
+  'raise-decoding-memory',
+  'stream-transactions',
+  'raise-workers',
+  'enable-subscription',
+  'await-transaction',
+  'end-transaction',
+  'commit-prepared',
+  'roll-back-prepared',
+  'drop-slot',
+  'drop-subscription',
+  'set-wal-level',
+  'grant-monitor',
+  'allow-cpu-times',
+] as const;
+export type RemedyId = (typeof REMEDY_IDS)[number];
+
+/** Steps for a person to follow; Replint never does. */
+export interface Remedy {
+  readonly id: RemedyId;
+  readonly steps: readonly Step[];
+  /** A remedy that is not recommended is an alternative, or takes a decision that only a person can make. */
+  readonly isRecommended: boolean;
+}
+
 /** Texts are plain, never Markdown, and may hold names from a server. */
 export interface Advice {
   readonly text: string;
+  readonly remedy?: Remedy;
   /** SQL for a person to run; Replint never does. */
   readonly sql?: string;
   /** Where to run `sql`. */
   readonly side?: Side;
 }
 
-/** About a server rather than a stream: a missing grant, `wal_level`, no slots. */
+/** About a server rather than a stream: a missing grant, `wal_level`, no slots, two databases that are no pair. */
 export interface Notice extends Advice {
   readonly id:
-    'wal-level' | 'no-slots' | 'no-subscriptions' | 'other-databases' | 'cannot-see-waits' | 'cannot-see-cpu';
+    | 'sides-swapped'
+    | 'not-a-pair'
+    | 'wal-level'
+    | 'no-slots'
+    | 'no-subscriptions'
+    | 'other-databases'
+    | 'cannot-see-waits'
+    | 'cannot-see-cpu'
+    | 'not-read';
   readonly side: Side;
   readonly severity: 'warning' | 'info';
 }
@@ -94,6 +142,8 @@ export interface Figures {
   readonly trend: 'caught up' | 'catching up' | 'steady' | 'falling behind' | null;
   readonly catchUpSeconds: number | null;
   readonly retainedBytes: number | null;
+  /** How much more WAL may be written before the slot can be lost. Null too without `max_slot_wal_keep_size`. */
+  readonly headroomBytes: number | null;
   /** Null too when there is no `max_slot_wal_keep_size`, or the slot is not nearing it. */
   readonly slotLostSeconds: number | null;
   /** Totals since the statistics were reset, and their growth. */
@@ -121,7 +171,10 @@ export interface Diagnosis {
   readonly confidence: Confidence;
   readonly alternatives: readonly Verdict[];
   readonly evidence: readonly string[];
+  /** In the order in which to act. What loses nothing comes first. */
   readonly advice: readonly Advice[];
+  /** Streams that one thing stops or slows have the same value, and the same remedies. */
+  readonly cause: string | null;
   readonly willNotHelp: readonly string[];
   /** Whether the advice is to split the work over subscriptions. */
   readonly splitHelps: boolean;
@@ -148,6 +201,17 @@ export interface ServerState {
   readonly version: number | null;
   /** Why it gave no sample in this tick, while the monitor tries to reconnect. */
   readonly problem: string | null;
+  /** How a script knows this database from any other. */
+  readonly check?: NodeCheck;
+}
+
+/** Who keeps the publisher's WAL. */
+export interface WalReport extends HeldWal {
+  /** `warning`: a holder is stuck, or a slot is about to be lost. */
+  readonly severity: 'warning' | 'ok';
+  /** The size of `pg_wal` and its first holder, in a sentence or two. */
+  readonly summary: string;
+  readonly advice: readonly Advice[];
 }
 
 /** Everything known at one moment. */
@@ -160,6 +224,8 @@ export interface Tick {
   readonly followsPause: boolean;
   readonly servers: readonly ServerState[];
   readonly notices: readonly Notice[];
+  /** Null without a sample of the publisher, and in recordings that lack it. */
+  readonly wal: WalReport | null;
   /** Each stream's diagnosis, worst first. */
   readonly streams: readonly Diagnosis[];
   /** Each stream's newest point, by stream key. */

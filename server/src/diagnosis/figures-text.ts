@@ -34,6 +34,7 @@ export function describeFigures(figures: Figures): { label: string; value: strin
     ['WAL written', walRate === null ? null : formatRate(walRate)],
     ['WAL drained', drainRate === null ? null : formatRate(drainRate)],
     ['WAL retained', retainedBytes === null ? null : formatBytes(retainedBytes)],
+    ['Headroom', figures.headroomBytes === null ? null : formatBytes(figures.headroomBytes)],
     ['Slot lost in', slotLostSeconds === null ? null : `about ${formatDuration(slotLostSeconds)}`],
     ['Spilled', total(figures.spillBytes, figures.spillRate)],
     ['Streamed', total(figures.streamBytes, figures.streamRate)],

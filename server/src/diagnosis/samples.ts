@@ -172,6 +172,10 @@ export const probe = v.object({
   message: maybeText,
 });
 
+export interface Unread {
+  readonly what: string;
+  readonly reason: string;
+}
 export type Waits = v.InferOutput<typeof waits>;
 export type Process = v.InferOutput<typeof process>;
 export type RiskyFilter = v.InferOutput<typeof riskyFilter>;

@@ -57,6 +57,7 @@ export class Tracker {
       followsPause,
       servers: this.#servers,
       notices: noticesOf(sample),
+      wal: null,
       streams: [...shown.values()].map(({ diagnosis }) => diagnosis).sort(worstFirst),
       points: Object.fromEntries(classified.map(({ diagnosis, point }): [string, Point] => [diagnosis.key, point])),
     };
@@ -99,6 +100,7 @@ function outOfSight({ key, slot, subscription }: Diagnosis, down: readonly Serve
     alternatives: [],
     evidence: down.flatMap(({ problem }) => problem ?? []),
     advice: [],
+    cause: null,
     willNotHelp: [],
     splitHelps: false,
     figures: NO_FIGURES,

@@ -84,6 +84,7 @@ function diagnose(key: string, stream: Stream, judgement: Judgement): Diagnosis 
       describeProcess('Apply worker', applyWorker),
     ]),
     advice: present(judgement.advice),
+    cause: null,
     willNotHelp: present(judgement.willNotHelp),
     splitHelps: judgement.splitHelps ?? false,
     figures: figuresOf(readings, now, verdict === 'healthy'),

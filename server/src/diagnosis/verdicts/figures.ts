@@ -28,6 +28,7 @@ export function figuresOf(readings: readonly Reading[], now: Reading, isHealthy:
     trend,
     catchUpSeconds,
     retainedBytes: publisher && slot?.restartLsn ? Math.max(0, publisher.walLsn - slot.restartLsn) : null,
+    headroomBytes: typeof slot?.safeWalBytes === 'number' ? Math.max(0, slot.safeWalBytes) : null,
     slotLostSeconds: isHealthy ? null : secondsUntilLost(now, point),
     spillBytes: slot?.spillBytes ?? null,
     spillRate: rate(readings, (reading) => reading.slot?.spillBytes),
