@@ -50,3 +50,12 @@ test.each([
 ])('%s', (_, sql, rules) => {
   expect(reviewText(sql).findings.map(({ rule }) => rule)).toEqual(rules);
 });
+
+test('a publication that is only altered behind a guard need not exist, so its guarded creation runs', () => {
+  const create = `DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_publication WHERE pubname = 'p') THEN
+    CREATE PUBLICATION p FOR TABLE t; END IF; END $$;`;
+  const rulesAfter = (sql: string) =>
+    reviewText(`CREATE TABLE t (id int); ${sql} ${create}`).findings.map(({ rule }) => rule);
+  expect(rulesAfter(mention)).toEqual(['identity-missing']);
+  expect(rulesAfter(`${mention} ALTER PUBLICATION p SET (publish = 'update');`)).toEqual([]);
+});

@@ -61,3 +61,37 @@ test('the columns that follow a LIKE clause are added too', () => {
   const { topologies } = reviewOf('CREATE TABLE a (id int); CREATE TABLE b (LIKE a, n int);');
   expect(topologies[0]!.catalogs[0]!.table('public', 'b')!.columns.map(({ name }) => name)).toEqual(['id', 'n']);
 });
+
+test.each([
+  ['EXCLUDE (a WITH =), EXCLUDE (a WITH =)', ['t_a_excl']],
+  ['EXCLUDE (a WITH =), CONSTRAINT twin EXCLUDE USING btree (a WITH =)', ['twin']],
+  ['EXCLUDE (a WITH =), UNIQUE (a)', ['t_a_excl', 't_a_key']],
+  ['EXCLUDE (a WITH =), EXCLUDE (a WITH =) WHERE (a > 0)', ['t_a_excl', 't_a_excl1']],
+  ['EXCLUDE USING gist (a WITH =), EXCLUDE USING gist (a WITH <>)', ['t_a_excl', 't_a_excl1']],
+])('equal exclusion constraints make one index: %s', (constraints, names) => {
+  expect(tableAfter(`CREATE TABLE t (a int, ${constraints});`).indexes.map(({ name }) => name)).toEqual(names);
+});
+
+test('an enum keeps its labels in order', () => {
+  const { columns } = tableAfter(`CREATE TYPE e AS ENUM ('b', 'x'); CREATE TABLE t (a e);
+    ALTER TYPE e ADD VALUE 'a' BEFORE 'b'; ALTER TYPE e ADD VALUE 'c' AFTER 'b'; ALTER TYPE e ADD VALUE IF NOT EXISTS 'a';
+    ALTER TYPE e RENAME VALUE 'x' TO 'd'; ALTER TYPE e ADD VALUE 'e';`);
+  expect(columns[0]!.type!.definition!.labels).toEqual(['a', 'b', 'c', 'd', 'e']);
+});
+
+test.each([
+  ['LIST', 'FOR VALUES IN (1, NULL)', 'list'],
+  ['RANGE', 'FOR VALUES FROM (MINVALUE) TO (10)', 'range'],
+  ['HASH', 'FOR VALUES WITH (MODULUS 4, REMAINDER 0)', 'hash'],
+  ['LIST', 'DEFAULT', 'default'],
+])('a partition by %s keeps its bound %s', (strategy, sql, kind) => {
+  const top = `CREATE TABLE top (a int) PARTITION BY ${strategy} (a);`;
+  for (const join of [
+    `CREATE TABLE t PARTITION OF top ${sql};`,
+    `CREATE TABLE t (a int); ALTER TABLE top ATTACH PARTITION t ${sql};`,
+  ]) {
+    const { bound, parent } = tableAfter(top + join).partitionOf!;
+    expect(bound).toMatchObject({ kind, sql });
+    expect(parent.partitionKey).toEqual({ strategy: strategy.toLowerCase(), columns: parent.columns });
+  }
+});

@@ -44,11 +44,22 @@ export type SchemaCommand =
   | { kind: 'alter-table'; table: QualifiedName; only: boolean; ifExists: boolean; actions: TableAction[] }
   | { kind: 'create-schema'; schema: Name; ifNotExists: boolean; elements: Command[] }
   | { kind: 'create-type'; type: QualifiedName; definition: TypeDefinition }
-  | { kind: 'add-enum-label'; type: QualifiedName; label: string }
+  | {
+      kind: 'add-enum-label';
+      type: QualifiedName;
+      label: string;
+      beside: { label: string; isAfter: boolean } | undefined;
+    }
+  | { kind: 'rename-enum-label'; type: QualifiedName; from: string; label: string }
   | { kind: 'create-extension'; name: string; schema: string | undefined }
   | { kind: 'attach-index'; parent: QualifiedName; index: QualifiedName }
   | { kind: 'create-collation'; name: string }
   | { kind: 'create-routine'; routine: Routine }
+  /** ALTER FUNCTION that sets or resets the routine's own search path. */
+  | { kind: 'set-routine-path'; routine: QualifiedName; searchPath: string[] | undefined }
+  | CreateTrigger
+  | { kind: 'drop-trigger'; table: QualifiedName; name: string }
+  | { kind: 'rename-trigger'; table: QualifiedName; name: string; newName: string }
   | { kind: 'create-event-trigger'; routine: QualifiedName }
   | { kind: 'rename'; object: ObjectKind; target: QualifiedName; to: Name; ifExists: boolean }
   | { kind: 'rename-column' | 'rename-constraint'; table: QualifiedName; from: Name; to: Name }
@@ -71,8 +82,40 @@ export interface CreateTable {
   copiesColumnsOf: QualifiedName | undefined;
   inherits: readonly QualifiedName[];
   partitionOf: QualifiedName | undefined;
+  /** Set together with `partitionOf`. */
+  bound: PartitionBound | undefined;
   isPartitioned: boolean;
+  /** Set together with `isPartitioned`. A key that is an expression has no column. */
+  partitionKey: { strategy: PartitionStrategy; columns: readonly (string | undefined)[] } | undefined;
 }
+
+export type PartitionStrategy = 'list' | 'range' | 'hash';
+
+/** `sql` is the clause as written, `FOR VALUES ...` or `DEFAULT`. MINVALUE and MAXVALUE are columns of those names. */
+export type PartitionBound = { sql: string } & (
+  | { kind: 'default' }
+  | { kind: 'list'; values: readonly Expr[] }
+  | { kind: 'range'; from: readonly Expr[]; to: readonly Expr[] }
+  | { kind: 'hash'; modulus: number; remainder: number }
+);
+
+export type RowAction = 'insert' | 'update' | 'delete';
+
+export interface CreateTrigger {
+  kind: 'create-trigger';
+  name: Name;
+  table: QualifiedName;
+  events: readonly (RowAction | 'truncate')[];
+  /** UPDATE OF columns. */
+  namesColumns: boolean;
+  isRowLevel: boolean;
+  routine: QualifiedName;
+}
+
+/** `origin` is the default, under which a trigger does not fire in an apply worker. */
+export type TriggerFiring = 'origin' | 'always' | 'replica' | 'disabled';
+
+export type ReferentialAction = 'no action' | 'restrict' | 'cascade' | 'set null' | 'set default';
 
 export interface ColumnDefinition extends Name {
   kind: 'column';
@@ -81,6 +124,7 @@ export interface ColumnDefinition extends Name {
   notNull: boolean;
   collation: string | undefined;
   filler: ColumnFiller;
+  defaultValue: Expr | undefined;
   generated: { storage: 'stored' | 'virtual'; expression: Expr } | undefined;
 }
 
@@ -97,12 +141,24 @@ export type ConstraintDefinition = { name: string | undefined; span: Span } & (
   | {
       kind: 'primary' | 'unique' | 'exclusion';
       index: IndexShape;
+      /** An exclusion constraint's operator for each key. */
+      operators: readonly string[];
       deferrable: boolean;
       startsDeferred: boolean;
       usingIndex: string | undefined;
     }
   | { kind: 'check'; expression: Expr; validated: boolean; noInherit: boolean }
   | { kind: 'not-null'; column: string; validated: boolean }
+  | {
+      kind: 'foreign';
+      columns: readonly string[];
+      references: QualifiedName;
+      /** Empty for the primary key. */
+      referencedColumns: readonly string[];
+      onDelete: ReferentialAction;
+      onUpdate: ReferentialAction;
+      validated: boolean;
+    }
 );
 
 export interface IndexShape {
@@ -135,21 +191,25 @@ export type IdentityForm = 'default' | 'full' | 'nothing' | 'index';
 export type TableAction = { span: Span } & (
   | { kind: 'add-column'; column: ColumnDefinition; constraints: ConstraintDefinition[]; ifNotExists: boolean }
   | { kind: 'drop-column'; column: Name; ifExists: boolean; cascade: boolean }
-  | { kind: 'set-type'; column: Name; type: TypeName }
+  | { kind: 'set-type'; column: Name; type: TypeName; using: Expr | undefined }
   | { kind: 'set-not-null'; column: Name; notNull: boolean }
-  | { kind: 'set-filler'; column: Name; filler: ColumnFiller }
+  | { kind: 'set-filler'; column: Name; filler: ColumnFiller; defaultValue: Expr | undefined }
   | { kind: 'set-expression'; column: Name; expression: Expr | undefined }
   | { kind: 'add-constraint'; constraint: ConstraintDefinition }
   | { kind: 'drop-constraint'; name: string; ifExists: boolean }
   | { kind: 'validate-constraint'; name: string }
   | { kind: 'replica-identity'; form: IdentityForm; index: Name | undefined }
   | { kind: 'set-persistence'; persistence: Persistence }
-  | { kind: 'attach-partition' | 'detach-partition'; partition: QualifiedName }
+  | { kind: 'attach-partition'; partition: QualifiedName; bound: PartitionBound | undefined }
+  | { kind: 'detach-partition'; partition: QualifiedName }
+  /** `all` covers the triggers behind foreign keys too, and `user` does not. */
+  | { kind: 'set-trigger-firing'; triggers: { name: string } | 'all' | 'user'; firing: TriggerFiring }
   | { kind: 'inherit' | 'no-inherit'; parent: QualifiedName }
 );
 
 export type TypeDefinition =
-  | { form: 'enum' | 'range' | 'base' }
+  | { form: 'range' | 'base' }
+  | { form: 'enum'; labels: string[] }
   | { form: 'domain'; base: TypeName; notNull: boolean; hasDefault: boolean }
   | { form: 'composite'; fields: TypeName[] };
 
@@ -158,12 +218,14 @@ export interface Routine {
   name: QualifiedName;
   /** An unnamed one is `$1`, `$2` and so on. */
   parameters: string[];
-  /** The path from the routine's `SET search_path` clause. */
+  /** The path from the routine's `SET search_path` clause. Under FROM CURRENT it is taken to be the default. */
   searchPath: string[] | undefined;
   /** The routine's PL/pgSQL; undefined for a language that Replint cannot follow. */
   body: () => Block | undefined;
   /** The body, to judge what it may touch. */
   text: string;
+  /** Whether the body's names are looked up when it runs, as in PL/pgSQL and in SQL that is given as a string. */
+  bindsLate: boolean;
 }
 
 /** `name = value` in a WITH or SET list; the span covers both. */
@@ -229,20 +291,39 @@ export type SessionCommand =
   | { kind: 'transaction'; verb: TransactionVerb; savepoint: string | undefined; chain: boolean }
   /** `path` is undefined for the default. `lasting` is ALTER ROLE or ALTER DATABASE, which affects later sessions. */
   | { kind: 'search-path'; path: string[] | undefined; scope: 'session' | 'transaction' | 'lasting' }
+  /** SET session_replication_role. */
+  | { kind: 'replication-role'; isReplica: boolean }
   /** psql's `\c`. */
   | { kind: 'connect'; database: string }
   | { kind: 'create-database'; database: string }
   /** psql's `\i` and `\ir`. */
-  | { kind: 'include'; path: string }
+  | { kind: 'include'; path: string; isRelative: boolean }
   /** The block is undefined in a language that Replint cannot follow. */
   | { kind: 'do'; block: Block | undefined; text: string }
   /** A SELECT or CALL, reduced to the functions that it calls. */
   | { kind: 'calls'; calls: Expr[]; isConditional: boolean }
   /** psql's `\gexec`, which runs each value that a query gives. */
   | { kind: 'run-results'; values: Expr[] }
-  | { kind: 'change-rows'; table: QualifiedName; only: boolean; actions: ('update' | 'delete')[] }
+  /** INSERT, COPY FROM, UPDATE, DELETE or MERGE. */
+  | { kind: 'change-rows'; table: QualifiedName; only: boolean; actions: readonly RowAction[] }
+  | { kind: 'truncate'; tables: readonly { table: QualifiedName; only: boolean }[]; cascade: boolean }
+  /** Something in a file that a front end cannot turn into SQL. */
+  | { kind: 'unfollowed'; gap: Gap }
   | { kind: 'past-limit'; problem: string }
   | { kind: 'other'; writes: boolean };
+
+/** Says what cannot be followed, and how far its effects may reach. */
+export interface Gap {
+  /** A sentence without its full stop, such as `Replint cannot see what add_keys() does`. */
+  readonly what: string;
+  /** What would settle it, as a sentence. */
+  readonly remedy: string;
+  /**
+   * The tables whose columns, keys and identity it may change, or that it may create. `any` stands for any SQL at all.
+   * A name may hold a `${placeholder}`, which matches any text.
+   */
+  readonly tables: 'any' | readonly { schema: string | undefined; name: string }[];
+}
 
 export type TransactionVerb = 'begin' | 'commit' | 'rollback' | 'savepoint' | 'release' | 'rollback-to';
 

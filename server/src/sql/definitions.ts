@@ -40,7 +40,9 @@ export function bareRelation(
     copiesColumnsOf: undefined,
     inherits: [],
     partitionOf: undefined,
+    bound: undefined,
     isPartitioned: false,
+    partitionKey: undefined,
   };
 }
 
@@ -55,6 +57,7 @@ export function bareColumn({ name, span }: Name, type: TypeName | undefined): Co
     notNull: serial !== undefined,
     collation: undefined,
     filler: serial ? 'sequence' : 'nothing',
+    defaultValue: undefined,
     generated: undefined,
   };
 }

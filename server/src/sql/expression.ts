@@ -93,3 +93,8 @@ export function nodesOf(expr: Expr, into: Expr[] = []): Expr[] {
   for (const child of childrenOf(expr)) nodesOf(child, into);
   return into;
 }
+
+/** Text that is equal for two pieces of syntax that differ only in where they stand. */
+export function shapeOf(syntax: unknown): string {
+  return JSON.stringify([syntax], (key, value: unknown) => (key === 'span' ? undefined : value));
+}

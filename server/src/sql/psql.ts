@@ -1,5 +1,5 @@
 import { parseConninfo } from '../postgres/conninfo';
-import type { Command } from './command';
+import type { Command, Statement } from './command';
 
 /** A backslash command: its name and its arguments, unquoted. */
 export interface MetaCommand {
@@ -15,10 +15,25 @@ export function readMetaCommand(line: string): MetaCommand {
 
 /** What it does to the replay, if anything. */
 export function commandOf({ name, args }: MetaCommand): Command | undefined {
-  if (['i', 'ir', 'include', 'include_relative'].includes(name)) return { kind: 'include', path: args[0] ?? '' };
+  if (['i', 'ir', 'include', 'include_relative'].includes(name))
+    return { kind: 'include', path: args[0] ?? '', isRelative: name === 'ir' || name === 'include_relative' };
   if (name !== 'c' && name !== 'connect') return undefined;
   const target = args.find((arg) => !arg.startsWith('-reuse-previous')) ?? '-';
   const conninfo = /=|:\/\//.test(target) ? parseConninfo(target) : { parameters: { dbname: target } };
   const database = 'error' in conninfo ? undefined : conninfo.parameters.dbname;
   return database === undefined || database === '-' ? undefined : { kind: 'connect', database };
+}
+
+/** The files that a text may include, told at a glance. A line in a comment or a string counts too. */
+export function includesIn(text: string): { path: string; isRelative: boolean }[] {
+  if (!text.includes('\\i')) return [];
+  return [...text.matchAll(/\\i(?:r|nclude|nclude_relative)?[ \t][^\r\n]*/g)].flatMap(([line]) => {
+    const command = commandOf(readMetaCommand(line));
+    return command?.kind === 'include' ? [command] : [];
+  });
+}
+
+/** False for psql's own commands and a template's tags. */
+export function isSentToServer({ text }: Statement): boolean {
+  return !/^[\\{<]/.test(text);
 }

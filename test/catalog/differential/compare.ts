@@ -56,13 +56,7 @@ export async function compare(server: Server, { isClosed, next }: Trial): Promis
       if (++accepted % STATEMENTS_BETWEEN_LOOKS === 0 && !server.isInBlock) outcome.disagreement = await look();
     } else if (isAboutReplication(sql, error, isClosed)) {
       const ours = refusalsIn(`${text}${sql};`).map(({ message }) => message.slice(REFUSAL.length));
-      // Which of two faults SET finds first depends on where the former members lie in the catalog.
-      const isUnordered = / SET TABLE/.test(sql) && /col(?:list|umn_list)|translate_columns/.test(error.routine ?? '');
-      if (
-        ours.some(
-          (message) => isUnordered || message.startsWith(error.message.trimEnd().replace(/pg_temp_\d+/, 'pg_temp')),
-        )
-      )
+      if (ours.some((message) => message.startsWith(error.message.trimEnd().replace(/pg_temp_\d+/, 'pg_temp'))))
         outcome.refusals.push(error.message);
       else outcome.disagreement = `the server says: ${error.message}\nReplint says: ${ours.join('\n') || 'nothing'}`;
     } else if (error.code === '08006' && !sql.startsWith('DO')) {

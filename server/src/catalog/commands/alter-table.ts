@@ -3,11 +3,12 @@ import { Refused } from '../model/notes';
 import type { Table } from '../model/objects';
 import { UNKNOWN_IDENTITY } from '../model/tables';
 import { addColumn, changeColumn, dropColumnByName, setExpression, setNotNull, setType } from './columns';
-import { addConstraint, addConstraints, checksNamed, dropConstraint } from './constraints';
+import { addConstraint, addConstraints, constraintsNamed, dropConstraint } from './constraints';
 import { attachTable, detachPartition, disinherit, inherit } from './hierarchy';
 import { rebuildPartitionIndexes } from './rebuild-indexes';
 import { setReplicaIdentity } from './replica-identity';
 import type { Scope } from './scope';
+import { setFiring } from './triggers';
 
 /** The server runs a statement's actions in these passes, and only within a pass as written. */
 const PASSES = [
@@ -17,6 +18,7 @@ const PASSES = [
   'adopt-index',
   'column-constraints',
   'add-constraint',
+  'foreign-key',
   'other',
 ] as const;
 type Pass = (typeof PASSES)[number];
@@ -84,6 +86,7 @@ function passOf(action: TableAction): Pass {
     case 'set-type':
       return 'set-type';
     case 'add-constraint':
+      if (action.constraint.kind === 'foreign') return 'foreign-key';
       return 'usingIndex' in action.constraint && action.constraint.usingIndex ? 'adopt-index' : 'add-constraint';
     default:
       return 'other';
@@ -104,7 +107,10 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
         setNotNull(scope, column, owner, action, owner !== table),
       );
     case 'set-filler':
-      return changeColumn(scope, table, only, action.column, (column) => journal.set(column, 'filler', action.filler));
+      return changeColumn(scope, table, only, action.column, (column) => {
+        journal.set(column, 'filler', action.filler);
+        journal.set(column, 'defaultValue', action.defaultValue);
+      });
     case 'set-expression':
       changeColumn(scope, table, only, action.column, (column, owner) => setExpression(scope, column, owner, action));
       if (action.expression) rebuildPartitionIndexes(scope, table, action.column.name, site);
@@ -114,8 +120,10 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
     case 'drop-constraint':
       return dropConstraint(scope, table, action.name, only, site);
     case 'validate-constraint':
-      for (const check of checksNamed(table, action.name)) journal.set(check, 'validated', true);
+      for (const constraint of constraintsNamed(table, action.name)) journal.set(constraint, 'validated', true);
       return;
+    case 'set-trigger-firing':
+      return setFiring(scope, table, only, action);
     case 'replica-identity':
       return setReplicaIdentity(scope, table, action);
     case 'set-persistence':
@@ -127,7 +135,7 @@ function act(scope: Scope, table: Table, only: boolean, action: TableAction): vo
     case 'detach-partition': {
       const partition = scope.useTable(action.partition);
       if (partition && action.kind === 'attach-partition')
-        attachTable(scope, table, partition, scope.site(action.partition.span));
+        attachTable(scope, table, partition, scope.site(action.partition.span), action.bound);
       else if (partition) detachPartition(scope, partition);
       return;
     }

@@ -8,6 +8,7 @@ import type { Column, ColumnType, PublicationTable, Site, Table } from '../model
 import { familyOf, reads } from '../model/tables';
 import { columnsReadBy, keyColumnsOf } from '../model/write-check';
 import { restore, store, useColumn } from './column-references';
+import { dropForeignKey } from './foreign-keys';
 import { dependsOn, dropIndex } from './indexes';
 import { unlist } from './publication-tables';
 import type { Scope } from './scope';
@@ -22,7 +23,8 @@ export function resolveType(scope: Scope, type: TypeName): ColumnType | undefine
 }
 
 /** A column as defined, without its generation expression, which needs the table's other columns. */
-export function newColumn(scope: Scope, { name, span, type, notNull, collation, filler }: ColumnDefinition): Column {
+export function newColumn(scope: Scope, definition: ColumnDefinition): Column {
+  const { name, span, type, notNull, collation, filler, defaultValue } = definition;
   const site = scope.site(span);
   return {
     name,
@@ -30,6 +32,7 @@ export function newColumn(scope: Scope, { name, span, type, notNull, collation, 
     notNull,
     collation,
     filler,
+    defaultValue,
     generated: undefined,
     isInherited: false,
     created: site,
@@ -77,7 +80,13 @@ export function addColumn(scope: Scope, table: Table, { column: definition, span
     column.isInherited = member !== table;
     scope.journal.append(member, 'columns', column);
     setGenerated(scope, member, definition);
-    scope.catalog.record({ kind: 'column-added', site: scope.site(span), table: member, column });
+    scope.catalog.record({
+      kind: 'column-added',
+      site: scope.site(span),
+      table: member,
+      column,
+      defaultValue: definition.defaultValue,
+    });
     if (member === table) scope.refer(definition, { kind: 'column', object: column, table });
   }
   return true;
@@ -169,6 +178,8 @@ function describe(scope: Scope, table: Table): string {
 export function dropColumn(scope: Scope, column: Column, table: Table, site: Site): void {
   for (const publicationTable of publicationTablesUsing(column, table))
     unlist(scope, publicationTable, { cause: 'column-dropped', site });
+  for (const key of [...table.foreignKeys, ...table.referencedBy.values()])
+    if (key.columns.includes(column) || key.referencedColumns.includes(column)) dropForeignKey(scope, key);
   for (const index of table.indexes) if (dependsOn(index, column)) dropIndex(scope, index, site);
   scope.journal.set(
     table,
@@ -186,7 +197,7 @@ export function dropColumn(scope: Scope, column: Column, table: Table, site: Sit
   }
 }
 
-export function setType(scope: Scope, column: Column, table: Table, { type, span }: ActionOf<'set-type'>): void {
+export function setType(scope: Scope, column: Column, table: Table, { type, using, span }: ActionOf<'set-type'>): void {
   const site = scope.site(span);
   const [publicationTable] = publicationTablesUsing(column, table);
   if (publicationTable) {
@@ -199,7 +210,7 @@ export function setType(scope: Scope, column: Column, table: Table, { type, span
       advice,
     );
   }
-  scope.catalog.record({ kind: 'column-retyped', site, table, column, from: column.type });
+  scope.catalog.record({ kind: 'column-retyped', site, table, column, from: column.type, using });
   scope.journal.set(column, 'type', resolveType(scope, type));
   scope.journal.set(column, 'collation', undefined);
 }

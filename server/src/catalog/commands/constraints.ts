@@ -1,16 +1,18 @@
 import type { ConstraintDefinition } from '../../sql/command';
+import { shapeOf } from '../../sql/expression';
 import { findColumn } from '../model/catalog';
-import type { Check, Site, Table } from '../model/objects';
+import type { Check, ForeignKey, Site, Table } from '../model/objects';
 import { familyOf } from '../model/tables';
 import { keyColumnsOf, primaryKeyOf } from '../model/write-check';
 import { restore, store, useColumn } from './column-references';
+import { addForeignKey, dropForeignKey } from './foreign-keys';
 import { assumeIndex, defineIndex, dropIndex, renameIndex } from './indexes';
 import { chooseName } from './naming';
 import type { Scope } from './scope';
 
 type KeyDefinition = ConstraintDefinition & { kind: 'primary' | 'unique' | 'exclusion' };
 
-/** As in one CREATE TABLE: the primary key comes first, and an equal UNIQUE beside it makes no second index. */
+/** As in one CREATE TABLE: the primary key comes first, equal keys make one index, and foreign keys come last. */
 export function addConstraints(
   scope: Scope,
   table: Table,
@@ -18,24 +20,23 @@ export function addConstraints(
   only: boolean,
 ): void {
   const ordered = constraints.findLastIndex(isKey) > 0 ? mergeKeys(constraints) : constraints;
-  for (const constraint of ordered) addConstraint(scope, table, constraint, only);
+  for (const constraint of ordered) if (constraint.kind !== 'foreign') addConstraint(scope, table, constraint, only);
+  for (const constraint of ordered) if (constraint.kind === 'foreign') addForeignKey(scope, table, constraint);
 }
 
-function isKey(constraint: ConstraintDefinition): constraint is KeyDefinition & { kind: 'primary' | 'unique' } {
-  return constraint.kind === 'primary' || constraint.kind === 'unique';
+function isKey(constraint: ConstraintDefinition): constraint is KeyDefinition {
+  return 'index' in constraint;
+}
+
+/** What the server compares to tell that two keys of one statement are the same, as in transformIndexConstraints. */
+function identityOf({ index, operators, deferrable, startsDeferred }: KeyDefinition): string {
+  return shapeOf([index, operators, deferrable, startsDeferred]);
 }
 
 function mergeKeys(constraints: readonly ConstraintDefinition[]): ConstraintDefinition[] {
   const merged = new Map<unknown, ConstraintDefinition>();
   for (const constraint of [...constraints.filter(({ kind }) => kind === 'primary'), ...constraints]) {
-    const shape = isKey(constraint)
-      ? [
-          ...constraint.index.keys.map(({ column }) => column),
-          constraint.deferrable,
-          constraint.startsDeferred,
-          ...constraint.index.include,
-        ].join('\0')
-      : constraint;
+    const shape = isKey(constraint) ? identityOf(constraint) : constraint;
     const first = merged.get(shape) ?? constraint;
     merged.set(
       shape,
@@ -57,9 +58,11 @@ export function addConstraint(scope: Scope, table: Table, constraint: Constraint
     const isTaken = (name: string): boolean => table.checks.some((other) => other.name === name);
     const name =
       constraint.name ?? chooseName(table.name, columns.size === 1 ? [...columns.keys()] : [], 'check', isTaken);
-    const check = { name, expression, columns, validated, noInherit };
+    const check = { name, expression, columns, validated, noInherit, created: site };
     if (!isTaken(name)) scope.journal.append(table, 'checks', check);
     for (const heir of familyOf(table, only || noInherit).slice(1)) copyCheck(scope, check, heir);
+  } else if (constraint.kind === 'foreign') {
+    addForeignKey(scope, table, constraint);
   } else {
     addKey(scope, table, constraint, only, site);
   }
@@ -109,6 +112,8 @@ export function copyCheck(scope: Scope, check: Check, table: Table): void {
 export function dropConstraint(scope: Scope, table: Table, name: string, only: boolean, site: Site): void {
   const key = table.indexes.find((index) => index.name === name && index.constraint);
   if (key) return dropIndex(scope, key, site);
+  const foreignKey = table.foreignKeys.find((own) => own.name === name);
+  if (foreignKey) return dropForeignKey(scope, foreignKey);
   for (const member of familyOf(table, only)) {
     scope.journal.set(
       member,
@@ -121,6 +126,8 @@ export function dropConstraint(scope: Scope, table: Table, name: string, only: b
   }
 }
 
-export function checksNamed(table: Table, name: string): Check[] {
-  return familyOf(table, false).flatMap(({ checks }) => checks.filter((check) => check.name === name));
+/** The checks and foreign keys of this name, on the table and on those that inherit them. */
+export function constraintsNamed(table: Table, name: string): (Check | ForeignKey)[] {
+  const checks = familyOf(table, false).flatMap((member) => member.checks);
+  return [...checks, ...table.foreignKeys].filter((constraint) => constraint.name === name);
 }

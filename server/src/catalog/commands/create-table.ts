@@ -48,12 +48,17 @@ export function createTable(scope: Scope, command: CreateTable): void {
   scope.refer(name, { kind: 'table', object: table });
   if (sources) takeColumns(scope, table, command, sources, created);
   addColumns(scope, table, command, sources, created);
+  const { partitionKey } = command;
+  table.partitionKey = partitionKey && {
+    strategy: partitionKey.strategy,
+    columns: partitionKey.columns.map((key) => (key === undefined ? undefined : findColumn(table, key))),
+  };
   for (const publicationTable of assumedPublicationTables ?? []) {
     if (!publicationTable.filter && !publicationTable.columns) list(scope, { ...publicationTable, table });
   }
 
   const parent = command.partitionOf && sources?.get(command.partitionOf);
-  if (parent) attachPartition(scope, parent, table, created);
+  if (parent) attachPartition(scope, parent, table, created, command.bound);
   addConstraints(scope, table, command.constraints, false);
   if (!sources) return;
   for (const element of elements)
@@ -94,7 +99,7 @@ function takeFrom(
 function takeColumns(scope: Scope, table: Table, command: CreateTable, sources: SourceTables, created: Site): void {
   if (command.copiesColumnsOf) {
     scope.journal.set(table, 'columnsKnown', true);
-    const bare = { notNull: false, filler: 'nothing', generated: undefined } as const;
+    const bare = { notNull: false, filler: 'nothing', defaultValue: undefined, generated: undefined } as const;
     takeFrom(scope, sources.get(command.copiesColumnsOf), table, created, () => bare);
   }
   if (command.partitionOf) takeFrom(scope, sources.get(command.partitionOf), table, created, () => ({}));
@@ -129,7 +134,7 @@ function addColumns(
     else {
       column.isInherited = false;
       if (element.notNull) column.notNull = column.hasOwnNotNull = true;
-      if (element.filler !== 'nothing') column.filler = element.filler;
+      if (element.filler !== 'nothing') [column.filler, column.defaultValue] = [element.filler, element.defaultValue];
     }
     if (element.generated) generated.push(element);
     scope.refer(element, { kind: 'column', object: column, table });
@@ -137,9 +142,13 @@ function addColumns(
   for (const element of generated) setGenerated(scope, table, element);
 }
 
-function likeColumn({ filler, generated }: Column, { including }: LikeClause): Partial<Column> {
+function likeColumn({ filler, defaultValue, generated }: Column, { including }: LikeClause): Partial<Column> {
   const keepsFiller = filler === 'identity' ? including.identity : including.defaults;
-  return { filler: keepsFiller ? filler : 'nothing', generated: including.generated ? generated : undefined };
+  return {
+    filler: keepsFiller ? filler : 'nothing',
+    defaultValue: including.defaults ? defaultValue : undefined,
+    generated: including.generated ? generated : undefined,
+  };
 }
 
 function copyConstraints(

@@ -21,14 +21,49 @@ export function createType(scope: Scope, { type, definition }: Of<'create-type'>
     schema,
     form: definition.form,
     parts: parts.map((part) => resolveType(scope, part)),
+    labels: definition.form === 'enum' ? definition.labels : [],
+    labelsKnown: true,
+    created: scope.site(type.span),
     notNull: domain?.notNull ?? false,
     hasDefault: domain?.hasDefault ?? false,
   });
 }
 
-export function addEnumLabel(scope: Scope, { type: name, label }: Of<'add-enum-label'>): void {
+export function addEnumLabel(scope: Scope, { type: name, label, beside }: Of<'add-enum-label'>): void {
   const type = scope.find(name, (schema) => schema.types);
-  if (type) scope.catalog.record({ kind: 'enum-label-added', site: scope.site(name.span), type, label });
+  if (!type || type.labels.includes(label)) return;
+  const neighbour = beside ? type.labels.indexOf(beside.label) : -1;
+  const at = neighbour < 0 ? type.labels.length : neighbour + (beside?.isAfter ? 1 : 0);
+  scope.journal.set(type, 'labels', type.labels.toSpliced(at, 0, label));
+  scope.catalog.record({ kind: 'enum-label-added', site: scope.site(name.span), type, label });
+}
+
+export function renameEnumLabel(scope: Scope, { type: name, from, label }: Of<'rename-enum-label'>): void {
+  const type = scope.find(name, (schema) => schema.types);
+  if (!type || type.labels.includes(label)) return;
+  const at = type.labels.indexOf(from);
+  scope.journal.set(type, 'labels', at < 0 ? [...type.labels, label] : type.labels.with(at, label));
+  scope.catalog.record({ kind: 'enum-label-renamed', site: scope.site(name.span), type, from, label });
+}
+
+export function createRoutine(scope: Scope, { routine: definition }: Of<'create-routine'>): void {
+  const { catalog, journal } = scope;
+  const { name, searchPath } = definition;
+  const [schema, defined] = [scope.homeOf(name), scope.site(name.span)];
+  const replaced = catalog.routines.get(name.name);
+  if (replaced?.schema !== schema)
+    return journal.put(catalog.routines, name.name, { name: name.name, schema, definition, defined, searchPath });
+  journal.set(replaced, 'definition', definition);
+  journal.set(replaced, 'defined', defined);
+  journal.set(replaced, 'searchPath', searchPath);
+}
+
+export function setRoutinePath(
+  { catalog, journal }: Scope,
+  { routine: name, searchPath }: Of<'set-routine-path'>,
+): void {
+  const routine = catalog.routines.get(name.name);
+  if (routine) journal.set(routine, 'searchPath', searchPath);
 }
 
 export function createExtension(scope: Scope, extension: Of<'create-extension'>): void {
@@ -38,8 +73,9 @@ export function createExtension(scope: Scope, extension: Of<'create-extension'>)
 }
 
 export function createEventTrigger({ catalog, journal }: Scope, { routine }: Of<'create-event-trigger'>): void {
-  const text = catalog.routines.get(routine.name)?.text;
-  const helpers = text?.match(/\w+(?=\s*\()/g)?.map((name) => catalog.routines.get(name.toLowerCase())?.text) ?? [];
+  const text = catalog.routines.get(routine.name)?.definition.text;
+  const helpers =
+    text?.match(/\w+(?=\s*\()/g)?.map((name) => catalog.routines.get(name.toLowerCase())?.definition.text) ?? [];
   if (text === undefined || /replica\s+identity|primary\s+key/i.test([text, ...helpers].join(' ')))
     journal.set(catalog, 'hasTableTrigger', true);
 }

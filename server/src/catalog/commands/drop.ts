@@ -1,10 +1,12 @@
 import type { QualifiedName, SchemaCommand } from '../../sql/command';
 import type { Site, Table, UserType } from '../model/objects';
 import { dropColumn } from './columns';
+import { dropForeignKey } from './foreign-keys';
 import { detachPartition, disinherit } from './hierarchy';
 import { dropIndex } from './indexes';
 import { unlist } from './publication-tables';
 import type { Scope } from './scope';
+import { removeTrigger } from './triggers';
 
 type Drop = SchemaCommand & { kind: 'drop' };
 
@@ -32,7 +34,7 @@ function prepareDrop(scope: Scope, { object, cascade }: Drop, target: QualifiedN
     case 'schema':
       return () => dropSchema(scope, target.name, site);
     default:
-      return () => scope.journal.forget(scope.catalog.routines, target.name);
+      return () => dropRoutine(scope, target.name, cascade);
   }
 }
 
@@ -50,9 +52,19 @@ export function dropTable(scope: Scope, table: Table, site: Site | undefined): v
   for (const publicationTable of table.publicationTables.values())
     unlist(scope, publicationTable, site && { cause: 'table-dropped', site });
   for (const index of table.indexes) journal.put(table.schema.indexes, index.name, undefined);
+  for (const key of [...table.foreignKeys, ...table.referencedBy.values()]) dropForeignKey(scope, key);
   for (const parent of table.parents) disinherit(scope, parent, table);
   detachPartition(scope, table);
   journal.put(table.schema.tables, table.name, undefined);
+}
+
+function dropRoutine(scope: Scope, name: string, cascade: boolean): void {
+  const { catalog, journal } = scope;
+  const routine = catalog.routines.get(name);
+  journal.forget(catalog.routines, name);
+  if (!routine || !cascade) return;
+  for (const table of catalog.tables())
+    for (const trigger of table.triggers) if (trigger.routine === routine) removeTrigger(scope, table, trigger.name);
 }
 
 function dropType(scope: Scope, type: UserType, cascade: Site | undefined): void {

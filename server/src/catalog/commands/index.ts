@@ -1,13 +1,23 @@
 import type { Command } from '../../sql/command';
 import { alterTable } from './alter-table';
 import { createTable } from './create-table';
-import { addEnumLabel, createEventTrigger, createExtension, createSchema, createType } from './definitions';
+import {
+  addEnumLabel,
+  createEventTrigger,
+  createExtension,
+  createRoutine,
+  createSchema,
+  createType,
+  renameEnumLabel,
+  setRoutinePath,
+} from './definitions';
 import { dropObjects } from './drop';
 import { attachIndex, createIndex } from './indexes';
 import { dropPublications, renamePublication, runPublicationCommand } from './publication';
 import { moveObject, renamePart } from './rename';
 import type { Scope } from './scope';
 import { dropSubscription, renameSubscription, runSubscriptionCommand } from './subscription';
+import { changeTrigger, createTrigger } from './triggers';
 
 /** Changes the catalog as the command would, or throws `Refused`. Session commands are not its business. */
 export function applyDefinition(scope: Scope, command: Command): void {
@@ -28,6 +38,8 @@ export function applyDefinition(scope: Scope, command: Command): void {
       return createType(scope, command);
     case 'add-enum-label':
       return addEnumLabel(scope, command);
+    case 'rename-enum-label':
+      return renameEnumLabel(scope, command);
     case 'create-extension':
       return createExtension(scope, command);
     case 'create-event-trigger':
@@ -35,7 +47,14 @@ export function applyDefinition(scope: Scope, command: Command): void {
     case 'create-collation':
       return scope.journal.put(scope.catalog.collations, command.name, command.name);
     case 'create-routine':
-      return scope.journal.put(scope.catalog.routines, command.routine.name.name, command.routine);
+      return createRoutine(scope, command);
+    case 'set-routine-path':
+      return setRoutinePath(scope, command);
+    case 'create-trigger':
+      return createTrigger(scope, command);
+    case 'drop-trigger':
+    case 'rename-trigger':
+      return changeTrigger(scope, command);
     case 'rename-column':
     case 'rename-constraint':
       return renamePart(scope, command);

@@ -3,6 +3,7 @@ import { indexKey } from '../../sql/definitions';
 import type { Column, Index, Site, Table } from '../model/objects';
 import { reads } from '../model/tables';
 import { restore, store, useColumn } from './column-references';
+import { dropForeignKeysOn } from './foreign-keys';
 import { chooseName, keyNames } from './naming';
 import type { Scope } from './scope';
 
@@ -174,6 +175,7 @@ export function dropIndex(scope: Scope, index: Index, site: Site, isRebuilt = fa
   const { table } = index;
   if (index.isDropped) return;
   journal.set(index, 'isDropped', true);
+  if (!isRebuilt) dropForeignKeysOn(scope, index);
   journal.put(table.schema.indexes, index.name, undefined);
   journal.set(
     table,

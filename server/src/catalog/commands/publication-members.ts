@@ -1,6 +1,7 @@
 import type { Span } from '../../base/source';
 import { didYouMean } from '../../base/spelling';
 import type { PublicationCommand, SchemaItem, TableItem } from '../../sql/command';
+import { shapeOf } from '../../sql/expression';
 import { hasPlaceholder } from '../../sql/placeholders';
 import { checkRowFilter } from '../expressions/check-filter';
 import { type RefusalDetails, Refused } from '../model/notes';
@@ -52,6 +53,7 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
   for (const member of members) checkListAllowed(scope, publication, command, member, hasSchemas);
   const since = members.map(({ table }) => publication.publicationTables.get(table)?.since);
   if (verb === 'set') {
+    if (scope.catalog.version >= 18) checkListsFirst(scope, publication, members);
     for (const publicationTable of publication.publicationTables.values()) unlist(scope, publicationTable);
     for (const { schema } of publication.schemas.values())
       if (!schemas.has(schema)) scope.journal.put(publication.schemas, schema, undefined);
@@ -66,6 +68,20 @@ export function changeMembers(scope: Scope, publication: Publication, command: P
     list(scope, { publication, table, item, site, since: since[at] ?? site, filter, columns });
   }
   for (const [schema, item] of schemas) addSchema(scope, publication, schema, item, verb === 'set');
+}
+
+/** From 18, SET checks the column list of each new member that it passes while it looks for a former one. */
+function checkListsFirst(scope: Scope, publication: Publication, members: readonly TableToAdd[]): void {
+  const unmatched = new Set(publication.publicationTables.values());
+  for (const member of members) {
+    if (unmatched.size === 0) return;
+    const columns = readColumnList(scope, member) ?? [];
+    const former = publication.publicationTables.get(member.table);
+    const formerColumns = former?.columns ?? [];
+    const isSameList = formerColumns.length === columns.length && columns.every((each) => formerColumns.includes(each));
+    if (former && isSameList && shapeOf(former.filter?.expression) === shapeOf(member.filter?.expression))
+      unmatched.delete(former);
+  }
 }
 
 function openSchema(scope: Scope, item: SchemaItem): Schema {

@@ -88,7 +88,11 @@ function usePublication(scope: Scope, name: Name): Publication {
   const { catalog } = scope;
   const publication = catalog.publications.get(name.name);
   if (publication) scope.refer(name, { kind: 'publication', object: publication });
-  if (publication || !catalog.lacksPublication(name.name)) return publication ?? enter(scope, name, undefined);
+  if (publication || !catalog.lacksPublication(name.name)) {
+    const used = publication ?? enter(scope, name, undefined);
+    scope.relyOn(used, !publication, name.span);
+    return used;
+  }
   const gone = catalog.events.findLast((event) => event.kind === 'publication-gone' && event.name === name.name);
   throw new Refused('publication', 'undefined_object', name.span, `publication "${name.name}" does not exist`, {
     related: gone && [{ span: gone.site.span, message: 'It is dropped or renamed here.' }],

@@ -2,7 +2,7 @@ import type { Name, SchemaCommand } from '../../sql/command';
 import type { Schema, Table } from '../model/objects';
 import { isMereName } from '../model/tables';
 import { changeColumn } from './columns';
-import { checksNamed } from './constraints';
+import { constraintsNamed } from './constraints';
 import { dropTable } from './drop';
 import { renameIndex } from './indexes';
 import type { Scope } from './scope';
@@ -33,6 +33,14 @@ export function moveObject(scope: Scope, { kind, object, target, to, ifExists }:
     journal.put(schema.types, name, type);
     journal.set(type, 'schema', schema);
     journal.set(type, 'name', name);
+  } else if (object === 'routine') {
+    const routine = catalog.routines.get(target.name);
+    if (!routine) return;
+    const [schema, name] = destination(routine.schema, routine.name);
+    journal.forget(catalog.routines, routine.name);
+    journal.put(catalog.routines, name, routine);
+    journal.set(routine, 'schema', schema);
+    journal.set(routine, 'name', name);
   } else if (object === 'schema') {
     const schema = scope.schema(target.name);
     journal.put(catalog.schemas, schema.name, undefined);
@@ -89,5 +97,5 @@ export function renamePart(
   }
   const key = table.indexes.find((index) => index.name === from.name && index.constraint);
   if (key) renameIndex(scope, key, to.name);
-  for (const check of checksNamed(table, from.name)) scope.journal.set(check, 'name', to.name);
+  for (const constraint of constraintsNamed(table, from.name)) scope.journal.set(constraint, 'name', to.name);
 }

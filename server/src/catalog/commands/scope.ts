@@ -27,6 +27,8 @@ export class Scope {
     readonly session: ReplaySession,
     readonly execution: Execution,
     readonly log: Log,
+    /** A guard may skip the statement, or a handler may swallow its error, so it proves nothing about what exists. */
+    readonly isConditional = false,
   ) {
     this.journal = catalog.journal;
   }
@@ -43,6 +45,21 @@ export class Scope {
   stillHolds(site: Site | undefined): boolean {
     const { unfollowedRemoval: removal } = this.catalog;
     return site !== undefined && (!removal || removal.execution.order < site.execution.order);
+  }
+
+  /** Notes that the statement uses an object: one that it cannot do without exists, and one that it just assumed may not. */
+  relyOn(object: object, isAssumed: boolean, span: Span): void {
+    const { doubted } = this.catalog;
+    if (!this.isConditional) this.journal.forget(doubted, object);
+    else if (isAssumed) this.journal.put(doubted, object, this.site(span));
+  }
+
+  /** Whether the running file made the table, so that nothing outside the files can have touched it yet. */
+  hasJustCreated({ created }: Table): boolean {
+    if (created?.execution.outermost.span.file !== this.execution.outermost.span.file) return false;
+    const { command } = created.execution.statement;
+    const isNew = command.kind === 'create-table' && !command.ifNotExists && command.listsAllColumns;
+    return isNew && (this.catalog.unfollowed?.execution.order ?? 0) < created.execution.order;
   }
 
   /** The schema of this name, which is taken to exist. */

@@ -1,3 +1,4 @@
+import type { Section } from '../../project/plan';
 import type { SessionCommand } from '../../sql/command';
 import type { Catalog } from '../model/catalog';
 import type { Execution, Site } from '../model/objects';
@@ -26,6 +27,10 @@ const DEFAULT_PATH = ['public'];
 export class ReplaySession {
   path: Path;
   transaction: Transaction;
+  /** Under `session_replication_role = replica`, foreign keys do nothing. */
+  isReplicaRole = false;
+  /** Why the migration tool itself refuses a CREATE or DROP SUBSCRIPTION in the running part of the file. */
+  toolRefusal: Section['refusal'];
   /** After a repeated CREATE TABLE, the file is describing the subscriber. */
   isOnImpliedSubscriber = false;
   /** The latest repeated CREATE TABLE. What the file made before it may be on another database. */

@@ -7,7 +7,7 @@ import { addOption } from './add-option';
 import { notePassword, readConnection } from './connection';
 import { asSlotName, type Given, readOptions, slotNameProblem, tooNew, UNKNOWN_VALUE } from './read-options';
 import type { Scope } from './scope';
-import { refuseInTransaction } from './transaction-block';
+import { refuseAsTool, refuseInTransaction } from './transaction-block';
 
 function refuse(condition: string, span: Span, error: string, details: RefusalDetails): never {
   throw new Refused('subscription', condition, span, error, details);
@@ -69,7 +69,9 @@ function useSubscription(scope: Scope, name: Name): Subscription {
       advice: 'Create it first, or use its present name.',
     });
   }
-  return subscription ?? enter(scope, name, {});
+  const used = subscription ?? enter(scope, name, {});
+  scope.relyOn(used, !subscription, name.span);
+  return used;
 }
 
 function claimName(scope: Scope, name: Name): void {
@@ -88,6 +90,7 @@ function create(scope: Scope, command: SubscriptionCommand, given: Given): void 
     const value = given[option]?.value ?? (given.connect?.value === UNKNOWN_VALUE ? UNKNOWN_VALUE : String(connects));
     return value === UNKNOWN_VALUE ? undefined : value === 'true';
   };
+  refuseAsTool(scope, name.span);
   refuseContradictions(scope, command, given, isOn);
   if (isOn('create_slot')) refuseInTransaction(scope, 'CREATE SUBSCRIPTION ... WITH (create_slot = true)', name.span);
   claimName(scope, name);
@@ -287,6 +290,7 @@ function refresh(
 
 export function dropSubscription(scope: Scope, name: Name, ifExists: boolean): void {
   const { catalog, journal } = scope;
+  refuseAsTool(scope, name.span);
   const subscription = ifExists && !catalog.subscriptions.get(name.name) ? undefined : useSubscription(scope, name);
   if (typeof subscription?.slot === 'string') refuseInTransaction(scope, 'DROP SUBSCRIPTION', name.span);
   journal.put(catalog.subscriptions, name.name, undefined);

@@ -27,3 +27,10 @@ export function refuseInTransaction({ execution, session }: Scope, command: stri
     { advice: adviseOnBlock(execution) },
   );
 }
+
+/** A migration tool may refuse a statement that the server would take. */
+export function refuseAsTool({ session: { toolRefusal }, execution }: Scope, span: Span): void {
+  if (!toolRefusal || execution.within === 'routine') return;
+  const details = { advice: toolRefusal.advice, refusedBy: execution.history.tool?.name };
+  throw new Refused('transaction', 'active_sql_transaction', span, toolRefusal.message, details);
+}

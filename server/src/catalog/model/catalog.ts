@@ -1,8 +1,7 @@
 import { quoteName, quoteQualified } from '../../postgres/quote';
-import type { Routine } from '../../sql/command';
 import type { CatalogEvent } from './events';
 import { Journal, Registry } from './journal';
-import type { Column, Publication, Schema, Site, Subscription, Table } from './objects';
+import type { Column, Publication, Schema, Site, StoredRoutine, Subscription, Table } from './objects';
 
 /** One database as its files leave it. What they do not show may exist all the same. */
 export class Catalog {
@@ -13,9 +12,11 @@ export class Catalog {
   readonly broadPublications = new Registry<Publication, Publication>();
   readonly subscriptions = new Registry<string, Subscription>();
   /** Functions and procedures, by unqualified name. */
-  readonly routines = new Registry<string, Routine>();
+  readonly routines = new Registry<string, StoredRoutine>();
   readonly collations = new Registry<string, string>();
   readonly extensions = new Registry<string, string>();
+  /** Objects that are kept although they may not exist, each with the statement that raised the doubt. */
+  readonly doubted = new Registry<object, Site>();
   readonly events: readonly CatalogEvent[] = [];
   /** A whole catalog, so that what it lacks is absent. */
   isSnapshot = false;
@@ -48,6 +49,11 @@ export class Catalog {
     if (!home) return this.schemas.wasRemoved(schema) || (this.isSnapshot && !this.unfollowed);
     if (home.tables.get(name)) return false;
     return home.tables.wasRemoved(name) || ((home.complete || this.isSnapshot) && !this.unfollowed);
+  }
+
+  /** Whether text that is not followed may have made a relation of this name. */
+  mayHaveUnseenTable(name: string): boolean {
+    return name !== '' && this.unfollowed !== undefined;
   }
 
   lacksPublication(name: string): boolean {

@@ -1,3 +1,4 @@
+import type { Expr } from '../../sql/expression';
 import type { Column, ColumnType, Publication, PublicationTable, Site, Subscription, Table, UserType } from './objects';
 
 /** What happened on the way that the final state no longer shows. A rollback takes its events back. */
@@ -11,10 +12,13 @@ export type CatalogEvent = { site: Site } & (
     }
   /** RENAME TO or SET SCHEMA; `schema` and `name` are the former ones. */
   | { kind: 'table-renamed'; table: Table; schema: string; name: string }
-  | { kind: 'column-added' | 'column-dropped'; table: Table; column: Column }
+  /** `defaultValue` is the one that fills the rows that are there. */
+  | { kind: 'column-added'; table: Table; column: Column; defaultValue: Expr | undefined }
+  | { kind: 'column-dropped'; table: Table; column: Column }
   | { kind: 'column-renamed'; table: Table; column: Column; from: string }
-  | { kind: 'column-retyped'; table: Table; column: Column; from: ColumnType | undefined }
+  | { kind: 'column-retyped'; table: Table; column: Column; from: ColumnType | undefined; using: Expr | undefined }
   | { kind: 'enum-label-added'; type: UserType; label: string }
+  | { kind: 'enum-label-renamed'; type: UserType; from: string; label: string }
   | { kind: 'publication-created'; publication: Publication }
   /** Dropped or renamed away. `publication` is undefined after DROP ... IF EXISTS of one that the files never showed. */
   | { kind: 'publication-gone'; name: string; publication: Publication | undefined }

@@ -62,7 +62,7 @@ const FORGOTTEN = Symbol('forgotten');
 
 /** A map that changes through a journal. Removed keys keep their place, so an undo restores the order too. */
 export class Registry<Key, Value> {
-  // Each table has three, and most stay empty.
+  // Each table has several, and most stay empty.
   #map: Map<Key, Value | typeof REMOVED | typeof FORGOTTEN> | undefined;
 
   /** The underlying map, which only the journal may change. */

@@ -1,15 +1,22 @@
 import type { TextFix } from '../../base/edits';
 import type { Span } from '../../base/source';
 import type { Statement } from '../../sql/command';
-import type { Site, Table } from './objects';
+import type { ForeignKey, Site, Table } from './objects';
 import type { WriteBlock } from './write-check';
 
 /** What stands even if its transaction rolls back: mistakes in the text. */
 export type ReplayNote =
   | Refusal
   | { kind: 'past-limit'; site: Site; problem: string }
-  /** A migration's own UPDATE or DELETE that fails. */
-  | { kind: 'blocked-write'; site: Site; table: Table; action: 'update' | 'delete'; block: WriteBlock }
+  /** A migration's own UPDATE or DELETE that fails. `via` is the foreign key by which it reaches another `table`. */
+  | {
+      kind: 'blocked-write';
+      site: Site;
+      table: Table;
+      action: 'update' | 'delete';
+      block: WriteBlock;
+      via: ForeignKey | undefined;
+    }
   /** The span is the string of a CONNECTION clause; `secret` is the text to cut, where the literal is plain. */
   | { kind: 'password'; site: Site; secret: Span | undefined };
 
@@ -32,6 +39,8 @@ export interface Refusal {
   statement: Statement;
   /** The server's own message, in the words of the node's version. */
   error: string;
+  /** The migration tool, where it refuses the statement before the server sees it. */
+  refusedBy?: string;
   /** The server's DETAIL line. */
   detail?: string;
   /** What to do about it, as a sentence. */
@@ -41,7 +50,7 @@ export interface Refusal {
   fixes?: TextFix[];
 }
 
-export type RefusalDetails = Pick<Refusal, 'detail' | 'advice' | 'related' | 'fixes'>;
+export type RefusalDetails = Pick<Refusal, 'refusedBy' | 'detail' | 'advice' | 'related' | 'fixes'>;
 
 /** What a command throws. The SQLSTATE's name decides which EXCEPTION handlers catch it. */
 export class Refused extends Error {

@@ -3,13 +3,21 @@ import type { Action } from '../../postgres/options';
 import type { History } from '../../project/plan';
 import type {
   ColumnFiller,
+  CreateTrigger,
   IdentityForm,
   Name,
   Option,
+  PartitionBound,
+  PartitionStrategy,
   Persistence,
+  QualifiedName,
+  ReferentialAction,
   RelationKind,
+  Routine,
+  RowAction,
   Statement,
   TableItem,
+  TriggerFiring,
 } from '../../sql/command';
 import type { Expr } from '../../sql/expression';
 import type { Registry } from './journal';
@@ -64,15 +72,70 @@ export interface Table {
   /** The table's former indexes, oldest first, to blame for a missing key. */
   droppedIndexes: readonly DroppedIndex[];
   checks: readonly Check[];
+  /** The table's own foreign keys. Those of a partitioned table hold for its partitions too. */
+  foreignKeys: readonly ForeignKey[];
+  /** The foreign keys that refer to this very table. */
+  readonly referencedBy: Registry<ForeignKey, ForeignKey>;
+  /** Whether writes to this table reach the tables that refer to it, as they do unless after DISABLE TRIGGER ALL. */
+  cascades: boolean;
+  /** A partition has a copy of each row-level trigger of its parent. */
+  triggers: readonly Trigger[];
+  /** The files' own statements that write to the table under this name, in order. */
+  readonly writes: readonly RowWrite[];
   identity: Identity;
   isPartitioned: boolean;
-  partitionOf: { parent: Table; site: Site } | undefined;
+  /** A key that is an expression has no column. Undefined where the files do not show the key. */
+  partitionKey: { strategy: PartitionStrategy; columns: readonly (Column | undefined)[] } | undefined;
+  partitionOf: { parent: Table; site: Site; bound?: PartitionBound } | undefined;
   readonly partitions: Registry<Table, Table>;
   /** Inheritance children. */
   readonly children: Registry<Table, Table>;
   parents: readonly Table[];
   /** The rows of `pg_publication_rel` that name this very table. */
   readonly publicationTables: Registry<Publication, PublicationTable>;
+}
+
+export interface ForeignKey {
+  name: string;
+  readonly table: Table;
+  readonly columns: readonly Column[];
+  /** The referenced table; undefined where the files show none of that name. */
+  readonly references: Table | undefined;
+  /** The referenced table as the statement names it. */
+  readonly referencedName: QualifiedName;
+  /** Empty where the files do not show them. */
+  readonly referencedColumns: readonly Column[];
+  readonly onDelete: ReferentialAction;
+  readonly onUpdate: ReferentialAction;
+  validated: boolean;
+  readonly created: Site;
+}
+
+export interface Trigger extends Pick<CreateTrigger, 'events' | 'namesColumns' | 'isRowLevel'> {
+  name: string;
+  /** The trigger's function; undefined where the files do not define it. */
+  readonly routine: StoredRoutine | undefined;
+  firing: TriggerFiring;
+  /** The ENABLE or DISABLE clause; undefined until a statement has one. */
+  switched: Site | undefined;
+  readonly created: Site;
+  /** The partitioned table's trigger of which this is a copy. */
+  readonly parent: Trigger | undefined;
+}
+
+/** A function or procedure. CREATE OR REPLACE changes it in place, so that its triggers follow. */
+export interface StoredRoutine {
+  name: string;
+  schema: Schema;
+  definition: Routine;
+  /** The name in the latest CREATE. */
+  defined: Site;
+  searchPath: readonly string[] | undefined;
+}
+
+export interface RowWrite {
+  readonly actions: readonly (RowAction | 'truncate')[];
+  readonly site: Site;
 }
 
 export interface Identity {
@@ -93,6 +156,8 @@ export interface Column {
   /** The unqualified name of the collation that the column was created with. */
   collation?: string;
   filler: ColumnFiller | 'unknown';
+  /** The DEFAULT expression, where one is written. */
+  defaultValue?: Expr;
   generated: { storage: 'stored' | 'virtual'; expression: StoredExpression } | undefined;
   /** It is there only because a parent table has it, and goes with the parent's. */
   isInherited?: boolean;
@@ -119,6 +184,11 @@ export interface UserType {
   readonly form: 'enum' | 'range' | 'base' | 'domain' | 'composite';
   /** A domain's base type, or a composite's fields. */
   readonly parts: readonly (ColumnType | undefined)[];
+  /** An enum's labels, in their order. */
+  labels: readonly string[];
+  /** Whether `labels` is complete. If not, the enum may have more. */
+  labelsKnown: boolean;
+  readonly created: Site;
   /** Whether a domain is NOT NULL. */
   readonly notNull: boolean;
   readonly hasDefault: boolean;
@@ -136,6 +206,7 @@ export interface Check extends StoredExpression {
   /** Whether all rows meet the constraint. Under NOT VALID, older rows may break it. */
   validated: boolean;
   readonly noInherit: boolean;
+  readonly created: Site;
 }
 
 export interface Index {

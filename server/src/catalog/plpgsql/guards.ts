@@ -51,12 +51,19 @@ export function existsInCatalog(
 const isPresent = (found: unknown, isAbsent: boolean): boolean | undefined =>
   found ? true : isAbsent ? false : undefined;
 
+function undoubted<Found extends object>({ catalog }: Scope, found: Found | undefined): Found | undefined {
+  return found && !catalog.doubted.get(found) ? found : undefined;
+}
+
 function exists(scope: Scope, from: readonly string[], subject: GuardTarget): boolean | undefined {
   const { catalog } = scope;
   const { publication, subscription, slot, schema, table: name, column, key } = subject;
   if (publication !== undefined) return isPublished(scope, from, publication, subject);
   if (subscription !== undefined)
-    return isPresent(catalog.subscriptions.get(subscription), catalog.subscriptions.wasRemoved(subscription));
+    return isPresent(
+      undoubted(scope, catalog.subscriptions.get(subscription)),
+      catalog.subscriptions.wasRemoved(subscription),
+    );
   if (slot !== undefined) return hasSlot(catalog, slot);
   if (key !== undefined)
     return isPresent(
@@ -85,7 +92,7 @@ function tableIn(scope: Scope, { schema, table: name }: GuardTarget): Table | un
 
 function isPublished(scope: Scope, from: readonly string[], name: string, subject: GuardTarget): boolean | undefined {
   const { catalog } = scope;
-  const publication = catalog.publications.get(name);
+  const publication = undoubted(scope, catalog.publications.get(name));
   if (catalog.lacksPublication(name)) return false;
   if (from.every((view) => view === 'pg_publication'))
     return isPresent(publication ?? name === PLATFORM_PUBLICATION, false);

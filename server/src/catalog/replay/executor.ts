@@ -2,17 +2,17 @@ import type { TextFix } from '../../base/edits';
 import { PastLimit } from '../../base/limits';
 import { NEWEST_VERSION } from '../../postgres/versions';
 import type { History } from '../../project/plan';
-import type { Command, Routine, SessionCommand, Statement, Unreadable } from '../../sql/command';
+import type { Command, SessionCommand, Statement, Unreadable } from '../../sql/command';
 import { isName, tokenize } from '../../sql/lexer';
 import { applyDefinition } from '../commands';
-import { noteBlockedWrite } from '../commands/change-rows';
+import { changeRows, truncate } from '../commands/change-rows';
 import { forgetAbsenceOf, markEverythingUnknown, markUnknown } from '../commands/mark-unknown';
 import { type Log, Scope } from '../commands/scope';
 import type { ReplaySession } from '../commands/session';
 import { createSlot } from '../commands/slots';
 import type { Catalog } from '../model/catalog';
 import { Refused } from '../model/notes';
-import type { Execution } from '../model/objects';
+import type { Execution, StoredRoutine } from '../model/objects';
 import { catches, type Frame, Interpreter, MAX_STEPS } from '../plpgsql/interpreter';
 import { type BlockValue, type BlockVariables, Evaluator, knownText } from '../plpgsql/values';
 import { catalogsFor } from './implied-subscriber';
@@ -92,7 +92,7 @@ export class Executor {
       return;
 
     const execution = this.#startExecution(statement, frame.outermost, frame.depth);
-    const scope = new Scope(catalog, session, execution, log);
+    const scope = new Scope(catalog, session, execution, log, frame.isUncertain || frame.catches.length > 0);
     const { mark } = catalog.journal;
     if (command.kind !== 'other') log.executions.push(execution);
     try {
@@ -146,11 +146,18 @@ export class Executor {
       case 'search-path':
         this.session.setPath(command);
         return false;
+      case 'replication-role':
+        this.session.isReplicaRole = command.isReplica;
+        return false;
       case 'include':
+      case 'unfollowed':
         markEverythingUnknown(scope);
         return false;
       case 'change-rows':
-        if (!frame.catches.includes('others')) noteBlockedWrite(scope, command);
+        changeRows(scope, command, frame.catches.includes('others'));
+        return true;
+      case 'truncate':
+        truncate(scope, command);
         return true;
       case 'do':
         if (command.block)
@@ -179,7 +186,7 @@ export class Executor {
     if (!impliedSubscriber) applyDefinition(scope, command);
     else {
       for (const catalog of catalogsFor(command, scope, impliedSubscriber))
-        applyDefinition(new Scope(catalog, scope.session, scope.execution, scope.log), command);
+        applyDefinition(new Scope(catalog, scope.session, scope.execution, scope.log, scope.isConditional), command);
     }
     return scope.journal.mark > mark && !(command.kind === 'drop' && command.ifExists);
   }
@@ -200,23 +207,27 @@ export class Executor {
         this.session.setPath({ kind: 'search-path', path, scope: values[2] === true ? 'transaction' : 'session' });
       }
       const routine = scope.catalog.routines.get(call.name);
-      if (!routine || (routine.text !== '' && !MAY_MATTER.test(routine.text))) continue;
+      if (!routine || (routine.definition.text !== '' && !MAY_MATTER.test(routine.definition.text))) continue;
       this.#runRoutine(scope, routine, values, { ...frame, isUncertain: frame.isUncertain || isConditional });
     }
   }
 
-  #runRoutine(scope: Scope, routine: Routine, values: readonly BlockValue[], caller: Frame): void {
+  #runRoutine(
+    scope: Scope,
+    { definition: routine, searchPath }: StoredRoutine,
+    values: readonly BlockValue[],
+    caller: Frame,
+  ): void {
     const body = caller.depth < MAX_CALL_DEPTH ? routine.body() : undefined;
     if (!body) return markUnknownByText(scope, routine.text);
     const variables = new Map(routine.parameters.map((name, at) => [name, values[at]]));
     const { transaction } = this.session;
     const { localPath } = transaction;
-    if (routine.searchPath)
-      this.session.setPath({ kind: 'search-path', path: routine.searchPath, scope: 'transaction' });
+    if (searchPath) this.session.setPath({ kind: 'search-path', path: [...searchPath], scope: 'transaction' });
     try {
       this.#interpreter(scope).block(body, { ...caller, variables, depth: caller.depth + 1 });
     } finally {
-      if (routine.searchPath) transaction.localPath = localPath;
+      if (searchPath) transaction.localPath = localPath;
     }
   }
 

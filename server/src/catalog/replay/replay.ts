@@ -170,6 +170,7 @@ export class Replay implements Deployment {
         // Another history on this node may in truth run later, or never.
         const isUncertain =
           branches > 0 || section?.isConditional === true || this.#firstHistories.get(node) !== history;
+        current.session.toolRefusal = section?.refusal;
         current.runOutermost(entry, isUncertain);
       }
     }

@@ -46,7 +46,7 @@ function copyTable(scope: Scope, original: Table): Table {
     if (scope.catalog.table(partition.schema.name, partition.name) || !partition.partitionOf) continue;
     const copy = copyTable(scope, partition);
     journal.put(table.partitions, copy, copy);
-    journal.set(copy, 'partitionOf', { parent: table, site: partition.partitionOf.site });
+    journal.set(copy, 'partitionOf', { ...partition.partitionOf, parent: table });
   }
   return table;
 }

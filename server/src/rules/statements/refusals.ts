@@ -7,10 +7,18 @@ export function refusalsOf({ deployment }: Topology, kind: RefusalKind): Refusal
 }
 
 /** Quotes the server's own error. */
-export function toReport({ site, error, detail, advice, related, fixes = [] }: Refusal): Report {
+export function toReport({
+  site,
+  error,
+  refusedBy = 'PostgreSQL',
+  detail,
+  advice,
+  related,
+  fixes = [],
+}: Refusal): Report {
   return {
     at: site.span,
-    message: `PostgreSQL refuses this statement: ${error}${detail ? `. ${detail}` : ''}`,
+    message: `${refusedBy} refuses this statement: ${error}${detail ? `. ${detail}` : ''}`,
     help: advice,
     related,
     fixes: () => fixes,

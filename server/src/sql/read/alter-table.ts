@@ -1,12 +1,30 @@
-import type { AlterTableCmd, AlterTableStmt } from 'libpg-query';
-import { type Command, type ConstraintDefinition, type IdentityForm, OTHER_WRITE, type TableAction } from '../command';
+import type { AlterTableCmd, AlterTableStmt, AlterTableType } from 'libpg-query';
+import {
+  type Command,
+  type ConstraintDefinition,
+  type IdentityForm,
+  OTHER_WRITE,
+  type TableAction,
+  type TriggerFiring,
+} from '../command';
 import { fillerOf } from '../definitions';
 import { as, each, readRelation, readType } from './ast';
 import { readExpression } from './expression';
-import { readColumn, readConstraint } from './table';
+import { readBound, readColumn, readConstraint } from './table';
 import type { Tokens } from './tokens';
 
 const IDENTITY_FORMS: Record<string, IdentityForm> = { d: 'default', f: 'full', n: 'nothing', i: 'index' };
+
+const TRIGGER_SWITCHES: Partial<Record<AlterTableType, [TriggerFiring, ('all' | 'user')?]>> = {
+  AT_EnableTrig: ['origin'],
+  AT_EnableAlwaysTrig: ['always'],
+  AT_EnableReplicaTrig: ['replica'],
+  AT_DisableTrig: ['disabled'],
+  AT_EnableTrigAll: ['origin', 'all'],
+  AT_DisableTrigAll: ['disabled', 'all'],
+  AT_EnableTrigUser: ['origin', 'user'],
+  AT_DisableTrigUser: ['disabled', 'user'],
+};
 
 export function readAlterTable({ relation, cmds, missing_ok, objtype }: AlterTableStmt, tokens: Tokens): Command {
   const attached = as(as(cmds?.[0], 'AlterTableCmd')?.def, 'PartitionCmd')?.name;
@@ -55,16 +73,26 @@ function readAction(node: AlterTableCmd, [first, last]: [number, number], tokens
     }
     case 'AT_DropColumn':
       return { kind: 'drop-column', span, column, ifExists: optional, cascade: node.behavior === 'DROP_CASCADE' };
-    case 'AT_AlterColumnType':
-      return { kind: 'set-type', span, column, type: readType(as(def, 'ColumnDef')?.typeName, tokens) };
+    case 'AT_AlterColumnType': {
+      const { typeName, raw_default: using } = as(def, 'ColumnDef') ?? {};
+      return {
+        kind: 'set-type',
+        span,
+        column,
+        type: readType(typeName, tokens),
+        using: using && readExpression(using, tokens),
+      };
+    }
     case 'AT_SetNotNull':
     case 'AT_DropNotNull':
       return { kind: 'set-not-null', span, column, notNull: subtype === 'AT_SetNotNull' };
     case 'AT_ColumnDefault':
-    case 'AT_DropIdentity':
-      return { kind: 'set-filler', span, column, filler: fillerOf(def && readExpression(def, tokens)) };
+    case 'AT_DropIdentity': {
+      const defaultValue = def && readExpression(def, tokens);
+      return { kind: 'set-filler', span, column, filler: fillerOf(defaultValue), defaultValue };
+    }
     case 'AT_AddIdentity':
-      return { kind: 'set-filler', span, column, filler: 'identity' };
+      return { kind: 'set-filler', span, column, filler: 'identity', defaultValue: undefined };
     case 'AT_SetExpression':
     case 'AT_DropExpression':
       return { kind: 'set-expression', span, column, expression: def && readExpression(def, tokens) };
@@ -91,8 +119,10 @@ function readAction(node: AlterTableCmd, [first, last]: [number, number], tokens
       return { kind: 'set-persistence', span, persistence: subtype === 'AT_SetLogged' ? 'permanent' : 'unlogged' };
     case 'AT_AttachPartition':
     case 'AT_DetachPartition': {
-      const partition = readRelation(as(def, 'PartitionCmd')?.name, tokens);
-      return { kind: subtype === 'AT_AttachPartition' ? 'attach-partition' : 'detach-partition', span, partition };
+      const { name: relation, bound } = as(def, 'PartitionCmd') ?? {};
+      const partition = readRelation(relation, tokens);
+      if (subtype === 'AT_DetachPartition') return { kind: 'detach-partition', span, partition };
+      return { kind: 'attach-partition', span, partition, bound: bound && readBound(bound, tokens) };
     }
     case 'AT_AddInherit':
     case 'AT_DropInherit':
@@ -101,7 +131,9 @@ function readAction(node: AlterTableCmd, [first, last]: [number, number], tokens
         span,
         parent: readRelation(as(def, 'RangeVar'), tokens),
       };
-    default:
-      return undefined;
+    default: {
+      const [firing, group] = (subtype && TRIGGER_SWITCHES[subtype]) ?? [];
+      return firing && { kind: 'set-trigger-firing', span, triggers: group ?? { name }, firing };
+    }
   }
 }

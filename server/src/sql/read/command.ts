@@ -10,7 +10,7 @@ import {
 } from '../command';
 import type { Expr } from '../expression';
 import { readAlterTable } from './alter-table';
-import { as, each, findAll, readRelation, readType } from './ast';
+import { as, each, findAll, readRelation, readType, strings } from './ast';
 import { readExpression } from './expression';
 import { readPublication, readSubscription } from './replication';
 import { readBareRelation, readCreateIndex, readCreateTable, readTableFromQuery } from './table';
@@ -92,7 +92,7 @@ function readCreation(node: Node, tokens: Tokens): Command | undefined {
       elements: schemaElts.map((element) => readCommand(element, tokens)),
     };
   }
-  if ('CreateEnumStmt' in node) return createType({ form: 'enum' });
+  if ('CreateEnumStmt' in node) return createType({ form: 'enum', labels: strings(node.CreateEnumStmt.vals) });
   if ('CreateRangeStmt' in node) return createType({ form: 'range' });
   if (as(node, 'DefineStmt')?.kind === 'OBJECT_TYPE') return createType({ form: 'base' });
   if ('CompositeTypeStmt' in node) {
@@ -111,8 +111,14 @@ function readCreation(node: Node, tokens: Tokens): Command | undefined {
       hasDefault: kinds.includes('CONSTR_DEFAULT'),
     });
   }
-  if ('AlterEnumStmt' in node)
-    return { kind: 'add-enum-label', type: tokens.qualifiedName(2), label: node.AlterEnumStmt.newVal ?? '' };
+  if ('AlterEnumStmt' in node) {
+    const { oldVal: from, newVal: label = '', newValNeighbor: neighbour, newValIsAfter = false } = node.AlterEnumStmt;
+    const type = tokens.qualifiedName(2);
+    if (tokens.isWord(tokens.endOfName(2) + 1, 'rename'))
+      return { kind: 'rename-enum-label', type, from: from ?? '', label };
+    const beside = neighbour === undefined ? undefined : { label: neighbour, isAfter: newValIsAfter };
+    return { kind: 'add-enum-label', type, label, beside };
+  }
   if ('CreateExtensionStmt' in node)
     return {
       kind: 'create-extension',
@@ -178,13 +184,14 @@ function readSessionCommand(node: Node, tokens: Tokens): Command | undefined {
     };
   }
   const [update] = findAll(node, 'UpdateStmt');
-  const changed = (update ?? findAll(node, 'DeleteStmt')[0])?.relation;
+  const [deletion] = update ? [] : findAll(node, 'DeleteStmt');
+  const changed = (update ?? deletion ?? findAll(node, 'InsertStmt')[0])?.relation;
   if (changed)
     return {
       kind: 'change-rows',
       table: readRelation(changed, tokens),
       only: !changed.inh,
-      actions: [update ? 'update' : 'delete'],
+      actions: [update ? 'update' : deletion ? 'delete' : 'insert'],
     };
   return 'SelectStmt' in node ? readSelect(node.SelectStmt, tokens) : undefined;
 }
@@ -205,7 +212,6 @@ function readSelect(select: SelectStmt, tokens: Tokens): Command {
       tokens,
     );
   }
-  if (findAll(select, 'InsertStmt').length > 0) return OTHER_WRITE;
   const calls = findAll(select, 'FuncCall').map((FuncCall) => readExpression({ FuncCall }, tokens, 'text'));
   return {
     kind: 'calls',

@@ -39,13 +39,22 @@ export function readRoutine(tokens: Tokens, parsers: Parsers): Command {
       searchPath: readSearchPath(opening, tokens),
       body: () => (body ??= read()),
       text,
+      bindsLate: text !== '' && ['plpgsql', 'sql'].includes(languageOf(tokens)),
     },
   };
 }
 
+/** ALTER FUNCTION, where it mentions the search path or resets all settings. */
+export function readRoutinePath(tokens: Tokens): Command {
+  const searchPath = readSearchPath(3, tokens);
+  return { kind: 'set-routine-path', routine: tokens.qualifiedName(2), searchPath };
+}
+
 function readSearchPath(from: number, tokens: Tokens): string[] | undefined {
-  const setting = tokens.findWord(from, 'search_path');
-  if (setting > tokens.last || tokens.isWord(setting + 1, 'from')) return undefined;
+  const setting = tokens.find(from, (token) => isName(token) && token.value === 'search_path');
+  if (setting > tokens.last || tokens.isWord(setting - 1, 'reset') || tokens.isWord(setting + 2, 'default'))
+    return undefined;
+  if (tokens.isWord(setting + 1, 'from')) return ['public'];
   const path = [tokens.name(setting + 2).name];
   for (let comma = setting + 3; tokens.isSymbol(comma, ','); comma += 2) path.push(tokens.name(comma + 1).name);
   return path;
@@ -55,7 +64,11 @@ function readBody(at: number, tokens: Tokens, parsers: Parsers): Block | undefin
   const literal = tokens.list[at];
   if (literal?.kind !== 'string') return undefined;
   const body = new Tokens(Fragment.ofLiteral(tokens.span(at), literal.value));
-  const language = tokens.list[tokens.findWord(1, 'language') + 1]?.value.toLowerCase() ?? 'plpgsql';
+  const language = languageOf(tokens);
   if (language === 'sql') return readSqlBody(body, parsers);
   return language === 'plpgsql' ? readBlock(body, parsers) : undefined;
+}
+
+function languageOf(tokens: Tokens): string {
+  return tokens.list[tokens.findWord(1, 'language') + 1]?.value.toLowerCase() ?? 'plpgsql';
 }

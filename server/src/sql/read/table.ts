@@ -5,6 +5,8 @@ import type {
   IndexElem,
   IndexStmt,
   Node,
+  PartitionBoundSpec,
+  PartitionSpec,
   RangeVar,
   TableLikeClause,
 } from 'libpg-query';
@@ -16,9 +18,12 @@ import type {
   IndexKeyDefinition,
   IndexShape,
   LikeClause,
+  PartitionBound,
+  ReferentialAction,
   RelationKind,
 } from '../command';
 import { bareColumn, bareRelation, fillerOf, indexKey } from '../definitions';
+import type { Expr } from '../expression';
 import { as, each, readRelation, readType, strings } from './ast';
 import { readExpression } from './expression';
 import type { Tokens } from './tokens';
@@ -41,7 +46,9 @@ export function readCreateTable(node: CreateStmt | undefined, relationKind: Rela
   if (node?.partbound) table.partitionOf = parents[0];
   else table.inherits = parents;
   table.listsAllColumns = !node?.ofTypename;
+  table.bound = node?.partbound && readBound(node.partbound, tokens);
   table.isPartitioned = node?.partspec !== undefined;
+  table.partitionKey = node?.partspec && readPartitionKey(node.partspec);
   const elements: (ColumnDefinition | LikeClause)[] = (table.elements = []);
   const constraints: ConstraintDefinition[] = (table.constraints = []);
   for (const element of node?.tableElts ?? []) {
@@ -51,6 +58,26 @@ export function readCreateTable(node: CreateStmt | undefined, relationKind: Rela
     if (constraint) constraints.push(constraint);
   }
   return table;
+}
+
+function readPartitionKey({ strategy, partParams }: PartitionSpec): CreateTable['partitionKey'] {
+  return {
+    strategy:
+      strategy === 'PARTITION_STRATEGY_LIST' ? 'list' : strategy === 'PARTITION_STRATEGY_HASH' ? 'hash' : 'range',
+    columns: each(partParams, 'PartitionElem').map(({ name }) => name),
+  };
+}
+
+export function readBound(bound: PartitionBoundSpec, tokens: Tokens): PartitionBound {
+  if (bound.is_default) return { kind: 'default', sql: 'DEFAULT' };
+  // The location is that of IN, FROM or WITH.
+  const word = tokens.atByte(bound.location);
+  const firstList = tokens.closing(word + 1);
+  const sql = tokens.slice(word - 2, bound.strategy === 'r' ? tokens.closing(firstList + 2) : firstList).text;
+  const read = (nodes: Node[] = []): Expr[] => nodes.map((node) => readExpression(node, tokens));
+  if (bound.strategy === 'l') return { kind: 'list', sql, values: read(bound.listdatums) };
+  if (bound.strategy === 'r') return { kind: 'range', sql, from: read(bound.lowerdatums), to: read(bound.upperdatums) };
+  return { kind: 'hash', sql, modulus: bound.modulus ?? 0, remainder: bound.remainder ?? 0 };
 }
 
 /** CREATE TABLE AS and SELECT INTO copy no key. Only a plain `SELECT *` or `TABLE` shows the columns. */
@@ -70,7 +97,7 @@ function readLike({ relation, options = 0 }: TableLikeClause, tokens: Tokens): L
   return { kind: 'like', source: readRelation(relation, tokens), including };
 }
 
-/** Adds the column's keys and checks to `constraints`. */
+/** Adds the column's keys, checks and foreign keys to `constraints`. */
 export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[], tokens: Tokens): ColumnDefinition {
   const name = { name: node.colname ?? '', span: tokens.span(tokens.atByte(node.location)) };
   const column = bareColumn(name, node.typeName && readType(node.typeName, tokens));
@@ -82,7 +109,8 @@ export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[],
         column.notNull = true;
         break;
       case 'CONSTR_DEFAULT':
-        column.filler = fillerOf(readExpression(constraint.raw_expr, tokens));
+        column.defaultValue = readExpression(constraint.raw_expr, tokens);
+        column.filler = fillerOf(column.defaultValue);
         break;
       case 'CONSTR_IDENTITY':
         [column.filler, column.notNull] = ['identity', true];
@@ -111,7 +139,13 @@ export function readColumn(node: ColumnDef, constraints: ConstraintDefinition[],
   return column;
 }
 
-/** Undefined for a foreign key, which replication does not look at. */
+const REFERENTIAL_ACTIONS: Partial<Record<string, ReferentialAction>> = {
+  r: 'restrict',
+  c: 'cascade',
+  n: 'set null',
+  d: 'set default',
+};
+
 export function readConstraint(
   node: Constraint,
   column: string | undefined,
@@ -120,11 +154,24 @@ export function readConstraint(
   const { conname: name, contype } = node;
   const first = tokens.atByte(node.location);
   const keyword = name === undefined ? first : first + 2;
-  const words = tokens.isWord(keyword, 'primary', 'not') ? keyword + 1 : keyword;
+  const words = tokens.isWord(keyword, 'primary', 'foreign', 'not') ? keyword + 1 : keyword;
   const span = tokens.span(first, tokens.isSymbol(words + 1, '(') ? tokens.closing(words + 1) : words);
   const keys = column === undefined ? strings(node.keys) : [column];
   const validated = !node.skip_validation;
   if (contype === 'CONSTR_NOTNULL') return { kind: 'not-null', name, span, column: keys[0] ?? '', validated };
+  if (contype === 'CONSTR_FOREIGN') {
+    return {
+      kind: 'foreign',
+      name,
+      span,
+      columns: column === undefined ? strings(node.fk_attrs) : [column],
+      references: readRelation(node.pktable, tokens),
+      referencedColumns: strings(node.pk_attrs),
+      onDelete: REFERENTIAL_ACTIONS[node.fk_del_action ?? ''] ?? 'no action',
+      onUpdate: REFERENTIAL_ACTIONS[node.fk_upd_action ?? ''] ?? 'no action',
+      validated,
+    };
+  }
   if (contype === 'CONSTR_CHECK') {
     return {
       kind: 'check',
@@ -158,6 +205,7 @@ export function readConstraint(
     name,
     span,
     index,
+    operators: each(node.exclusions, 'List').flatMap(({ items }) => strings(as(items?.[1], 'List')?.items)),
     deferrable: node.deferrable ?? false,
     startsDeferred: node.initdeferred ?? false,
     usingIndex: node.indexname,
