@@ -1,6 +1,6 @@
 import { displayPath, locate, type Outcome } from './reported';
 
-export function formatJson({ findings, failures }: Outcome): string {
+export function formatJson({ findings, failures, fields }: Outcome): string {
   const report = {
     findings: findings.map((finding) => ({
       rule: finding.rule,
@@ -18,6 +18,7 @@ export function formatJson({ findings, failures }: Outcome): string {
       })),
     })),
     failures: failures.map(({ path, message }) => ({ file: displayPath(path), message })),
+    ...fields,
   };
   return `${JSON.stringify(report, null, 2)}\n`;
 }

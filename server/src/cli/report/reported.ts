@@ -7,7 +7,7 @@ import { EXIT } from '../exit';
 export const FORMATS = ['text', 'json', 'sarif', 'github'] as const;
 export type Format = (typeof FORMATS)[number];
 
-/** What `check` and `audit` print. */
+/** What the commands that give findings print. */
 export interface Outcome {
   readonly findings: readonly Finding[];
   readonly failures: readonly Failure[];
@@ -15,6 +15,8 @@ export interface Outcome {
   readonly subject: string;
   /** The findings are about running servers, so the mend is SQL to run and not an edit. */
   readonly isLive?: boolean;
+  /** More top-level fields for JSON. */
+  readonly fields?: Readonly<Record<string, unknown>>;
 }
 
 /** Lines and columns start at 1, columns count UTF-16 units, and the end is the first position after the range. */

@@ -3,6 +3,7 @@ import stringWidth from 'string-width';
 import { printable } from '../../base/printable';
 import type { Span } from '../../base/source';
 import { plural } from '../../base/wording';
+import type { Fix } from '../../changes/fix';
 import { stepLines } from '../../changes/step-text';
 import { withoutSecrets } from '../../postgres/secrets';
 import type { Finding } from '../../review/finding';
@@ -31,7 +32,7 @@ export function formatText({ findings, subject, failures, isLive = false }: Outc
 
 function formatFinding(finding: Finding, isLive: boolean): string {
   const { rule, severity, span, message, help, object } = finding;
-  const [fix] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
+  const [fix, ...others] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
   const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
   const heading =
     isLive && object ? [...(canOpen(span, isLive) ? [fileLineColumn(span)] : []), object] : [fileLineColumn(span)];
@@ -39,16 +40,20 @@ function formatFinding(finding: Finding, isLive: boolean): string {
   const lines = [
     `${styleText('bold', printable(heading.join(': ')))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
     `  ${printable(message)}`,
-    ...frame(span, severity),
+    ...(canOpen(span, isLive) ? frame(span, severity) : []),
     ...related.slice(0, MAX_RELATED).map((other) => label('see', `${fileLineColumn(other.span)}: ${other.message}`)),
     ...(related.length > MAX_RELATED
       ? [label('see', `${related.length - MAX_RELATED} more, which --format json lists`)]
       : []),
     ...(help ? [label('help', help)] : []),
     ...(fix ? [label('fix', `${fix.title}${fix.safety === 'safe' && !isLive ? ' (--fix applies it)' : ''}`)] : []),
-    ...stepLines(isLive ? (fix?.migration ?? []) : []).map((line) => `    ${line}`),
+    ...(isLive ? [...stepsOf(fix), ...others.flatMap((other) => [label('or', other.title), ...stepsOf(other)])] : []),
   ];
   return `${lines.join('\n')}\n\n`;
+}
+
+function stepsOf(fix: Fix | undefined): string[] {
+  return stepLines(fix?.migration ?? []).map((line) => `    ${line}`);
 }
 
 function fileLineColumn(span: Span): string {
