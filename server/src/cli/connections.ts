@@ -2,6 +2,7 @@
 import { type Command, Option } from 'commander';
 import { SideError } from '../live/connection/error';
 import type { Target, Targets } from '../live/connection/target';
+import { FORMATS } from './report/reported';
 
 export const CONNECTION_HELP = 'a URL or keyword string, as for psql';
 
@@ -13,6 +14,14 @@ export interface SideOptions {
 export const publisherFlag = (): Option => new Option('--publisher <url>', CONNECTION_HELP);
 
 export const subscriberFlag = (): Option => new Option('--subscriber <url>', 'likewise; give either side or both');
+
+const LIVE_FORMATS = [...FORMATS, 'psql'] as const;
+export type LiveFormat = (typeof LIVE_FORMATS)[number];
+
+export const liveFormatFlag = (): Option =>
+  new Option('--format <format>', 'how to print the findings; psql prints their steps as one script')
+    .choices(LIVE_FORMATS)
+    .default('text');
 
 /** For a command that allows unknown options only because commander's complaint would repeat `--flag=password`. */
 export function refuseUnknownOption(command: Command): void {

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { auditDatabases, type DatabaseToAudit } from '../../../server/src/live/audit/audit';
+import { auditDatabases } from '../../../server/src/live/audit/audit';
+import type { DatabaseToOpen } from '../../../server/src/live/pair';
 import type { Finding } from '../../../server/src/review/finding';
 import { reviewText } from '../../../server/src/review/workspace';
 import { CASES } from '../../support/cases';
@@ -54,7 +55,7 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
     const stage = new Stage(servers);
     try {
       await stage.apply(sql);
-      const databases: DatabaseToAudit[] = [];
+      const databases: DatabaseToOpen[] = [];
       for (const node of new Set(statementsOf(sql).map((statement) => statement.node))) {
         const { cluster, database } = await stage.node(node);
         const role = cluster === servers.publishers ? 'publisher' : 'subscriber';

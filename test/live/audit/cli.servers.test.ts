@@ -61,7 +61,11 @@ test('sides that are swapped or unrelated are pointed out', async () => {
   const { publisher, subscriber } = await pair(`${ORDERS} CREATE PUBLICATION p FOR TABLE orders`);
   const audit = (from: string, to: string) => runCli(['audit', '--publisher', from, '--subscriber', to]);
   expect(audit(subscriber, publisher)).toMatchObject({ status: 0, stderr: expect.stringContaining('wrong way round') });
-  expect(audit(publisher, copy.url())).toMatchObject({ status: 0, stderr: expect.stringContaining('on its own') });
+  expect(audit(publisher, copy.url())).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('not a pair'),
+    stdout: expect.stringContaining('each on its own'),
+  });
 });
 
 test("the subscriber's own version decides whether its index helps", async () => {

@@ -26,8 +26,8 @@ const findingOf = (audit: Audit, rule: string) => audit.findings.find((finding) 
 const createSlot = (name: string, database = source) =>
   publisher.query(`SELECT pg_create_logical_replication_slot('${name}', 'pgoutput')`, database);
 
-async function mend(audit: Audit, rule: string) {
-  for (const { node, sql } of findingOf(audit, rule).fixes()[0]!.migration!) {
+async function mend(audit: Audit, rule: string, choice = 0) {
+  for (const { node, sql } of findingOf(audit, rule).fixes()[choice]!.migration!) {
     await (node === 'publisher' ? publisher.query(sql, source) : subscriber.query(sql, copy));
   }
 }
@@ -90,7 +90,7 @@ test("slot-inactive drops a stray slot, and leaves physical slots and other data
   expect(audit.serverFindings.filter(({ rule }) => rule === 'slot-inactive').map(({ object }) => object)).toEqual([
     'slot stray',
   ]);
-  await mend(audit, 'slot-inactive');
+  await mend(audit, 'slot-inactive', 1);
   expect(problemsOf(await auditPair())).toEqual([]);
   await publisher.query(`SELECT pg_drop_replication_slot('other'), pg_drop_replication_slot('standby')`);
 });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { publisherFlag, refuseUnknownOption, subscriberFlag } from '../connections';
-import { configFlag, formatFlag, maxWarningsFlag } from '../flags';
+import { liveFormatFlag, publisherFlag, refuseUnknownOption, subscriberFlag } from '../connections';
+import { configFlag, maxWarningsFlag } from '../flags';
 import type { AuditOptions } from '../online/audit';
 
 export function addAuditCommand(program: Command): void {
@@ -11,7 +11,7 @@ export function addAuditCommand(program: Command): void {
     .addOption(publisherFlag())
     .addOption(subscriberFlag())
     .addOption(configFlag())
-    .addOption(formatFlag())
+    .addOption(liveFormatFlag())
     .addOption(maxWarningsFlag())
     .option('--write-migration', 'add a migration that records the drift')
     .allowUnknownOption()

@@ -1,49 +1,64 @@
 import { formatBytes } from '../../base/units';
+import type { Catalog } from '../../catalog/model/catalog';
+import type { Site } from '../../catalog/model/objects';
+import { type DatabaseObject, describeObject } from '../../postgres/database-object';
 import { quoteName } from '../../postgres/quote';
 import { ownSlots } from '../../rules';
-import type { AuditedServer, ServerObject } from '../../rules/server/server-rule';
-import type { Snapshot } from './pull/snapshot';
-import { type Publishers, withSubscriptions } from './pull/subscriptions';
+import type { LiveServer } from '../../rules/server/pair-rule';
+import type { PulledServer } from './pairing';
+import { withSubscriptions } from './pull/subscriptions';
 
-export interface PulledServer extends AuditedServer {
-  readonly snapshot: Snapshot;
-  readonly publishers: Publishers;
+/** The path of the document in the spans of its findings. */
+export const AUDIT_PATH = '<audit>';
+
+interface Range {
+  readonly start: number;
+  readonly end: number;
 }
 
 interface Document {
   readonly text: string;
-  /** The offsets of the comment on a setting or a slot. */
-  rangeOf(node: string, subject: ServerObject): { start: number; end: number };
+  /** Where the text has an object: its comment or its name, and failing those the heading of its database. */
+  rangeOf(server: LiveServer | undefined, object: DatabaseObject): Range;
 }
 
-/** All audited databases as one script. Each starts with comments on what only its server shows. */
+/** All databases as one script. Each starts with comments on what only its server shows. */
 export function writeDocument(servers: readonly PulledServer[]): Document {
-  const ranges = new Map<string, { start: number; end: number }>();
+  const ranges = new Map<string, Range>();
   let text = '';
+  const comment = (key: string, words: string): void => {
+    const start = text.length + '-- '.length;
+    text += `-- ${words}\n`;
+    ranges.set(key, { start, end: start + words.length });
+  };
   for (const server of servers) {
     const { node, facts, snapshot, publishers } = server;
     text += `${text && '\n'}-- replint-node ${node} ${facts.version}\n-- replint-snapshot\n`;
-    text += `-- Database ${quoteName(facts.database)}, with empty stand-ins for functions and views.\n`;
-    for (const [name, state] of [...settingsOf(server), ...slotsOf(server)]) {
-      const start = text.length + '-- '.length;
-      text += `-- ${name}${state}\n`;
-      ranges.set(`${node} ${name}`, { start, end: start + name.length + state.length });
-    }
+    comment(node, `Database ${quoteName(facts.database)}, with empty stand-ins for functions and views.`);
+    for (const [name, state] of [...settingsOf(server), ...slotsOf(server)]) comment(`${node} ${name}`, name + state);
     text += `\n${withSubscriptions(snapshot, publishers)}`;
   }
   return {
     text,
-    rangeOf: (node, subject) => ranges.get(`${node} ${describeServerObject(subject)}`) ?? { start: 0, end: 0 },
+    rangeOf(server, object) {
+      const { start, end } = (server &&
+        (ranges.get(`${server.node} ${describeObject(object)}`) ??
+          siteOf(object, server.catalog)?.span ??
+          ranges.get(server.node))) ?? { start: 0, end: 0 };
+      return { start, end };
+    },
   };
 }
 
-export function describeServerObject({ kind, name }: ServerObject): string {
-  return `${kind} ${quoteName(name)}`;
+function siteOf(object: DatabaseObject, catalog: Catalog): Site | undefined {
+  if ('schema' in object) return catalog.table(object.schema, object.name)?.created;
+  if (object.kind === 'subscription') return catalog.subscriptions.get(object.name)?.named;
+  return object.kind === 'publication' ? catalog.publications.get(object.name)?.named : undefined;
 }
 
 type StateLine = [name: string, state: string];
 
-function settingsOf({ role, facts: { version, walLevel, walLimitBytes, limits } }: AuditedServer): StateLine[] {
+function settingsOf({ role, facts: { version, walLevel, walLimitBytes, limits } }: PulledServer): StateLine[] {
   const origins = version >= 18 ? 'max_active_replication_origins' : 'max_replication_slots';
   const settings =
     role === 'publisher'
@@ -62,14 +77,13 @@ function settingsOf({ role, facts: { version, walLevel, walLimitBytes, limits } 
   return Object.entries(settings).map(([name, value]) => [`setting ${name}`, ` = ${value}`]);
 }
 
-function slotsOf(server: AuditedServer): StateLine[] {
+function slotsOf(server: PulledServer): StateLine[] {
+  if (!server.facts.slots) return [];
   const states = new Map(server.readers.flatMap(({ slot }) => (slot === null ? [] : [[slot, 'missing']])));
   for (const slot of ownSlots(server)) {
-    const use = slot.isActive ? 'active' : 'inactive';
-    states.set(
-      slot.name,
-      slot.invalidation !== null ? 'lost' : `${use}, keeps ${formatBytes(slot.retainedBytes ?? 0)} of WAL`,
-    );
+    const use = slot.pid === null ? 'inactive' : 'active';
+    const kept = slot.retainedBytes === null ? '' : `, keeps ${formatBytes(slot.retainedBytes)} of WAL`;
+    states.set(slot.name, slot.invalidation === null ? use + kept : 'lost');
   }
-  return [...states].map(([name, state]) => [describeServerObject({ kind: 'slot', name }), `: ${state}`]);
+  return [...states].map(([name, state]) => [describeObject({ kind: 'slot', name }), `: ${state}`]);
 }

@@ -2,15 +2,18 @@ import type { RuleInfo } from '../rule';
 import { noFreeSlots } from './no-free-slots';
 import { noFreeWalsenders } from './no-free-walsenders';
 import { noFreeWorkers } from './no-free-workers';
+import type { PairRule } from './pair-rule';
 import { schemaDrift } from './schema-drift';
-import type { ServerRule } from './server-rule';
 import { slotInactive } from './slot-inactive';
 import { slotLost } from './slot-lost';
 import { slotMissing } from './slot-missing';
 import { walLevel } from './wal-level';
 import { walRetentionLow, walRetentionUnbounded } from './wal-retention';
 
-export const SERVER_CHECKS: readonly ServerRule[] = [
+export { ownSlots } from './pair-rule';
+export { schemaDrift };
+
+export const SERVER_CHECKS: readonly PairRule[] = [
   walLevel,
   noFreeSlots,
   noFreeWalsenders,

@@ -1,6 +1,7 @@
-import { HEADROOM, raiseLimits, type ServerRule } from './server-rule';
+import { setParameters, SPARE_CAPACITY } from '../../changes/remedies/parameters';
+import { type PairRule, stepsFix } from './pair-rule';
 
-export const noFreeSlots: ServerRule = {
+export const noFreeSlots: PairRule = {
   id: 'no-free-slots',
   severity: 'warning',
   summary: 'Every replication slot of the publisher, or every replication origin of the subscriber, is taken.',
@@ -16,17 +17,26 @@ and standby, plus \`max_sync_workers_per_subscription\` for each subscription th
     manual: 'logical-replication-config.html',
   },
 
-  *check({ node, role, facts }) {
-    const isPublisher = role === 'publisher';
-    const name = isPublisher || facts.version < 18 ? 'max_replication_slots' : 'max_active_replication_origins';
-    const used = isPublisher ? facts.slots.length : facts.origins;
-    const limit = facts.limits[name];
-    if (used < limit) return;
-    yield {
-      subject: { kind: 'setting', name },
-      message: `No replication ${isPublisher ? 'slot' : 'origin'} is free (${used} in use, ${name} is ${limit}), so no new subscription can start and no table can be copied.`,
-      help: `Raise ${name} and restart the server${isPublisher ? ', or drop a slot that nothing reads' : ''}.`,
-      fixes: () => [raiseLimits(node, { [name]: used + HEADROOM })],
-    };
+  *check({ servers }) {
+    for (const { node, role, facts } of servers) {
+      const isPublisher = role === 'publisher';
+      const name = isPublisher || facts.version < 18 ? 'max_replication_slots' : 'max_active_replication_origins';
+      const used = isPublisher ? facts.slots?.length : facts.origins;
+      const limit = facts.limits[name];
+      if (used === undefined || used < limit) continue;
+      const why = 'Each subscription keeps one, and each table that is being copied takes another.';
+      yield {
+        side: role,
+        object: { kind: 'setting', name },
+        message: `No replication ${isPublisher ? 'slot' : 'origin'} is free (${used} in use, ${name} is ${limit}), so no new subscription can start and no table can be copied.`,
+        help: `Raise ${name} and restart the server${isPublisher ? ', or drop a slot that nothing reads' : ''}.`,
+        fixes: () => [
+          stepsFix(
+            `Raise ${name}, then restart the server`,
+            setParameters(node, { [name]: used + SPARE_CAPACITY }, why),
+          ),
+        ],
+      };
+    }
   },
 };

@@ -1,6 +1,7 @@
-import { HEADROOM, raiseLimits, type ServerRule } from './server-rule';
+import { setParameters, SPARE_CAPACITY } from '../../changes/remedies/parameters';
+import { type PairRule, stepsFix } from './pair-rule';
 
-export const noFreeWalsenders: ServerRule = {
+export const noFreeWalsenders: PairRule = {
   id: 'no-free-walsenders',
   severity: 'warning',
   summary: 'Every walsender that the publisher allows is in use.',
@@ -13,14 +14,23 @@ restart. Raise it on the standbys first: they stop replaying when their value is
     manual: 'logical-replication-config.html',
   },
 
-  *check({ node, role, facts: { walsenders, limits } }) {
-    if (role !== 'publisher' || walsenders < limits.max_wal_senders) return;
-    const wanted = Math.max(walsenders + HEADROOM, limits.max_replication_slots);
+  *check({ publisher }) {
+    if (!publisher?.facts.walsenders) return;
+    const { walsenders, limits } = publisher.facts;
+    if (walsenders.length < limits.max_wal_senders) return;
+    const wanted = Math.max(walsenders.length + SPARE_CAPACITY, limits.max_replication_slots);
+    const why = 'Each subscription, table copy and standby takes a walsender.';
     yield {
-      subject: { kind: 'setting', name: 'max_wal_senders' },
-      message: `No walsender is free (${walsenders} in use, max_wal_senders is ${limits.max_wal_senders}), so no other subscription can connect and no table can be copied.`,
+      side: 'publisher',
+      object: { kind: 'setting', name: 'max_wal_senders' },
+      message: `No walsender is free (${walsenders.length} in use, max_wal_senders is ${limits.max_wal_senders}), so no other subscription can connect and no table can be copied.`,
       help: 'Raise max_wal_senders, on any standby first, and restart the server.',
-      fixes: () => [raiseLimits(node, { max_wal_senders: wanted })],
+      fixes: () => [
+        stepsFix(
+          'Raise max_wal_senders, standbys first, then restart the server',
+          setParameters(publisher.node, { max_wal_senders: wanted }, why),
+        ),
+      ],
     };
   },
 };

@@ -3,12 +3,13 @@ import { columnList, displayName } from '../../catalog/model/catalog';
 import type { Publication, PublicationTable, Table } from '../../catalog/model/objects';
 import { keyColumnsOf } from '../../catalog/model/write-check';
 import { recordingSql } from '../../changes/drift/migration';
+import { runStep } from '../../changes/step';
 import { quoteName } from '../../postgres/quote';
 import type { Difference } from '../../replication/compare/difference';
 import { identityForm, identityIndex } from '../../replication/compare/identities';
 import type { DriftRule } from '../rule';
 import { tableObject } from '../wording';
-import { sqlFix } from './server-rule';
+import { stepsFix } from './pair-rule';
 
 export const schemaDrift: DriftRule = {
   id: 'schema-drift',
@@ -37,9 +38,12 @@ that changes nothing when it runs there. If the migrations are right, deploy the
       help: `If the server is right, record that in a new migration. If not, ${otherwise}.`,
       related: inFiles && onServer ? [{ span: onServer, message: 'The server has this.' }] : [],
       fixes: () => [
-        sqlFix("Record the server's state in a new migration", [
-          difference.described.catalog.node,
-          recordingSql([difference]),
+        stepsFix("Record the server's state in a new migration", [
+          runStep(
+            side,
+            recordingSql([difference]),
+            `Changes nothing on this ${side}, and makes any other database like it.`,
+          ),
         ]),
       ],
     };

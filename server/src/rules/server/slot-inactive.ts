@@ -1,9 +1,12 @@
 import { formatBytes } from '../../base/units';
+import { dropSlot, showSlot } from '../../changes/remedies/slots';
+import { enableSubscriptions } from '../../changes/remedies/subscriptions';
 import { quoteName } from '../../postgres/quote';
-import { dropSlotSql, isSyncSlot } from '../../postgres/slots';
-import { ownSlots, type Reader, type ServerReport, type ServerRule, type SlotFacts, sqlFix } from './server-rule';
+import { isSyncSlot } from '../../postgres/slots';
+import type { SlotFacts } from './facts';
+import { ownSlots, type PairReport, type PairRule, type Reader, stepsFix } from './pair-rule';
 
-export const slotInactive: ServerRule = {
+export const slotInactive: PairRule = {
   id: 'slot-inactive',
   severity: 'warning',
   summary: 'Nothing is reading a logical slot.',
@@ -19,18 +22,22 @@ it again: its consumer cannot resume afterwards. For a consumer that connects on
     manual: 'view-pg-replication-slots.html',
   },
 
-  *check(server) {
-    for (const slot of ownSlots(server)) {
-      if (slot.isActive || slot.isFailoverCopy || slot.invalidation !== null || mayBeCopying(slot)) continue;
-      const reader = server.readers.find((each) => each.slot === slot.name);
-      const cause = reader
-        ? `: subscription ${quoteName(reader.name)} is ${reader.enabled ? 'enabled but not connected' : 'disabled'}`
-        : '';
-      yield {
-        subject: { kind: 'slot', name: slot.name },
-        message: `Nothing reads slot ${quoteName(slot.name)}${cause}. It keeps ${formatBytes(slot.retainedBytes ?? 0)} of WAL, and more with every write.`,
-        ...remedyFor(server.node, slot, reader),
-      };
+  *check({ servers }) {
+    for (const server of servers) {
+      for (const slot of ownSlots(server)) {
+        if (slot.pid !== null || slot.isFailoverCopy || slot.invalidation !== null || mayBeCopying(slot)) continue;
+        const reader = server.readers.find((each) => each.slot === slot.name);
+        const cause = reader
+          ? `: subscription ${quoteName(reader.name)} is ${reader.enabled ? 'enabled but not connected' : 'disabled'}`
+          : '';
+        const kept = slot.retainedBytes === null ? 'WAL' : `${formatBytes(slot.retainedBytes)} of WAL`;
+        yield {
+          side: server.role,
+          object: { kind: 'slot', name: slot.name },
+          message: `Nothing reads slot ${quoteName(slot.name)}${cause}. It keeps ${kept}, and more with every write.`,
+          ...remedyFor(server.node, slot, reader),
+        };
+      }
     }
   },
 };
@@ -39,19 +46,20 @@ function mayBeCopying({ name, retainedBytes }: SlotFacts): boolean {
   return isSyncSlot(name) && (retainedBytes ?? 0) <= 64 * 1024 ** 2;
 }
 
-function remedyFor(node: string, slot: SlotFacts, reader: Reader | undefined): Pick<ServerReport, 'help' | 'fixes'> {
+function remedyFor(node: string, slot: SlotFacts, reader: Reader | undefined): Pick<PairReport, 'help' | 'fixes'> {
   if (!reader) {
     return {
       help: 'Start its consumer, or drop the slot if nothing will read it again.',
-      fixes: () => [sqlFix('Drop the slot, if its consumer is gone for good', [node, dropSlotSql(slot.name)])],
+      fixes: () => [
+        stepsFix('Start its consumer', showSlot(node, slot.name)),
+        stepsFix('Drop the slot, if its consumer is gone for good', dropSlot(node, slot)),
+      ],
     };
   }
   if (reader.enabled)
     return { help: "Run replint diagnose, or read the subscriber's log, to see why its worker stops." };
   return {
     help: 'Enable the subscription, or drop it if it is no longer needed.',
-    fixes: () => [
-      sqlFix('Enable the subscription', [reader.node, `ALTER SUBSCRIPTION ${quoteName(reader.name)} ENABLE;`]),
-    ],
+    fixes: () => [stepsFix('Enable the subscription', enableSubscriptions([reader.name], reader.node))],
   };
 }

@@ -1,6 +1,7 @@
-import { type ServerRule, sqlFix } from './server-rule';
+import { setParameters } from '../../changes/remedies/parameters';
+import { type PairRule, stepsFix } from './pair-rule';
 
-export const walLevel: ServerRule = {
+export const walLevel: PairRule = {
   id: 'wal-level',
   severity: 'error',
   summary: "The publisher's `wal_level` is not `logical`.",
@@ -14,14 +15,23 @@ service, use its own switch, such as \`rds.logical_replication\` on Amazon RDS.`
     manual: 'logical-replication-config.html',
   },
 
-  *check({ node, role, facts }) {
-    if (role !== 'publisher' || facts.walLevel === 'logical') return;
+  *check({ publisher }) {
+    if (!publisher) return;
+    const { walLevel: level, version } = publisher.facts;
+    // From 19 the first logical slot raises the effective level by itself.
+    if (level === 'logical' || (level === 'replica' && version >= 19)) return;
+    const why =
+      'Only then does WAL hold enough to decode. On Amazon RDS and Aurora the parameter is rds.logical_replication.';
     yield {
-      subject: { kind: 'setting', name: 'wal_level' },
-      message: `wal_level is ${facts.walLevel}, so nothing can subscribe to this server.`,
+      side: 'publisher',
+      object: { kind: 'setting', name: 'wal_level' },
+      message: `wal_level is ${level}, so nothing can subscribe to this server.`,
       help: 'Set wal_level to logical and restart the server.',
       fixes: () => [
-        sqlFix('Set wal_level to logical, then restart the server', [node, 'ALTER SYSTEM SET wal_level = logical;']),
+        stepsFix(
+          'Set wal_level to logical, then restart the server',
+          setParameters(publisher.node, { wal_level: 'logical' }, why),
+        ),
       ],
     };
   },

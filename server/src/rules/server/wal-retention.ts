@@ -1,13 +1,14 @@
 import { formatBytes } from '../../base/units';
 import type { Fix } from '../../changes/fix';
+import { setParameters } from '../../changes/remedies/parameters';
 import { quoteName } from '../../postgres/quote';
-import { ownSlots, type ServerRule, sqlFix } from './server-rule';
+import { ownSlots, type PairRule, stepsFix } from './pair-rule';
 
 const GIGABYTE = 1024 ** 3;
 const USUAL_LIMIT_BYTES = 50 * GIGABYTE;
 const LOW_SHARE = 0.25;
 
-export const walRetentionUnbounded: ServerRule = {
+export const walRetentionUnbounded: PairRule = {
   id: 'wal-retention-unbounded',
   severity: 'info',
   summary: 'Nothing limits the WAL that a stalled slot keeps on the publisher.',
@@ -22,12 +23,13 @@ that you mean to survive would write. A slot that passes it is lost, and its sub
     manual: 'runtime-config-replication.html',
   },
 
-  *check(server) {
-    if (server.role !== 'publisher' || server.facts.walLimitBytes !== null || ownSlots(server).length === 0) return;
+  *check({ publisher: server }) {
+    if (server?.facts.walLimitBytes !== null || ownSlots(server).length === 0) return;
     // The limit holds for every slot of the server, and must not invalidate one at once.
-    const retained = Math.max(0, ...server.facts.slots.map(({ retainedBytes }) => retainedBytes ?? 0));
+    const retained = Math.max(0, ...(server.facts.slots ?? []).map(({ retainedBytes }) => retainedBytes ?? 0));
     yield {
-      subject: { kind: 'setting', name: 'max_slot_wal_keep_size' },
+      side: 'publisher',
+      object: { kind: 'setting', name: 'max_slot_wal_keep_size' },
       message: "max_slot_wal_keep_size is unlimited, so a consumer that stops can fill the publisher's disk with WAL.",
       help: 'Set a limit that fits the disk. A slot that passes it is lost.',
       fixes: () => [limitRetention(server.node, Math.max(USUAL_LIMIT_BYTES, 2 * retained))],
@@ -35,7 +37,7 @@ that you mean to survive would write. A slot that passes it is lost, and its sub
   },
 };
 
-export const walRetentionLow: ServerRule = {
+export const walRetentionLow: PairRule = {
   id: 'wal-retention-low',
   severity: 'warning',
   summary: 'A slot has nearly used up `max_slot_wal_keep_size`.',
@@ -47,27 +49,30 @@ behind: \`replint diagnose\` tells. A long transaction on the publisher holds WA
     manual: 'view-pg-replication-slots.html',
   },
 
-  *check(server) {
-    const limit = server.facts.walLimitBytes;
-    if (limit === null) return;
-    for (const { name, safeBytes, retainedBytes, invalidation } of ownSlots(server)) {
-      if (safeBytes === null || invalidation !== null || safeBytes >= limit * LOW_SHARE) continue;
-      const when = safeBytes > 0 ? `after ${formatBytes(safeBytes)} more` : 'at the next checkpoint';
-      yield {
-        subject: { kind: 'slot', name },
-        message: `Slot ${quoteName(name)} keeps ${formatBytes(retainedBytes ?? 0)} of WAL and max_slot_wal_keep_size is ${formatBytes(limit)}: it will be lost ${when}.`,
-        help: 'Raise the limit if the disk has room, and find out why its consumer is behind.',
-        fixes: () => [limitRetention(server.node, 2 * Math.max(limit, retainedBytes ?? 0))],
-      };
+  *check({ servers }) {
+    for (const server of servers) {
+      const limit = server.facts.walLimitBytes;
+      if (limit === null) continue;
+      for (const { name, safeBytes, retainedBytes, invalidation } of ownSlots(server)) {
+        if (safeBytes === null || invalidation !== null || safeBytes >= limit * LOW_SHARE) continue;
+        const when = safeBytes > 0 ? `after ${formatBytes(safeBytes)} more` : 'at the next checkpoint';
+        yield {
+          side: server.role,
+          object: { kind: 'slot', name },
+          message: `Slot ${quoteName(name)} keeps ${formatBytes(retainedBytes ?? 0)} of WAL and max_slot_wal_keep_size is ${formatBytes(limit)}: it will be lost ${when}.`,
+          help: 'Raise the limit if the disk has room, and find out why its consumer is behind.',
+          fixes: () => [limitRetention(server.node, 2 * Math.max(limit, retainedBytes ?? 0))],
+        };
+      }
     }
   },
 };
 
 function limitRetention(node: string, bytes: number): Fix {
   const size = `${Math.ceil(bytes / GIGABYTE)}GB`;
-  return sqlFix(
+  const why = 'A slot that falls further behind than this is lost. The disk must have room for it.';
+  return stepsFix(
     `Let a slot keep up to ${size} of WAL, if the disk has room for that`,
-    [node, `ALTER SYSTEM SET max_slot_wal_keep_size = '${size}';`],
-    [node, 'SELECT pg_reload_conf();'],
+    setParameters(node, { max_slot_wal_keep_size: size }, why),
   );
 }

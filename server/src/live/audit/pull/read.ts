@@ -1,6 +1,7 @@
-import pg from 'pg';
+import type pg from 'pg';
 import { LOCK_NOT_AVAILABLE } from '../../catalog-sql';
-import type { Session } from '../../connection/session';
+import { isRefusal, type Session } from '../../connection/session';
+import type { Refusals } from '../../refusals';
 import { relationKey } from './dependencies';
 import * as QUERIES from './queries';
 import type { CatalogRows, Key } from './rows';
@@ -32,14 +33,19 @@ const ATTEMPTS = 5;
 const VANISHED = ['XX000', '42P01', '42703', '42704'];
 
 /** Reads one database from one snapshot, in a fixed number of queries. Starts again if DDL gets in between. */
-export async function readSnapshot(session: Session): Promise<Snapshot> {
+export async function readSnapshot(session: Session, refusals: Refusals): Promise<Snapshot> {
+  // Some services keep subscriptions from their customers' roles. Inside the transaction a refusal would cost all.
+  const seesSubscriptions = (await refusals.attempt('subscriptions', () => readSubscriptions(session))) !== undefined;
   let reason = '';
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     try {
-      const schema = await session.transaction(() => readSchema(session), { isRepeatable: true, settings: SETTINGS });
+      const schema = await session.transaction(() => readSchema(session, seesSubscriptions), {
+        isRepeatable: true,
+        settings: SETTINGS,
+      });
       if (schema) return snapshotOf(schema);
     } catch (error) {
-      if (!(error instanceof pg.DatabaseError)) throw error;
+      if (!isRefusal(error)) throw error;
       if (!VANISHED.includes(error.code ?? '')) throw explain(error, session);
       reason = ` (${error.message})`;
     }
@@ -49,8 +55,8 @@ export async function readSnapshot(session: Session): Promise<Snapshot> {
   );
 }
 
-async function readSchema(session: Session): Promise<PulledSchema | undefined> {
-  const schema = new PulledSchema(await readRows(session));
+async function readSchema(session: Session, seesSubscriptions: boolean): Promise<PulledSchema | undefined> {
+  const schema = new PulledSchema(await readRows(session, seesSubscriptions));
   return (await isStale(schema, session)) ? undefined : schema;
 }
 
@@ -63,7 +69,7 @@ function explain(error: pg.DatabaseError, { label }: Session): Error {
   );
 }
 
-async function readRows(session: Session): Promise<CatalogRows> {
+async function readRows(session: Session, seesSubscriptions: boolean): Promise<CatalogRows> {
   const { version } = session;
   return {
     version,
@@ -77,7 +83,13 @@ async function readRows(session: Session): Promise<CatalogRows> {
     inheritance: await session.query(QUERIES.INHERITANCE),
     dependencies: await session.query(QUERIES.DEPENDENCIES),
     publications: await session.query(QUERIES.publications(version)),
-    subscriptions: await session.query(QUERIES.subscriptions(version)),
+    ...(seesSubscriptions ? await readSubscriptions(session) : { subscriptions: [], pickedUp: [] }),
+  };
+}
+
+async function readSubscriptions(session: Session): Promise<Pick<CatalogRows, 'subscriptions' | 'pickedUp'>> {
+  return {
+    subscriptions: await session.query(QUERIES.subscriptions(session.version)),
     pickedUp: await session.query(QUERIES.PICKED_UP),
   };
 }

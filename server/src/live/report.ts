@@ -1,0 +1,75 @@
+import { type NodeCheck, psqlScript } from '../changes/psql-script';
+import type { Step } from '../changes/step';
+import { quoteLiteral, quoteName } from '../postgres/quote';
+import type { Mispairing } from '../replication/mispairing';
+import type { Failure, Finding } from '../review/finding';
+import type { PulledServer } from './audit/pairing';
+import { THIS_DATABASE } from './catalog-sql';
+
+/** What `audit`, `verify` and `cutover` find. */
+export interface LiveReport {
+  /** The databases, as in "publisher shop and subscriber reports". */
+  readonly subject: string;
+  readonly findings: readonly Finding[];
+  readonly failures: readonly Failure[];
+  /** Set where the two sides are swapped or are not a pair. */
+  readonly notice: Mispairing | undefined;
+  /** A sentence for each thing that was not looked at. */
+  readonly unchecked: readonly string[];
+  /** What a script checks before it changes anything. */
+  readonly nodeChecks: readonly NodeCheck[];
+}
+
+/** A clone has its original's identifier and databases, so a subscription that only one side has tells them apart. */
+export function nodeChecksOf({ node, facts }: PulledServer, all: readonly PulledServer[]): NodeCheck[] {
+  const check = (condition: string, otherwise: string): NodeCheck => ({ node, condition, otherwise });
+  const has = (name: string): string =>
+    `EXISTS (SELECT FROM pg_subscription WHERE subdbid = ${THIS_DATABASE} AND subname = ${quoteLiteral(name)})`;
+  const own = new Set(facts.subscriptions.map(({ name }) => name));
+  const twins = all.filter((other) => other.facts.system === facts.system && other.facts.database === facts.database);
+  const foreign = twins.flatMap((other) => other.facts.subscriptions).find(({ name }) => !own.has(name));
+  const isSystem = `(SELECT system_identifier FROM pg_control_system()) = ${facts.system ?? ''}`;
+  return [
+    check(`current_database() = ${quoteLiteral(facts.database)}`, `its database is not ${quoteName(facts.database)}`),
+    ...(facts.system === undefined ? [] : [check(isSystem, 'it is another server than the one that Replint read')]),
+    check(`${facts.isStandby ? '' : 'NOT '}pg_is_in_recovery()`, `it is ${facts.isStandby ? 'no' : 'a'} standby`),
+    ...(foreign ? [check(`NOT ${has(foreign.name)}`, `it has subscription ${quoteName(foreign.name)}`)] : []),
+  ];
+}
+
+/** The steps of a finding's best fix that has any. */
+export function bestSteps(finding: Finding): readonly Step[] {
+  return finding.fixes().find(({ migration }) => migration)?.migration ?? [];
+}
+
+/**
+ * The best fix of each finding, one after another. Fixes that end alike do so once, after the last of them: a refresh
+ * fails until every missing table exists.
+ */
+export function fixSteps(findings: readonly Finding[]): Step[] {
+  // A tree of the later fixes' steps, read from their ends.
+  type Endings = Map<string, Endings>;
+  const endings: Endings = new Map();
+  return findings
+    .map(bestSteps)
+    .toReversed()
+    .flatMap((steps) => {
+      let branch = endings;
+      return steps.toReversed().filter(({ action, node, sql, why }) => {
+        const key = JSON.stringify([action, node, sql ?? why]);
+        const known = branch.get(key);
+        branch.set(key, (branch = known ?? new Map<string, Endings>()));
+        return !known;
+      });
+    })
+    .reverse();
+}
+
+/** Steps as one psql script for the report's databases. It asks only for the URLs of the nodes that the steps use. */
+export function liveScript({ findings, nodeChecks }: LiveReport, steps: readonly Step[] = fixSteps(findings)): string {
+  const nodes = new Set(steps.map(({ node }) => node));
+  return psqlScript(
+    steps,
+    nodeChecks.filter(({ node }) => nodes.has(node)),
+  );
+}
