@@ -9,9 +9,7 @@ import { STATEMENT_RULES } from './statements';
 import { SUBSCRIBER_RULES } from './subscriber';
 
 export { rulePage } from './page';
-export { SERVER_CHECKS } from './server';
-export { schemaDrift } from './server/schema-drift';
-export { ownSlots } from './server/server-rule';
+export * from './server';
 
 const FILE_GROUPS: readonly { title: string; rules: readonly Rule[] }[] = [
   { title: 'Statements the server rejects', rules: STATEMENT_RULES },
