@@ -1,5 +1,6 @@
 import { printable } from '../../base/printable';
 import type { Span } from '../../base/source';
+import { describeObject } from '../../postgres/database-object';
 import { canOpen, describeFailure, locate, type Outcome } from './reported';
 
 const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
@@ -17,7 +18,9 @@ function locationProperties(span: Span): string {
 /** Workflow commands, which GitHub Actions turns into annotations. */
 export function formatGithub({ findings, failures, isLive = false }: Outcome): string {
   const annotations = findings.map(({ rule, severity, span, message, help, object }) => {
-    const [place, heading] = canOpen(span, isLive) ? [locationProperties(span), undefined] : ['', object];
+    const [place, heading] = canOpen(span, isLive)
+      ? [locationProperties(span), undefined]
+      : ['', object && describeObject(object)];
     const text = [heading, message, help].filter(Boolean).join('\n');
     return `::${COMMANDS[severity]} ${place}title=${rule}::${data(text)}\n`;
   });

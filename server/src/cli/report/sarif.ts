@@ -1,6 +1,7 @@
 import type { Log, PhysicalLocation, Run } from 'sarif';
 import { version } from '../../../../package.json';
 import type { Span } from '../../base/source';
+import { describeObject } from '../../postgres/database-object';
 import { RULE_INFO } from '../../rules';
 import { describeFailure, locate, type Outcome } from './reported';
 
@@ -45,7 +46,10 @@ export function formatSarif({ findings, failures }: Outcome): string {
       level: LEVELS[severity],
       message: { text: help ? `${message} ${help}` : message },
       locations: [
-        { physicalLocation: physicalLocation(span), logicalLocations: object ? [{ name: object }] : undefined },
+        {
+          physicalLocation: physicalLocation(span),
+          logicalLocations: object ? [{ name: describeObject(object) }] : undefined,
+        },
       ],
       relatedLocations: related.map((other, id) => ({
         id,
