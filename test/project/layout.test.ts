@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { textOf } from '../../server/src/base/source';
 import { marks, reviewOf, ROOT, rulesIn, type Source } from '../support/findings';
 
 const KEYED = 'CREATE TABLE vans (id int PRIMARY KEY);\n';
@@ -178,19 +179,21 @@ describe('replint.json', () => {
   });
 
   test.each([
-    ['{', 'not valid JSON'],
-    ['{\r\n  "pgVersion": 15,\r\n}', 'property name on line 3'],
-    ['[]', 'must hold an object'],
-    ['{"pgversion": 17}', 'Did you mean pgVersion?'],
-    ['{"pgVersion": "17"}', '"pgVersion" must be'],
-    ['{"pgVersion": 9}', '"pgVersion" must be'],
-    ['{"rules": {"identity-mising": "off"}}', 'Did you mean identity-missing?'],
-    ['{"rules": {"identity-missing": "loud"}}', '"rules.identity-missing" must be'],
-    ['{"ignore": [{"files": ["a.sql"]}]}', '"ignore.0.rules" is missing'],
-    ['{"nodes": {"a": {"files": ["nowhere"]}}}', 'where there is no SQL file'],
-  ])('%s is refused', (text, words) => {
+    ['{', 'not valid JSON', ''],
+    ['{\r\n  "pgVersion": 15\r\n  "exclude": []}', 'comma expected on line 3', '"exclude"'],
+    ['[]', 'must hold an object', '[]'],
+    ['// why\n{"pgversion": 17,}', 'Did you mean pgVersion?', '"pgversion"'],
+    ['{"pgVersion": "17"}', '"pgVersion" must be', '"17"'],
+    ['{"pgVersion": 9}', '"pgVersion" must be', '9'],
+    ['{"rules": {"identity-mising": "off"}}', 'Did you mean identity-missing?', '"identity-mising"'],
+    ['{"rules": {"identity-missing": "loud"}}', '"rules.identity-missing" must be', '"loud"'],
+    ['{"ignore": [{"files": ["a.sql"]}]}', '"ignore.0.rules" is missing', '{"files": ["a.sql"]}'],
+    ['{"nodes": {"a": {"files": ["a.sql", "nowhere"]}}}', 'where there is no SQL file', '"nowhere"'],
+  ])('%s is refused at its place', (text, words, marked) => {
     const { failures } = reviewOf({ 'replint.json': text, 'a.sql': KEYED });
-    expect(failures).toEqual([{ path: `${ROOT}/replint.json`, message: expect.stringContaining(words) }]);
+    expect(failures.map(({ path, message, span }) => [path, message, textOf(span!)])).toEqual([
+      [`${ROOT}/replint.json`, expect.stringContaining(words), marked],
+    ]);
   });
 
   test('may start with a BOM', () => {

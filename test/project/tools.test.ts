@@ -26,8 +26,6 @@ interface Layout {
   head?: string;
   beside?: Files;
   next: string;
-  /** Words with which a new migration says that the tool has yet to be told of it. */
-  registration?: string;
 }
 
 const LAYOUTS: Layout[] = [
@@ -46,9 +44,11 @@ const LAYOUTS: Layout[] = [
     tool: 'Liquibase',
     names: ['db/changes/2-b.sql', 'db/changes/1-a.sql'],
     head: LIQUIBASE,
-    beside: { 'db/changelog.xml': '<include file="changes/2-b.sql"/><include file="changes/1-a.sql"/>' },
+    beside: {
+      'db/changelog.xml':
+        '<databaseChangeLog><include file="changes/2-b.sql"/><include file="changes/1-a.sql"/></databaseChangeLog>',
+    },
     next: 'db/changes/3-key_vans.sql',
-    registration: 'changelog',
   },
   {
     tool: 'Prisma',
@@ -60,7 +60,6 @@ const LAYOUTS: Layout[] = [
     names: ['drizzle/0001_b.sql', 'drizzle/0000_a.sql', 'drizzle/0002_c.sql'],
     beside: { 'drizzle/meta/_journal.json': '{"entries":[{"tag":"0001_b"},{"tag":"0000_a"},{"tag":"0002_c"}]}' },
     next: 'drizzle/0003_key_vans.sql',
-    registration: 'drizzle-kit generate --custom',
   },
   {
     tool: 'dbmate',
@@ -106,7 +105,6 @@ const LAYOUTS: Layout[] = [
     names: ['db/20240101000000_a.sql'],
     beside: { 'db/atlas.sum': '' },
     next: 'db/20300607080910_key_vans.sql',
-    registration: 'atlas migrate hash',
   },
   {
     tool: 'container init',
@@ -126,7 +124,7 @@ const LAYOUTS: Layout[] = [
   },
 ];
 
-describe.each(LAYOUTS)('$tool, as in $next', ({ tool, names, head = '', beside, next, registration }) => {
+describe.each(LAYOUTS)('$tool, as in $next', ({ tool, names, head = '', beside, next }) => {
   const files = { ...Object.fromEntries(names.toReversed().map((name) => [name, `${head}\n`])), ...beside };
   const withNew = (base: Files, sql: string) => {
     const created = newMigration(historyOf(base), 'Key vans!', sql, new Date('2030-06-07T08:09:10Z'));
@@ -143,11 +141,11 @@ describe.each(LAYOUTS)('$tool, as in $next', ({ tool, names, head = '', beside, 
     const mended = withNew(faulty, MEND);
     expect(namesIn(mended).findLast((name) => !name.includes('R__'))).toBe(next);
     expect([rulesIn(faulty), rulesIn(mended)]).toEqual([['identity-missing'], []]);
-    expect(mended[next]).toContain(registration ?? MEND);
+    expect(mended[next]).toContain(MEND);
   });
 
   test('a new migration with a refresh opts out of the transaction, where the tool can', () => {
-    expect(rulesIn(withNew(files, REFRESH))).toEqual(tool === 'Drizzle' ? ['subscription-in-transaction'] : []);
+    expect(rulesIn(withNew(files, REFRESH))).toEqual([]);
   });
 });
 

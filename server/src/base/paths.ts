@@ -16,3 +16,8 @@ export function ancestry(folder: string): string[] {
   for (let parent; (parent = dirname(folder)) !== folder; folder = parent) folders.push(parent);
   return folders;
 }
+
+/** The deepest folder that holds all of these. */
+export function commonFolder([first = '', ...others]: readonly string[]): string {
+  return ancestry(first).find((folder) => others.every((other) => isInside(folder, other))) ?? first;
+}

@@ -1,8 +1,8 @@
-import { SourceFile } from '../base/source';
-import type { History, Script } from '../project/plan';
+import type { SourceFile } from '../base/source';
+import type { History } from '../project/plan';
 import type { NewMigration } from '../project/tools/tools';
 import type { Topology } from '../replication/topology';
-import { newMigration } from './new-migration';
+import { mergeFiles, newMigration } from './new-migration';
 import type { Step } from './step';
 
 /** A file for each step, in the folder of its node, or nothing if a step's node has none. */
@@ -13,20 +13,13 @@ export function migrationFiles(
   steps: readonly Step[],
   now: Date,
 ): NewMigration[] {
-  const files: NewMigration[] = [];
-  const grown = new Map<History, History>();
+  let files: NewMigration[] = [];
   for (const { node, sql } of steps) {
     const home = historyOf(node, near, topology);
     if (!home || sql === undefined) return [];
-    const history = grown.get(home) ?? home;
-    const created = newMigration(history, title, node === home.node ? sql : `-- replint-node ${node}\n${sql}`, now);
-    const [first] = created;
-    const last = history.scripts.at(-1);
-    if (!first || !last) return [];
-    files.push(...created);
-    // The next step's name must follow this one's.
-    const script: Script = { ...last, file: new SourceFile(first.path, first.text) };
-    grown.set(home, { ...history, scripts: [...history.scripts, script] });
+    const created = newMigration(home, title, node === home.node ? sql : `-- replint-node ${node}\n${sql}`, now, files);
+    if (created.length === 0) return [];
+    files = mergeFiles(files, created);
   }
   return files;
 }

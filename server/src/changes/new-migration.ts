@@ -1,72 +1,111 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { isInside, pathWithin } from '../base/paths';
 import type { History } from '../project/plan';
-import { byNumber } from '../project/tools/order';
-import type { NewMigration } from '../project/tools/tools';
+import type { Draft, Folder, NewMigration, Tool } from '../project/tools/tools';
+import { refusesTransaction, transactionVerbOf, wordsOf } from '../project/tools/transactions';
+import type { Statement } from '../sql/command';
 import { splitText } from '../sql/split';
+import { migrationName } from './migration-name';
 
-// What stands before the version, the version, what parts it from the title, and what follows the title.
-const NAME =
-  /^((?:.*\/)?[A-Za-z]*[_-]?)(\d{4}-\d\d-\d\d-\d{6}|\d+)(?:[._]\d+)*(__|[_\-. ]|(?=\/))?.*?(\/(?:migration|up)\.sql|(?:\.up)?\.\w*sql)$/i;
-const ENDING = /\/(?:migration|up)\.sql$|(?:\.tx)?(?:\.up)?\.\w+$/i;
-const REPEATABLE = /(?:^|\/)R__/;
+const DOWN_TWINS: [up: RegExp, down: string][] = [
+  [/([\\/._-])up(\.\w*sql)$/, '$1down$2'],
+  [/([\\/]\d+)\.do(\.[^\\/]*)$/, '$1.undo$2'],
+];
 
-/** The files of a migration that runs after all others, named and marked as the history's tool does. */
+/**
+ * The files of a migration that runs after all others, named and marked as the history's tool does; the first holds the SQL.
+ * SQL that the tool cannot run from one file becomes several migrations. Gives nothing where it cannot run it at all.
+ * `earlier` are files that were written for this history and that it does not have yet.
+ */
 export function newMigration(
-  { folder, tool, scripts }: History,
+  history: History,
   title: string,
   sql: string,
   now: Date,
+  earlier: readonly NewMigration[] = [],
 ): NewMigration[] {
-  if (folder === undefined) return [];
-  const own = scripts.map(({ file }) => file).filter(({ path }) => isInside(folder, path));
-  const names = own.map(({ path }) => pathWithin(folder, path)).filter((name) => !REPEATABLE.test(name));
-  const order = tool?.order ?? byNumber;
-  names.sort(order);
-  const [, lead = '', version = String(own.length), separator = '_', ending = '.sql'] =
-    NAME.exec(names.findLast((name) => NAME.test(name)) ?? '') ?? [];
-  const slug =
-    title
-      .toLowerCase()
-      .match(/[a-z0-9]+/g)
-      ?.join('_')
-      .slice(0, 60) ?? 'replication';
-  const id = `${nextVersion(version, now)}${separator === '.' ? '_' : separator}${slug}`;
-  const last = names.at(-1);
-  const numbered = lead + id + ending;
-  // By name, `10_` comes before `9_`, and any number before `init.sql`.
-  const runsLast = last === undefined || order(last, numbered) < 0;
-  const path = join(folder, runsLast ? numbered : last.replace(ENDING, `_${slug}$&`));
-
-  const alone = needsNoTransaction(sql);
-  const body = `${tool?.registration ? `-- ${tool.registration}\n` : ''}${sql.trimEnd()}\n`;
-  const files = [{ path, text: tool?.template?.(body, { alone, id }) ?? body }];
-  if (alone && tool?.optOutFile) files.push(tool.optOutFile(path));
-  // Diesel refuses a migration that has no way down.
-  if (ending.toLowerCase() === '/up.sql')
-    files.push({ path: join(dirname(path), 'down.sql'), text: '-- Nothing to undo.\n' });
+  const { tool, toolFolder: folder } = history;
+  if (!tool || !folder) return [];
+  const own = history.scripts.map(({ file }) => file).filter(({ path }) => isInside(folder.path, path));
   const eol = own.at(-1)?.eol ?? '\n';
-  return files.map(({ path: target, text }) => ({ path: target, text: text.replace(/\r?\n/g, eol) }));
+  let files: NewMigration[] = [];
+  for (const piece of piecesOf(sql, tool)) {
+    const before = [...earlier, ...files];
+    const paths = [...own, ...before.filter(({ isMigration }) => isMigration)].map(({ path }) => path);
+    const names = paths.filter((path) => isInside(folder.path, path)).map((path) => pathWithin(folder.path, path));
+    const statements = splitText(piece);
+    const draft: Draft = {
+      path: join(folder.path, migrationName(tool, folder, names, title, now)),
+      folder,
+      isAlone: statements.some(isBestAlone),
+      now,
+      earlier: before,
+      read: (path) => before.findLast((file) => file.path === path)?.text ?? folder.files.get(path)?.text,
+    };
+    if (statements.some(refusesTransaction) && alwaysWraps(tool, folder)) return [];
+    files = mergeFiles(files, filesOf(tool, draft, withStatementMarks(piece, statements, tool, folder), eol));
+  }
+  return files;
 }
 
-/** A time stamp in the folder's own form, or the next number at its width. */
-function nextVersion(last: string, now: Date): string {
-  const stamp = now.toISOString().replace(/\D/g, '');
-  const digits = last.replaceAll('-', '');
-  const isDate = /^(?:19|20)\d\d[01]\d[0-3]\d/.test(digits);
-  const isEpoch = /^1\d{9}(?:\d{3})?$/.test(digits);
-  const present = isDate
-    ? stamp.slice(0, digits.length)
-    : isEpoch
-      ? String(now.getTime()).slice(0, digits.length)
-      : '0';
-  const following = BigInt(digits) + 1n;
-  const next = String(BigInt(present) > following ? present : following).padStart(digits.length, '0');
-  return last.includes('-') ? next.replace(/^(\d{4})(\d\d)(\d\d)/, '$1-$2-$3-') : next;
+/** Joins two lists of files, in which the tool's journal or checksums may be rewritten twice. */
+export function mergeFiles(first: readonly NewMigration[], second: readonly NewMigration[]): NewMigration[] {
+  const byPath = new Map(first.map((file) => [file.path, file]));
+  for (const file of second) byPath.set(file.path, { ...(byPath.get(file.path) ?? file), text: file.text });
+  return [...byPath.values()];
 }
 
-function needsNoTransaction(sql: string): boolean {
-  return splitText(sql).some(({ text }) =>
-    /^(?:\w+\s+subscription\b|begin\b|create\s+(?:unique\s+)?index\s+concurrently)/i.test(text),
+function filesOf({ writing }: Tool, draft: Draft, sql: string, eol: string): NewMigration[] {
+  const { path, folder } = draft;
+  const withEol = (text: string): string => text.replace(/\r?\n/g, eol);
+  const body = `${sql.trimEnd()}\n`;
+  const migration = { path, text: withEol(writing?.template?.(body, draft) ?? body), isMigration: true };
+  // Diesel refuses a migration that has no way down, and other tools refuse to go down past one.
+  const twins = DOWN_TWINS.flatMap(([up, down]): NewMigration | [] => {
+    const hasTwin = (each: string): boolean => up.test(each) && folder.files.get(each.replace(up, down)) !== undefined;
+    const isNeeded = /[\\/]up\.sql$/.test(path) || folder.names.some((name) => hasTwin(join(folder.path, name)));
+    return up.test(path) && isNeeded
+      ? { path: path.replace(up, down), text: '-- This migration is not undone.\nSELECT 1;\n' }
+      : [];
+  });
+  const companions = [...twins, ...(writing?.companions?.(migration, draft) ?? [])].map((file) =>
+    file.formerText === undefined ? { ...file, text: withEol(file.text) } : file,
+  );
+  return [migration, ...companions];
+}
+
+/** Flyway refuses even a subscription command that the server would take in a transaction. */
+function isBestAlone(statement: Statement): boolean {
+  const isOnSubscription = wordsOf(statement, 2).endsWith(' subscription');
+  return isOnSubscription || refusesTransaction(statement) || transactionVerbOf(statement) === 'begin';
+}
+
+function alwaysWraps({ optOutAdvice, wraps }: Tool, folder: Folder): boolean {
+  return optOutAdvice === undefined && wraps?.({ text: '', name: '', heading: '', statements: [], folder }) === true;
+}
+
+/** Where a file is sent as one, a statement that refuses a transaction needs a file of its own. */
+function piecesOf(sql: string, { sends }: Tool): string[] {
+  const statements = splitText(sql);
+  if (!sends) return [sql];
+  const starts = statements.flatMap((statement, at) => {
+    const previous = statements[at - 1];
+    return previous && (refusesTransaction(previous) || refusesTransaction(statement)) ? previous.span.end : [];
+  });
+  return [0, ...starts].map((start, at) => {
+    const before = sql.slice(0, start);
+    const node = before.match(/^--\s*replint-node\b.*/gim)?.slice(-1) ?? [];
+    const ignores = before.match(/^--\s*replint-ignore-file\b.*/gim) ?? [];
+    return [...node, ...ignores, sql.slice(start, starts[at]).trim()].join('\n');
+  });
+}
+
+function withStatementMarks(sql: string, statements: readonly Statement[], { writing }: Tool, folder: Folder): string {
+  return statements.reduceRight(
+    (text, { span: { start, end } }) =>
+      text.slice(0, start) +
+      (writing?.statement?.(sql.slice(start, end), folder) ?? sql.slice(start, end)) +
+      text.slice(end),
+    sql,
   );
 }

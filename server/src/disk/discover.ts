@@ -1,8 +1,9 @@
-import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, sep } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
-import { ancestry, pathWithin } from '../base/paths';
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, join, sep } from 'node:path';
+import { pathWithin } from '../base/paths';
 import { hasSqlExtension, isProjectFile } from '../project/layout/files';
+import { MIGRATION_IN_CODE } from '../project/tools/conventions';
+import { type IgnoreFile, ignoreFilesAbove, ignoreFilesIn, matchesIgnore, TrackedFiles } from './ignores';
 import { reasonOf } from './read';
 
 export interface FoundFiles {
@@ -12,15 +13,12 @@ export interface FoundFiles {
   failures: { path: string; message: string }[];
 }
 
-const NEVER_ENTERED = new Set(['node_modules', '.git']);
+const NEVER_ENTERED = /^(?:node_modules|__MACOSX|\.(?:git|hg|svn|jj|history|ipynb_checkpoints|terraform|venv))$/;
+// What macOS, Emacs, Office and git's merge tools leave beside a file.
+const DROPPING = /^(?:\._|\.#|~\$)|_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+$/;
 
-interface IgnoreFile {
-  folder: string;
-  rules: Ignore;
-}
-
-/** The SQL and support files under a folder, less those that git ignores. */
-export function findFiles(root: string, depth = Infinity): FoundFiles {
+/** The SQL and support files under a folder, less editors' droppings and those that git ignores. */
+export function findFiles(root: string, depth = Infinity, tracked = new TrackedFiles()): Required<FoundFiles> {
   const found: Required<FoundFiles> = { paths: [], folders: [], failures: [] };
   const visited = new Set<string>();
   const links: (() => void)[] = [];
@@ -36,15 +34,20 @@ export function findFiles(root: string, depth = Infinity): FoundFiles {
       return;
     }
     found.folders.push(folder);
-    const ignores = entries.some(({ name }) => name === '.gitignore')
-      ? [...inherited, ...ignoreFilesIn(folder)]
-      : inherited;
+    const has = (wanted: string): boolean => entries.some(({ name }) => name === wanted);
+    // The patterns of a repository do not reach into its submodules.
+    const ignores = has('.git')
+      ? ignoreFilesIn(folder)
+      : has('.gitignore')
+        ? [...inherited, ...ignoreFilesIn(folder)]
+        : inherited;
+    const hasSql = entries.some(({ name }) => hasSqlExtension(name));
     const prefix = join(folder, sep);
     for (const entry of entries) {
       const path = prefix + entry.name;
       const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && leadsToFolder(path));
-      if (isFolder ? NEVER_ENTERED.has(entry.name) || levelsLeft === 0 : !isProjectFile(path)) continue;
-      if (matches(ignores, path, isFolder)) continue;
+      if (isFolder ? NEVER_ENTERED.test(entry.name) || levelsLeft === 0 : !isRead(path, entry.name, hasSql)) continue;
+      if (matchesIgnore(ignores, path, isFolder) && !tracked.has(path)) continue;
       if (!isFolder) found.paths.push(path);
       // Links go last, so that a folder is known by its own name.
       else if (entry.isSymbolicLink()) links.push(() => walk(path, ignores, levelsLeft - 1));
@@ -53,50 +56,30 @@ export function findFiles(root: string, depth = Infinity): FoundFiles {
   };
   // Whoever names an ignored folder wants it reviewed.
   const above = ignoreFilesAbove(root);
-  walk(root, matches(above, root, true) ? [] : above, depth);
+  walk(root, matchesIgnore(above, root, true) ? [] : above, depth);
   for (const follow of links) follow();
   return found;
 }
 
+function isRead(path: string, name: string, isBesideSql: boolean): boolean {
+  // Away from SQL, `404.js` is no migration.
+  const isStray = !isBesideSql && /^\d/.test(name) && MIGRATION_IN_CODE.test(name);
+  return !isStray && isProjectFile(path) && !DROPPING.test(name);
+}
+
 /** Whether `findFiles(root)` would pass over this file. */
 export function isIgnored(path: string, root: string): boolean {
-  const ignores = ignoreFilesAbove(path).filter(
-    ({ folder }) => folder.length >= root.length || !matches(ignoreFilesAbove(root), root, true),
-  );
+  const isRootIgnored = matchesIgnore(ignoreFilesAbove(root), root, true);
+  const ignores = ignoreFilesAbove(path).filter(({ folder }) => folder.length >= root.length || !isRootIgnored);
   return (
+    DROPPING.test(basename(path)) ||
     pathWithin(root, path)
       .split('/')
-      .some((name) => NEVER_ENTERED.has(name)) || matches(ignores, path, false)
+      .some((name) => NEVER_ENTERED.test(name)) ||
+    (matchesIgnore(ignores, path, false) && !new TrackedFiles().has(path))
   );
 }
 
 function leadsToFolder(link: string): boolean {
   return !hasSqlExtension(basename(link)) && existsSync(link) && statSync(link).isDirectory();
-}
-
-function ignoreFilesIn(folder: string): IgnoreFile[] {
-  return ['.git/info/exclude', '.gitignore']
-    .map((name) => join(folder, name))
-    .filter((path) => existsSync(path) && statSync(path).isFile())
-    .map((path) => ({ folder, rules: ignore({ ignorecase: false }).add(readFileSync(path, 'utf8')) }));
-}
-
-/** From the top of the repository, or of the file system, down to the path's folder. */
-function ignoreFilesAbove(path: string): IgnoreFile[] {
-  if (existsSync(join(path, '.git'))) return [];
-  const folders = dirname(path) === path ? [] : ancestry(dirname(path));
-  const top = folders.findIndex((folder) => existsSync(join(folder, '.git')));
-  return folders
-    .slice(0, top < 0 ? undefined : top + 1)
-    .reverse()
-    .flatMap(ignoreFilesIn);
-}
-
-/** The deepest file that has an opinion decides. */
-function matches(ignores: readonly IgnoreFile[], path: string, isFolder: boolean): boolean {
-  for (const { folder, rules } of ignores.toReversed()) {
-    const { ignored, unignored } = rules.test(pathWithin(folder, path) + (isFolder ? '/' : ''));
-    if (ignored || unignored) return ignored;
-  }
-  return false;
 }

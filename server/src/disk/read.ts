@@ -15,8 +15,10 @@ export function readText(path: string): string {
   }
 }
 
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
 /** UTF-16 is known by its byte-order mark. */
-export function encodingOf(bytes: Buffer): 'utf-8' | 'utf-16le' | 'utf-16be' {
+export function encodingOf(bytes: Buffer): Encoding {
   const mark = bytes.toString('hex', 0, 2);
   return mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
 }

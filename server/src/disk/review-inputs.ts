@@ -8,8 +8,9 @@ import { CONFIG_NAME, parseJson } from '../project/config/schema';
 import { isSupportFile } from '../project/layout/files';
 import { historyFolderOf } from '../project/layout/folders';
 import { sideFolderOf } from '../project/layout/grouping';
-import { VERSION_PREFIX } from '../project/tools/tools';
+import { VERSION_PREFIX } from '../project/tools/conventions';
 import { findFiles, type FoundFiles } from './discover';
+import { TrackedFiles } from './ignores';
 import { readText, reasonOf } from './read';
 
 // How far above a history its tool keeps files of its own.
@@ -61,6 +62,7 @@ class Walker {
   readonly folders: string[] = [];
   readonly #walks = new Map<string, string[]>();
   readonly #whole = new Set<string>();
+  readonly #tracked = new TrackedFiles();
 
   /** Lists a folder's files, or none if a folder above it was listed in full. */
   walk(folder: string, depth: number): string[] {
@@ -69,7 +71,7 @@ class Walker {
     const key = `${depth} ${folder}`;
     const known = this.#walks.get(key);
     if (known) return known;
-    const { paths, folders = [], failures } = findFiles(folder, depth);
+    const { paths, folders, failures } = findFiles(folder, depth, this.#tracked);
     if (depth === Infinity) for (const entered of folders) this.folders.push(entered);
     this.#walks.set(key, paths);
     this.failures.push(...failures);

@@ -7,6 +7,7 @@ import {
   constants,
   mkdirSync,
   openSync,
+  readFileSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -15,7 +16,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { reasonOf } from './read';
+import { SourceFile } from '../base/source';
+import { decodeText, type Encoding, encodingOf, reasonOf } from './read';
 
 /** Writes a file, which may exist. Its mode, its owner and any symbolic link to it stay. */
 export function replaceFile(path: string, content: string | Uint8Array): void {
@@ -41,19 +43,41 @@ function copyPermissions({ uid, gid, mode }: Stats, path: string): void {
   chmodSync(path, mode);
 }
 
-/** Creates all of the files or none, since half of a migration would still run. Overwrites nothing. */
-export function createFiles(files: readonly { path: string; text: string }[]): void {
-  const created: string[] = [];
-  for (const { path, text } of files) {
+/**
+ * Writes all of the files or none, since half of a migration would still run.
+ * It overwrites only a file that has a `formerText`, and only while the file still holds that.
+ */
+export function createFiles(files: readonly { path: string; text: string; formerText?: string }[]): void {
+  const undos: (() => void)[] = [];
+  const created = (path: string): void => void undos.push(() => rmSync(path, { recursive: true, force: true }));
+  for (const { path, text, formerText } of files) {
     try {
-      const folder = mkdirSync(dirname(path), { recursive: true });
-      if (folder) created.push(folder);
-      closeSync(openSync(path, 'wx'));
-      created.push(path);
-      writeFileSync(path, text, { flush: true });
+      if (formerText === undefined) {
+        const folder = mkdirSync(dirname(path), { recursive: true });
+        if (folder) created(folder);
+        closeSync(openSync(path, 'wx'));
+        created(path);
+        writeFileSync(path, text, { flush: true });
+      } else {
+        const former = readFileSync(path);
+        if (new SourceFile(path, decodeText(former)).text !== formerText)
+          throw new Error('it changed since it was read');
+        replaceFile(path, encodeLike(former, text));
+        undos.push(() => replaceFile(path, former));
+      }
     } catch (error) {
-      for (const each of created) rmSync(each, { recursive: true, force: true });
+      for (const undo of undos) undo();
       throw new Error(`cannot write ${path}: ${reasonOf(error)}`, { cause: error });
     }
   }
+}
+
+/** The text in the encoding of a file, with a byte-order mark if that has one. */
+function encodeLike(former: Buffer, text: string): Buffer {
+  return encodeText((decodeText(former).startsWith('\uFEFF') ? '\uFEFF' : '') + text, encodingOf(former));
+}
+
+export function encodeText(text: string, encoding: Encoding): Buffer {
+  if (encoding === 'utf-8') return Buffer.from(text);
+  return encoding === 'utf-16le' ? Buffer.from(text, 'utf16le') : Buffer.from(text, 'utf16le').swap16();
 }

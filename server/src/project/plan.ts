@@ -4,7 +4,7 @@ import { statementsIn } from '../sql/split';
 import type { Directive } from './config/directives';
 import type { Include } from './layout/includes';
 import type { Traits } from './layout/traits';
-import type { Tool } from './tools/tools';
+import type { Folder, Tool } from './tools/tools';
 
 /** Databases that are reviewed together, and the files that build them. */
 export interface Plan {
@@ -25,6 +25,8 @@ export interface History {
   /** Where its next migration would go; undefined for a lone script or a dump. */
   readonly folder: string | undefined;
   readonly tool: Tool | undefined;
+  /** That folder as its tool sees it, with the files that do not run. */
+  readonly toolFolder?: Folder;
   readonly scripts: readonly Script[];
 }
 
@@ -71,6 +73,8 @@ export interface PlanOptions {
   hasExternalConsumer(publication: string): boolean;
   /** Whether the file has yet to be deployed: the newest migration of its history, or one that `--since` selects. */
   isNew(file: SourceFile): boolean;
+  /** Nothing states which files are new, so `isNew` takes the newest migration to be. */
+  readonly guessesNew: boolean;
   /** The script that `\i` or `\ir` in a file names, which is the same object until its text changes. */
   includedScript(from: SourceFile, include: Include): Script | undefined;
 }

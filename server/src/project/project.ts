@@ -1,14 +1,18 @@
 import { basename, dirname, isAbsolute } from 'node:path';
-import { ancestry } from '../base/paths';
-import { SourceFile } from '../base/source';
+import { ancestry, commonFolder } from '../base/paths';
+import { SourceFile, type Span } from '../base/source';
 import { Policy, type Settings } from './config/policy';
-import { CONFIG_NAME, parseConfig } from './config/schema';
+import { CONFIG_NAME, ConfigError, parseConfig } from './config/schema';
 import { LazyScript } from './frontends/sql';
 import { Files, isSupportFile, type SqlFile } from './layout/files';
-import { classifyFolders, folderAt, type PlacedFile } from './layout/folders';
-import { type Group, groupByConfig, groupByLayout, loneScripts } from './layout/grouping';
+import { type ClassifiedFolder, classifyFolders, folderAt, type PlacedFile } from './layout/folders';
+import { type Group, groupByLayout, loneScripts } from './layout/grouping';
+import { linkIncludes } from './layout/included';
 import { includeCandidates } from './layout/includes';
+import { isForOtherDatabase, leftOutOf } from './layout/left-out';
+import { groupByConfig } from './layout/nodes';
 import type { LeftOut, Plan, PlanOptions, Script } from './plan';
+import { byName } from './tools/order';
 
 /** A plan, and how to judge what it finds. */
 export interface PlanWithPolicy extends Plan {
@@ -17,7 +21,7 @@ export interface PlanWithPolicy extends Plan {
 
 interface Layout {
   readonly plans: PlanWithPolicy[];
-  readonly configProblems: { path: string; message: string }[];
+  readonly configProblems: { path: string; span: Span; message: string }[];
   readonly leftOut: LeftOut[];
   policyOf: (path: string) => Policy;
   /** Where each file's script is held, by path. */
@@ -52,12 +56,10 @@ export class Project {
   setFile(path: string, text: string): boolean {
     const file = new SourceFile(path, text);
     if (this.files.get(path)?.text === file.text) return false;
-    const before = this.files.sql.get(path);
-    this.files.set(file, isSupportFile(path) || path === this.settings.configPath);
-    const after = this.files.sql.get(path);
+    const mayHaveMoved = this.files.set(file, isSupportFile(path) || path === this.settings.configPath);
     const place = this.#layout?.places.get(path);
-    if (place && after && JSON.stringify(before?.traits) === JSON.stringify(after.traits)) {
-      place.script = new LazyScript(file, after.traits, place.member);
+    if (place && !mayHaveMoved) {
+      place.script = new LazyScript(file, place.member.traits, place.member);
       for (const { list, index } of place.slots) list[index] = place.script;
     } else this.#layout = undefined;
     return true;
@@ -115,13 +117,14 @@ export class Project {
         otherNodes,
         folder: home?.folder.path,
         tool: home?.tool,
+        toolFolder: home?.folder,
         scripts: scriptsOf(members),
       }));
       const plan = {
         key: group.key,
         histories,
         siblingScripts: scriptsOf(group.siblingScripts ?? []),
-        options: { ...policy.optionsFor(group, files), includedScript },
+        options: { ...policy.optionsFor(group), includedScript },
         policy,
       };
       layout.plans.push(plan);
@@ -133,36 +136,67 @@ export class Project {
       }
     };
 
-    const included = [...files.sql.values()].filter(
-      ({ file }) => !isAbsolute(file.path) || !policyOf(file.path).excludes(file.path),
-    );
-    const onDisk = included.filter(({ file }) => isAbsolute(file.path));
+    const leaveOut = (path: string, reason: string): void => void layout.leftOut.push({ path, reason });
+
+    const [present, buffers]: [SqlFile[], SqlFile[]] = [[], []];
+    for (const [path, sqlFile] of files.sql) {
+      if (!isAbsolute(path)) buffers.push(sqlFile);
+      else if (policyOf(path).excludes(path)) leaveOut(path, `${CONFIG_NAME} excludes it`);
+      else present.push(sqlFile);
+    }
+    const onDisk = linkIncludes(present);
+    const stated: ClassifiedFolder[] = [];
     for (const [path, policy] of policies) {
       try {
-        const group = groupByConfig(path, policy.config.nodes ?? {}, onDisk, files);
+        const { group, folders } = groupByConfig(path, policy.config.nodes ?? {}, onDisk, files);
         if (group.runs.length > 0) add(group, policy);
+        stated.push(...folders);
       } catch (error) {
-        layout.configProblems.push({ path, message: (error as Error).message });
+        this.#noteProblem(configProblems, path, error);
       }
     }
-    const folders = classifyFolders(
-      onDisk.filter(({ file }) => !layout.places.has(file.path)),
-      files,
-    );
-    const buffers = included
-      .filter(({ file }) => !isAbsolute(file.path))
-      .flatMap((buffer) => loneScripts([this.#unplaced(buffer)]));
-    for (const group of [...groupByLayout(folders), ...buffers])
-      add(group, policyOf(group.runs[0]?.members[0]?.file.path ?? ''));
-    for (const { downFiles } of folders) {
-      scriptsOf(downFiles);
-      layout.leftOut.push(...downFiles.map(({ file }) => ({ path: file.path, reason: 'it undoes a migration' })));
+    const isUnplaced = ({ file }: SqlFile): boolean => !layout.places.has(file.path);
+    const besideNodes = stated.flatMap(({ scripts }) => scripts.filter(isUnplaced));
+    scriptsOf([...besideNodes, ...stated.flatMap(({ unused }) => [...unused.keys()].filter(isUnplaced))]);
+    const guessed = classifyFolders(onDisk.filter(isUnplaced), files);
+    const top = commonFolder([...stated, ...guessed].map(({ folder }) => folder.path));
+    for (const group of [
+      ...loneScripts([...new Map(besideNodes.map((each) => [each.file, each])).values()]),
+      ...groupByLayout(guessed),
+    ]) {
+      const members = group.runs.flatMap((run) => run.members);
+      const policy = policyOf(members[0]?.file.path ?? '');
+      if (!isForOtherDatabase(members, policy, top)) add(group, policy);
+      else for (const { file } of scriptsOf(members)) leaveOut(file.path, 'it is written for another database system');
     }
-    return layout;
+    for (const group of buffers.flatMap((buffer) => loneScripts([this.#unplaced(buffer)]))) add(group, policyOf(''));
+    scriptsOf(guessed.flatMap(({ unused }) => [...unused.keys()]));
+    const plansOf = (path: string): readonly Plan[] => layout.places.get(path)?.plans ?? [];
+    const reasons = [...stated, ...guessed].flatMap((folder) => leftOutOf(folder, plansOf)).concat(layout.leftOut);
+    const leftOut = [...new Map(reasons.map((each) => [each.path, each])).values()];
+    for (const { file, includedBy = '' } of onDisk) {
+      const plans = layout.places.get(file.path)?.plans;
+      if (plans?.length === 0) plans.push(...(layout.places.get(includedBy)?.plans ?? []));
+    }
+    return { ...layout, leftOut: leftOut.sort((first, second) => byName(first.path, second.path)) };
+  }
+
+  #noteProblem(configProblems: Layout['configProblems'], path: string, error: unknown): void {
+    const file = this.files.get(path);
+    if (!(error instanceof ConfigError) || !file) throw error;
+    configProblems.push({ path, span: error.spanIn(file), message: error.message });
   }
 
   #unplaced({ file, traits }: SqlFile): PlacedFile {
-    return { file, traits, name: '', isDown: false, tool: undefined, folder: folderAt('', [], new Files()) };
+    return {
+      file,
+      traits,
+      name: '',
+      heading: '',
+      isDown: false,
+      tool: undefined,
+      folder: folderAt('', [], new Files()),
+    };
   }
 
   #policies(configProblems: Layout['configProblems']): Map<string, Policy> {
@@ -175,7 +209,7 @@ export class Project {
       try {
         policies.set(path, new Policy(parseConfig(text, this.ruleIds), path, this.settings));
       } catch (error) {
-        configProblems.push({ path, message: (error as Error).message });
+        this.#noteProblem(configProblems, path, error);
       }
     }
     return policies;

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
 import { NEWEST_VERSION, readVersion } from '../../postgres/versions';
 import { namesExternalConsumer } from '../consumers/names';
-import type { Files } from '../layout/files';
 import type { Group } from '../layout/grouping';
 import type { PlanOptions } from '../plan';
 import { nameMatcher, pathMatcher, tableMatcher } from './patterns';
@@ -23,6 +22,7 @@ export interface Settings {
 /** A replint.json and the settings, joined. */
 export class Policy {
   readonly excludes: (path: string) => boolean;
+  readonly #assumed: string[];
   readonly #ignores: { isMatch: (path: string) => boolean; rules: string[] }[];
 
   constructor(
@@ -32,6 +32,7 @@ export class Policy {
   ) {
     const root = dirname(configPath ?? '');
     this.excludes = pathMatcher(config.exclude ?? [], root);
+    this.#assumed = [...(config.assumePublished ?? []), ...(settings.assumePublished ?? [])];
     this.#ignores = (config.ignore ?? []).map(({ files, rules }) => ({ isMatch: pathMatcher(files, root), rules }));
   }
 
@@ -44,42 +45,42 @@ export class Policy {
     return this.#ignores.some(({ isMatch, rules }) => rules.includes(rule) && isMatch(path));
   }
 
-  optionsFor(group: Group, files: Files): Omit<PlanOptions, 'includedScript'> {
+  /** Whether `assumePublished` has this table by its own name, and not through a wildcard. */
+  namesTable(table: string): boolean {
+    return this.#assumed.some((pattern) => pattern.toLowerCase().replaceAll('"', '').split('.').at(-1) === table);
+  }
+
+  optionsFor(group: Group): Omit<PlanOptions, 'includedScript'> {
     const { config, settings } = this;
     const nodes = new Map(Object.entries(config.nodes ?? {}));
-    const members = group.runs.flatMap((run) => run.members);
-    const isPostgres =
-      members.some(({ traits }) => traits.createsPublication) ||
-      !members.some(({ file, traits }) => traits.isOtherDialect || OTHER_DIALECT_PATH.test(file.path));
-    const assumed = (isPostgres ? [...(config.assumePublished ?? []), ...(settings.assumePublished ?? [])] : []).map(
-      tableMatcher,
-    );
+    const assumed = this.#assumed.map(tableMatcher);
     const external = (config.externalConsumers ?? []).map(nameMatcher);
-    const newest = new Set(group.runs.map(({ home, members: own }) => home && own.at(-1)?.file.path));
+    const newest = new Set(
+      group.runs.map(
+        ({ home, members }) => home && members.findLast(({ name }) => !home.tool?.repeatable?.test(name))?.file.path,
+      ),
+    );
     return {
       versionOf: (node) =>
         settings.pgVersion ??
         nodes.get(node)?.pgVersion ??
         config.pgVersion ??
-        versionInFiles(group, node, files) ??
+        versionInFiles(group, node) ??
         NEWEST_VERSION,
       nodeOfHost: (host) =>
         [...nodes].find(([, { hosts }]) => hosts?.some((known) => known.toLowerCase() === host.toLowerCase()))?.[0],
       isAssumedPublished: (schema, table) => assumed.some((isMatch) => isMatch(schema, table)),
       assumesPublished: assumed.length > 0,
       hasExternalConsumer: (name) => namesExternalConsumer(name) || external.some((isMatch) => isMatch(name)),
+      guessesNew: settings.newFiles === undefined,
       isNew: ({ path }) => (settings.newFiles ?? newest).has(path),
     };
   }
 }
 
-const OTHER_DIALECT_PATH =
-  /(?<![a-z])(?:sqlite3?|clickhouse|mysql|mariadb|mssql|sqlserver|oracle|duckdb)(?![a-z])[^\\/]*(?:[\\/][^\\/]+){1,3}$/i;
-
-function versionInFiles({ runs }: Group, node: string, files: Files): number | undefined {
+function versionInFiles({ runs }: Group, node: string): number | undefined {
   for (const { members, home } of runs.filter((run) => run.node === node)) {
-    const supabase =
-      home && /^\s*major_version\s*=\s*(\d+)/m.exec(files.read(home.folder.path, '../config.toml') ?? '');
+    const supabase = home && /^\s*major_version\s*=\s*(\d+)/m.exec(home.folder.read('../config.toml') ?? '');
     // A dump at the start of a long history says where the database was then, not where it is now.
     const version = supabase
       ? readVersion(supabase[1] ?? '')

@@ -1,6 +1,14 @@
-import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
+import {
+  findNodeAtLocation,
+  type JSONPath,
+  type Node,
+  parse,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from 'jsonc-parser';
 import * as v from 'valibot';
-import { SourceFile } from '../../base/source';
+import { SourceFile, type Span } from '../../base/source';
 import { didYouMean } from '../../base/spelling';
 import { OLDEST_VERSION } from '../../postgres/versions';
 
@@ -72,13 +80,40 @@ export function configSchema(ruleIds: readonly string[]): v.GenericSchema<unknow
   return v.strictObject(configFields(ruleIds));
 }
 
-/** Throws an error whose message names the first fault. */
+/** A fault in a replint.json: in the value at a path, in the last key of that path, or at an offset. */
+export class ConfigError extends Error {
+  constructor(
+    message: string,
+    private readonly place: JSONPath | Pick<ParseError, 'offset' | 'length'>,
+    private readonly isInKey = false,
+  ) {
+    super(message);
+  }
+
+  spanIn(file: SourceFile): Span {
+    const { place } = this;
+    const { offset = 0, length = 0 } = (Array.isArray(place) ? this.#nodeAt(place, file.text) : place) ?? {};
+    return { file, start: offset, end: offset + length };
+  }
+
+  #nodeAt(path: JSONPath, text: string): Node | undefined {
+    const root = parseTree(text);
+    const node = root && findNodeAtLocation(root, path);
+    // A missing key is a fault of the object that lacks it.
+    if (!node) return root && findNodeAtLocation(root, path.slice(0, -1));
+    return this.isInKey ? node.parent?.children?.[0] : node;
+  }
+}
+
+/** Throws a `ConfigError` for the first fault. */
 export function parseConfig(text: string, ruleIds: readonly string[]): Config {
   const json = parseJson(text);
-  if (Array.isArray(json)) throw new Error('it must hold an object, not an array');
+  if (Array.isArray(json)) throw new ConfigError('it must hold an object, not an array', []);
   const result = v.safeParse(configSchema(ruleIds), json, { abortEarly: true });
   if (result.success) return result.output;
-  throw new Error(describe(result.issues[0], ruleIds));
+  const [issue] = result.issues;
+  const path = issue.path?.map(({ key }) => (typeof key === 'number' ? key : String(key))) ?? [];
+  throw new ConfigError(describe(issue, ruleIds), path, issue.expected === 'never');
 }
 
 /** JSON as editors' own settings files have it, with comments and trailing commas. */
@@ -90,9 +125,8 @@ export function parseJson(text: string): unknown {
   const reason = printParseErrorCode(first.error)
     .replace(/\B[A-Z]/g, ' $&')
     .toLowerCase();
-  throw new Error(
-    `not valid JSON: ${reason} on line ${new SourceFile(CONFIG_NAME, text).positionAt(first.offset).line + 1}`,
-  );
+  const { line } = new SourceFile(CONFIG_NAME, text).positionAt(first.offset);
+  throw new ConfigError(`not valid JSON: ${reason} on line ${line + 1}`, first);
 }
 
 function describe(issue: v.BaseIssue<unknown>, ruleIds: readonly string[]): string {

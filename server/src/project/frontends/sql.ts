@@ -3,10 +3,11 @@ import type { SourceFile } from '../../base/source';
 import type { Statement } from '../../sql/command';
 import { split } from '../../sql/split';
 import { type Directive, readDirective } from '../config/directives';
-import { roleIn } from '../layout/roles';
 import type { Traits } from '../layout/traits';
-import type { Script, ScriptEntry, Section } from '../plan';
-import { type Folder, type Tool, TOOLS } from '../tools/tools';
+import type { Script, ScriptEntry } from '../plan';
+import { TOOLS, UNKNOWN_TOOL } from '../tools';
+import type { Folder, Syntax, Tool } from '../tools/tools';
+import { type Batch, entriesOfPart, type Part } from './sections';
 
 /** Where a file stands, which decides how it runs. */
 export interface Placement {
@@ -14,26 +15,27 @@ export interface Placement {
   readonly folder: Folder;
   /** The file's path within the folder. */
   readonly name: string;
+  /** What the tool's changelog says of the file, in the form of the tool's headings. */
+  readonly heading: string;
   /** Whether the file undoes a migration. */
   readonly isDown: boolean;
 }
 
 interface Contents {
-  entries: ScriptEntry[];
+  parts: Part[];
   downStatements: Statement[];
   directives: Directive[];
-  /** `heading` is the comment that starts one. */
-  sections: { section: Section; heading: string; holds: 'none' | 'one' | 'several' }[];
 }
 
 const NODE_DIRECTIVE = /^--\s*replint-node\b/i;
 
-// Cutting depends on the file, its tool and its direction alone. Keeping the result keeps its statements parsed.
-const contentsCache = new WeakMap<SourceFile, { tool: Tool | undefined; isDown: boolean; contents: Contents }>();
+// Keeping the result of a cut keeps its statements parsed when the project is laid out anew.
+const contentsCache = new WeakMap<SourceFile, { key: string; contents: Contents }>();
 
 /** The file is cut into statements on first use, since most files are never looked into. */
 export class LazyScript implements Script {
   #contents: Contents | undefined;
+  #entries: ScriptEntry[] | undefined;
 
   constructor(
     readonly file: SourceFile,
@@ -42,79 +44,72 @@ export class LazyScript implements Script {
   ) {}
 
   get entries(): readonly ScriptEntry[] {
-    return (this.#contents ??= this.#read()).entries;
+    const { name, folder } = this.placement;
+    return (this.#entries ??= this.#read().parts.flatMap((part) =>
+      entriesOfPart(part, this.#tool, { name, folder, text: this.file.text }),
+    ));
   }
 
   get downStatements(): readonly Statement[] {
-    return (this.#contents ??= this.#read()).downStatements;
+    return this.#read().downStatements;
   }
 
   get directives(): readonly Directive[] {
-    return (this.#contents ??= this.#read()).directives;
+    return this.#read().directives;
+  }
+
+  get #tool(): Tool {
+    const { markedBy } = this.traits;
+    return (markedBy === undefined ? this.placement.tool : TOOLS.find(({ name }) => name === markedBy)) ?? UNKNOWN_TOOL;
   }
 
   #read(): Contents {
+    if (this.#contents) return this.#contents;
     const { file, traits, placement } = this;
-    const { name, folder, isDown } = placement;
-    const tool = traits.markedBy === undefined ? placement.tool : TOOLS.find((row) => row.name === traits.markedBy);
+    const { name, syntax = {} } = this.#tool;
+    const key = `${name} ${placement.isDown} ${placement.heading}`;
     const cached = contentsCache.get(file);
     const contents =
-      cached && cached.tool === tool && cached.isDown === isDown ? cached.contents : cut(file, tool, isDown);
-    contentsCache.set(file, { tool, isDown, contents });
-    for (const { section, heading, holds } of contents.sections) {
-      const wrapping = tool?.wraps({ name, folder, text: file.text, heading });
-      section.wrapped = wrapping === 'always' || (wrapping === 'several' && holds === 'several');
-    }
-    return contents;
+      cached?.key === key ? cached.contents : cut(file, syntax, placement, traits.markedBy !== undefined);
+    contentsCache.set(file, { key, contents });
+    return (this.#contents = contents);
   }
 }
 
-function cut(file: SourceFile, tool: Tool | undefined, isDown: boolean): Contents {
-  const entries: ScriptEntry[] = [];
-  const downStatements: Statement[] = [];
-  const directives: Directive[] = [];
-  const sections: Contents['sections'] = [];
-  let runs = !isDown;
-  const startSection = (heading: string): Contents['sections'][number] => {
-    const started = { section: sectionAfter(heading), heading, holds: 'none' as const };
-    entries.push(started.section);
-    sections.push(started);
-    return started;
+function cut(file: SourceFile, syntax: Syntax, { isDown, heading: inherited }: Placement, isMarked: boolean): Contents {
+  const contents: Contents = { parts: [], downStatements: [], directives: [] };
+  let runs!: boolean;
+  let part!: Part;
+  let batch!: Batch;
+  const startBatch = (isOneString: boolean): void => void part.batches.push((batch = { isOneString, entries: [] }));
+  const startPart = (own: string): void => {
+    const heading = `${own} ${inherited}`.trim();
+    const { runs: isRun = true, isConditional = false, node } = syntax.readHeading?.(heading) ?? {};
+    runs = isRun && !isDown;
+    contents.parts.push((part = { heading, isConditional, node, batches: [] }));
+    startBatch(false);
   };
-  const marks = [tool?.up, tool?.down, tool?.separator, NODE_DIRECTIVE];
+  const marks = [syntax.up, syntax.down, syntax.separator, NODE_DIRECTIVE];
   const isBoundary = (comment: string): boolean => marks.some((mark) => mark?.test(comment));
+  const sql = Fragment.of({ file, start: 0, end: file.text.length }, syntax.toSql?.(file.text, inherited));
 
-  let current = startSection('');
-  for (const part of split(Fragment.ofFile(file), { isBoundary })) {
-    if (part.kind === 'statement' && !runs) downStatements.push(part);
-    else if (part.kind === 'statement') {
-      entries.push(part);
-      current.holds = current.holds === 'none' ? 'one' : 'several';
-    } else if (part.kind === 'branch') entries.push(part);
-    else if (tool?.down?.test(part.text)) runs = false;
-    else if (tool?.up?.test(part.text)) {
-      runs = !isDown && isForPostgres(part.text);
-      current = startSection(part.text);
-    } else if (tool?.name === 'Liquibase' && /^--\s*precondition/i.test(part.text)) {
-      current.section.isConditional = true;
-    } else {
-      const directive = readDirective(part.text, part.span);
-      if (directive) directives.push(directive);
-      if (directive && runs) entries.push({ kind: 'directive', directive });
+  startPart('');
+  let isPreamble = isMarked && syntax.skipsPreamble === true;
+  for (const item of split(sql, { isBoundary })) {
+    if (item.kind === 'statement') (runs && !isPreamble ? batch.entries : contents.downStatements).push(item);
+    else if (item.kind !== 'comment') batch.entries.push(item);
+    else if (syntax.down?.test(item.text)) runs = false;
+    else if (syntax.up?.test(item.text)) {
+      isPreamble = false;
+      startPart(item.text);
+    } else if (syntax.separator?.test(item.text)) startBatch(false);
+    else if (syntax.block?.test(item.text)) startBatch(true);
+    else if (syntax.condition?.test(item.text)) part.isConditional = true;
+    else {
+      const directive = readDirective(item.text, item.span);
+      if (directive) contents.directives.push(directive);
+      if (directive && runs) batch.entries.push({ kind: 'directive', directive });
     }
   }
-  return { entries, downStatements, directives, sections };
-}
-
-/** A Liquibase changeset's attributes say where and whether it runs. */
-function sectionAfter(heading: string): Section {
-  const context = /\b(?:context|contextFilter|labels):\s*("[^"]*"|\S+)/i.exec(heading)?.[1];
-  const node = context === undefined || context.includes('!') ? undefined : roleIn(context)?.node;
-  const isConditional = (context !== undefined && node === undefined) || /failOnError:\s*"?false/i.test(heading);
-  return { kind: 'section', wrapped: false, isConditional, node };
-}
-
-function isForPostgres(heading: string): boolean {
-  const databases = /\bdbms:\s*("[^"]*"|\S+)/i.exec(heading)?.[1];
-  return databases === undefined || (!/!postgres/i.test(databases) && /postgres|\ball\b|!/i.test(databases));
+  return contents;
 }

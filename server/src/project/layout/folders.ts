@@ -1,11 +1,13 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { groupBy } from '../../base/collections';
 import { pathWithin } from '../../base/paths';
 import type { Placement } from '../frontends/sql';
-import { byNumber } from '../tools/order';
-import { type Folder, type Tool, TOOLS, UNKNOWN_TOOL, VERSION_PREFIX } from '../tools/tools';
-import { isDownFile } from './down-files';
-import type { Files, SqlFile } from './files';
+import { TOOLS, UNKNOWN_TOOL } from '../tools';
+import { VERSION_PREFIX } from '../tools/conventions';
+import { asNumbers, sortNames } from '../tools/order';
+import type { Folder, Gathering, KnownFiles, Selection, Tool } from '../tools/tools';
+import { downFilesAmong } from './down-files';
+import type { SqlFile } from './files';
 
 export type PlacedFile = SqlFile & Placement;
 
@@ -18,68 +20,117 @@ export interface ClassifiedFolder {
   readonly migrations: readonly PlacedFile[];
   /** Dumps, seeds and one-off scripts. */
   readonly scripts: readonly PlacedFile[];
-  readonly downFiles: readonly PlacedFile[];
+  /** The name of the tool's file that lists all that runs. */
+  readonly listedBy: string | undefined;
+  /** Down files and others that never run, each with the reason. */
+  readonly unused: ReadonlyMap<PlacedFile, string>;
 }
 
-/** The folder whose history a file would be part of. Some tools give each migration, or each release, a subfolder. */
+const YEAR_FOLDER = /[\\/](?:19|20)\d\d(?:[-_.]?(?:[01]\d|Q\d)|[\\/](?:[01]?\d|Q\d))?$/i;
+const RELEASE_NAME = /^(?:v|release[_-]?)\d+(?:[._]\d+)*$|^\d+(?:\.\d+)+$/i;
+const HOLDS_MIGRATIONS = /migrat|^(?:releases?|upgrades?|updates|patches|changes)$/i;
+
+/** The folder whose history a file would be part of. A migration, a release or a year may have a subfolder. */
 export function historyFolderOf(path: string): string {
-  const name = basename(path);
-  let folder = dirname(path);
-  const isNumbered = (): boolean => /^v?\d/i.test(basename(folder));
-  if (/^(?:migration|up|down)\.sql$/i.test(name))
-    return isNumbered() || /migrat/i.test(basename(dirname(folder))) ? dirname(folder) : folder;
-  while (/^[VU]\d[\d._]*__/.test(name) && isNumbered()) folder = dirname(folder);
-  return folder;
+  const [name, folder] = [basename(path), dirname(path)];
+  const own = basename(folder);
+  const isStep = /^(?:migration|up|down)\.sql$/i.test(name);
+  if (!isStep && !/\d/.test(own)) return folder;
+  const holdsMigrations = (parent: string): boolean => HOLDS_MIGRATIONS.test(basename(parent));
+  const hasVersion = VERSION_PREFIX.test(name);
+  const aboveYear = folder.replace(YEAR_FOLDER, '');
+  if (aboveYear !== folder && aboveYear !== '' && (hasVersion || holdsMigrations(aboveYear))) return aboveYear;
+  const isNumbered = /^v?\d/i.test(own);
+  const isPart = holdsMigrations(dirname(folder))
+    ? isStep || RELEASE_NAME.test(own) || (isNumbered && !hasVersion)
+    : isStep && isNumbered;
+  return isPart ? dirname(folder) : folder;
 }
 
-export function classifyFolders(sqlFiles: Iterable<SqlFile>, files: Files): ClassifiedFolder[] {
-  return [...groupBy(sqlFiles, ({ file }) => historyFolderOf(file.path))]
-    .sort(([first], [second]) => byNumber(first, second))
-    .map(([path, members]) => classifyFolder(path, members, files));
-}
-
-export function folderAt(path: string, names: string[], files: Files): Folder {
-  const upwards = new Map<string, string[]>();
-  return {
-    path,
-    names,
-    read: (name) => files.read(path, name),
-    readUpwards: (name) => {
-      const texts = upwards.get(name.source) ?? files.readUpwards(path, name);
-      upwards.set(name.source, texts);
-      return texts;
-    },
+/** `isOneDatabase` says that replint.json puts all of the files on one node. */
+export function classifyFolders(
+  sqlFiles: readonly SqlFile[],
+  files: KnownFiles,
+  isOneDatabase = false,
+): ClassifiedFolder[] {
+  const byPath = new Map(sqlFiles.map((sqlFile) => [sqlFile.file.path, sqlFile]));
+  const classified: ClassifiedFolder[] = [];
+  const classify = (gathering: Gathering, tool?: Tool): void => {
+    const members = gathering.paths.flatMap((path) => byPath.get(path) ?? []);
+    classified.push(classifyFolder(gathering, members, files, tool));
   };
-}
-
-function classifyFolder(path: string, sqlFiles: SqlFile[], files: Files): ClassifiedFolder {
-  const named = sqlFiles.map(({ file, traits }) => ({ file, traits, name: pathWithin(path, file.path) }));
-  const folder = folderAt(
-    path,
-    named.map(({ name }) => name),
-    files,
-  );
-  const marks = new Set(named.map(({ traits }) => traits.markedBy));
-  const tool =
-    TOOLS.find((candidate) => marks.has(candidate.name) || candidate.owns?.(folder)) ??
-    (folder.names.some((name) => VERSION_PREFIX.test(name)) ? UNKNOWN_TOOL : undefined);
-
-  const [migrations, scripts, downFiles]: [PlacedFile[], PlacedFile[], PlacedFile[]] = [[], [], []];
-  for (const { file, traits, name } of named) {
-    const runs = tool && (tool.runs?.test(name) ?? (VERSION_PREFIX.test(name) || traits.markedBy !== undefined));
-    const isDown = isDownFile(name, folder);
-    const group = isDown ? downFiles : runs ? migrations : scripts;
-    group.push({ file, traits, name, folder, isDown, tool: runs ? tool : undefined });
+  let paths = [...byPath.keys()];
+  for (const tool of TOOLS) {
+    const gatherings = tool.gather?.({ paths, files, isOneDatabase }) ?? [];
+    for (const gathering of gatherings) classify(gathering, tool);
+    const taken = new Set(gatherings.flatMap((gathering) => gathering.paths));
+    if (taken.size > 0) paths = paths.filter((path) => !taken.has(path));
   }
-  scripts.sort((first, second) => byNumber(first.name, second.name));
-  return { folder, tool, migrations: tool ? inToolOrder(migrations, tool, folder) : [], scripts, downFiles };
+  for (const [path, own] of groupBy(paths, historyFolderOf)) classify({ path, paths: own });
+  const byFolder = groupBy(classified, ({ folder }) => folder.path);
+  return sortNames([...byFolder.keys()], asNumbers).flatMap((path) => byFolder.get(path) ?? []);
 }
 
-function inToolOrder(migrations: PlacedFile[], tool: Tool, folder: Folder): PlacedFile[] {
-  const stemOf = (name: string): string => basename(name).replace(/\.sql$/i, '');
-  const mentions = tool.index?.(folder)?.match(/[^\s"'/\\<>]+/g) ?? [];
-  const places = new Map(mentions.map((mention, place) => [stemOf(mention), place]));
-  const rankOf = ({ name }: PlacedFile): number =>
-    places.size === 0 ? 0 : (places.get(stemOf(name)) ?? mentions.length);
-  return migrations.sort((first, second) => rankOf(first) - rankOf(second) || tool.order(first.name, second.name));
+export function folderAt(path: string, names: readonly string[], files: KnownFiles, index?: string): Folder {
+  return { path, names, index, files, read: (name) => files.get(resolve(path, name))?.text };
+}
+
+function classifyFolder(
+  { path, index }: Gathering,
+  sqlFiles: readonly SqlFile[],
+  files: KnownFiles,
+  gatheredBy: Tool | undefined,
+): ClassifiedFolder {
+  const byName = new Map(sqlFiles.map((sqlFile) => [pathWithin(path, sqlFile.file.path), sqlFile]));
+  const names = [...byName.keys()];
+  const folder = folderAt(path, names, files, index);
+  const tool = gatheredBy ?? recogniseTool(folder, sqlFiles);
+  const down = downFilesAmong(names, basename(path));
+  const isMigration = (name: string): boolean =>
+    tool?.runs?.test(name) ?? (VERSION_PREFIX.test(name) || byName.get(name)?.traits.markedBy !== undefined);
+  const byRule = tool
+    ? sortNames(
+        names.filter((name) => !down.has(name) && isMigration(name)),
+        tool.order,
+      )
+    : [];
+  const selection: Selection = tool?.select?.(folder, byRule) ?? { runs: byRule };
+
+  const includerOf = (name: string): string | undefined => byName.get(name)?.includedBy;
+  // With no tool to run them, numbered parts run only where they are included.
+  const areParts = tool === UNKNOWN_TOOL && selection.runs.every(includerOf);
+  const runs = new Set(areParts ? [] : selection.runs);
+  const reasonFor = (name: string): string | undefined => {
+    const includer = includerOf(name);
+    if (includer !== undefined)
+      return `it runs where ${pathWithin(dirname(resolve(path, name)), includer)} includes it`;
+    return selection.unused?.get(name) ?? (down.has(name) ? 'it undoes a migration' : undefined);
+  };
+  const place = (name: string): PlacedFile[] => {
+    const sqlFile = byName.get(name);
+    if (!sqlFile) return [];
+    const { file, traits } = sqlFile;
+    const heading = selection.headings?.get(name) ?? '';
+    const isDown = down.has(name) && !runs.has(name) && sqlFile.includedBy === undefined;
+    return [{ file, traits, name, folder, heading, isDown, tool: runs.has(name) ? tool : undefined }];
+  };
+  const scripts: PlacedFile[] = [];
+  const unused = new Map<PlacedFile, string>();
+  for (const member of sortNames(
+    names.filter((name) => !runs.has(name)),
+    asNumbers,
+  ).flatMap(place)) {
+    const reason = reasonFor(member.name);
+    if (reason === undefined) scripts.push(member);
+    else unused.set(member, reason);
+  }
+  return { folder, tool, migrations: [...runs].flatMap(place), scripts, listedBy: selection.listedBy, unused };
+}
+
+function recogniseTool(folder: Folder, sqlFiles: readonly SqlFile[]): Tool | undefined {
+  const marks = new Set(sqlFiles.map(({ traits }) => traits.markedBy));
+  return (
+    TOOLS.find((candidate) => marks.has(candidate.name) || candidate.owns?.(folder)) ??
+    (folder.names.some((name) => VERSION_PREFIX.test(name)) ? UNKNOWN_TOOL : undefined)
+  );
 }

@@ -1,11 +1,19 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, isAbsolute } from 'node:path';
 import { groupBy } from '../../base/collections';
 import { ancestry } from '../../base/paths';
-import { pathMatcher } from '../config/patterns';
-import type { NodeConfig } from '../config/schema';
-import type { Files, SqlFile } from './files';
-import { type ClassifiedFolder, classifyFolders, type PlacedFile } from './folders';
+import { UNKNOWN_TOOL } from '../tools';
+import type { ClassifiedFolder, PlacedFile } from './folders';
 import { DEFAULT_NODE, type Role, roleIn } from './roles';
+import {
+  isDumpOf,
+  isSetUp,
+  onlyPublishes,
+  onlyPublishesInBulk,
+  schemaScriptsAmong,
+  separateDatabasesAmong,
+  stemOf,
+  tablesFirst,
+} from './scripts';
 import type { Traits } from './traits';
 
 /** Files that run in order, starting on one node. */
@@ -22,39 +30,6 @@ export interface Group {
   readonly key: string;
   readonly runs: readonly Run[];
   readonly siblingScripts?: readonly PlacedFile[];
-}
-
-/** The nodes of a replint.json. Throws if one names files that are not there. */
-export function groupByConfig(
-  configPath: string,
-  nodes: Record<string, NodeConfig>,
-  candidates: readonly SqlFile[],
-  files: Files,
-): Group {
-  const root = dirname(configPath);
-  const runs = Object.entries(nodes).map(([node, { files: patterns = [] }]): Run => {
-    const members = new Map<string, PlacedFile>();
-    let home: ClassifiedFolder | undefined;
-    for (const pattern of patterns) {
-      const isMatch = pathMatcher([pattern], root);
-      const matches = candidates.filter(({ file }) => isMatch(file.path));
-      if (matches.length === 0) throw new Error(`"nodes.${node}.files" names "${pattern}", where there is no SQL file`);
-      for (const classified of classifyFolders(matches, files)) {
-        if (classified.migrations.length > 0) home = classified;
-        const unnumbered =
-          classified.migrations.length > 0
-            ? classified.scripts.filter((script) => !isDump(script))
-            : classified.scripts;
-        for (const member of [...classified.migrations, ...unnumbered]) members.set(member.file.path, member);
-      }
-    }
-    return { node, members: [...members.values()], home };
-  });
-  return { key: configPath, runs: runs.filter(({ members }) => members.length > 0) };
-}
-
-function isDump({ name, traits }: PlacedFile): boolean {
-  return traits.dumpedFrom !== undefined || /schema|structure|dump/i.test(name);
 }
 
 /** Without a config: each history alone, each other file alone, and a publisher's files with its subscribers'. */
@@ -121,57 +96,102 @@ function isPair(sides: readonly { role: Role; members: readonly PlacedFile[] }[]
 
 /** What builds a side's database: its migrations, or else its scripts, less those that take it down again. */
 function ownFilesOf({ migrations, scripts }: ClassifiedFolder): PlacedFile[] {
-  const setUp = scripts.filter((script) => isSetUp(script) && !(migrations.length > 0 && isDump(script)));
-  return [...migrations, ...setUp];
-}
-
-function isSetUp({ name, traits }: PlacedFile): boolean {
-  return !traits.namesItsNodes && !/tear|clean|drop|reset|remove|destroy|disable/i.test(name);
+  return [...migrations, ...scripts.filter((script) => isSetUp(script) && !isDumpOf(migrations, script))];
 }
 
 function runsOfSides(sides: readonly SideFolder[]): Run[] {
   return sides.flatMap(({ classified, role, name }) => {
+    const { migrations } = classified;
     const isShared = sides.some((other) => other.role.node === role.node && other.name !== name);
     const node = isShared || role.side === 'subscriber' ? name : role.node;
-    const scripts = ownFilesOf(classified).slice(classified.migrations.length);
-    const history =
-      classified.migrations.length > 0 ? [{ node, members: classified.migrations, home: classified }] : [];
-    return [...history, ...tablesFirst(scripts).map((script) => ({ node, members: [script] }))];
+    const scripts = tablesFirst(ownFilesOf(classified).slice(migrations.length));
+    const otherNodes = separateNodes(classified);
+    const history = migrations.length > 0 ? [{ node, members: migrations, home: classified, otherNodes }] : [];
+    const separate = separateDatabasesAmong(scripts);
+    if (separate.size === 0) return [...history, ...scripts.map((script) => ({ node, members: [script] }))];
+    const shared = scripts.filter((script) => !separate.has(script));
+    const runsOf = (own: PlacedFile): Run[] =>
+      [own, ...shared].map((script) => ({ node: `${name}/${stemOf(own)}`, members: [script] }));
+    return [...history, ...[...separate].flatMap(runsOf)];
   });
 }
 
-/** Names do not order these scripts, but a table has to exist before anything else uses it. */
-function tablesFirst(scripts: readonly PlacedFile[]): PlacedFile[] {
-  const rank = ({ traits }: PlacedFile): number =>
-    traits.createsTable ? 0 : traits.createsPublication || traits.createsSubscription ? 1 : 2;
-  return scripts.toSorted((first, second) => rank(first) - rank(second));
+const startsAfresh = (text: string): boolean => /\b(?:drop\s+(?:table|schema)|create\s+table\s+if)\b/i.test(text);
+
+/** The nodes, by path, of numbered init files that could not all run on one database. */
+function separateNodes({ tool, migrations, folder }: ClassifiedFolder): Map<string, string> {
+  if (tool !== UNKNOWN_TOOL) return new Map();
+  const subscribing = migrations.filter(({ traits }) => traits.createsSubscription && !traits.namesItsNodes);
+  const separate = [...separateDatabasesAmong(subscribing)];
+  const couldShare = separate.length > 0 && migrations.some(({ file }) => folder.files.ask(file.path, startsAfresh));
+  return new Map(couldShare ? [] : separate.map((member) => [member.file.path, stemOf(member)]));
+}
+
+/** The node of files that are paired with no others. */
+function nodeOf(members: readonly PlacedFile[]): string {
+  const has = (trait: keyof Traits): boolean => members.some(({ traits }) => traits[trait]);
+  const [first] = members;
+  if (!first || !isAbsolute(first.file.path) || has('namesItsNodes') || has('createsPublication')) return DEFAULT_NODE;
+  const sideFolder = basename(sideFolderOf(first.folder.path) ?? '');
+  return has('createsSubscription') || /^(?:subscriber|replica)[_-]?\d*$/i.test(sideFolder)
+    ? 'subscriber'
+    : DEFAULT_NODE;
 }
 
 function groupFolder(classified: ClassifiedFolder): Group[] {
   const { folder, migrations, scripts } = classified;
-  const otherNodes = new Map([...rolesByName(migrations)].map(([{ file }, { node }]) => [file.path, node]));
-  const history =
-    migrations.length > 0
-      ? [{ key: folder.path, runs: [{ node: DEFAULT_NODE, members: migrations, home: classified, otherNodes }] }]
-      : [];
-
   const roles = rolesByName(scripts.filter(isSetUp));
   const starts = ({ traits }: PlacedFile): boolean => traits.createsPublication || traits.createsSubscription;
   const runs = tablesFirst([...roles.keys()]).map((script) => {
     const node = roles.get(script)?.node ?? DEFAULT_NODE;
     // subscriber_eu.sql and subscriber_us.sql are two databases; subscriber_schema.sql and subscriber_setup.sql are one.
     const rivals = [...roles].filter(([other, role]) => role.node === node && starts(other));
-    return { node: rivals.length > 1 ? script.name.replace(/\.\w+$/, '') : node, members: [script] };
+    return { node: rivals.length > 1 ? stemOf(script) : node, members: [script] };
   });
   const sides = runs.length > 0 ? [{ key: `${folder.path}:named`, runs, siblingScripts: scripts }] : [];
+  const rest = scripts.filter((script) => !roles.has(script));
+  const joined = migrations.length > 0 ? [groupHistory(classified, rest)] : groupBulkPublications(rest, scripts);
+  const taken = new Set(joined.flatMap((group) => group.runs.flatMap(({ members }) => members)));
   return [
-    ...history,
+    ...joined,
     ...sides,
     ...loneScripts(
-      scripts.filter((script) => !roles.has(script)),
+      rest.filter((script) => !taken.has(script)),
       scripts,
     ),
   ];
+}
+
+/** A history that has no replication of its own is joined by a script beside it that publishes its tables. */
+function groupHistory(classified: ClassifiedFolder, scripts: readonly PlacedFile[]): Group {
+  const { folder, migrations } = classified;
+  const named = [...rolesByName(migrations)].map(([{ file }, { node }]) => [file.path, node] as const);
+  const otherNodes = new Map([...named, ...separateNodes(classified)]);
+  const node = nodeOf(migrations);
+  const replicates = migrations.some(
+    ({ traits }) => traits.createsPublication || traits.createsSubscription || traits.namesItsNodes,
+  );
+  const publishing = replicates ? [] : scripts.filter(onlyPublishes);
+  const schema = publishing.length > 0 ? schemaScriptsAmong(scripts.filter((each) => !isDumpOf(migrations, each))) : [];
+  return {
+    key: folder.index ?? folder.path,
+    runs: [
+      { node, members: migrations, home: classified, otherNodes },
+      ...[...schema, ...publishing].map((script) => ({ node, members: [script] })),
+    ],
+  };
+}
+
+/** FOR ALL TABLES covers the tables that the scripts beside it define. */
+function groupBulkPublications(scripts: readonly PlacedFile[], siblingScripts: readonly PlacedFile[]): Group[] {
+  const publishing = scripts.filter(onlyPublishesInBulk);
+  const schema = publishing.length > 0 ? schemaScriptsAmong(scripts) : [];
+  if (schema.length === 0) return [];
+  return publishing.map((script) => ({
+    key: script.file.path,
+    runs: [...schema, script].map((member) => ({ node: DEFAULT_NODE, members: [member] })),
+    siblingScripts,
+  }));
 }
 
 function rolesByName(members: readonly PlacedFile[]): Map<PlacedFile, Role> {
@@ -186,7 +206,7 @@ function rolesByName(members: readonly PlacedFile[]): Map<PlacedFile, Role> {
 export function loneScripts(scripts: readonly PlacedFile[], siblingScripts = scripts): Group[] {
   return scripts.map((script) => ({
     key: script.file.path,
-    runs: [{ node: DEFAULT_NODE, members: [script] }],
+    runs: [{ node: nodeOf([script]), members: [script] }],
     siblingScripts,
   }));
 }

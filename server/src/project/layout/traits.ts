@@ -1,5 +1,8 @@
 import { readVersion } from '../../postgres/versions';
-import { TOOLS } from '../tools/tools';
+import { includesIn } from '../../sql/psql';
+import { splitText } from '../../sql/split';
+import { TOOLS } from '../tools';
+import type { Include } from './includes';
 
 /**
  * What a glance at a file's text shows. It decides only where the file belongs and whether it is worth replaying,
@@ -14,7 +17,7 @@ export interface Traits {
   readonly createsPublication: boolean;
   readonly createsSubscription: boolean;
   readonly namesItsNodes: boolean;
-  readonly isOtherDialect: boolean;
+  readonly includes: readonly Include[];
   /** The server that pg_dump or `replint pull` read. */
   readonly dumpedFrom: number | undefined;
 }
@@ -22,8 +25,6 @@ export interface Traits {
 const ANY_MARK = new RegExp(TOOLS.flatMap(({ mark }) => mark?.source ?? []).join('|'), 'im');
 // Loose enough for a misspelt keyword.
 const REPLICATION = /pub[a-z]{0,4}cat|publi[a-z]{0,4}on|sub[a-z]{0,5}pti|subsc|replic|replint-/i;
-const OTHER_DIALECT =
-  /\bauto_?increment\b|\bengine\s*=|^pragma\s|\bwithout\s+rowid\b|\btable\s+(?:if\s+not\s+exists\s+)?[`[]/im;
 // Each starts at a mention of replication, so the text before the first need not be searched.
 const CREATE_PUBLICATION = /publication\b(?<=\bcreate\s+publication)/gi;
 // "Create subscription plans" is a common comment.
@@ -39,16 +40,23 @@ export function traitsOf(text: string): Traits {
     phrase.lastIndex = firstMention;
     return mayConcernReplication && phrase.test(text);
   };
-  const createsPublication = has(CREATE_PUBLICATION);
   const mark = ANY_MARK.exec(text)?.[0];
   return {
     markedBy: mark && TOOLS.find((tool) => tool.mark?.test(mark))?.name,
     mayConcernReplication,
-    createsTable: /\bcreate\s+table\b/i.test(text),
-    createsPublication,
+    createsTable: /\bcreate\s+(?:unlogged\s+)?table\b/i.test(text),
+    createsPublication: has(CREATE_PUBLICATION),
     createsSubscription: has(CREATE_SUBSCRIPTION),
     namesItsNodes: has(NODE_DIRECTIVE),
-    isOtherDialect: !createsPublication && OTHER_DIALECT.test(text),
+    includes: includesIn(text).length > 0 ? includesOutsideComments(text) : [],
     dumpedFrom: readVersion(DUMP_HEADER.exec(text.slice(0, 2000))?.[1] ?? ''),
   };
+}
+
+function includesOutsideComments(text: string): Include[] {
+  return splitText(text)
+    .filter((statement) => statement.text.startsWith('\\'))
+    .flatMap(({ command }) =>
+      command.kind === 'include' ? { path: command.path, isRelative: command.isRelative } : [],
+    );
 }

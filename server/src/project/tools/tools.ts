@@ -1,253 +1,168 @@
-import { byFlywayVersion, byName, byNumber, type Comparer } from './order';
+import type { SourceFile } from '../../base/source';
+import type { Statement } from '../../sql/command';
+import type { SortKey } from './order';
 
-/** What a migration tool does with its files. Everything that Replint knows of a tool is in its row below. */
+/** What a migration tool does with its files. All that Replint knows of a tool is in its row of `TOOLS`. */
 export interface Tool {
   readonly name: string;
+
   /** Text that only this tool's files hold. */
   readonly mark?: RegExp;
   /** Other signs that a folder is this tool's. */
   readonly owns?: (folder: Folder) => boolean;
-  /** Which files run going up, by path within the folder. By default, those with a version prefix or the mark. */
+  /** The ends of the paths, with forward slashes, of the tool's own files. They are read beside the SQL. */
+  readonly ownFiles?: RegExp;
+  /** The files and folders that one of its own files names, each as the paths where it may be. */
+  readonly referencesIn?: (file: SourceFile) => string[][];
+  /** Finds those of the tool's histories that span several folders. */
+  readonly gather?: (candidates: Candidates) => Gathering[];
+
+  /** Which files run going up, by path within the folder. By default, those with a version prefix or a mark. */
   readonly runs?: RegExp;
-  readonly order: Comparer;
-  /** Text that names the files in their order, which outranks `order`. */
-  readonly index?: (folder: Folder) => string | undefined;
-  /** Comments that start an up part, a down part, or a further part that is sent on its own. */
+  readonly order: SortKey;
+  /** Corrects what `runs` and `order` give, as a journal or a baseline does. */
+  readonly select?: (folder: Folder, runs: readonly string[]) => Selection | undefined;
+  /** Files that run again and again, and so are never the newest migration. */
+  readonly repeatable?: RegExp;
+
+  readonly syntax?: Syntax;
+  /** Whether the tool opens a transaction around a part of a file. By default it does not. */
+  readonly wraps?: (part: FilePart) => boolean;
+  /** After a COMMIT in a wrapped part the driver opens another transaction, as JDBC does. */
+  readonly beginsAgain?: boolean;
+  /** By default, one statement at a time. */
+  readonly sends?: (part: FilePart) => Sending;
+  /** Why the tool itself refuses to create or drop a subscription in this part. */
+  readonly refuses?: (part: FilePart) => { message: string; advice: string } | undefined;
+  /** How to run a statement outside a transaction, as a sentence; undefined where no file can ask for that. */
+  readonly optOutAdvice?: string;
+
+  readonly writing?: Writing;
+}
+
+/**
+ * In a `string` of several statements, all are in an implicit transaction. In a `pipeline` the first is in none,
+ * and one that refuses a transaction commits at once.
+ */
+export type Sending = 'statements' | 'string' | 'pipeline';
+
+/** The comments and other text by which a tool cuts a file. */
+export interface Syntax {
+  /** Starts a part that runs going up. */
   readonly up?: RegExp;
   readonly down?: RegExp;
-  /** A comment that ends a statement within a part. */
+  /** Ends what is sent as one. */
   readonly separator?: RegExp;
-  readonly wraps: (part: FileSection) => Wrapping;
-  /** How to run a file outside a transaction, as a sentence; undefined where the tool has no way. */
-  readonly optOutAdvice: string | undefined;
-  /** A new migration's text. `alone` asks for no transaction. */
-  readonly template?: (sql: string, options: { alone: boolean; id: string }) => string;
-  /** What else has to happen before the tool runs a new file, as a sentence. */
-  readonly registration?: string;
-  /** Files that the new migration needs beside it to run outside a transaction. */
-  readonly optOutFile?: (path: string) => NewMigration;
+  /** Starts statements that are sent as one string, up to the next separator. */
+  readonly block?: RegExp;
+  /** Makes the part that holds it one that the tool may skip. */
+  readonly condition?: RegExp;
+  /** In a file with the tool's mark, nothing runs before the first `up`. */
+  readonly skipsPreamble?: boolean;
+  /** What the comment that starts a part says of where and whether it runs. */
+  readonly readHeading?: (heading: string) => { runs: boolean; isConditional: boolean; node: string | undefined };
+  /** The text with the tool's own delimiters and escapes made SQL. Every character keeps its offset. */
+  readonly toSql?: (text: string, heading: string) => string;
 }
 
-/** `several`: the part is sent as one string, so that two or more statements form an implicit transaction. */
-export type Wrapping = 'always' | 'several' | 'never';
+/** How a tool's new migrations are named and written. */
+export interface Writing {
+  /** A version, where the tool takes each one only once. */
+  readonly version?: RegExp;
+  /** Whether the tool's own file will list the migration, so that its name does not decide when it runs. */
+  readonly isListed?: (folder: Folder) => boolean;
+  /** The order that a new name has to be last in, where that is not the tool's usual one. */
+  readonly order?: (folder: Folder) => SortKey;
+  /** A name without its folder and extension, where the newest migration's is no model. */
+  readonly stem?: (version: string, title: string) => string;
+  /** A statement as the file must have it, so that the tool sends it whole. */
+  readonly statement?: (sql: string, folder: Folder) => string;
+  /** The file's text around its statements. */
+  readonly template?: (sql: string, draft: Draft) => string;
+  /** The other files that the migration needs, and the tool's own files once they list it. */
+  readonly companions?: (migration: NewMigration, draft: Draft) => NewMigration[];
+}
 
-export interface Folder {
+/** A migration that is being written. */
+export interface Draft {
   readonly path: string;
-  /** The folder's SQL files, by path within it. */
-  readonly names: readonly string[];
-  /** The text of a tool's own file, by path from the folder. */
-  read(name: string): string | undefined;
-  /** The texts of such files in this folder and those above it, nearest first. */
-  readUpwards(name: RegExp): string[];
-}
-
-/** A stretch of a file that the tool runs as one. */
-export interface FileSection {
-  /** The text of the whole file. */
-  readonly text: string;
-  readonly name: string;
-  /** The comment that starts it, or nothing. */
-  readonly heading: string;
   readonly folder: Folder;
+  /** It must run outside a transaction. */
+  readonly isAlone: boolean;
+  readonly now: Date;
+  /** The migrations that were written just before it, and that `folder` does not know of. */
+  readonly earlier: readonly NewMigration[];
+  /** The text of a file, as those migrations leave it. */
+  read(path: string): string | undefined;
 }
 
 /** A file of a new migration. */
 export interface NewMigration {
   path: string;
   text: string;
+  /** Set on a file that holds the SQL, as against a down file or the tool's own. */
+  isMigration?: boolean;
   /** Set where `text` replaces that of a file which exists: the tool's journal, plan, changelog or checksums. */
   formerText?: string;
 }
 
-/** The tools' own files, which are read beside the SQL. */
-export const MARKER_FILE =
-  /^(?:atlas\.sum|_journal\.json|metadata\.toml|config\.toml|cargo\.toml|tern\.conf|flyway\.(?:conf|toml)|.*\.sql\.conf|(?:.*changelog.*|master)\.(?:xml|ya?ml|json))$/i;
+/** Every file that was read, by absolute path, excluded ones too. */
+export interface KnownFiles {
+  get(path: string): SourceFile | undefined;
+  /** The paths in a folder and its subfolders, sorted as text. */
+  below(folder: string): string[];
+  /** The tools' own files whose paths end like this. */
+  ownFiles(pattern: RegExp): SourceFile[];
+  /** The tools' own files of such a name in a folder and above it, nearest first. */
+  upwards(folder: string, name: RegExp): SourceFile[];
+  /** Asks about the text of a migration. An edit that changes the answer lays the project out anew. */
+  ask<Answer>(path: string, question: (text: string) => Answer): Answer | undefined;
+}
 
-export const VERSION_PREFIX = /^(?:(?:v|m|version|migration|patch|step)[_-]?)?\d+(?![a-z]{2})/i;
+export interface Candidates {
+  /** The migrations and scripts that no history has yet. */
+  readonly paths: readonly string[];
+  readonly files: KnownFiles;
+  /** replint.json puts all of them on one node. */
+  readonly isOneDatabase: boolean;
+}
 
-const OWN_FILE = 'Put it in a migration file of its own: a lone statement runs outside a transaction.';
-const FLYWAY_OPT_OUT = /^\s*(?:flyway\.)?executeInTransaction\s*=\s*false/im;
-const FLYWAY_DETECTS =
-  /^\s*(?:(?:create|drop)\s+(?:subscription|database|(?:unique\s+)?index\s+concurrently)|alter\s+system|vacuum)\b/im;
+/** The files of one history, with those that lie among them and do not run. */
+export interface Gathering {
+  readonly path: string;
+  readonly paths: readonly string[];
+  /** The tool's own file that lists them. */
+  readonly index?: string;
+}
 
-const unless = (optOut: RegExp, text: string | undefined): Wrapping => (optOut.test(text ?? '') ? 'never' : 'always');
-const hasFile = (pattern: RegExp) => (folder: Folder) => folder.names.some((name) => pattern.test(name));
-const headedBy =
-  (line: string) =>
-  (sql: string, { alone }: { alone: boolean }) =>
-    alone ? `${line}\n${sql}` : sql;
+export interface Folder {
+  readonly path: string;
+  /** Its migrations and scripts, by path within it. */
+  readonly names: readonly string[];
+  readonly index: string | undefined;
+  readonly files: KnownFiles;
+  /** The text of a file, by path from the folder. */
+  read(name: string): string | undefined;
+}
 
-/** The first row that fits a folder wins. */
-export const TOOLS: readonly Tool[] = [
-  {
-    name: 'dbmate',
-    mark: /^--\s*migrate:up\b/im,
-    order: byName,
-    up: /^--\s*migrate:up\b/i,
-    down: /^--\s*migrate:down\b/i,
-    wraps: ({ heading }) => (/transaction:\s*false/i.test(heading) ? 'several' : 'always'),
-    optOutAdvice: 'Give it a section of its own that starts with "-- migrate:up transaction:false".',
-    template: (sql, { alone }) => `-- migrate:up${alone ? ' transaction:false' : ''}\n${sql}\n-- migrate:down\n`,
-  },
-  {
-    name: 'goose',
-    mark: /^--\s*\+goose\s+up\b/im,
-    order: byNumber,
-    up: /^--\s*\+goose\s+up\b/i,
-    down: /^--\s*\+goose\s+down\b/i,
-    separator: /^--\s*\+goose\s+statementend\b/i,
-    wraps: ({ text }) => unless(/^--\s*\+goose\s+no\s+transaction/im, text),
-    optOutAdvice: 'Add "-- +goose NO TRANSACTION" to the file.',
-    template: (sql, { alone }) =>
-      `${alone ? '-- +goose NO TRANSACTION\n' : ''}-- +goose Up\n${sql.replace(/^DO (\$\w*\$)[^]*?\1;$/gm, '-- +goose StatementBegin\n$&\n-- +goose StatementEnd')}\n-- +goose Down\n`,
-  },
-  {
-    name: 'sql-migrate',
-    mark: /^--\s*\+migrate\s+up\b/im,
-    order: byNumber,
-    up: /^--\s*\+migrate\s+up\b/i,
-    down: /^--\s*\+migrate\s+down\b/i,
-    separator: /^--\s*\+migrate\s+statementend\b/i,
-    wraps: ({ heading }) => unless(/notransaction/i, heading),
-    optOutAdvice: 'Start its section with "-- +migrate Up notransaction".',
-    template: (sql, { alone }) => `-- +migrate Up${alone ? ' notransaction' : ''}\n${sql}\n-- +migrate Down\n`,
-  },
-  {
-    name: 'Liquibase',
-    mark: /^--\s*liquibase\s+formatted\s+sql/im,
-    order: byNumber,
-    index: (folder) => folder.readUpwards(/changelog|^master\./i).join('\n'),
-    up: /^--\s*changeset\b/i,
-    wraps: ({ heading }) => unless(/runInTransaction:\s*"?false/i, heading),
-    optOutAdvice: 'Give it a changeset of its own with runInTransaction:false.',
-    registration: 'Include this file in the changelog, unless an includeAll covers its folder.',
-    template: (sql, { alone, id }) =>
-      `--liquibase formatted sql\n\n--changeset replint:${id}${alone ? ' runInTransaction:false' : ''}${sql.includes('$$') ? ' splitStatements:false' : ''}\n${sql}`,
-  },
-  {
-    name: 'tern',
-    mark: /^---- (?:create above \/ drop below|tern: disable-tx) ----/m,
-    owns: (folder) => folder.read('tern.conf') !== undefined,
-    order: byNumber,
-    down: /^---- create above \/ drop below ----/,
-    wraps: ({ text }) => unless(/^---- tern: disable-tx ----/m, text),
-    optOutAdvice: 'Add "---- tern: disable-tx ----" to the file.',
-    template: headedBy('---- tern: disable-tx ----'),
-  },
-  {
-    name: 'Drizzle',
-    mark: /--> statement-breakpoint/,
-    owns: (folder) => folder.read('meta/_journal.json') !== undefined,
-    order: byNumber,
-    index: (folder) => folder.read('meta/_journal.json'),
-    separator: /^--> statement-breakpoint/,
-    registration:
-      'Drizzle runs only what its journal lists. Move this SQL to a file made by "drizzle-kit generate --custom".',
-    wraps: () => 'always',
-    optOutAdvice: undefined,
-    template: (sql) => sql.replace(/;\n(?=[A-Z])/g, ';--> statement-breakpoint\n'),
-  },
-  {
-    name: 'bun',
-    mark: /^--bun:split/m,
-    owns: hasFile(/\.tx\.up\.sql$/i),
-    order: byName,
-    up: /^--bun:split/,
-    wraps: ({ name }) => (/\.tx\.up\.sql$/i.test(name) ? 'always' : 'several'),
-    optOutAdvice: 'Put it between "--bun:split" lines in a file whose name has no ".tx".',
-    template: (sql, { alone }) => (alone ? sql.replace(/;\n(?=[A-Z])/g, ';\n--bun:split\n') : sql),
-  },
-  {
-    name: 'Atlas',
-    mark: /^--\s*atlas:txmode\b/im,
-    owns: (folder) => folder.read('atlas.sum') !== undefined,
-    order: byName,
-    wraps: ({ text }) => unless(/^--\s*atlas:txmode\s+none/im, text),
-    optOutAdvice: 'Start the file with "-- atlas:txmode none" and an empty line.',
-    registration: 'Run "atlas migrate hash", so that atlas.sum lists this file.',
-    template: headedBy('-- atlas:txmode none\n'),
-  },
-  {
-    name: 'Supabase',
-    owns: (folder) => /(?:^|[\\/])supabase[\\/]migrations$/i.test(folder.path),
-    order: byName,
-    wraps: () => 'several',
-    optOutAdvice: OWN_FILE,
-  },
-  {
-    name: 'Flyway',
-    owns: hasFile(/(?:^|\/)(?:V\d[\d._]*|R)__/),
-    runs: /(?:^|\/)(?:V\d[\d._]*|R)__/i,
-    order: byFlywayVersion,
-    wraps: ({ text, name, folder }) => {
-      const settings = [folder.read(`${name}.conf`), ...folder.readUpwards(/^flyway\./i)].join('\n');
-      return FLYWAY_DETECTS.test(text) ? 'never' : unless(FLYWAY_OPT_OUT, settings);
-    },
-    optOutAdvice: 'Put "executeInTransaction=false" in a file named like this one, with ".conf" added.',
-    optOutFile: (path) => ({ path: `${path}.conf`, text: 'executeInTransaction=false\n' }),
-  },
-  {
-    name: 'Prisma',
-    owns: hasFile(/\/migration\.sql$/i),
-    runs: /\/migration\.sql$/i,
-    order: byName,
-    wraps: () => 'several',
-    optOutAdvice: OWN_FILE,
-  },
-  {
-    name: 'Diesel',
-    owns: hasFile(/\/up\.sql$/i),
-    runs: /\/up\.sql$/i,
-    order: byName,
-    wraps: ({ name, folder }) =>
-      /run_in_transaction\s*=\s*false/.test(folder.read(name.replace(/up\.sql$/i, 'metadata.toml')) ?? '')
-        ? 'several'
-        : 'always',
-    optOutAdvice: 'Give it a migration of its own, with "run_in_transaction = false" in its metadata.toml.',
-    optOutFile: (path) => ({ path: path.replace(/up\.sql$/i, 'metadata.toml'), text: 'run_in_transaction = false\n' }),
-  },
-  {
-    name: 'sqlx',
-    mark: /^-- no-transaction\b/m,
-    owns: (folder) =>
-      folder.names.some((name) => /^\d+_/.test(name)) && /\bsqlx\b/.test(folder.read('../Cargo.toml') ?? ''),
-    order: byNumber,
-    wraps: ({ text }) => (text.startsWith('-- no-transaction') ? 'several' : 'always'),
-    optOutAdvice: 'Give it a file of its own whose very first text is "-- no-transaction".',
-    template: headedBy('-- no-transaction'),
-  },
-  {
-    name: 'golang-migrate',
-    owns: hasFile(/^\d+_.*\.up\.sql$/i),
-    order: byNumber,
-    wraps: () => 'several',
-    optOutAdvice: OWN_FILE,
-  },
-  {
-    name: 'node-pg-migrate',
-    mark: /^--[ \t-]*up migration\s*$/im,
-    order: byNumber,
-    up: /^--[ \t-]*up migration/i,
-    down: /^--[ \t-]*down migration/i,
-    // People write these two comments for other tools too.
-    wraps: () => 'never',
-    optOutAdvice: undefined,
-    template: (sql) => `-- Up Migration\n${sql}\n-- Down Migration\n`,
-  },
-  {
-    name: 'container init',
-    owns: (folder) => /initdb(?:\.d)?$/i.test(folder.path),
-    runs: /./,
-    order: byName,
-    wraps: () => 'never',
-    optOutAdvice: undefined,
-  },
-];
+/** Names are paths within the folder. */
+export interface Selection {
+  readonly runs: readonly string[];
+  /** The files that are not worth a review, each with the reason. */
+  readonly unused?: ReadonlyMap<string, string>;
+  /** The name of the file that lists all that runs. */
+  readonly listedBy?: string;
+  /** What that file says of a migration, in the form of the tool's headings. */
+  readonly headings?: ReadonlyMap<string, string>;
+}
 
-/** The tool of numbered files that show no sign of any other. */
-export const UNKNOWN_TOOL: Tool = {
-  name: 'an unknown tool',
-  order: byNumber,
-  wraps: () => 'never',
-  optOutAdvice: undefined,
-};
+/** A stretch of a file that the tool runs as one. */
+export interface FilePart {
+  /** The text of the whole file. */
+  readonly text: string;
+  readonly name: string;
+  /** The comment that starts it, or nothing. */
+  readonly heading: string;
+  readonly statements: readonly Statement[];
+  readonly folder: Folder;
+}

@@ -1,0 +1,105 @@
+// Names a migration so that it runs after all others, and before the next one that the team will write.
+import { basename, dirname, join, sep } from 'node:path';
+import { pathWithin } from '../base/paths';
+import { isSurelyDown } from '../project/layout/down-files';
+import { hasSqlExtension } from '../project/layout/files';
+import { MIGRATION_IN_CODE, VERSION_PREFIX } from '../project/tools/conventions';
+import { asText, sortNames } from '../project/tools/order';
+import type { Folder, Tool } from '../project/tools/tools';
+import { nextVersion } from './migration-version';
+
+const ENDING = /\/(?:migration|up)\.sql$|(?:\.tx)?(?:[._-]up)?\.\w+$/i;
+const ANY_VERSION = /\d+(?:[._T-]\d+(?![a-z]{2}))*/;
+
+interface NameParts {
+  readonly folder: string;
+  /** What stands before the version, such as `V`. */
+  readonly lead: string;
+  readonly version: string;
+  readonly separator: string;
+  readonly ending: string;
+}
+
+/** The path within the folder. `names` are the history's migrations in the order in which they run. */
+export function migrationName(tool: Tool, folder: Folder, names: readonly string[], title: string, now: Date): string {
+  const slug =
+    title
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join('_')
+      .slice(0, 60) ?? 'replication';
+  const own = names.filter((name) => !tool.repeatable?.test(name));
+  const order = tool.writing?.order?.(folder) ?? tool.order;
+  // A file that is excluded, or that is not SQL, has taken its version all the same.
+  const taken = sortNames([...new Set([...own, ...versionHolders(tool, folder)])], order);
+  const partsOf = (name: string | undefined): NameParts | undefined => readName(name ?? '', tool.writing?.version);
+  const newest = partsOf(taken.findLast((name) => partsOf(name)));
+  const model = partsOf(sortNames(own, order).findLast((name) => partsOf(name))) ?? newest;
+  const isFree = (name: string): boolean => !taken.includes(name) && !folder.files.get(join(folder.path, name));
+  const last = taken.at(-1);
+  const runsLast = (name: string): boolean =>
+    last === undefined || tool.writing?.isListed?.(folder) === true || order(last) < order(name);
+
+  if (newest && model) {
+    const version = nextVersion(newest.version, now, tool.writing?.version !== undefined || order === asText);
+    const stem = tool.writing?.stem?.(version, slug) ?? newest.lead + version + model.separator + slug;
+    const name = inItsYear(model.folder, newest.version, version) + stem + model.ending;
+    if (isFree(name) && runsLast(name)) return name;
+  }
+  const newestOwn = own.at(-1) ?? '';
+  const plain = `${/^[^/]*\//.exec(newestOwn)?.[0] ?? ''}${slug}.sql`;
+  if (!newest && isFree(plain) && runsLast(plain) && !newestOwn.match(/\/(?:migration|up)\.sql$/i)) return plain;
+  // As text, `10_` comes before `9_`, and any number before `init.sql`. A longer name still comes after its own start.
+  let name = (last ?? newestOwn).replace(
+    ENDING,
+    (ending) => `_${slug}${hasSqlExtension(ending) ? ending.replace('.tx', '') : '.sql'}`,
+  );
+  while (!isFree(name)) name = name.replace(ENDING, '_2$&');
+  return name;
+}
+
+function readName(name: string, versionPattern = ANY_VERSION): NameParts | undefined {
+  const ending = ENDING.exec(name)?.[0] ?? '';
+  const path = name.slice(0, name.length - ending.length);
+  const stem = path.slice(path.lastIndexOf('/') + 1);
+  const match = VERSION_PREFIX.test(stem) || /^[A-Z]\d/.test(stem) ? versionPattern.exec(stem) : null;
+  if (!match) return undefined;
+  const { index, 0: version } = match;
+  return {
+    folder: path.slice(0, -stem.length),
+    lead: stem.slice(0, index),
+    version,
+    separator: /^(?:__| - |[_\- ])/.exec(stem.slice(index + version.length))?.[0] ?? '_',
+    ending: hasSqlExtension(ending) ? ending.replace('.tx', '') : '.sql',
+  };
+}
+
+/** Where folders are named after the year, or the year and the month, of the versions in them. */
+function inItsYear(folder: string, former: string, version: string): string {
+  const digitsOf = (text: string): string => text.replace(/\D/g, '');
+  const period = digitsOf(folder);
+  if (!/^(?:19|20)\d\d(?:\d\d)?$/.test(period) || !digitsOf(former).startsWith(period)) return folder;
+  let at = 0;
+  return folder.replace(/\d/g, () => digitsOf(version).charAt(at++));
+}
+
+function versionHolders(tool: Tool, { path, names, files }: Folder): string[] {
+  const folders = new Set([path, ...names.map((name) => dirname(join(path, name)))]);
+  // Flyway's Java migrations lie in the same package as its SQL, under another root.
+  const roots = ['java', 'kotlin', 'scala'].map((root) => path.replace(`${sep}resources${sep}`, sep + root + sep));
+  const inCode = roots
+    .filter((root) => root !== path)
+    .flatMap((root) => files.below(root).map((each) => basename(each)));
+  const beside = files
+    .below(path)
+    .filter(
+      (each) =>
+        folders.has(dirname(each)) || tool.gather !== undefined || /^(?:migration|up)\.sql$/i.test(basename(each)),
+    )
+    .map((each) => pathWithin(path, each));
+  return [...beside, ...inCode].filter((name) => {
+    const isMigration = tool.runs?.test(name) ?? VERSION_PREFIX.test(name);
+    const isSql = hasSqlExtension(name) && !isSurelyDown(name) && !/[_-]down\.\w+$/i.test(name);
+    return isMigration && !tool.repeatable?.test(name) && (isSql || MIGRATION_IN_CODE.test(basename(name)));
+  });
+}

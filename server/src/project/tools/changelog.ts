@@ -1,0 +1,102 @@
+// Liquibase's changelogs in XML, YAML and JSON, as far as they name other files.
+import { dirname, resolve } from 'node:path';
+import { parseXml, XmlElement } from '@rgrove/parse-xml';
+import { applyEdits, modify } from 'jsonc-parser';
+import { parse as parseYaml } from 'yaml';
+import { ancestry, pathWithin } from '../../base/paths';
+import type { SourceFile } from '../../base/source';
+
+/** An `include`, an `includeAll` or a `sqlFile`. */
+export interface ChangelogEntry {
+  /** Where the file or folder may be, likeliest first. */
+  readonly candidates: readonly string[];
+  readonly isFolder: boolean;
+  readonly isRollback: boolean;
+  /** Its attributes and those of its changeset, as a formatted SQL file would write them. */
+  readonly heading: string;
+}
+
+interface ChangelogNode {
+  readonly name: string;
+  readonly attributes: Readonly<Record<string, string | undefined>>;
+  readonly children: readonly ChangelogNode[];
+}
+
+const INHERITED = ['runInTransaction', 'splitStatements', 'endDelimiter', 'ignore', 'dbms', 'failOnError'].concat([
+  'context',
+  'contextFilter',
+  'labels',
+]);
+// The search path is a folder above the changelog, such as src/main/resources.
+const LEVELS_TO_SEARCH_PATH = 6;
+
+const entriesCache = new WeakMap<SourceFile, readonly ChangelogEntry[]>();
+
+/** In the order in which they run. A file that is no changelog, or does not parse, has none. */
+export function changelogEntries(file: SourceFile): readonly ChangelogEntry[] {
+  let entries = entriesCache.get(file);
+  if (!entries) entriesCache.set(file, (entries = readNodes(file).flatMap((node) => entriesIn(node, file.path))));
+  return entries;
+}
+
+function readNodes({ path, text }: SourceFile): ChangelogNode[] {
+  if (!/\.(?:xml|ya?ml|json)$/i.test(path) || !text.includes('databaseChangeLog')) return [];
+  try {
+    if (!/\.xml$/i.test(path)) return nodesOfData(parseYaml(text, { logLevel: 'error', uniqueKeys: false }));
+    const { root } = parseXml(text, { ignoreUndefinedEntities: true });
+    return root ? [nodeOfElement(root)] : [];
+  } catch {
+    return [];
+  }
+}
+
+function nodeOfElement({ name, attributes, children }: XmlElement): ChangelogNode {
+  return { name, attributes, children: children.filter((child) => child instanceof XmlElement).map(nodeOfElement) };
+}
+
+function nodesOfData(data: unknown): ChangelogNode[] {
+  if (Array.isArray(data)) return data.flatMap(nodesOfData);
+  return fieldsOf(data).flatMap(([name, value]) => {
+    if (typeof value !== 'object') return [];
+    const scalars = fieldsOf(value).filter(([, field]) => typeof field !== 'object');
+    const attributes = Object.fromEntries(scalars.map(([key, field]) => [key, String(field)]));
+    return { name, attributes, children: nodesOfData(value) };
+  });
+}
+
+function fieldsOf(data: unknown): [string, unknown][] {
+  return typeof data === 'object' && data !== null ? Object.entries(data) : [];
+}
+
+function entriesIn(node: ChangelogNode, from: string, inherited = '', isRollback = false): ChangelogEntry[] {
+  const { name, attributes, children } = node;
+  const own = INHERITED.flatMap((key) => (attributes[key] === undefined ? [] : `${key}:"${attributes[key]}"`));
+  const heading = [...own, inherited].join(' ').trim();
+  if (name !== 'include' && name !== 'includeAll' && name !== 'sqlFile')
+    return children.flatMap((child) => entriesIn(child, from, heading, isRollback || name === 'rollback'));
+  const written = (attributes.file ?? attributes.path)?.replace(/^classpath\*?:/, '').replace(/^\/+/, '');
+  if (written === undefined) return [];
+  const levels = attributes.relativeToChangelogFile === 'true' ? 0 : LEVELS_TO_SEARCH_PATH;
+  const starts = ancestry(dirname(from)).slice(0, levels + 1);
+  const candidates = starts.map((start) => resolve(start, written.replaceAll('\\', '/')));
+  return [{ candidates, isFolder: name === 'includeAll', isRollback, heading }];
+}
+
+/** The changelog's text with an `include` of this file at its end. */
+export function withInclude(changelog: string, text: string, path: string): string {
+  const file = pathWithin(dirname(changelog), path);
+  if (/\.json$/i.test(changelog)) {
+    const include = { include: { file, relativeToChangelogFile: true } };
+    const formattingOptions = { insertSpaces: true, tabSize: 2 };
+    return applyEdits(text, modify(text, ['databaseChangeLog', -1], include, { formattingOptions }));
+  }
+  if (/\.xml$/i.test(changelog)) {
+    const indent = /^([ \t]*)<(?:include|changeSet)/m.exec(text)?.[1] ?? '  ';
+    const escaped = file.replace(/[&<"]/g, (char) => `&#${char.charCodeAt(0)};`);
+    const end = text.lastIndexOf('</databaseChangeLog');
+    return `${text.slice(0, end)}${indent}<include file="${escaped}" relativeToChangelogFile="true"/>\n${text.slice(end)}`;
+  }
+  const indent = /^( *)-\s/m.exec(text)?.[1] ?? '  ';
+  const lines = ['- include:', `    file: ${JSON.stringify(file)}`, '    relativeToChangelogFile: true'];
+  return `${text.trimEnd()}\n${lines.map((line) => `${indent}${line}\n`).join('')}`;
+}
