@@ -1,3 +1,4 @@
+import { describeObject } from '../../postgres/database-object';
 import { displayPath, locate, type Outcome } from './reported';
 
 export function formatJson({ findings, failures, fields }: Outcome): string {
@@ -7,7 +8,7 @@ export function formatJson({ findings, failures, fields }: Outcome): string {
       severity: finding.severity,
       message: finding.message,
       help: finding.help ?? null,
-      object: finding.object ?? null,
+      object: finding.object ? describeObject(finding.object) : null,
       ...locate(finding.span),
       related: finding.related.map(({ span, message }) => ({ message, ...locate(span) })),
       fixes: finding.fixes().map(({ title, safety, edits, migration = [] }) => ({

@@ -5,6 +5,7 @@ import type { Span } from '../../base/source';
 import { plural } from '../../base/wording';
 import type { Fix } from '../../changes/fix';
 import { stepLines } from '../../changes/step-text';
+import { describeObject } from '../../postgres/database-object';
 import { withoutSecrets } from '../../postgres/secrets';
 import type { Finding } from '../../review/finding';
 import type { Severity } from '../../rules/rule';
@@ -35,7 +36,9 @@ function formatFinding(finding: Finding, isLive: boolean): string {
   const [fix, ...others] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
   const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
   const heading =
-    isLive && object ? [...(canOpen(span, isLive) ? [fileLineColumn(span)] : []), object] : [fileLineColumn(span)];
+    isLive && object
+      ? [...(canOpen(span, isLive) ? [fileLineColumn(span)] : []), describeObject(object)]
+      : [fileLineColumn(span)];
   const related = finding.related.filter((other) => canOpen(other.span, isLive));
   const lines = [
     `${styleText('bold', printable(heading.join(': ')))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
