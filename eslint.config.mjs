@@ -16,9 +16,10 @@ const LAYERS = [
   ['catalog/replay'],
   ['replication'],
   ['changes'],
+  ['deploy'],
   ['rules'],
   ['review'],
-  ['split', 'deploy', 'diagnosis', 'disk'],
+  ['split', 'diagnosis', 'disk'],
   ['ide', 'live'],
   ['lsp', 'cli', 'api'],
 ];
