@@ -39,7 +39,7 @@ function script(project: string, request?: Request): string {
   return result.sql;
 }
 
-const codeOf = (sql: string) => sql.replace(/^-- (?!replint).*\n/gm, '');
+const codeOf = (sql: string) => sql.replace(/^--(?! replint-node).*\n/gm, '');
 
 test('for any number of ways and any key, the filters provably cover each row once', () => {
   const key = fc.array(fc.constantFrom('int', 'bigserial', 'uuid', 'text', 'varchar(9)'), {
@@ -62,7 +62,7 @@ test('for any number of ways and any key, the filters provably cover each row on
 test('a replicated table is handed over in order, on the nodes of the project', () => {
   const steps = codeOf(script(replicated(), { ways: 2 }));
   expect(steps).toMatch(
-    /node publisher\nCREATE PUBLICATION.*publish = ''.*node reports\nCREATE SUBSCRIPTION.*copy_data = false, enabled = false.*BEGIN;.*LOCK TABLE.*shop DROP TABLE.*COMMIT;.*confirmed_flush_lsn.*node reports\n.*ENABLE;.*feed REFRESH/s,
+    /node publisher\nBEGIN;.*CREATE PUBLICATION orders_pub.*publish = ''.*node reports\n.*CREATE SUBSCRIPTION orders_sub.*copy_data = false, enabled = false.*BEGIN;.*LOCK TABLE.*shop DROP TABLE.*COMMIT;.*confirmed_flush_lsn.*node reports\n.*ENABLE;.*feed REFRESH/s,
   );
   expect(steps).not.toMatch(/truncate|CREATE TABLE|^\\/im);
 });
@@ -197,7 +197,7 @@ test.each<[string, string, Request?]>([
   ['nothing to split', replicated({ publish: "FOR TABLE orders WITH (publish = 'truncate')" })],
   ['does not receive orders', replicated({ publish: '' }), { subscription: 'feed' }],
   [
-    'Choose one with replint split --to',
+    'goes to the nodes reports and audit',
     `${replicated()}-- replint-node audit\nCREATE SUBSCRIPTION other CONNECTION '' PUBLICATION shop;`,
   ],
   [

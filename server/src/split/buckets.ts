@@ -5,7 +5,7 @@ import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../catalog/model/
 import { quoteName } from '../postgres/quote';
 import { isBuiltin, typeSql } from '../replication/column-types';
 import { enforcedKeysOf, isKeyIndex } from '../replication/keys';
-import { refuse } from './refusal';
+import { refuse, refuseUnseen } from './refusal';
 
 /** By type. Each is immutable on 15 and later, returns a 32-bit integer and never raises. */
 const HASHES = new Map(
@@ -45,13 +45,17 @@ export function chooseKey(table: Table, publisher: Catalog, target: Table | unde
     const types = key.map(
       (column) => `${quoteName(column.name)} (${column.type ? typeSql(column.type) : 'unknown type'})`,
     );
-    refuse(`The key of ${name} has no column that Replint can hash in a row filter: ${types.join(', ')}.`);
+    refuse(
+      `The key of ${name} has no column that Replint can hash in a row filter: ${types.join(', ')}. Give it a key of a built-in type first.`,
+    );
   }
   for (const leaf of leavesOf(table)) {
     const identity = effectiveIdentity(leaf);
     if (identity.kind !== 'full') columns = within(columns, identity.kind === 'key' ? identity.columns : []);
     if (columns.length === 0) {
-      refuse(`The replica identity of the partition ${displayName(leaf)} lacks the key of ${name}.`);
+      refuse(
+        `The replica identity of the partition ${displayName(leaf)} lacks the key of ${name}. Give it that identity first.`,
+      );
     }
   }
   for (const index of target ? enforcedKeysOf(target) : []) {
@@ -72,7 +76,8 @@ function defaultSplitColumns(table: Table): readonly Column[] {
   const name = displayName(table);
   const identity = effectiveIdentity(table);
   if (identity.kind === 'key') return identity.columns;
-  if (identity.kind === 'unknown') refuse(`The files do not show the key of ${name}. Add the file that creates it.`);
+  if (identity.kind === 'unknown')
+    refuseUnseen(`The files do not show the key of ${name}.`, 'Add the file that creates it');
   if (identity.kind === 'none') {
     refuse(
       `${name} has no replica identity, and a split may filter only on identity columns. Give it a primary key first.`,

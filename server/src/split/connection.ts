@@ -1,41 +1,60 @@
-import type { Subscription } from '../catalog/model/objects';
 import { parseConninfo } from '../postgres/conninfo';
 import { refuse } from './refusal';
+import type { ServerKnowledge } from './request';
+import type { OldSubscription } from './route';
 
-export interface ChosenConnection {
-  readonly text: string;
-  /** `guessed`: nobody gave one, so it only names the publisher's node. */
-  readonly caveat: 'password-removed' | 'guessed' | undefined;
-}
+/**
+ * How the new subscriptions reach the publisher. A text never holds a password. `guessed` only names the publisher's
+ * node, `own` is how Replint reached it, and `copied` is read from a subscription as the script runs.
+ */
+export type ChosenConnection =
+  | { readonly origin: 'written' | 'password-removed' | 'guessed' | 'own'; readonly text: string }
+  | { readonly origin: 'copied'; readonly subscription: string };
 
 const SECRET_KEYWORD = /password|secret|^scram_/;
 // libpq ends a URI's password at its first @ or /, and takes the rest of it for the host or the database.
 const STRAY_AT = /^postgres(?:ql)?:\/\/[^?]*[@/][^?]*@/;
+const PLACEHOLDER = /\$\{[\w.:-]+\}/;
 
-/** The connection string that the user gave, else the replaced subscription's. It never holds a password. */
+/** The connection string that the user gave, else the replaced subscription's. */
 export function chooseConnection(
   given: string | undefined,
-  old: Subscription | undefined,
+  old: OldSubscription | undefined,
   node: string,
+  servers: ServerKnowledge | undefined,
 ): ChosenConnection {
-  const command = old?.connection?.site.execution.statement.command;
-  const text = given ?? (command?.kind === 'subscription' ? command.connection?.text : undefined) ?? '';
-  const guess: ChosenConnection = { text: keywordList([['host', node]]), caveat: 'guessed' };
-  if (text.trim() === '') return guess;
+  if (given?.trim()) {
+    const open = withoutPassword(given);
+    if ('problem' in open) refuse(open.problem, { lacks: { field: 'connection' } });
+    return { origin: open.text === given ? 'written' : 'password-removed', text: open.text };
+  }
+  if (servers) {
+    return servers.connectedSubscription === undefined
+      ? { origin: 'own', text: servers.publisherAddress }
+      : { origin: 'copied', subscription: old?.name ?? servers.connectedSubscription };
+  }
+  if (!old) return { origin: 'guessed', text: keywordList([['host', node]]) };
 
-  // A migration tool will fill this in.
-  if (/^\$\{[\w.:-]+\}$/.test(text)) return { text, caveat: undefined };
+  const command = old.subscription?.connection?.site.execution.statement.command;
+  const text = (command?.kind === 'subscription' ? command.connection?.text : undefined) ?? '';
+  const open = withoutPassword(text);
+  const isWhole = text.trim() !== '' && !PLACEHOLDER.test(text) && 'text' in open && open.text === text;
+  return isWhole ? { origin: 'written', text } : { origin: 'copied', subscription: old.name };
+}
 
+/** A connection string as it may be shown. One that holds no secret stays as it is. */
+export function withoutPassword(text: string): { text: string } | { problem: string } {
+  // A tool will fill this in.
+  if (PLACEHOLDER.exec(text)?.[0] === text) return { text };
   const parsed = STRAY_AT.test(text)
     ? { error: 'an @ or / in a password must be percent-encoded' }
     : parseConninfo(text);
   if ('error' in parsed) {
-    return given === undefined ? guess : refuse(`The connection string is not valid: ${parsed.error}.`);
+    return { problem: `The connection string is not valid: ${parsed.error}. Write it as for psql.` };
   }
   const all = Object.entries(parsed.parameters);
   const open = all.filter(([keyword]) => !SECRET_KEYWORD.test(keyword));
-  if (open.length === all.length) return { text, caveat: undefined };
-  return { text: keywordList(open), caveat: 'password-removed' };
+  return { text: open.length === all.length ? text : keywordList(open) };
 }
 
 function keywordList(parameters: readonly [string, string][]): string {

@@ -1,16 +1,16 @@
 import { encloses } from '../base/source';
 import { listOf } from '../base/wording';
 import { columnList, displayName } from '../catalog/model/catalog';
-import type { Column, PublicationTable, Subscription } from '../catalog/model/objects';
+import type { Column, Publication, PublicationTable, Subscription, Table } from '../catalog/model/objects';
 import { filterOnOneLine } from '../changes/publication-tables';
 import { type Action, ACTIONS } from '../postgres/options';
 import { quoteLiteral, quoteName } from '../postgres/quote';
 import { publishedActions } from '../replication/published';
 import type { Finding } from '../review/finding';
 import { chooseKey, type SplitKey } from './buckets';
-import { chooseConnection, type ChosenConnection } from './connection';
+import type { ChosenConnection } from './connection';
 import { nameWays, type Way } from './names';
-import { refuse } from './refusal';
+import { refuse, refuseUnseen } from './refusal';
 import type { Route } from './route';
 import type { TableToSplit } from './table';
 
@@ -34,19 +34,23 @@ const OWN_OPTIONS = new Set(['connect', 'create_slot', 'enabled', 'copy_data', '
 export function designSplit(
   subject: TableToSplit,
   route: Route,
-  request: { ways: number; connection?: string },
+  request: { ways: number; connection: ChosenConnection },
   findings: readonly Finding[],
 ): Design {
   const { topology, publisher, table } = subject;
   const { publicationTables, old, subscriber } = route;
   const oddNode = [publisher.node, route.node].find((node) => !/^[^\s\p{Cc}]+$/u.test(node));
-  if (oddNode !== undefined) refuse(`${JSON.stringify(oddNode)} is not a name for a node: a directive takes one word.`);
+  if (oddNode !== undefined)
+    refuse(`${JSON.stringify(oddNode)} is not a name for a node: a directive takes one word. Choose another.`);
   refuseOldVersions(subject, route);
   refuseFaults(publicationTables, findings);
+  refuseMixedShapes(publicationTables);
   const [model] = publicationTables;
   const actions = (model ? publishedActions(model.publication) : ACTIONS).filter((action) => action !== 'truncate');
   if (actions.length === 0)
-    refuse(`No INSERT, UPDATE or DELETE of ${displayName(table)} is published, so there is nothing to split.`);
+    refuse(
+      `No INSERT, UPDATE or DELETE of ${displayName(table)} is published, so there is nothing to split. Publish one of them first.`,
+    );
 
   const target = subscriber?.table(table.schema.name, table.name);
   if (subscriber?.lacksTable(table.schema.name, table.name)) {
@@ -61,19 +65,35 @@ export function designSplit(
     filter: keptFilter(publicationTables),
     columns: model?.columns,
     actions,
-    connection: chooseConnection(request.connection, old?.subscription, publisher.node),
+    connection: request.connection,
     options: keptOptions(old?.subscription),
   };
 }
 
+/** How many more slots, walsenders and workers the split takes. A first copy needs one besides. */
+export function needs({ ways, old }: Design): number {
+  return ways.length + (old ? 0 : 1);
+}
+
+/** The options of a publication that sends these actions, and otherwise sends the table as `model` does. */
+export function publicationOptions(table: Table, model: Publication | undefined, actions: readonly Action[]): string {
+  return [
+    `publish = '${actions.filter((action) => action !== 'truncate').join(', ')}'`,
+    ...(table.isPartitioned ? ['publish_via_partition_root = true'] : []),
+    ...(model?.generatedColumns.value ? ['publish_generated_columns = stored'] : []),
+  ].join(', ');
+}
+
 function refuseOldVersions({ topology, publisher }: TableToSplit, { subscriber, node }: Route): void {
   if (publisher.version < FIRST_WITH_FILTERS) {
-    refuse(`A split needs row filters, which came with PostgreSQL 15, and the publisher runs ${publisher.version}.`);
+    refuse(
+      `A split needs row filters, which came with PostgreSQL 15, and the publisher runs ${publisher.version}. Upgrade it first.`,
+    );
   }
   const version = subscriber?.version ?? topology.deployment.plan.options.versionOf(node);
   if (version < FIRST_WITH_FILTERS) {
     refuse(
-      `The subscriber runs PostgreSQL ${version}, whose initial copy ignores row filters: each subscription would copy every row. A split needs 15.`,
+      `The subscriber runs PostgreSQL ${version}, whose initial copy ignores row filters: each subscription would copy every row. Upgrade it to 15 or later first.`,
     );
   }
 }
@@ -85,28 +105,32 @@ function refuseFaults(publicationTables: readonly PublicationTable[], findings: 
       ({ rule, severity, span }) => encloses(item.span, span) && (severity === 'error' || rule.startsWith('filter-')),
     );
     if (fault)
-      refuse(`Fix ${fault.rule} on ${displayName(table)} in ${quoteName(publication.name)} first. ${fault.message}`);
+      refuse(`${fault.message} Fix ${fault.rule} on ${displayName(table)} in ${quoteName(publication.name)} first.`);
   }
+}
+
+export function refuseMixedShapes(publicationTables: readonly PublicationTable[]): void {
   const shapes = publicationTables.map(({ publication, columns }) =>
     [publishedActions(publication), columnList(columns ?? []), publication.generatedColumns.value].join(' '),
   );
   if (new Set(shapes).size > 1) {
     const names = publicationTables.map(({ publication }) => quoteName(publication.name));
-    refuse(`${listOf(names)} send this table with different actions or columns, which one set of filters cannot keep.`);
+    refuse(
+      `${listOf(names)} send this table with different actions or columns, which one set of filters cannot keep. Make them agree first.`,
+    );
   }
 }
 
 /** A subscription gets the rows that pass the filter of any of its publications. */
-function keptFilter(publicationTables: readonly PublicationTable[]): string | undefined {
-  if (publicationTables.length === 0 || publicationTables.some(({ filter }) => !filter)) return undefined;
-  const conditions = publicationTables.map(
-    (publicationTable) =>
-      filterOnOneLine(publicationTable) ??
-      refuse(
-        `The row filter in ${quoteName(publicationTable.publication.name)} is built by EXECUTE, so it cannot be carried over.`,
-      ),
-  );
+export function keptFilter(publicationTables: readonly PublicationTable[]): string | undefined {
+  const conditions = publicationTables.flatMap((publicationTable) => filterOf(publicationTable) ?? []);
+  if (conditions.length < publicationTables.length) return undefined;
   return conditions.length > 1 ? conditions.map((condition) => `(${condition})`).join(' OR ') : conditions[0];
+}
+
+export function filterOf(publicationTable: PublicationTable): string | undefined {
+  const reason = `The row filter in ${quoteName(publicationTable.publication.name)} is built by EXECUTE, so it cannot be carried over.`;
+  return publicationTable.filter && (filterOnOneLine(publicationTable) ?? refuseUnseen(reason, 'Write it out'));
 }
 
 function keptOptions(subscription: Subscription | undefined): string[] {

@@ -1,10 +1,11 @@
 import type { Table } from '../catalog/model/objects';
 import type { Topology } from '../replication/topology';
 
-/** One way of a split. The subscription's name is its slot's too. */
+/** One way of a split. */
 export interface Way {
   readonly publication: string;
   readonly subscription: string;
+  readonly slot: string;
 }
 
 // A name has 63 bytes, and the suffixes need room.
@@ -27,6 +28,7 @@ export function nameWays(topology: Topology, table: Table, ways: number, alsoTak
     const named = Array.from({ length: ways }, (_, at) => ({
       publication: `${prefix}_pub_${at}`,
       subscription: `${prefix}_sub_${at}`,
+      slot: `${prefix}_sub_${at}`,
     }));
     if (!named.some(({ publication, subscription }) => taken.has(publication) || taken.has(subscription))) return named;
   }

@@ -4,20 +4,23 @@ import { quoteName } from '../postgres/quote';
 import { decodingCost } from '../replication/splits';
 import type { Design } from './design';
 
-/** The script's opening comment. No line starts with a name, which could then pass for a directive. */
+// No line of a note starts with a name, which could then pass for a directive.
+
+export const UNDO_NOTES = [
+  'It fits a split that ran to its end or stopped anywhere, and it can be repeated. Writes may go on.',
+];
+
+export const MERGE_NOTES = [
+  'Writes may go on, and nothing is copied. If it stops partway, run it again.',
+  'The remaining publication keeps its actions. If TRUNCATE is not among them, you may add it now.',
+];
+
+export function titleOf({ table, ways, key }: Design): string {
+  return `Spreads ${displayName(table)} over ${ways.length} subscriptions, by a hash of (${columnList(key.columns)}).`;
+}
+
 export function notesOn(design: Design): string[] {
-  const { table, ways, key } = design;
-  return [
-    `Spreads ${displayName(table)} over ${ways.length} subscriptions, by a hash of (${columnList(key.columns)}).`,
-    'Run it one statement at a time, each on the node named above it, and stop at the first',
-    'error. Do not wrap it in a transaction.',
-    '',
-    'Before you start',
-    ...preparations(design),
-    '',
-    'What it costs',
-    ...costs(design),
-  ];
+  return ['Before you start', ...preparations(design), '', 'What it costs', ...costs(design)];
 }
 
 function preparations(design: Design): string[] {
@@ -30,23 +33,32 @@ function preparations(design: Design): string[] {
     `  max_worker_processes and ${origins}. Raising any takes a restart.`,
   ];
   if (!old) lines.push(`* While the first copy runs, each of these settings needs up to ${count} more again.`);
-  if (connection.caveat === 'guessed') {
-    lines.push("* CONNECTION only names the publisher's node. Edit it below.");
-  } else if (connection.caveat === 'password-removed') {
-    lines.push("* The password is left out of CONNECTION. Put it in the subscriber's password file.");
-  }
-  return [...lines, ...assumptions(design)];
+  return [...lines, ...CONNECTION_NOTES[connection.origin], ...assumptions(design)];
 }
 
-function assumptions({ old, publicationTables, key }: Design): string[] {
+const CONNECTION_NOTES: Record<Design['connection']['origin'], string[]> = {
+  written: [],
+  guessed: ["* The connection string only names the publisher's node. Plan again with the real one."],
+  own: [
+    '* The connection string is the one by which Replint reached the publisher, without a password.',
+    '  If the subscriber needs another address or role, plan again with that connection string.',
+  ],
+  'password-removed': ["* The password is left out of CONNECTION. Put it in the subscriber's password file."],
+  copied: [
+    "* The new subscriptions get an existing one's connection string, which is read on the subscriber",
+    '  and never shown. That takes psql and a superuser; otherwise plan with a connection string.',
+  ],
+};
+
+function assumptions({ old, publicationTables, key, mayHaveUnseenSubscription }: Design): string[] {
   const lines: string[] = [];
   const publications = listOf(publicationTables.map(({ publication }) => quoteName(publication.name)));
-  if (old) lines.push(`* The table leaves publication ${publications}, so any other reader of that stops getting it.`);
+  if (old) lines.push(`* The table leaves publication ${publications}, which must have no other reader.`);
   else lines.push("* The subscriber's table must exist and be empty: each subscription copies its own rows.");
   if (old && !old.subscription?.created) {
     lines.push('* The files do not show how that subscription was created. Add its options to the new ones.');
   }
-  if (!old && publicationTables.length > 0) {
+  if (mayHaveUnseenSubscription) {
     lines.push(
       `* The files show no subscription to ${publications}. If the subscriber has one,`,
       '  name it with replint split --subscription to get a hand-over in place of this script.',
@@ -74,7 +86,7 @@ function costs({ ways, actions }: Design): string[] {
     '* Transactions arrive in pieces: each subscription commits its own share, so the subscriber',
     '  can show half of a transaction, and this table can be ahead of others or behind them.',
     '* TRUNCATE is not published: it ignores filters, and a subscription that lags would wipe the',
-    '  newer rows of the others. Use DELETE, or truncate both sides once all have caught up.',
+    '  newer rows of the others. Use DELETE.',
     ...(actions.includes('update') ? movedKeys : []),
     '* Hash partitions with a subscription each are the alternative. In a four-way test that Manu',
     '  posted to the PostgreSQL lists they drained 1.79-1.86x as fast as one subscription, against',

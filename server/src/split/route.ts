@@ -5,18 +5,9 @@ import type { PublicationTable, Subscription } from '../catalog/model/objects';
 import { quoteName } from '../postgres/quote';
 import { findLateArrival } from '../replication/refresh-state';
 import type { TableFlow } from '../replication/topology';
-import { refuse } from './refusal';
+import { refuse, refuseUnseen } from './refusal';
+import type { SplitAnswers } from './request';
 import type { TableToSplit } from './table';
-
-/** What the user says about the subscriber's side. */
-export interface RouteRequest {
-  /** The subscription that carries the table today. The files need not show it. */
-  readonly subscription?: string;
-  /** The slot of `subscription`, where the files do not show it. */
-  readonly slot?: string;
-  /** The subscriber's node. */
-  readonly to?: string;
-}
 
 /** Where the table goes, and how it gets there today. */
 export interface Route {
@@ -27,6 +18,8 @@ export interface Route {
   readonly publicationTables: readonly PublicationTable[];
   /** The subscription that carries the table today; undefined for a table that is not replicated yet. */
   readonly old: OldSubscription | undefined;
+  /** The table is published, and nobody has said whether a subscription outside the files receives it. */
+  readonly mayHaveUnseenSubscription: boolean;
 }
 
 export interface OldSubscription {
@@ -36,78 +29,121 @@ export interface OldSubscription {
   readonly subscription: Subscription | undefined;
 }
 
-export function findRoute(subject: TableToSplit, request: RouteRequest): Route {
-  const flows = subject.flows.filter(
-    ({ link }) =>
-      link.subscription.name === (request.subscription ?? link.subscription.name) &&
-      link.home.node === (request.to ?? link.home.node),
-  );
-  const route = flows[0] ? routeOfStream(subject, flows[0], flows) : unseenRoute(subject, request);
-  if (route.old) refuseOtherReaders(subject, route.publicationTables, flows[0]);
+export function findRoute(subject: TableToSplit, request: SplitAnswers): Route {
+  const siblings = siblingFlows(subject, request);
+  const [flow] = siblings;
+  if (siblings.length > 1) {
+    refuse(
+      `${displayName(subject.table)} already reaches its subscriber through ${subscriptionNames(siblings)}. To split it another way, merge those into one subscription first.`,
+      { offer: 'merge' },
+    );
+  }
+  const route = flow ? routeOfStream(subject, flow) : unseenRoute(subject, request);
+  if (route.old) refuseOtherReaders(subject, route.publicationTables, flow);
   return route;
 }
 
-function routeOfStream(subject: TableToSplit, flow: TableFlow, chosen: readonly TableFlow[]): Route {
-  const { table, publisher } = subject;
-  const { subscription, home, subscriber } = flow.link;
-  const [tableName, name] = [displayName(table), quoteName(subscription.name)];
+/** The streams that bring the table to the subscriber that the request means. */
+export function siblingFlows({ table, flows }: TableToSplit, { subscription, to }: SplitAnswers): TableFlow[] {
+  const homes = flows
+    .filter(({ link }) => !subscription || link.subscription.name === subscription)
+    .map(({ link }) => link.home)
+    .filter(({ node }) => node === (to ?? node));
+  if (new Set(homes).size > 1) refuseSubscribers(`${displayName(table)} goes to the nodes`, homes);
+  return flows.filter(({ link }) => link.home === homes[0]);
+}
+
+export function subscriberNode({ link: { home }, publisher }: TableFlow): string {
+  return home === publisher ? spareNode(publisher) : home.node;
+}
+
+function routeOfStream(subject: TableToSplit, flow: TableFlow): Route {
+  const { subscription, subscriber, flows } = flow.link;
+  const name = quoteName(subscription.name);
   const publicationTables = publicationTablesOf(subject, flow.leaves);
-  const siblings = subject.flows.filter(({ link }) => link.home === home);
-  if (siblings.length > 1) {
-    refuse(
-      `${tableName} already reaches its subscriber through ${subscriptionNames(siblings)}. Only a table with one subscription can be handed over.`,
-    );
-  }
-  if (chosen.length > 1) {
-    refuseSubscribers(
-      `${tableName} goes to the nodes`,
-      chosen.map(({ link }) => link.home),
-    );
-  }
   if (subscription.enabled === false || subscription.slot === null) {
     refuse(`The subscription ${name} is disabled, so the hand-over would wait for it for ever. Enable it first.`);
   }
-  if (findLateArrival(subject.topology, flow)) {
-    refuse(`${name} has not picked up ${tableName} yet. Run ALTER SUBSCRIPTION ${name} REFRESH PUBLICATION first.`);
+  // Only a server shows for certain that another table awaits a refresh. Otherwise the script asks it.
+  const late = (subscription.pickedUp ? flows : [flow]).filter((each) => findLateArrival(subject.topology, each));
+  if (late.length > 0) {
+    const tables = listOf(late.map(({ table }) => displayName(table)));
+    refuse(`${name} has not picked up ${tables} yet. Run ALTER SUBSCRIPTION ${name} REFRESH PUBLICATION first.`);
   }
   const old = { name: subscription.name, slot: subscription.slot ?? subscription.name, subscription };
-  return { node: home === publisher ? spareNode(publisher) : home.node, subscriber, publicationTables, old };
+  return { node: subscriberNode(flow), subscriber, publicationTables, old, mayHaveUnseenSubscription: false };
 }
 
-/** No subscription in the files is seen to receive the table. */
-function unseenRoute(subject: TableToSplit, { subscription: name, slot, to }: RouteRequest): Route {
-  const { topology, publisher, table, flows } = subject;
+/** No subscription is seen to bring the table to the subscriber. */
+function unseenRoute(subject: TableToSplit, request: SplitAnswers): Route {
+  const { topology, publisher, table } = subject;
+  const { subscription: name, slot, to } = request;
   const tableName = displayName(table);
   const link = topology.links.find((each) => each.subscription.name === name && each.home !== publisher);
-  if (name !== undefined && link?.subscription.publicationsKnown) {
-    refuse(`The subscription ${quoteName(name)} does not receive ${tableName}.`);
+  if (to === publisher.node) {
+    refuse(`The node ${quoteName(to)} publishes ${tableName}, so it cannot be the subscriber. Choose another node.`);
   }
-  if (to === publisher.node)
-    refuse(`The node ${quoteName(to)} publishes ${tableName}, so it cannot be the subscriber.`);
   const subscriber =
     to === undefined ? (link?.home ?? likelySubscriber(subject)) : topology.deployment.catalogs.get(to);
-  if (flows.some((flow) => flow.link.home === subscriber)) {
-    refuse(`${tableName} reaches that node through ${subscriptionNames(flows)}.`);
+  refuseOtherStreams(subject, subscriber);
+  if (name && (link?.subscription.publicationsKnown || subscriber?.isSnapshot)) {
+    const reason = `The subscription ${quoteName(name)} does not receive ${tableName}.`;
+    if (subscriber?.isSnapshot) refuse(`${reason} Name no subscription, and the new ones will copy the table.`);
+    refuseUnseen(reason, 'Add the files that show otherwise');
   }
 
+  const publicationTables = unreadPublicationTables(subject, subscriber, request);
+  const route = { node: to ?? subscriber?.node ?? spareNode(publisher), subscriber, publicationTables };
+  if (!name) {
+    const mayHaveUnseenSubscription = publicationTables.length > 0 && name === undefined && !subscriber?.isSnapshot;
+    return { ...route, old: undefined, mayHaveUnseenSubscription };
+  }
+  if (publicationTables.length === 0) {
+    const reason = `The files show no publication through which ${quoteName(name)} gets ${tableName}.`;
+    refuseUnseen(reason, 'Add the file that creates it');
+  }
+  const subscription = link?.subscription;
+  const old = { name, slot: slot ?? subscription?.slot ?? name, subscription };
+  return { ...route, old, mayHaveUnseenSubscription: false };
+}
+
+/** A stream between the two nodes, in either direction, shows that the request is mistaken. */
+function refuseOtherStreams({ topology, table, flows }: TableToSplit, subscriber: Catalog | undefined): void {
+  const name = displayName(table);
+  const arriving = flows.filter(({ link }) => link.home === subscriber);
+  if (arriving.length > 0) refuse(`${name} reaches that node through ${subscriptionNames(arriving)}. Name that one.`);
+  if (topology.flows.some(({ publisher, target }) => publisher === subscriber && target === table)) {
+    refuse(`${name} is replicated in the other direction. Swap the publisher and the subscriber.`);
+  }
+}
+
+/** Where the table is listed for a reader that is not shown. The split sends those rows and columns. */
+function unreadPublicationTables(
+  subject: TableToSplit,
+  subscriber: Catalog | undefined,
+  { publication: chosen }: SplitAnswers,
+): PublicationTable[] {
+  const { topology, publisher, table } = subject;
   const holders = table.isPartitioned ? [table, ...leavesOf(table)] : [table];
+  // A server's subscriber reads none of these, so one matters only if it was prepared to hold something back.
+  const matters = ({ filter, publicationTable }: PublishedTable): boolean =>
+    !subscriber?.isSnapshot || (filter ?? publicationTable?.columns) !== undefined;
   const unread = holders
     .flatMap((holder) => publishedTablesOf(holder, publisher))
     .filter(({ publication }) => topology.readersOf(publication).length === 0)
     .filter(({ publication }) => !topology.deployment.plan.options.hasExternalConsumer(publication.name));
-  const publicationTables = publicationTablesOf(subject, unread);
-  const route = { node: to ?? subscriber?.node ?? spareNode(publisher), subscriber, publicationTables };
-  if (publicationTables.length > 1) {
-    const names = publicationTables.map(({ publication }) => quoteName(publication.name));
+  const meant = unread.filter((each) => (chosen === undefined ? matters(each) : each.publication.name === chosen));
+  const options = [...new Set(unread.map(({ publication }) => publication.name))];
+  if (chosen !== undefined && meant.length === 0) {
+    refuse(`${quoteName(chosen)} does not publish ${displayName(table)}, or has another reader. Name one that fits.`);
+  }
+  if (new Set(meant.map(({ publication }) => publication)).size > 1) {
     refuse(
-      `${tableName} is in ${listOf(names)}, and the files do not show which of them its subscriber reads. Add the CREATE SUBSCRIPTION.`,
+      `${displayName(table)} is in ${listOf(options.map(quoteName))}, and nothing shows which of them is for this subscriber. Add the CREATE SUBSCRIPTION, or choose one.`,
+      { lacks: { field: 'publication', options } },
     );
   }
-  if (name === undefined) return { ...route, old: undefined };
-  if (publicationTables.length === 0)
-    refuse(`The files show no publication through which ${quoteName(name)} gets ${tableName}.`);
-  const subscription = link?.subscription;
-  return { ...route, old: { name, slot: slot ?? subscription?.slot ?? name, subscription } };
+  return publicationTablesOf(subject, meant);
 }
 
 function likelySubscriber({ topology, publisher, table }: TableToSplit): Catalog | undefined {
@@ -120,7 +156,7 @@ function likelySubscriber({ topology, publisher, table }: TableToSplit): Catalog
 
 function refuseSubscribers(lead: string, catalogs: readonly Catalog[]): never {
   const nodes = [...new Set(catalogs.map(({ node }) => node))];
-  refuse(`${lead} ${listOf(nodes.map(quoteName))}. Choose one with replint split --to.`, { field: 'to', nodes });
+  refuse(`${lead} ${listOf(nodes.map(quoteName))}. Choose one.`, { choice: { field: 'to', nodes } });
 }
 
 function spareNode({ node }: Catalog): string {
@@ -128,7 +164,10 @@ function spareNode({ node }: Catalog): string {
 }
 
 /** A table can leave a publication in one step only if the publication names it, and it alone brings its rows. */
-function publicationTablesOf({ table }: TableToSplit, publishedTables: readonly PublishedTable[]): PublicationTable[] {
+export function publicationTablesOf(
+  { table }: TableToSplit,
+  publishedTables: readonly PublishedTable[],
+): PublicationTable[] {
   const name = displayName(table);
   const publicationTables = publishedTables.map(({ publication, table: leaf, sentAs }) => {
     const [by, publicationTable] = [quoteName(publication.name), table.publicationTables.get(publication)];
@@ -147,7 +186,7 @@ function publicationTablesOf({ table }: TableToSplit, publishedTables: readonly 
     const through = relatives.find((member) => member !== table && member.publicationTables.get(publication));
     if (!publicationTable || through) {
       refuse(
-        `${by} publishes rows of ${name} through ${displayName(through ?? sentAs)}, so it cannot give them up alone.`,
+        `${by} publishes rows of ${name} through ${displayName(through ?? sentAs)}, so it cannot give them up alone. Split that table, or list this one by name.`,
       );
     }
     return publicationTable;
@@ -155,7 +194,7 @@ function publicationTablesOf({ table }: TableToSplit, publishedTables: readonly 
   return [...new Set(publicationTables)];
 }
 
-function refuseOtherReaders(
+export function refuseOtherReaders(
   { topology, table }: TableToSplit,
   publicationTables: readonly PublicationTable[],
   own: TableFlow | undefined,

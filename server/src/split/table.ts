@@ -10,7 +10,7 @@ import type { TableFlow, Topology } from '../replication/topology';
 import { topologiesAround } from '../review/sibling-topologies';
 import type { Review } from '../review/workspace';
 import { isName, isSymbol, tokenize } from '../sql/lexer';
-import { refuse } from './refusal';
+import { refuse, refuseUnseen } from './refusal';
 import type { SplitTarget } from './request';
 
 /** The publisher's table that is to be split. */
@@ -48,13 +48,15 @@ export function findTableToSplit(review: Review, target: SplitTarget, subscripti
   if (!subject) {
     const where = target.from === undefined ? '' : ` on the node ${quoteName(target.from)}`;
     const names = everyTable.map(({ table }) => displayName(table));
-    refuse(`The files have no table ${JSON.stringify(target.table)}${where}.${didYouMean(target.table, names)}`);
+    const lacking = `no table ${JSON.stringify(target.table)}${where}.${didYouMean(target.table, names)}`;
+    if (everyTable[0]?.publisher.isSnapshot) refuse(`There is ${lacking} Check its name and schema.`);
+    refuseUnseen(`The files have ${lacking}`, 'Check its name');
   }
   refuseRivals(subject, rivals);
   const { table } = subject;
   if (!isPublishable(table)) {
     const kind = table.kind === 'table' ? `${table.persistence} table` : table.kind;
-    refuse(`PostgreSQL cannot publish the ${kind} ${displayName(table)}.`);
+    refuse(`PostgreSQL cannot publish the ${kind} ${displayName(table)}. Choose an ordinary, logged table.`);
   }
   return subject;
 }
@@ -78,14 +80,16 @@ function refuseRivals(subject: TableToSplit, rivals: readonly TableToSplit[]): v
   const all = [subject, ...rivals];
   const name = displayName(subject.table);
   const names = new Set(all.map(({ table }) => sqlName(table)));
-  if (names.size > 1)
-    refuse(`That name fits ${listOf([...names])}. Write the one you mean, in quotes where it needs them.`);
+  if (names.size > 1) {
+    const reason = `That name fits ${listOf([...names])}. Write the one you mean, in quotes where it needs them.`;
+    refuse(reason, { lacks: { field: 'table', options: [...names] } });
+  }
   if (rivals.some(({ topology }) => topology !== subject.topology)) {
-    refuse(`Several unrelated projects have a table ${name}. Give the path of one of them.`);
+    refuseUnseen(`Several unrelated projects have a table ${name}.`, 'Start from a file of the one you mean');
   }
   if (rivals.length > 0) {
     const nodes = all.map(({ publisher }) => publisher.node);
-    const reason = `${name} is on the nodes ${listOf(nodes.map(quoteName))}. Name the publisher with replint split --from.`;
-    refuse(reason, { field: 'from', nodes });
+    const reason = `${name} is on the nodes ${listOf(nodes.map(quoteName))}. Choose the publisher.`;
+    refuse(reason, { choice: { field: 'from', nodes } });
   }
 }
