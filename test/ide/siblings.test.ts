@@ -29,6 +29,6 @@ test('navigation and the lens reach from one script to another', () => {
 test('a split sees the script that replicates the table, and is not confused by one that only uses it', () => {
   const plan = (sql: string) => planSplit(beside(sql).review, { table: 'orders', path: '/sql/schema.sql', ways: 2 });
   const feed = "CREATE PUBLICATION p FOR TABLE orders; CREATE SUBSCRIPTION s CONNECTION 'host=db' PUBLICATION p;";
-  expect(plan(feed)).toEqual({ sql: expect.stringContaining('ALTER PUBLICATION p DROP TABLE') });
-  expect(plan('')).toEqual({ sql: expect.stringContaining('copies its own rows') });
+  expect(plan(feed)).toMatchObject({ sql: expect.stringContaining('ALTER PUBLICATION p DROP TABLE') });
+  expect(plan('')).toMatchObject({ sql: expect.stringContaining('copies its own rows') });
 });

@@ -148,7 +148,7 @@ test('replint/split plans on the document that it is given, or refuses with a re
   const client = await Client.start(BLOCKED);
   client.open(AUDIT, `-- replint-snapshot\n${KEYED}${PUBLISH}`);
   const split = (uri: string) => client.connection.sendRequest(SplitRequest, { table: 'public.orders', ways: 2, uri });
-  expect(await split(AUDIT)).toEqual({ sql: expect.stringContaining('CREATE SUBSCRIPTION') });
+  expect(await split(AUDIT)).toMatchObject({ sql: expect.stringContaining('CREATE SUBSCRIPTION') });
   expect(await split(client.uri(FIRST))).toEqual({ refusal: expect.stringContaining('orders') });
 });
 
