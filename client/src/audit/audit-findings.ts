@@ -1,5 +1,5 @@
 import type { Diagnosis } from '../../../server/src/api/diagnosis';
-import { quoteName, quoteQualified } from '../../../server/src/api/language';
+import { describeObject, quoteName, quoteQualified } from '../../../server/src/api/language';
 import type { Finding } from '../../../server/src/api/live';
 import type { FindingRow } from '../panel/messages';
 
@@ -13,7 +13,7 @@ type StreamNames = Pick<Diagnosis, 'table' | 'publication' | 'subscription' | 's
 export function findingsBeside(stream: StreamNames | undefined, findings: readonly Finding[]): FindingRow[] {
   const objects = new Set(stream && objectsOf(stream));
   const rank = ({ object, severity }: Finding): number =>
-    RANKS[object !== undefined && objects.has(object) ? 'own' : 'other'][severity];
+    RANKS[object !== undefined && objects.has(describeObject(object)) ? 'own' : 'other'][severity];
   return [...findings.entries()]
     .sort(([, a], [, b]) => rank(a) - rank(b))
     .slice(0, SHOWN_FINDINGS)

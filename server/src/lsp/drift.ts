@@ -1,5 +1,6 @@
 import { isAbsolute } from 'node:path';
 import type { DriftParams, DriftResult } from '../ide/protocol';
+import { describeObject } from '../postgres/database-object';
 import { findDrift } from '../review/drift';
 import type { RequestContext } from './context';
 import { diagnosticOf } from './diagnostics';
@@ -16,7 +17,7 @@ export function drift(context: RequestContext, { uri, sides }: DriftParams): Dri
     const found = findDrift(servers, review, isAbsolute);
     return {
       differences: found.findings.map((finding) => ({
-        object: finding.object ?? finding.rule,
+        object: finding.object ? describeObject(finding.object) : finding.rule,
         message: finding.message,
         uri: addresses.uriOf(finding.span.file.path),
         diagnostic: diagnosticOf(finding, addresses),
