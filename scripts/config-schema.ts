@@ -6,5 +6,7 @@ export const SCHEMA_PATH = 'schemas/replint.schema.json';
 
 /** The JSON schema for replint.json, made from the one that validates it. */
 export function configSchemaText(): string {
-  return `${JSON.stringify({ title: 'Replint configuration', ...toJsonSchema(configSchema([...RULE_INFO.keys()])) }, null, 2)}\n`;
+  // Without the two flags, editors built on VS Code's JSON service underline comments and trailing commas.
+  const head = { title: 'Replint configuration', allowComments: true, allowTrailingCommas: true };
+  return `${JSON.stringify({ ...head, ...toJsonSchema(configSchema([...RULE_INFO.keys()])) }, null, 2)}\n`;
 }

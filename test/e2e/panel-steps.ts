@@ -1,4 +1,4 @@
-import { BRIEFLY, type Editor } from '../support/editor';
+import type { Editor } from '../support/editor';
 
 /** Gives the subscriber's password at its own prompt. The publisher's URL must hold one. */
 export async function addConnection(
@@ -17,11 +17,9 @@ export async function addConnection(
 }
 
 export async function runOn(editor: Editor, command: string, connection: string) {
-  await editor.untilItStays(async () => {
-    await editor.command(`Replint: ${command}`);
-    await editor.page.getByPlaceholder('Choose a connection').waitFor({ timeout: BRIEFLY });
-    await editor.pick(connection, BRIEFLY);
-  });
+  await editor.command(`Replint: ${command}`);
+  await editor.page.getByPlaceholder('Choose a connection').waitFor();
+  await editor.pick(connection);
 }
 
 export function verdict(editor: Editor, id: string) {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { complete } from '../../server/src/ide/completion';
 import { reviewText } from '../../server/src/review/workspace';
 import { RULES } from '../../server/src/rules';
@@ -148,4 +148,30 @@ test('a table that the publication or the list has already is not offered again'
   expect(offersOrders(`${add}ALTER PUBLICATION shop DROP TABLE ▮`)).toBe(true);
   expect(offersOrders(`ALTER PUBLICATION shop ADD TABLE ▮;\n${add}`)).toBe(true);
   expect(offersOrders('ALTER PUBLICATION shop ADD TABLE orders▮;')).toBe(true);
+});
+
+describe('ADD offers what is no member yet, and DROP what is', () => {
+  const FILL = 'ALTER PUBLICATION shop ADD TABLE orders, TABLES IN SCHEMA sales;\n';
+  const names = (sql: string) => completions(sql).flatMap(({ kind, label }) => (kind === 'keyword' ? [] : label));
+
+  test.each([
+    [`${FILL}ALTER PUBLICATION shop DROP TABLE ▮`, ['orders']],
+    [`${FILL}ALTER PUBLICATION shop DROP TABLE orders▮;`, ['orders']],
+    [`${FILL}ALTER PUBLICATION shop DROP TABLE orders, ▮`, []],
+    [`${FILL}ALTER PUBLICATION stock DROP TABLE ▮`, []],
+    [`ALTER PUBLICATION shop DROP TABLE ▮;\n${FILL}`, []],
+    [`${FILL}ALTER PUBLICATION shop DROP TABLE ▮;\nALTER PUBLICATION shop DROP TABLE orders;`, ['orders']],
+    ['ALTER PUBLICATION made_elsewhere DROP TABLE ▮', ['orders', 'sales."Line Items"']],
+    [`${FILL}ALTER PUBLICATION shop DROP TABLES IN SCHEMA ▮`, ['sales']],
+    [`${FILL}ALTER PUBLICATION shop ADD TABLES IN SCHEMA ▮`, ['public']],
+    [`${ON_REPORTS}ALTER SUBSCRIPTION feed DROP PUBLICATION ▮`, ['shop']],
+    [`${ON_REPORTS}ALTER SUBSCRIPTION feed ADD PUBLICATION ▮`, ['stock']],
+  ])('%s', (sql, expected) => {
+    expect(names(sql)).toEqual(expected);
+  });
+});
+
+test('a keyword takes the case in which it is begun', () => {
+  expect(accept('create publication p for table▮', 'TABLE')).toBe('create publication p for table');
+  expect(accept('CREATE PUBLICATION p FOR T▮', 'TABLE')).toBe('CREATE PUBLICATION p FOR TABLE');
 });

@@ -60,6 +60,12 @@ describe('options', () => {
     says(`${SUBSCRIBE} WITH (STREAM▮ING = 'Parallel');`, ['default: `false`', 'Needs PostgreSQL 16'], 15);
   });
 
+  test('what needs a newer version than the option itself is named', () => {
+    says(`${SUBSCRIBE} WITH (▮streaming = parallel);`, ['16** for the value `parallel`', 'With `parallel`'], 14);
+    says('ALTER SUBSCRIPTION s SET (▮two_phase);', ['since PostgreSQL 15', '18** for ALTER … SET'], 17);
+    says(`${SUBSCRIBE} WITH (▮origin = none);`, ['**Needs PostgreSQL 16**, and'], 15);
+  });
+
   test('publish names what is left out', () => {
     says("ALTER PUBLICATION p SET (publish = 'INSERT, upd▮ate');", ['DELETE and TRUNCATE are not sent']);
   });
@@ -186,10 +192,10 @@ describe('the final state', () => {
 
   test('of a table in a publication', () => {
     says(history('FOR TABLE ▮orders'), [
-      '| INSERT | if the new row passes |',
-      '| UPDATE | no |',
-      '| TRUNCATE | no |',
-      '| Initial copy | yes | the rows that pass |',
+      '- INSERT sends the new row, if it passes the filter.',
+      '- UPDATE is not sent.',
+      '- TRUNCATE is not sent.',
+      '- The initial copy takes the rows that pass.',
       'only `key, note`',
       '`key > 5`',
       'Goes to `s` on `reports`',
@@ -213,6 +219,15 @@ describe('the final state', () => {
     expect(markdown).not.toContain('hunter2');
   });
 
+  test('of a subscription tells a table that it ignores from one that would stall it', () => {
+    const sql = `CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY); CREATE PUBLICATION p;
+      -- replint-node reports
+      CREATE TABLE a (id int PRIMARY KEY); ${SUBSCRIBE.replace(' s ', ' ▮s ')};
+      -- replint-node publisher
+      ALTER PUBLICATION p ADD TABLE a, b;`;
+    says(sql, ['Ignores `a` until', 'for `b`, which its files do not create', 'stalls it']);
+  });
+
   test('of either side without the other says how to join them', () => {
     for (const sql of [`${ORDERS}CREATE PUBLICATION ▮p FOR TABLE orders;`, `${SUBSCRIBE.replace(' s ', ' ▮s ')};`]) {
       says(sql, ['`nodes` in replint.json']);
@@ -221,7 +236,7 @@ describe('the final state', () => {
 
   test('of a table whose writes the publisher refuses', () => {
     says('CREATE TABLE t (a int); CREATE PUBLICATION p FOR TABLE ▮t;', [
-      '| UPDATE | **fails** |',
+      '- UPDATE **fails** on the publisher.',
       'no replica identity',
     ]);
   });

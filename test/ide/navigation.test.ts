@@ -49,6 +49,12 @@ describe('definition', () => {
     [`${ORDERS}CREATE PUBLICATION p FOR TABLE ▮public.ORDERS WHERE (`, ['script.sql:1 orders']],
     [`${ORDERS}CREATE PUBLICATION p FOR TABLE orders WHERE (▮region =`, ['script.sql:1 region']],
     ['CREATE PUBLICATION p FOR TABLE ▮elsewhere;', []],
+    [`${ORDERS}CREATE TABLE items (id bigint REFERENCES ▮orders);`, ['script.sql:1 orders']],
+    [`${ORDERS}ALTER TABLE items ADD FOREIGN KEY (a) REFERENCES ▮public.orders (id);`, ['script.sql:1 orders']],
+    [`${ORDERS}CREATE TABLE items (a text, FOREIGN KEY (a) REFERENCES orders (id, ▮note));`, ['script.sql:1 note']],
+    [`${ORDERS}INSERT INTO ▮orders (id) VALUES (1);`, ['script.sql:1 orders']],
+    [`${ORDERS}CREATE TABLE items (id bigint REFERENCES other.▮orders);`, []],
+    [`${ORDERS}SELECT ▮orders FROM items;`, []],
   ])('in %s', (sql, expected) => {
     const { review, path, offset } = open(sql);
     expect(definition(review, path, offset).map(place)).toEqual(expected);

@@ -12,6 +12,7 @@ import {
   createMessageConnection,
   type Diagnostic,
   type InitializeParams,
+  type InitializeResult,
   type PublishDiagnosticsParams,
   type Range,
   type TextEdit,
@@ -45,6 +46,7 @@ export class Client {
   readonly received: { method: string; params: unknown }[] = [];
   /** How to answer the server's requests, by method. */
   readonly answers: Record<string, unknown> = { 'workspace/configuration': [null] };
+  capabilities: InitializeResult['capabilities'] = {};
   readonly #documents = new Map<string, TextDocument>();
   readonly #outgoing = new PassThrough();
   #version = 0;
@@ -80,7 +82,11 @@ export class Client {
     });
     for (const [name, text] of Object.entries(files)) client.write(name, text);
     const defaults = { processId: process.pid, rootUri: client.uri(''), capabilities: FULL_CLIENT };
-    await client.connection.sendRequest('initialize', { ...defaults, ...params(client) });
+    const answer = await client.connection.sendRequest<InitializeResult>('initialize', {
+      ...defaults,
+      ...params(client),
+    });
+    client.capabilities = answer.capabilities;
     await client.connection.sendNotification('initialized', {});
     return client;
   }

@@ -40,6 +40,24 @@ test('completion replaces the half-typed word, best first', async () => {
   expect(items.map(({ sortText }) => sortText)).toEqual(items.map(({ sortText }) => sortText).sort());
 });
 
+test('the list opens unasked only where a name or a value has begun, never where a line may end', async () => {
+  const client = await Client.start(CLEAN);
+  const opensAfter = async (sql: string) => {
+    client.open(SECOND, sql);
+    const triggerCharacter = sql.at(-1)!;
+    const params = { textDocument: { uri: client.uri(SECOND) }, position: client.rangeOf(SECOND, sql).end };
+    const context = { triggerKind: 2, triggerCharacter };
+    const items = await client.connection.sendRequest<unknown[]>('textDocument/completion', { ...params, context });
+    return client.capabilities.completionProvider!.triggerCharacters!.includes(triggerCharacter) && items.length > 0;
+  };
+  const FOR = 'CREATE PUBLICATION p FOR TABLE';
+  const lineEnds = [`${FOR} `, `${FOR} orders,`, `${FOR} orders (`, `${FOR} orders WHERE (id -`, `${FOR} orders --`];
+  for (const sql of [...lineEnds, "CREATE SUBSCRIPTION s CONNECTION 'host=a'"])
+    expect(await opensAfter(sql), sql).toBe(false);
+  for (const sql of [`${FOR} public.`, `${FOR} orders WITH (publish = '`, '-- replint-'])
+    expect(await opensAfter(sql), sql).toBe(true);
+});
+
 test('snippets become plain text for a client without them', async () => {
   const snippetsFor = async (client: Client) => {
     client.open('untitled:a', 'pub');
@@ -141,7 +159,7 @@ test('the split refactoring asks for the ways and opens the script', async () =>
   const [{ command }] = await client.actions(SECOND, 'orders', ['refactor']);
   client.answers['window/showMessageRequest'] = { title: '8' };
   await client.connection.sendRequest('workspace/executeCommand', command);
-  expect(takeScript(client).match(/^CREATE PUBLICATION/gm)).toHaveLength(8);
+  expect(takeScript(client)).toContain('over 8 subscriptions');
 });
 
 test('replint/split plans on the document that it is given, or refuses with a reason', async () => {

@@ -102,6 +102,15 @@ test('a file that was never saved belongs to its folder until it closes', async 
   expect(await client.diagnostics(THIRD)).toEqual([]);
 });
 
+test('a file that was deleted before the server started stays out once the client says so, until it is edited', async () => {
+  const client = await Client.start(BLOCKED);
+  client.open(THIRD, ADD_KEY);
+  client.report('deleted', THIRD);
+  expect(await client.rules(SECOND)).toEqual(MISSING);
+  client.replace(THIRD, ';', ' ;');
+  expect(await client.rules(SECOND)).toEqual([]);
+});
+
 test('a file outside the workspace brings its history along, is watched, and takes it away again', async () => {
   const client = await Client.start(BLOCKED, () => ({ rootUri: null }));
   expect(await client.rules(SECOND)).toEqual([]);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { readSettings } from '../../server/src/ide/settings';
 import { Client } from './client';
 import { ABS, BLOCKED, FIRST, KEYED, KEYLESS, SECOND } from './sql';
 
@@ -34,6 +35,21 @@ test('a bad setting is named once, and costs only itself', async () => {
   expect(client.paramsOf('window/showMessage')).toEqual([
     { type: 2, message: expect.stringMatching(/replint\.rules.*identity-mising.*identity-missing/) },
   ]);
+});
+
+test('a typo in one entry of a setting leaves the other entries in force', () => {
+  const rules = { 'identity-mising': 'off', 'split-cost': 'off', 'split-gap': 'of' };
+  const { settings, faults } = readSettings({ rules, assumePublished: [7, 'public.*'], pgVersion: 9 });
+  expect(settings).toEqual({ rules: { 'split-cost': 'off' }, assumePublished: ['public.*'] });
+  expect(faults).toEqual(
+    ['identity-mising', 'split-gap', 'assumePublished', 'pgVersion'].map((name) => expect.stringContaining(name)),
+  );
+});
+
+test.each([{ rules: ['off'] }, { rules: 'off' }, { assumePublished: { a: 1 } }])('%j is ignored', (given) => {
+  const { settings, faults } = readSettings(given);
+  expect(Object.values(settings).flatMap(Object.values)).toEqual([]);
+  expect(faults).toHaveLength(1);
 });
 
 test('a bad replint.json is an error on that file until it is mended', async () => {

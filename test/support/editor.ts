@@ -4,9 +4,6 @@ import { basename, dirname, join } from 'node:path';
 import { type Browser, chromium, type FrameLocator, type Locator, type Page } from 'playwright-core';
 import { chromiumPath, EditorServer } from './editor-server';
 
-/** Milliseconds to wait for a step that is tried again. */
-export const BRIEFLY = 7000;
-
 export interface EditorOptions {
   /** A folder to copy as the workspace. */
   copyOf?: string;
@@ -53,6 +50,8 @@ export class Editor {
         .locator(options.open ? '.editor-instance .view-line' : '.explorer-folders-view')
         .first()
         .waitFor();
+      // A palette that opens before the manifest is read stays without its commands. The icon comes from there too.
+      await page.locator('.activitybar').getByRole('tab', { name: 'Replint' }).waitFor();
     } catch (error) {
       await editor.stop();
       throw error;
@@ -74,37 +73,21 @@ export class Editor {
 
   /** Runs a command by its title in the palette. */
   async command(title: string): Promise<void> {
-    await this.untilItStays(async () => {
-      await this.#quickOpen(`>${title}`, BRIEFLY);
-      await this.pick(title, BRIEFLY);
-    });
-  }
-
-  /**
-   * Repeats steps in a quick pick. A webview reports its focus late, which closes one, and a palette that opens before
-   * the extensions are known stays without their commands.
-   */
-  async untilItStays(steps: () => Promise<void>): Promise<void> {
-    for (let triesLeft = 8; ; triesLeft--) {
-      try {
-        return await steps();
-      } catch (error) {
-        if (triesLeft === 0) throw error;
-        await this.page.keyboard.press('Escape');
-      }
-    }
+    await this.#quickOpen(`>${title}`);
+    await this.pick(title);
   }
 
   /** Chooses a row of the quick pick that is showing. */
-  async pick(label: string | RegExp, timeout?: number): Promise<void> {
-    await this.#row(label).click({ timeout });
+  async pick(label: string | RegExp): Promise<void> {
+    await this.page.locator('.quick-input-list .monaco-list-row:visible', { hasText: label }).first().click();
   }
 
   /** Answers the input box with this prompt. */
   async answer(prompt: string | RegExp, text: string): Promise<void> {
     await this.page.locator('.quick-input-message', { hasText: prompt }).waitFor();
-    await this.page.locator('.quick-input-box input').fill(text);
-    await this.page.keyboard.press('Enter');
+    const input = this.page.locator('.quick-input-box input');
+    await input.fill(text);
+    await input.press('Enter');
   }
 
   async openFile(path: string): Promise<void> {
@@ -178,12 +161,19 @@ export class Editor {
     await this.page.screenshot({ path: join('test-output', `${name}.png`) });
   }
 
-  #row(label: string | RegExp): Locator {
-    return this.page.locator('.quick-input-list .monaco-list-row:visible', { hasText: label }).first();
-  }
-
-  async #quickOpen(text: string, timeout?: number): Promise<void> {
+  async #quickOpen(text: string): Promise<void> {
+    await this.page.waitForFunction(isFocusSettled);
     await this.page.keyboard.press('F1');
-    await this.page.locator('.quick-input-box input').fill(text, { timeout });
+    await this.page.locator('.quick-input-box input').fill(text);
   }
+}
+
+/**
+ * Runs in the page. A webview's page lies two frames deep, and VS Code hands the focus down to it by a message. Until
+ * that has arrived, a key press is lost, and a quick pick that opened would lose the focus and close.
+ */
+function isFocusSettled(): boolean {
+  const outer = document.activeElement;
+  if (!(outer instanceof HTMLIFrameElement)) return true;
+  return outer.contentDocument?.activeElement?.id === 'active-frame';
 }

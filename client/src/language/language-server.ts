@@ -1,5 +1,8 @@
-import { commands, EventEmitter, type LogOutputChannel, workspace } from 'vscode';
+import { existsSync } from 'node:fs';
+import { commands, EventEmitter, type LogOutputChannel, type TextDocument, workspace } from 'vscode';
 import {
+  DidChangeWatchedFilesNotification,
+  FileChangeType,
   type ExecuteCommandSignature,
   LanguageClient,
   type Location,
@@ -11,9 +14,13 @@ import { AUDIT_SCHEME, COMMANDS, type SplitSubject, TreeChangedNotification } fr
 import { openSql, showLocations } from '../open';
 
 /** Other schemes, such as git's, show old versions of files, which have no place in the history. */
-export const SQL_DOCUMENTS = ['sql', 'postgres', 'pgsql'].flatMap((language) =>
-  ['file', 'untitled', AUDIT_SCHEME].map((scheme) => ({ language, scheme })),
-);
+export const REVIEWED_DOCUMENTS = [
+  ...['sql', 'postgres', 'pgsql'].flatMap((language) =>
+    ['file', 'untitled', AUDIT_SCHEME].map((scheme) => ({ language, scheme })),
+  ),
+  // Another extension may give SQL files a language of its own.
+  { scheme: 'file', pattern: '**/{*.sql,*.pgsql,*.psql,replint.json}' },
+];
 
 /** The server's process, which starts when something first needs it. */
 export class LanguageServer {
@@ -27,10 +34,16 @@ export class LanguageServer {
       'Replint',
       { module, transport: TransportKind.stdio },
       {
-        documentSelector: SQL_DOCUMENTS,
+        documentSelector: REVIEWED_DOCUMENTS,
         outputChannel,
         initializationOptions: () => workspace.getConfiguration().get('replint'),
-        middleware: { executeCommand },
+        middleware: {
+          executeCommand,
+          didOpen: async (document, next) => {
+            await next(document);
+            await this.#reportIfDeleted(document);
+          },
+        },
       },
     );
     this.#client.onNotification(TreeChangedNotification, () => this.#treeChanged.fire());
@@ -52,6 +65,14 @@ export class LanguageServer {
   async dispose(): Promise<void> {
     this.#treeChanged.dispose();
     await this.#client.dispose();
+  }
+
+  /** A server that starts later than a deletion would take the tab that is left for a new file. */
+  async #reportIfDeleted({ uri, isDirty }: TextDocument): Promise<void> {
+    if (uri.scheme !== 'file' || isDirty || existsSync(uri.fsPath)) return;
+    await this.#client.sendNotification(DidChangeWatchedFilesNotification.type, {
+      changes: [{ uri: uri.toString(), type: FileChangeType.Deleted }],
+    });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Span } from '../base/source';
 import type { Review } from '../review/workspace';
-import { endOfQuote, isWord, type Token } from '../sql/lexer';
+import { endOfQuote, isSymbol, isWord, type Token } from '../sql/lexer';
 import { directiveSuggestions } from './completions/directives';
 import { SNIPPETS } from './completions/snippets';
 import { type Suggestion, suggestionsFor } from './completions/suggestions';
@@ -32,10 +32,27 @@ export function complete(review: Review, path: string, offset: number): Completi
     ...rest,
     label,
     span,
-    text,
+    // A keyword that is typed in full then needs no edit, so Enter after it makes a new line.
+    text: rest.kind === 'keyword' && /^[a-z]+$/.test(typed) ? text.toLowerCase() : text,
     // An editor matches what is typed, an opening quote included.
     filterText: current?.kind === 'quoted' && !filterText.startsWith('"') ? `"${filterText}` : filterText,
   }));
+}
+
+/**
+ * The characters after which the list opens unasked. Nobody ends a line with one of them where Replint has something
+ * to offer, so Enter is never taken for a choice. A space, a comma or a parenthesis would be.
+ */
+export const TRIGGERS = ['.', "'", '-'];
+
+/** Whether a trigger character has just begun a name or a value: it is no closing quote and no minus sign. */
+export function isTriggered(review: Review, path: string, offset: number): boolean {
+  const cursor = cursorAt(review, path, offset);
+  if (!cursor) return false;
+  const { comment, tokens, file } = cursor;
+  if (comment) return /\w-$/.test(file.text.slice(comment.start, offset));
+  const token = tokens.findLast(({ start }) => start < offset);
+  return isSymbol(token, '.') || (token?.kind === 'string' && token.start === offset - 1);
 }
 
 function isBeingTyped({ kind, start, end }: Token, { file, offset }: Cursor): boolean {

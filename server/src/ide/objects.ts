@@ -3,7 +3,7 @@ import { type Catalog, findColumn } from '../catalog/model/catalog';
 import type { CatalogObject, Publication, Reference, Site, Table } from '../catalog/model/objects';
 import type { Topology } from '../replication/topology';
 import { topologiesAround } from '../review/sibling-topologies';
-import { isName, isSymbol } from '../sql/lexer';
+import { isName, isSymbol, isWord } from '../sql/lexer';
 import { type Cursor, spanOf, tokenIndexAt } from './cursor';
 import { type Expectation, expectationAfter, type WrittenName } from './syntax';
 
@@ -53,9 +53,28 @@ function guessMention(cursor: Cursor): Mention | undefined {
   const token = tokens[at];
   if (!catalog || !token || !isName(token) || cursor.comment) return undefined;
   const expected = expectationAfter(tokens.slice(0, at));
-  const found = expected && resolve(token.value, expected, cursor, catalog);
+  const found = namedByKeyword(cursor, at) ?? (expected && resolve(token.value, expected, cursor, catalog));
   const first = isSymbol(tokens[at - 1], '.') ? tokens[at - 2] : token;
   return found && { node: catalog.node, ...found, span: spanOf(cursor, first ?? token, token) };
+}
+
+/** The replay notes no name in a foreign key or a query, so those are known by the keyword before them. */
+function namedByKeyword(cursor: Cursor, at: number): CatalogObject | undefined {
+  const { tokens } = cursor;
+  const table = tableAfter(cursor, at, ['references', 'into', 'update', 'truncate', 'from', 'join']);
+  if (table) return { kind: 'table', object: table };
+  const opening = tokens.findLastIndex((token, index) => index < at && !isName(token) && !isSymbol(token, ','));
+  const owner = isSymbol(tokens[opening], '(') ? tableAfter(cursor, opening - 1, ['references', 'into']) : undefined;
+  const column = owner && findColumn(owner, tokens[at]?.value ?? '');
+  return column && { kind: 'column', object: column, table: owner };
+}
+
+/** The table whose name ends at the token `at`, if one of the keywords stands before that name. */
+function tableAfter(cursor: Cursor, at: number, keywords: readonly string[]): Table | undefined {
+  const { tokens } = cursor;
+  const [name, isQualified] = [tokens[at], isSymbol(tokens[at - 1], '.')];
+  if (!name || !isName(name) || !isWord(tokens[at - (isQualified ? 3 : 1)], ...keywords)) return undefined;
+  return findTable({ schema: isQualified ? tokens[at - 2]?.value : undefined, name: name.value }, cursor);
 }
 
 function resolve(

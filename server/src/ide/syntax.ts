@@ -7,13 +7,19 @@ export interface WrittenName {
   readonly name: string;
 }
 
+/** An ADD to, or a DROP from, the members of the publication or subscription `owner`. */
+export interface MemberChange {
+  readonly verb: 'add' | 'drop';
+  readonly owner: string;
+}
+
 export type CompletionPlace =
-  | { kind: 'keyword' | 'new-name' | 'schema' | 'connection' }
+  | { kind: 'keyword' | 'new-name' | 'connection' }
+  | { kind: 'schema'; change: MemberChange | undefined }
   /** `given` are those that the list already names. */
-  | { kind: 'publication'; of: 'node' | 'publisher'; given: readonly string[] }
+  | { kind: 'publication'; of: 'node' | 'publisher'; given: readonly string[]; change: MemberChange | undefined }
   | { kind: 'subscription' }
-  /** `addedTo` is the publication of an ADD. */
-  | { kind: 'table'; schema: string | undefined; given: readonly WrittenName[]; addedTo: string | undefined }
+  | { kind: 'table'; schema: string | undefined; given: readonly WrittenName[]; change: MemberChange | undefined }
   | { kind: 'column-list'; table: WrittenName; given: readonly string[] }
   | { kind: 'filter' | 'identity' | 'identity-index'; table: WrittenName }
   | { kind: 'option'; list: OptionList; given: readonly string[] }
@@ -152,18 +158,24 @@ function completionPlace(
   subject: WrittenName | undefined,
   schema: string | undefined,
 ): CompletionPlace {
+  const [verb, ...list] = pieces.slice(3);
+  const change: MemberChange | undefined =
+    subject && (verb?.symbol === 'add' || verb?.symbol === 'drop')
+      ? { verb: verb.symbol, owner: subject.name }
+      : undefined;
   switch (next) {
+    case 'schema':
+      return { kind: next, change };
     case 'publication':
     case 'published': {
       const given = pieces
         .slice(pieces.findIndex(({ symbol }) => symbol === 'publication') + 1)
         .map(({ name }) => name);
-      return { kind: 'publication', of: next === 'published' ? 'publisher' : 'node', given };
+      return { kind: 'publication', of: next === 'published' ? 'publisher' : 'node', given, change };
     }
     case 'table': {
-      const [verb, ...list] = pieces.slice(3);
       const given = list.filter((_, at) => ['table', 'only', ','].includes(list[at - 1]?.symbol ?? ''));
-      return { kind: next, schema, given, addedTo: verb?.symbol === 'add' ? subject?.name : undefined };
+      return { kind: next, schema, given, change };
     }
     case 'identity':
     case 'identity-index':

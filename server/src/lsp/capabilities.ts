@@ -1,11 +1,12 @@
 import { type ServerCapabilities, TextDocumentSyncKind } from 'vscode-languageserver/node';
+import { TRIGGERS } from '../ide/completion';
 import { COMMANDS } from '../ide/protocol';
 import { ACTION_KINDS } from './actions';
 
 export const CAPABILITIES: ServerCapabilities = {
   textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
   hoverProvider: true,
-  completionProvider: { triggerCharacters: [' ', '(', ',', '=', "'", '.', '-'] },
+  completionProvider: { triggerCharacters: TRIGGERS },
   definitionProvider: true,
   referencesProvider: true,
   documentSymbolProvider: { label: 'Replint' },

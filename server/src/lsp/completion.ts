@@ -1,5 +1,11 @@
-import { type CompletionItem, CompletionItemKind, InsertTextFormat, MarkupKind } from 'vscode-languageserver/node';
-import { complete } from '../ide/completion';
+import {
+  type CompletionItem,
+  CompletionItemKind,
+  CompletionTriggerKind,
+  InsertTextFormat,
+  MarkupKind,
+} from 'vscode-languageserver/node';
+import { complete, isTriggered } from '../ide/completion';
 import type { Completion } from '../ide/results';
 import { rangeOf } from './addresses';
 import { offsetOf, type RequestContext } from './context';
@@ -23,8 +29,9 @@ const KINDS: Record<Completion['kind'], CompletionItemKind> = {
 export function serveCompletion(context: RequestContext): void {
   const takesSnippets = context.client.textDocument?.completion?.completionItem?.snippetSupport ?? false;
 
-  context.connection.onCompletion(({ textDocument, position }) => {
+  context.connection.onCompletion(({ textDocument, position, context: cause }) => {
     const { review, path, offset } = offsetOf(context, textDocument.uri, position);
+    if (cause?.triggerKind === CompletionTriggerKind.TriggerCharacter && !isTriggered(review, path, offset)) return [];
     return complete(review, path, offset).map(
       ({ label, kind, span, text, filterText, detail, documentation }, rank): CompletionItem => ({
         label,

@@ -64,6 +64,12 @@ export class Sources {
 
   /** Takes a file or a folder that was created, changed or deleted, and says whether that matters. */
   changedOnDisk(path: string): boolean {
+    if (this.#buffers.has(path) && !this.#listed.has(path) && !existsSync(path)) {
+      // The file was gone before it was opened, which looks like a new file until the client says otherwise.
+      this.#vanished.add(path);
+      this.#stale.add(path);
+      return true;
+    }
     if (this.#listed.has(path)) {
       this.#stale.add(path);
       // replint.json may name further files.

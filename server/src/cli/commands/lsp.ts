@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 
 export function addLspCommand(program: Command): void {
@@ -10,6 +11,6 @@ export function addLspCommand(program: Command): void {
     .addOption(new Option('--clientProcessId <pid>').hideHelp())
     .action(() => {
       // The server is a program of its own beside this one, and starts when it is loaded.
-      createRequire(__filename)('./server.js');
+      createRequire(join(__dirname, 'cli.js'))('./server.js');
     });
 }

@@ -6,13 +6,14 @@ import { quoteName } from '../../postgres/quote';
 import { typeSql } from '../../replication/column-types';
 import { isInIdentity, isKeyIndex } from '../../replication/keys';
 import { hashFunctionOf } from '../../split/buckets';
-import { type Cursor, stepsIn } from '../cursor';
+import type { Cursor } from '../cursor';
 import { render } from '../hovers/markdown';
 import { optionCard } from '../hovers/options';
 import { catalogsInReach, findTable, likelyPublishers } from '../objects';
 import { findOption, OPTION_LISTS, type OptionList, REQUIRED } from '../option-lists';
 import type { Completion } from '../results';
 import type { CompletionPlace } from '../syntax';
+import { fittingPublications, fittingSchemas, fittingTables } from './members';
 
 /** A completion that has no place in the text yet. Its label is its text unless it says otherwise. */
 export type Suggestion = Pick<Completion, 'label' | 'kind'> & Partial<Omit<Completion, 'span'>>;
@@ -29,9 +30,16 @@ export function suggestionsFor(place: CompletionPlace, cursor: Cursor, isInStrin
     case 'table':
       return tables(place, cursor);
     case 'schema':
-      return catalog.schemas.values().map(({ name }) => ({ label: quoteName(name), kind: 'schema' }));
-    case 'publication':
-      return publications(place.of === 'node' ? [catalog] : likelyPublishers(cursor), place.given);
+      return catalog.schemas
+        .values()
+        .map(({ name }) => name)
+        .filter(fittingSchemas(place.change, cursor))
+        .map((name) => ({ label: quoteName(name), kind: 'schema' }));
+    case 'publication': {
+      const fits = fittingPublications(place.change, cursor);
+      const catalogs = place.of === 'node' ? [catalog] : likelyPublishers(cursor);
+      return publications(catalogs, (name) => fits(name) && !place.given.includes(name));
+    }
     case 'subscription':
       return catalog.subscriptions.values().map(({ name }) => ({ label: quoteName(name), kind: 'subscription' }));
     case 'column-list': {
@@ -50,27 +58,21 @@ export function suggestionsFor(place: CompletionPlace, cursor: Cursor, isInStrin
   }
 }
 
-function tables({ schema, given, addedTo }: CompletionPlace & { kind: 'table' }, cursor: Cursor): Suggestion[] {
-  const publicationTables =
-    addedTo === undefined ? [] : (cursor.catalog?.publications.get(addedTo)?.publicationTables.values() ?? []);
-  // After a space the cursor is past the end of a half-typed statement.
-  const here =
-    cursor.execution ??
-    stepsIn(cursor.topology, cursor.file).findLast(({ outermost }) => outermost.span.start < cursor.offset);
-  const earlier = publicationTables.filter(({ site }) => here && site.execution.order < here.order);
-  const taken = new Set([...earlier.map(({ table }) => table), ...given.map((name) => findTable(name, cursor))]);
+function tables({ schema, given, change }: CompletionPlace & { kind: 'table' }, cursor: Cursor): Suggestion[] {
+  const taken = new Set(given.map((name) => findTable(name, cursor)));
   const names = catalogsInReach(cursor)
     .flatMap((catalog) => catalog.tables())
     .filter((table) => isPublishable(table) && !taken.has(table) && table.schema.name === (schema ?? table.schema.name))
+    .filter(fittingTables(change, cursor))
     .map((table) => (schema === undefined ? displayName(table) : quoteName(table.name)));
   return [...new Set(names)].map((label) => ({ label, kind: 'table' }));
 }
 
-function publications(catalogs: readonly Catalog[], given: readonly string[]): Suggestion[] {
+function publications(catalogs: readonly Catalog[], isOffered: (name: string) => boolean): Suggestion[] {
   return catalogs.flatMap((catalog) =>
     catalog.publications
       .values()
-      .filter(({ name }) => !given.includes(name))
+      .filter(({ name }) => isOffered(name))
       .map(({ name }): Suggestion => ({ label: quoteName(name), kind: 'publication', detail: `on ${catalog.node}` })),
   );
 }
@@ -122,7 +124,7 @@ function values(list: OptionList, option: string, cursor: Cursor, isInString: bo
   const needsQuotes = !isInString && (list === 'pgoutput' || spec.type === 'actions');
   const offer = (label: string): Suggestion => ({ label, kind: 'value', text: needsQuotes ? `'${label}'` : label });
   if (option === 'publication_names') {
-    return publications(catalog ? [catalog] : [], []).map(({ label }) => ({
+    return publications(catalog ? [catalog] : [], () => true).map(({ label }) => ({
       ...offer(label.replaceAll("'", "''")),
       kind: 'publication',
     }));

@@ -17,7 +17,7 @@ interface ClauseHover {
 const PUBLICATION = /^\w+ publication/;
 const SUBSCRIPTION = /^\w+ subscription/;
 const NEEDS_REFRESH =
-  'A subscriber drops the changes of a new table, without a word, until it runs REFRESH PUBLICATION.';
+  'Create a new table on the subscriber first, or its first change stalls the whole subscription. Once the subscriber has the table, it drops those changes without a word until it runs REFRESH PUBLICATION.';
 const NEEDS_IDENTITY =
   'A table that has no replica identity refuses UPDATE and DELETE from the moment they are published.';
 

@@ -15,7 +15,7 @@ export function columnCard(column: Column, table: Table, place: 'filter' | 'colu
     column.notNull === false && 'It can be NULL, and a row for which the filter is NULL is not sent.',
   ];
   const inList = [
-    'A column list sends only these columns, in the initial copy too, and none that is added later. The subscriber fills the others with its defaults.',
+    'A column list sends only these columns, and none that is added later. The subscriber fills the others with its defaults. The initial copy heeds the list on a subscriber of 15 or later.',
     'While UPDATE or DELETE is published it must hold the whole replica identity, and REPLICA IDENTITY FULL allows no list at all.',
   ];
   const isFilter = place === 'filter';

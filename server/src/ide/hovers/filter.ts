@@ -15,7 +15,7 @@ export function whereCard(cursor: Cursor, table: Table | undefined): Card {
   return withSplits(cursor, [
     '**Row filter**',
     needsVersion(15, cursor.version),
-    'pgoutput tests each change in the walsender, after its commit. So the writer never sees an error in the filter: the stream stops instead.',
+    'pgoutput tests each change in the walsender, as it sends it: after the commit, or before it in a transaction that is streamed or prepared. The writer never sees an error in the filter: the stream stops instead.',
     bullets([
       'INSERT is tested on the new row, and DELETE on the old one.',
       'UPDATE is tested on both. If only the new row passes it is sent as an INSERT, and if only the old one, as a DELETE.',

@@ -43,8 +43,11 @@ export function bullets(items: readonly (string | false | undefined)[]): string 
   return items.flatMap((item) => (item ? `- ${item}` : [])).join('\n');
 }
 
-export function needsVersion(since: number, version: number): string | false {
-  return version < since && `**Needs PostgreSQL ${since}**, and this node runs ${version}.`;
+/** `part` names what needs that version, where the rest of the card's subject is older. */
+export function needsVersion(since: number, version: number, part?: string): string | false {
+  return (
+    version < since && `**Needs PostgreSQL ${since}**${part ? ` for ${part}` : ''}, and this node runs ${version}.`
+  );
 }
 
 export function render({ blocks, manual, guides = [] }: Card, version: number, docsUri?: string): string {

@@ -36,7 +36,7 @@ export const PUBLICATION_TEXTS: OptionTexts = {
       'With `stored`, stored generated columns are sent like any other. A column list outranks this; virtual ones are never sent.',
     trap:
       'The subscriber must then have them as ordinary columns. With `none`, a generated column in the replica identity ' +
-      '(under FULL, any) makes UPDATE and DELETE fail on the publisher.',
+      '(under FULL, any) that no column list names makes UPDATE and DELETE fail on the publisher.',
   }),
 };
 
@@ -83,8 +83,8 @@ export const SUBSCRIPTION_TEXTS: OptionTexts = {
   streaming: (version) => ({
     effect:
       'With `off`, a transaction that outgrows `logical_decoding_work_mem` spills to disk on the publisher and is sent after it commits. ' +
-      'With `on` it is sent in pieces while it runs, and waits in files on the subscriber.' +
-      (version >= 16 ? ' With `parallel` (from 16) an extra worker applies it as it arrives.' : ''),
+      'With `on` it is sent in pieces while it runs, and waits in files on the subscriber. ' +
+      'With `parallel`, from 16 on both sides, an extra worker applies it as it arrives.',
     trap:
       (version >= 16 ? '`parallel`' : 'Streaming') +
       ' only helps transactions large enough to be streamed. Small ones are still applied by one worker, one after another.',
@@ -98,7 +98,7 @@ export const SUBSCRIPTION_TEXTS: OptionTexts = {
   disable_on_error: () => ({
     effect:
       'An error disables the subscription. Otherwise the worker starts again every few seconds and meets the same change.',
-    trap: "A walsender's error counts too. Nothing enables the subscription again, and its slot keeps WAL in the meantime.",
+    trap: "A walsender's error counts too, but a failure to connect does not. Nothing enables the subscription again, and its slot keeps WAL in the meantime.",
   }),
   origin: () => ({
     effect:
@@ -117,11 +117,11 @@ export const SUBSCRIPTION_TEXTS: OptionTexts = {
   failover: () => ({
     effect:
       "Marks the slot to be copied to the publisher's standbys, so that the subscription can go on after a promotion.",
-    trap: 'Nothing is copied unless the standby has `sync_replication_slots` on. Without `synchronized_standby_slots` on the primary, the subscriber can get ahead of the standby.',
+    trap: 'A standby copies the slot only while `sync_replication_slots` is on there, or each time that it runs `pg_sync_replication_slots()`. Without `synchronized_standby_slots` on the primary, the subscriber can get ahead of the standby.',
   }),
   refresh: () => ({
     effect: "Fetches the publications' tables at once, as REFRESH PUBLICATION does.",
-    trap: 'With `true` the subscription must be enabled, and the command cannot run in a transaction. With `false`, changes to new tables are dropped until a refresh.',
+    trap: 'With `true` the subscription must be enabled, and the command cannot run in a transaction. With `false`, changes to new tables are dropped until a refresh, and one to a table that the subscriber lacks stalls the subscription.',
   }),
   lsn: () => ({
     effect:
@@ -152,10 +152,10 @@ export const PGOUTPUT_TEXTS: OptionTexts = {
     effect: 'Also sends what `pg_logical_emit_message` wrote to the WAL.',
     trap: 'Publications do not select them: every message of the database is sent. A non-transactional one is sent even if its transaction rolls back.',
   }),
-  streaming: (version) => ({
+  streaming: () => ({
     effect:
-      'A transaction that outgrows `logical_decoding_work_mem` is sent in pieces before it commits, in place of spilling to disk. It needs `proto_version` 2.' +
-      (version >= 16 ? ' `parallel` (from 16) needs 4, and adds the position and time of an abort.' : ''),
+      'A transaction that outgrows `logical_decoding_work_mem` is sent in pieces before it commits, in place of spilling to disk. It needs `proto_version` 2. ' +
+      '`parallel` (from 16) needs 4, and adds the position and time of an abort.',
     trap: 'The reader must hold the pieces back, or undo them on an abort. It only helps transactions large enough to be streamed, and decoding stays in one process.',
     guide: THROUGHPUT,
   }),

@@ -16,10 +16,9 @@ export function optionCard(
   const spec = list === 'options' ? findOption('create', name) : here;
   const text = spec && textsOf(list)[name]?.(version);
   if (!text) return undefined;
-  const valueSince = Object.entries(spec.values ?? {}).find(([known]) => known === value?.toLowerCase())?.[1];
   const blocks = [
     `**${code(name)}** · ${describeDefault(spec, version)} · since PostgreSQL ${spec.since}`,
-    here ? needsVersion(Math.max(here.since, valueSince ?? 0), version) : '**ALTER … SET does not take this option.**',
+    here ? describeVersion(spec, here, value, version) : '**ALTER … SET does not take this option.**',
     text.effect,
     spec.type === 'actions' && value !== undefined && describeActions(value),
     `**Watch out:** ${text.trap}`,
@@ -33,6 +32,20 @@ export function optionCard(
 function textsOf(list: OptionList): OptionTexts {
   if (list === 'pgoutput') return PGOUTPUT_TEXTS;
   return list === 'publication' ? PUBLICATION_TEXTS : SUBSCRIPTION_TEXTS;
+}
+
+/** The option itself, a change of it by ALTER, and its value may each have a first version of their own. */
+function describeVersion(
+  created: OptionSpec,
+  here: OptionSpec,
+  value: string | undefined,
+  version: number,
+): string | false {
+  const newerValue = Object.entries(created.values ?? {}).find(
+    ([known, since]) => known === value?.toLowerCase() && since > here.since,
+  );
+  if (newerValue) return needsVersion(newerValue[1], version, `the value ${code(newerValue[0])}`);
+  return needsVersion(here.since, version, here.since > created.since ? 'ALTER … SET' : undefined);
 }
 
 function describeDefault(spec: OptionSpec, version: number): string {

@@ -86,8 +86,11 @@ function describeTables({ flows }: Link, topology: Topology): (string | false)[]
   const isLate = (flow: TableFlow): boolean => findLateArrival(topology, flow) !== undefined;
   const names = (some: readonly TableFlow[]): string => listOf(some.map(({ table }) => code(displayName(table))));
   const [pending, received] = [flows.filter(isLate), flows.filter((flow) => !isLate(flow))];
+  const [ignored, unseen] = [pending.filter(({ target }) => target), pending.filter(({ target }) => !target)];
   return [
     received.length > 0 && `Receives ${names(received)}.`,
-    pending.length > 0 && `Ignores ${names(pending)} until a REFRESH PUBLICATION.`,
+    ignored.length > 0 && `Ignores ${names(ignored)} until a REFRESH PUBLICATION.`,
+    unseen.length > 0 &&
+      `Needs a REFRESH PUBLICATION for ${names(unseen)}, which its files do not create. A change to a table that it lacks stalls it.`,
   ];
 }

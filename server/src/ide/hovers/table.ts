@@ -73,7 +73,8 @@ function describeSending(
   const isByPartition = table.isPartitioned && !publication.viaRoot.value;
   return [
     describeReaders(flows),
-    changesTable(first, flows, block !== undefined),
+    describeChanges(first, flows, block !== undefined),
+    'What travels:',
     bullets([
       `Columns: ${describeColumns(first)}.`,
       filter === undefined
@@ -96,32 +97,35 @@ function describeOldRowUse(block: WriteBlock | undefined, readers: readonly Rece
     : "The files do not show the reader's table, or how it finds the row for an UPDATE or DELETE.";
 }
 
-/** Holds no text of the user's, in which a `|` would end a cell. */
-function changesTable(publishedTable: PublishedTable, flows: readonly TableFlow[], isBlocked: boolean): string {
-  const { publication, filter, table } = publishedTable;
+/** A list, because VS Code draws a table in a hover with no space between its columns. */
+function describeChanges(publishedTable: PublishedTable, flows: readonly TableFlow[], isBlocked: boolean): string {
+  const { publication, filter, table, sentAs } = publishedTable;
   const actions = publishedActions(publication);
   const isFull = effectiveIdentity(table).kind === 'full';
-  const row = (action: Action, when: string, carries: string): string => {
+  const line = (action: Action, carries: string, ifFiltered: string): string => {
     const fails = isBlocked && (action === 'update' || action === 'delete');
-    const cells = !actions.includes(action) ? 'no |' : fails ? '**fails** |' : `${filter ? when : 'yes'} | ${carries}`;
-    return `| ${action.toUpperCase()} | ${cells} |`;
+    const sent = fails ? '**fails** on the publisher' : `sends ${carries}${filter ? `, ${ifFiltered}` : ''}`;
+    return `${action.toUpperCase()} ${actions.includes(action) ? sent : 'is not sent'}.`;
   };
   const skipsCopy =
     flows.length > 0 && flows.every(({ link }) => link.subscription.options.copy_data?.value === 'false');
   const copiesAll = !filter || flows.some(({ link }) => link.subscriber.version < 15);
-  return [
-    '| Change | Sent | With |',
-    '| :-- | :-- | :-- |',
-    row('insert', 'if the new row passes', 'the new row'),
-    row(
+  return bullets([
+    line('insert', 'the new row', 'if it passes the filter'),
+    line(
       'update',
-      'if both rows pass; as INSERT or DELETE if one does',
-      `the new row, and the old one${isFull ? '' : ' if its key changed'}`,
+      isFull ? 'the new and the old row' : 'the new row, and the old key if that changed',
+      'when both rows pass. If only one does, it becomes an INSERT or a DELETE',
     ),
-    row('delete', 'if the old row passes', 'the old row'),
-    row('truncate', 'yes, whatever the filter', "the table's name"),
-    `| Initial copy | ${skipsCopy ? 'no (`copy_data = false`) |' : `yes | ${copiesAll ? 'every row' : 'the rows that pass'}`} |`,
-  ].join('\n');
+    line('delete', 'the old row', 'if it passes'),
+    line('truncate', "the table's name", 'whatever the filter'),
+    actions.includes('truncate') &&
+      (sentAs !== table || (table.isPartitioned && publication.viaRoot.value)) &&
+      'A TRUNCATE of a single partition is not sent.',
+    skipsCopy
+      ? 'There is no initial copy (`copy_data = false`).'
+      : `The initial copy takes ${copiesAll ? 'every row' : 'the rows that pass'}.`,
+  ]);
 }
 
 function describeColumns(publishedTable: PublishedTable): string {
