@@ -51,6 +51,32 @@ export class Journal {
     entries.length = mark;
   }
 
+  /**
+   * Shows the catalog without the changes between two marks, until `show` is called with the same marks. Ranges are
+   * shown in the reverse of the order in which they were hidden. A list that was pushed to keeps its items.
+   */
+  hide(from: number, to: number): void {
+    for (let at = to - 3; at >= from; at -= 3) this.#exchange(at);
+  }
+
+  show(from: number, to: number): void {
+    for (let at = from; at < to; at += 3) this.#exchange(at);
+  }
+
+  /** Exchanges an entry's value with that of its target. */
+  #exchange(at: number): void {
+    const [target, key, other] = this.#entries.slice(at, at + 3);
+    if (target instanceof Map) {
+      this.#entries[at + 2] = target.get(key);
+      if (other === undefined) target.delete(key);
+      else target.set(key, other);
+    } else if (!Array.isArray(target)) {
+      const fields = target as Record<PropertyKey, unknown>;
+      this.#entries[at + 2] = fields[key as PropertyKey];
+      fields[key as PropertyKey] = other;
+    }
+  }
+
   #enter<Key, Value>(slots: Map<Key, Value>, key: Key, value: Value): void {
     this.#entries.push(slots, key, slots.get(key));
     slots.set(key, value);

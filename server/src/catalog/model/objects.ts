@@ -31,6 +31,8 @@ export interface Execution {
   readonly history: History;
   /** Grows as the replay goes on. Between histories it says what to blame, but not what runs first. */
   readonly order: number;
+  /** Where the journal of the node's catalog stood when it began. */
+  readonly mark: number;
   /** An id that the executions of one transaction share. */
   readonly transaction: number;
   /** Why a transaction block is open: BEGIN, the migration tool, or a DO block or function. */

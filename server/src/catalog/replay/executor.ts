@@ -74,6 +74,7 @@ export class Executor {
       node: catalog.node,
       history,
       order: this.surroundings.nextId(),
+      mark: catalog.journal.mark,
       transaction: transaction.id,
       within,
     };
