@@ -5,9 +5,13 @@ export function doBlock(statements: readonly string[]): string {
 
 /** A DO statement whose `body` runs from DECLARE or BEGIN to END. */
 export function doStatement(body: string): string {
+  return `DO ${dollarQuoted(body)};`;
+}
+
+export function dollarQuoted(body: string): string {
   let tag = '$$';
   while (body.includes(tag)) tag = `$_${tag.slice(1)}`;
-  return `DO ${tag} ${body} ${tag};`;
+  return `${tag} ${body} ${tag}`;
 }
 
 export function when(condition: string, ...statements: string[]): string {
