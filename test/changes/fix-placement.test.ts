@@ -19,7 +19,7 @@ test("a statement goes into a migration's up part", () => {
   const up = '-- migrate:up\nCREATE TABLE t (id int);';
   const rest = '\nCREATE PUBLICATION p FOR TABLE t;\n-- migrate:down\nDROP TABLE t;\n';
   const { result } = firstFix({ [path]: up + rest }, 'identity-missing');
-  expect(result[path]).toBe(`${up}\nALTER TABLE public.t ADD PRIMARY KEY (id);${rest}`);
+  expect(result[path]).toBe(`${up}\nALTER TABLE t ADD PRIMARY KEY (id);${rest}`);
 });
 
 test('a statement goes below the loop that makes its table', () => {
@@ -28,7 +28,7 @@ test('a statement goes below the loop that makes its table', () => {
   EXECUTE format('ALTER PUBLICATION supabase_realtime ADD TABLE %I', n);
 END LOOP; END $$;`;
   const { result } = firstFix({ [SCRIPT]: loop }, 'identity-missing');
-  expect(result[SCRIPT]).toBe(`${loop}\nALTER TABLE public.a ADD PRIMARY KEY (id);`);
+  expect(result[SCRIPT]).toBe(`${loop}\nALTER TABLE a ADD PRIMARY KEY (id);`);
 });
 
 test('a refresh is only a migration where the tool wraps the file in a transaction', () => {
@@ -57,6 +57,6 @@ test('nothing joins a subscription that runs only because it is alone in its fil
 test("the subscriber's part of a script that holds both sides is edited, and has no migration", () => {
   const start = `${TABLE}\nCREATE PUBLICATION p FOR TABLE t;\nCREATE TABLE t (id int);`;
   const { result, migration } = firstFix({ [SCRIPT]: `${start}\n${SUBSCRIBE}` }, 'identity-mismatch');
-  expect(result[SCRIPT]).toBe(`${start}\nALTER TABLE public.t ADD PRIMARY KEY (id);\n${SUBSCRIBE}`);
+  expect(result[SCRIPT]).toBe(`${start}\nALTER TABLE t ADD PRIMARY KEY (id);\n${SUBSCRIBE}`);
   expect(migration).toBeUndefined();
 });

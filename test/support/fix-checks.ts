@@ -1,6 +1,6 @@
 import { parseSync } from 'libpg-query';
 import { expect } from 'vitest';
-import type { NodeSql } from '../../server/src/changes/fix';
+import { historySteps, type NodeSql } from '../../server/src/changes/fix';
 import { newMigration } from '../../server/src/changes/new-migration';
 import type { Finding } from '../../server/src/review/finding';
 import { type Review, reviewFiles, type Settings } from '../../server/src/review/workspace';
@@ -32,7 +32,9 @@ function migrated(files: Files, review: Review, finding: Finding, steps: readonl
 const describe = (findings: readonly Finding[]) =>
   findings.map(({ rule, message }) => `${rule}: ${message}`).join('\n');
 const countOf = (findings: readonly Finding[], rule: string) => findings.filter((each) => each.rule === rule).length;
-const problems = (findings: readonly Finding[]) => findings.filter(({ severity }) => severity !== 'info');
+// The deploy rules judge whole files in either order, and a fix's steps have an order of their own.
+const problems = (findings: readonly Finding[]) =>
+  findings.filter(({ rule, severity }) => severity !== 'info' && !rule.startsWith('deploy-'));
 
 /** Checks that every fix of every finding, in each of its forms, parses, loses its finding and gains no problem. */
 export function checkFixes(files: Files, settings: Settings = {}, ofRule?: string): void {
@@ -40,11 +42,15 @@ export function checkFixes(files: Files, settings: Settings = {}, ofRule?: strin
   for (const finding of before.findings) {
     if (ofRule !== undefined && finding.rule !== ofRule) continue;
     for (const fix of finding.fixes()) {
+      const steps = historySteps(fix).map(({ node, sql = '' }) => ({ node, sql }));
       const results = [
         ...(fix.edits.length > 0 ? [edited(files, fix.edits)] : []),
-        ...(fix.migration ? [migrated(files, before, finding, fix.migration)] : []),
+        ...(steps.length > 0 ? [migrated(files, before, finding, steps)] : []),
       ];
-      expect(results.length, `"${fix.title}" has neither edits nor a migration`).toBeGreaterThan(0);
+      expect(
+        fix.edits.length + (fix.migration?.length ?? 0),
+        `"${fix.title}" has neither edits nor steps`,
+      ).toBeGreaterThan(0);
       for (const result of results) {
         const { findings, failures } = reviewFiles(result, settings);
         const context = `"${fix.title}" gives\n${Object.values(result).join('\n')}\n${describe(findings)}\n`;

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { historySteps } from '../../server/src/changes/fix';
 import type { Finding } from '../../server/src/review/finding';
 import { reviewFiles, type Settings } from '../../server/src/review/workspace';
 import type { RuleInfo, Severity } from '../../server/src/rules/rule';
@@ -92,7 +93,7 @@ export function ruleTester(rule: RuleInfo, prelude = '') {
       expect(edited(files, fix!.edits)).toEqual(filesOf(after));
       if (options.safety) expect(fix!.safety).toBe(options.safety);
       if (options.migration)
-        expect(fix!.migration?.map(({ node, sql }) => `${node}: ${sql}`)).toEqual(options.migration);
+        expect(historySteps(fix!).map(({ node, sql }) => `${node}: ${sql}`)).toEqual(options.migration);
     });
   }
 

@@ -6,6 +6,7 @@ import { lossOfColumn } from '../replication/history-queries';
 import { type Receiver, receivers } from '../replication/receivers';
 import type { Topology } from '../replication/topology';
 import type { Change } from './change';
+import { oldValuesOf } from './old-values';
 import { onSubscriber } from './subscriber';
 
 /** Whether a column of this type can be made on the subscriber, as far as its files show. */
@@ -25,17 +26,28 @@ export function acceptColumns(
   const { target, subscriber } = receiver;
   const actions: string[] = [];
   const needs = [target.created];
-  for (const { name, type } of columns) {
+  for (const column of columns) {
+    const { name, type } = column;
     const own = findColumn(target, name);
     if (own ? !own.generated : !target.columnsKnown) continue;
     if (target.partitionOf || own?.generated?.storage === 'virtual') return undefined;
     if (own) actions.push(`ALTER COLUMN ${quoteName(name)} DROP EXPRESSION`);
-    else if (hasType(subscriber, type)) actions.push(`ADD COLUMN ${quoteName(name)} ${typeSql(type)}`);
+    else if (hasType(subscriber, type))
+      actions.push(`ADD COLUMN ${quoteName(name)} ${typeSql(type)}${filling(topology, receiver, column)}`);
     else return undefined;
     needs.push(own?.changed, lossOfColumn(topology, target, name));
   }
   const sql = `ALTER TABLE ${sqlName(target)} ${actions.join(', ')};`;
-  return actions.length === 0 ? [] : [onSubscriber(receiver, sql, site, needs)];
+  const why =
+    'Gives the subscriber each column that is sent. A default fills its rows as it filled those of the publisher.';
+  return actions.length === 0 ? [] : [onSubscriber(receiver, { sql, why }, site, needs)];
+}
+
+/** Where NOT NULL came later than the column, changes with a NULL may still be on their way. */
+function filling(topology: Topology, receiver: Receiver, column: Column): string {
+  const { constant } = oldValuesOf(topology, receiver, column);
+  const wasNeverNull = column.notNull && column.changed === column.created && !receiver.publisher.isSnapshot;
+  return constant === undefined ? '' : `${wasNeverNull ? ' NOT NULL' : ''} DEFAULT ${constant}`;
 }
 
 /**

@@ -1,6 +1,6 @@
 import { textOf } from '../base/source';
 import { capitalized } from '../base/wording';
-import { type Catalog, displayName, findColumn } from '../catalog/model/catalog';
+import { type Catalog, displayName, findColumn, sqlName } from '../catalog/model/catalog';
 import { type PublishedTable, publishedTablesOf } from '../catalog/model/membership';
 import type { Column, Site, Table } from '../catalog/model/objects';
 import { columnsReadBy, effectiveIdentity, keyColumnsOf, writeBlocksOf } from '../catalog/model/write-check';
@@ -8,8 +8,10 @@ import { sendsOldRows } from '../replication/published';
 import { type Receiver, receivers } from '../replication/receivers';
 import { findRowProblem } from '../replication/row-problems';
 import type { Topology } from '../replication/topology';
-import { anchorFor, type Change, type Remedy } from './change';
+import { anchorFor, type Change, type ChangeOrStep, type Remedy } from './change';
 import { lookupMends } from './lookup';
+import { numberOnSubscribers } from './numbered-key';
+import { runStep } from './step';
 import { whereOf } from './subscriber';
 import {
   addIdentityKey,
@@ -65,7 +67,9 @@ function guessedKey(table: Table, _: readonly PublishedTable[], site: Site): Tab
   const column = likelyKeyOf(table);
   // A partitioned table's key must hold its partition key, and a deferrable key is deferred for a reason.
   const canHaveOne = !table.isPartitioned && !table.indexes.some((index) => index.unique);
-  return column && canHaveOne ? [addIdentityKey(table, [column], site)] : [];
+  // A table under FULL is meant to have no key, so a column that takes NULL is none.
+  const isLikely = column && (column.notNull === true || table.identity.form !== 'full');
+  return isLikely && canHaveOne ? [addIdentityKey(table, [column], site)] : [];
 }
 
 /** A publication to which the fix has already added the tables, and the subscribers that would then receive them. */
@@ -133,9 +137,11 @@ function tryApproach(situation: Situation, approach: IdentityApproach): Remedy |
   const present = [...senders].flatMap((sender) => topology.derive(receivers).get(sender) ?? []);
   const readers = [...present, ...(joining?.readers ?? [])].filter(({ leaves }) => leaves.some(sendsOldRows));
 
-  if (approach === LAST_RESORT && readers.some((reader) => !reader.isAssumed)) return undefined;
-  const mends = mendsFor(readers, site, chosen);
+  const described = readers.filter((reader) => !reader.isAssumed);
   const [first] = chosen.values();
+  if (first && approach === LAST_RESORT && described.length > 0)
+    return tables.length === 1 && !joining ? numberOnSubscribers(topology, first, described) : undefined;
+  const mends = mendsFor(readers, site, chosen);
   if (!mends || !first) return undefined;
 
   const reachesUnseen = readers.some((reader) => {
@@ -144,7 +150,6 @@ function tryApproach(situation: Situation, approach: IdentityApproach): Remedy |
   });
   // Consumers may depend on the columns of an identity that the table has.
   const hadNone = tables.every((table) => effectiveIdentity(table).kind === 'none');
-  const own = [...chosen].map(([table, change]) => changeOf(catalog, table, change, site));
   const target = tables.length > 1 ? `${tables.length} partitions` : displayName(first.result);
   const extra = mends.action === undefined ? '' : `, and ${mends.action}`;
   const elsewhere =
@@ -152,7 +157,7 @@ function tryApproach(situation: Situation, approach: IdentityApproach): Remedy |
   return {
     title: `${capitalized(first.action)} for ${target}${extra}${reachesUnseen ? elsewhere : ''}`,
     safety: approach.isExact && hadNone && mends.action === undefined && !reachesUnseen ? 'safe' : 'unsafe',
-    changes: [...mends.changes, ...own],
+    changes: inSafeOrder(catalog, chosen, mends.changes, site),
   };
 }
 
@@ -180,11 +185,41 @@ export function mendsFor(
   return { action, changes };
 }
 
+/**
+ * The publisher enforces a key before a subscriber does, or a row could reach the subscriber that it has to refuse. The
+ * key becomes the identity only once subscribers can find rows by it.
+ */
+function inSafeOrder(
+  { node }: Catalog,
+  chosen: ReadonlyMap<Table, TableChange>,
+  mends: readonly Change[],
+  site: Site,
+): ChangeOrStep[] {
+  const own = (setsIdentity: boolean): Change[] =>
+    [...chosen].flatMap(([table, change]) => changesOf(node, table, change, site, setsIdentity));
+  const keyedAtOnce = [...chosen].filter(([, { statements }]) => !statements.some((each) => each.setsIdentity));
+  const setForAWhile = (form: string, why: string): ChangeOrStep[] =>
+    keyedAtOnce
+      .filter(() => mends.some((mend) => mend.node !== node))
+      .map(([table]) => runStep(node, `ALTER TABLE ${sqlName(table)} REPLICA IDENTITY ${form};`, why));
+  return [
+    ...setForAWhile('NOTHING', 'Keeps refusing updates and deletes until the subscriber can apply them.'),
+    ...own(false),
+    ...mends,
+    ...own(true),
+    ...setForAWhile('DEFAULT', 'Lets updates and deletes through, by the new key.'),
+  ];
+}
+
 /** A REPLICA IDENTITY clause in the finding's own file is changed where it stands. */
-function changeOf({ node }: Catalog, table: Table, { sql, needs, clause }: TableChange, site: Site): Change {
+function changesOf(node: string, table: Table, change: TableChange, site: Site, setsIdentity: boolean): Change[] {
+  const { statements, needs, clause } = change;
   const after = anchorFor(site, ...needs);
   const written = table.identity.site;
   const isRewritable =
     written === after && !written.execution.statement.isDynamic && /^replica\s/i.test(textOf(written.span));
-  return { node, sql, after, inPlace: isRewritable && clause ? [{ span: written.span, text: clause }] : undefined };
+  const inPlace = isRewritable && clause ? [{ span: written.span, text: clause }] : undefined;
+  return statements
+    .filter((statement) => (statement.setsIdentity ?? false) === setsIdentity)
+    .map(({ sql, why }) => ({ node, sql, why, after, needs, inPlace }));
 }

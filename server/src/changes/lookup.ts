@@ -1,12 +1,13 @@
-import { findColumn, sqlName } from '../catalog/model/catalog';
+import { columnList, findColumn, sqlName } from '../catalog/model/catalog';
 import { leavesOf } from '../catalog/model/membership';
 import type { Column, ColumnType, Site, Table } from '../catalog/model/objects';
 import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../catalog/model/write-check';
 import { quoteName } from '../postgres/quote';
-import { baseTypeOf } from '../replication/column-types';
-import { type Receiver, sentTest } from '../replication/receivers';
+import { differInBinary, lacksEquality } from '../replication/column-types';
+import type { Receiver } from '../replication/receivers';
 import { findLookupFault } from '../replication/row-problems';
 import type { Change } from './change';
+import { lookupColumns } from './index-columns';
 import { onSubscriber } from './subscriber';
 import {
   addIdentityKey,
@@ -15,7 +16,6 @@ import {
   chain,
   chooseIndex,
   isAllNotNull,
-  isIndexable,
   likelyKeyOf,
   type TableChange,
   uniqueKeysOf,
@@ -41,10 +41,12 @@ export function lookupMends(real: Receiver, site: Site, preview: Preview = (tabl
   if (faulty.length === 0) return undefined;
 
   const works = ({ result }: TableChange): boolean => !findLookupFault(receiver, result);
-  return [existingKey, publishersKey, plainIndex, guessedKey, jsonAsJsonb].flatMap((approach) => {
+  return [existingKey, publishersKey, plainIndex, guessedKey, comparableAsText].flatMap((approach) => {
     const chosen = faulty.flatMap((leaf) => approach(leaf, receiver, site).find(works) ?? []);
     if (!chosen[0] || chosen.length < faulty.length) return [];
-    const changes = chosen.map(({ sql, needs }) => onSubscriber(receiver, sql, site, needs));
+    const changes = chosen.flatMap(({ statements, needs }) =>
+      statements.map((statement) => onSubscriber(receiver, statement, site, needs)),
+    );
     return [{ action: chosen[0].action, changes }];
   });
 }
@@ -62,8 +64,10 @@ const publishersKey: LookupApproach = (leaf, receiver, site) => {
   return keys.filter(isAllNotNull).flatMap((key) => keyOn(leaf, key, receiver, site));
 };
 
+/** A key that the publisher does not enforce would stall a subscriber, so this is only for one that shares its table. */
 const guessedKey: LookupApproach = (leaf, receiver, site) => {
-  const column = uniqueKeysOf(receiver.table).length === 0 ? likelyKeyOf(receiver.table) : undefined;
+  const column =
+    receiver.isAssumed && uniqueKeysOf(receiver.table).length === 0 ? likelyKeyOf(receiver.table) : undefined;
   return column ? keyOn(leaf, [column], receiver, site) : [];
 };
 
@@ -74,48 +78,34 @@ function keyOn(leaf: Table, key: readonly Column[], { isAssumed }: Receiver, sit
   return isAssumed ? [] : [addIdentityKey(leaf, columns, site)];
 }
 
-const MOST_INDEX_COLUMNS = 3;
-
-/** The lookup uses every column of the index, so where none looks like a key, several narrow it down together. */
 const plainIndex: LookupApproach = (leaf, receiver, site) => {
-  const isSent = sentTest(receiver);
-  const usable = leaf.columns.filter((each) => isIndexable(each) && isSent(each.name));
-  const likelyKey = likelyKeyOf(receiver.table);
-  const key = [...uniqueKeysOf(receiver.table).map(keyColumnsOf), likelyKey ? [likelyKey] : []]
-    .map((columns) => columns.flatMap(({ name }) => usable.filter((own) => own.name === name)))
-    .find((columns) => columns.length > 0);
-  const small = usable.filter(({ type }) => !isBulkyOrCoarse(baseTypeOf(type)));
-  const telling = small.filter(
-    ({ name, type, notNull }) => notNull === true || name.endsWith('_id') || /^(uuid|timestamp)/.test(type?.name ?? ''),
-  );
-  const columns =
-    key ?? (telling.length > 0 ? telling.slice(0, MOST_INDEX_COLUMNS) : [...small, ...usable].slice(0, 1));
+  const columns = lookupColumns(leaf, receiver);
   return columns.length > 0 ? [addIndex(leaf, columns, site)] : [];
 };
 
-/** A btree refuses values above a third of a page, and gains little from a type of few values. */
-function isBulkyOrCoarse(type: ColumnType | undefined): boolean {
-  return (
-    !type || type.isArray || type.definition !== undefined || ['bool', 'jsonb', 'bytea', 'tsvector'].includes(type.name)
-  );
-}
-
-const jsonAsJsonb: LookupApproach = (leaf, receiver, site) => {
+/** Text keeps a value just as it is sent. jsonb would reorder json, and refuses some of it. */
+const comparableAsText: LookupApproach = (leaf, receiver, site) => {
   const isNamedInPublicationTable = leaf.publicationTables.values().some(({ filter, columns }) => filter ?? columns);
   const isBinary = receiver.link?.subscription.options.binary?.value === 'true';
-  const json = leaf.columns.filter(({ type }) => type?.name === 'json' && !type.definition && !type.isArray);
-  if (json.length === 0 || isNamedInPublicationTable || isBinary || leaf.partitionOf || leaf.parents.length > 0)
-    return [];
-  const actions = json.map(({ name }) => `ALTER COLUMN ${quoteName(name)} TYPE jsonb`);
-  const columns = leaf.columns.map((column) =>
-    column.type && json.includes(column) ? { ...column, type: { ...column.type, name: 'jsonb' } } : column,
-  );
+  const incomparable = leaf.columns.filter(({ type, generated }) => !generated && lacksEquality(type));
+  const isOwn = !receiver.isAssumed && !isNamedInPublicationTable && !leaf.partitionOf && leaf.parents.length === 0;
+  const arrivesAsText = incomparable.every(({ type }) => !isBinary || !differInBinary(type, TEXT));
+  if (incomparable.length === 0 || !isOwn || !arrivesAsText) return [];
+  const actions = incomparable.map(({ name }) => `ALTER COLUMN ${quoteName(name)} TYPE text`);
+  const columns = leaf.columns.map((column) => (incomparable.includes(column) ? { ...column, type: TEXT } : column));
   const retype: TableChange = {
-    action: 'change json to jsonb',
-    sql: `ALTER TABLE ${sqlName(leaf)} ${actions.join(', ')};`,
+    action: `store ${columnList(incomparable)} as text`,
+    statements: [
+      {
+        sql: `ALTER TABLE ${sqlName(leaf)} ${actions.join(', ')};`,
+        why: 'Text can be compared, and keeps each value just as it is sent. Queries here then need a cast.',
+      },
+    ],
     result: { ...leaf, columns },
-    needs: json.map((column) => column.changed),
+    needs: incomparable.map((column) => column.changed),
   };
   const indexed = plainIndex(retype.result, receiver, site);
   return [retype, ...indexed.map((index) => chain(retype, index, `${retype.action} and ${index.action}`))];
 };
+
+const TEXT: ColumnType = { name: 'text', schema: undefined, modifiers: [], isArray: false, definition: undefined };

@@ -1,10 +1,11 @@
 import { type Catalog, columnList, displayName, sqlName } from '../catalog/model/catalog';
 import { Registry } from '../catalog/model/journal';
 import { type Column, latest, runsBefore, type Site, type Table } from '../catalog/model/objects';
-import { effectiveIdentity, keyColumnsOf } from '../catalog/model/write-check';
+import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../catalog/model/write-check';
 import { quoteName, quoteQualified } from '../postgres/quote';
 import { typeSql } from '../replication/column-types';
 import { eventsOf } from '../replication/history-queries';
+import { hasRoomFor } from '../replication/partition-bounds';
 import { sendsOldRows } from '../replication/published';
 import { columnsSent } from '../replication/receivers';
 import type { TableFlow, Topology } from '../replication/topology';
@@ -33,6 +34,7 @@ export function missingTableRemedies(
       {
         node,
         sql: renameSql(link.home, former, table),
+        why: 'Tables are matched by name. This one keeps its rows and its place in the subscription.',
         after: laterIfOrdered(former.created ?? link.subscription.named, site),
       },
     ];
@@ -48,6 +50,7 @@ export function missingTableRemedies(
   const fetches = refreshed && !runsBefore(refreshed, site) && !link.home.isSnapshot ? refreshed : undefined;
   const after = fetches ?? laterIfOrdered(latest(named, removed), site);
   const refreshes = refreshAll(
+    topology,
     flows.map((each) => each.link),
     after,
   );
@@ -55,7 +58,16 @@ export function missingTableRemedies(
     {
       title: `Create ${displayName(table)} on ${node}`,
       safety: 'unsafe',
-      changes: [{ node, sql, after, goesAbove: fetches !== undefined }, ...refreshes],
+      changes: [
+        {
+          node,
+          sql,
+          why: 'Replication sends no DDL, so the table is made here.',
+          after,
+          goesAbove: fetches !== undefined,
+        },
+        ...refreshes,
+      ],
     },
   ];
 }
@@ -81,9 +93,8 @@ function createSql(flow: TableFlow, site: Site): string | undefined {
   const subscriber = link.home;
   const columns = columnsSent(flow);
   const parent = table.partitionOf?.parent;
-  // A partition's bounds are not in the model.
-  const belongsInParent = parent && subscriber.table(parent.schema.name, parent.name);
-  if (!table.columnsKnown || belongsInParent) return undefined;
+  if (parent && subscriber.table(parent.schema.name, parent.name)) return partitionSql(subscriber, table, parent);
+  if (!table.columnsKnown) return undefined;
 
   const lines: string[] = [];
   for (const { name, type, notNull } of columns) {
@@ -95,6 +106,15 @@ function createSql(flow: TableFlow, site: Site): string | undefined {
   const index = key || !flow.leaves.some(sendsOldRows) ? [] : indexSql(flow, columns, site);
   const create = `CREATE TABLE ${sqlName(table)} (\n  ${lines.join(',\n  ')}\n);`;
   return index && [...schemaSql(subscriber, table), create, ...index].join('\n');
+}
+
+/** A partition takes its columns and key from the subscriber's own parent, if that is divided in the same way. */
+function partitionSql(subscriber: Catalog, table: Table, parent: Table): string | undefined {
+  const own = subscriber.table(parent.schema.name, parent.name);
+  const bound = table.partitionOf?.bound;
+  if (!own || !bound || !primaryKeyOf(own) || !hasRoomFor(own, table)) return undefined;
+  const create = `CREATE TABLE ${sqlName(table)} PARTITION OF ${sqlName(own)} ${bound.sql};`;
+  return [...schemaSql(subscriber, table), create].join('\n');
 }
 
 function keyAmong(table: Table, sent: readonly Column[]): readonly Column[] | undefined {

@@ -28,12 +28,13 @@ export function setPublicationOption(
   publication: Publication,
   name: keyof typeof PUBLICATION_SETTINGS,
   value: string,
+  why: string,
 ): Change {
-  return setOption('PUBLICATION', publication, publication[PUBLICATION_SETTINGS[name]], name, value);
+  return { ...setOption('PUBLICATION', publication, publication[PUBLICATION_SETTINGS[name]], name, value), why };
 }
 
-export function setSubscriptionOption(subscription: Subscription, name: string, value: string): Change {
-  return setOption('SUBSCRIPTION', subscription, subscription.options[name], name, value);
+export function setSubscriptionOption(subscription: Subscription, name: string, value: string, why: string): Change {
+  return { ...setOption('SUBSCRIPTION', subscription, subscription.options[name], name, value), why };
 }
 
 function setOption(
@@ -42,7 +43,7 @@ function setOption(
   setting: Setting<unknown> | undefined,
   name: string,
   value: string,
-): Change {
+): Omit<Change, 'why'> {
   const written: Site | undefined = setting?.source?.site ?? owner.created;
   return {
     node: owner.named.execution.node,

@@ -1,22 +1,29 @@
 import { groupBy } from '../base/collections';
 import type { Edit } from '../base/edits';
-import { textOf } from '../base/source';
+import { type Span, textOf } from '../base/source';
 import type { Execution, Site } from '../catalog/model/objects';
 import { type Script, statementsOf } from '../project/plan';
 import type { Topology } from '../replication/topology';
 import type { Command, Statement } from '../sql/command';
 import { endOfLine, tokenize } from '../sql/lexer';
 import type { NodeSql } from './fix';
+import { blockPositionOf, fileGuardsOf, type Guard, scriptThatRan } from './guards';
 
-/** SQL and the statement of a file that it is to follow. */
-export interface Insertion extends NodeSql {
-  readonly below: Statement;
-  /** The execution that the insertion follows, which says on which node the file is at that place. */
+/** A statement of a file or of a DO block. */
+interface Standing {
+  readonly span: Span;
+  readonly isInBlock?: boolean;
+}
+
+/** SQL and the statement beside which it is to stand. */
+export interface Insertion extends NodeSql, Standing {
+  /** The execution of that statement, which says on which node the file is at that place. */
   readonly execution: Execution;
+  readonly guards: readonly Guard[];
 }
 
 /**
- * Where SQL can go once `site` has run: below its DO block, and below any rename that gives the SQL one of its names.
+ * Where SQL can go once `site` has run: within its guard, and below any rename that gives the SQL one of its names.
  * Undefined if it must run outside a transaction and the file has no such place.
  */
 export function placeAfter(
@@ -33,8 +40,19 @@ export function placeAfter(
   if (outsideTransaction && script.directives.some(({ kind }) => kind === 'snapshot')) return undefined;
   if (wouldBeWrapped(execution, script) && (outsideTransaction || needsNoTransaction(execution.outermost)))
     return undefined;
-  const below = outsideTransaction ? endOfTransaction(execution, script) : execution.outermost;
-  return below && { node, sql, below, execution };
+  if (!outsideTransaction) return placeBeside(execution, { node, sql });
+  const span = endOfTransaction(execution, script)?.span;
+  return span && { node, sql, span, execution, guards: fileGuardsOf(execution) };
+}
+
+/** Beside the execution's DO block, or inside it where the block has a guard or `staysClose` asks for that. */
+export function placeBeside(execution: Execution, { node, sql }: NodeSql, staysClose = false): Insertion {
+  const { step, guards } = blockPositionOf(execution);
+  const outside = { node, sql, execution, span: execution.outermost.span, guards: fileGuardsOf(execution) };
+  // PL/pgSQL wants PERFORM for SELECT, and a dollar quote could end the block's own.
+  const fitsInBlock = node === execution.node && !/^SELECT |\$\w*\$/m.test(sql);
+  if (!step || !fitsInBlock || (guards.length === 0 && !staysClose)) return outside;
+  return { ...outside, span: step, isInBlock: true, guards: [...outside.guards, ...guards] };
 }
 
 /** The last execution after `from` that the SQL has to follow, although the final state does not show it. */
@@ -51,10 +69,6 @@ function lastObstacle({ deployment }: Topology, from: Execution, { node, sql }: 
     (execution) => execution.order <= from.order || (execution.node === node && isObstacle(execution)),
   );
   return last && last.order > from.order ? last : undefined;
-}
-
-function scriptThatRan({ history, outermost }: Execution): Script | undefined {
-  return history.scripts.findLast(({ file }) => file === outermost.span.file);
 }
 
 /** Many tools run a lone statement as it is, and two or more in a transaction. */
@@ -91,8 +105,9 @@ function staysInBlock(command: Command, wasInBlock: boolean): boolean {
 
 /** One edit for each place, with directives around what belongs to another node. */
 export function insertionEdits(insertions: readonly Insertion[]): Edit[] {
-  return [...groupBy(insertions, ({ below }) => below)].flatMap(([below, group]) => {
-    const home = group[0].execution.node;
+  return [...groupBy(insertions, ({ span }) => `${span.end} ${span.file.path}`).values()].flatMap((group) => {
+    const [below] = group;
+    const home = below.execution.node;
     const lines: string[] = [];
     let current = home;
     for (const { node, sql } of group) {
@@ -107,24 +122,31 @@ export function insertionEdits(insertions: readonly Insertion[]): Edit[] {
 }
 
 /** Adds lines below a statement, leaving a comment or psql command on its line where it is. */
-export function insertBelow({ span }: Statement, sql: string): Edit[] {
+export function insertBelow(standing: Standing, sql: string): Edit[] {
+  const { span } = standing;
   const { file, end } = span;
   const rest = file.text.slice(end, endOfLine(file.text, end));
   const isLastOnLine = /^\s*(?:$|--|\\)/.test(rest);
   const at = isLastOnLine ? end + rest.length : end;
-  const text = `\n${sql}${isLastOnLine ? '' : '\n'}`;
+  const text = `\n${indentedLike(standing, sql)}${isLastOnLine ? '' : '\n'}`;
   if (textOf(span).endsWith(';') || /^\s*\\/.test(rest)) return [{ span: { file, start: at, end: at }, text }];
   return [{ span: { file, start: end, end: at }, text: `;${file.text.slice(end, at)}${text}` }];
 }
 
 /** Adds lines above a statement, and above the suppression comments that belong to it. */
-export function insertAbove({ span }: Statement, sql: string): Edit {
+export function insertAbove(standing: Standing, sql: string): Edit {
+  const { span } = standing;
   const { file } = span;
   let { line } = file.positionAt(span.start);
   const isFirstOnLine = file.text.slice(file.lineSpan(line).start, span.start).trim() === '';
   while (line > 0 && /^\s*--\s*replint-ignore\s/.test(textOf(file.lineSpan(line - 1)))) line--;
   const at = isFirstOnLine ? file.lineSpan(line).start : span.start;
-  return { span: { file, start: at, end: at }, text: `${sql}\n` };
+  return { span: { file, start: at, end: at }, text: `${isFirstOnLine ? indentedLike(standing, sql) : sql}\n` };
+}
+
+function indentedLike({ span: { file, start }, isInBlock }: Standing, sql: string): string {
+  const indent = isInBlock && /^[ \t]*/.exec(textOf(file.lineSpan(file.positionAt(start).line)))?.[0];
+  return indent ? sql.replace(/^/gm, indent) : sql;
 }
 
 /** Takes a statement out, with its line if nothing else is on it. */

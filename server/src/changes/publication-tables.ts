@@ -10,9 +10,11 @@ import {
   type Table,
 } from '../catalog/model/objects';
 import { quoteName } from '../postgres/quote';
+import type { TableItem } from '../sql/command';
 import { nodesOf } from '../sql/expression';
-import { tokenize } from '../sql/lexer';
+import { isSymbol, tokenize } from '../sql/lexer';
 import { parseExpression } from '../sql/parser';
+import { splitText } from '../sql/split';
 import type { Change } from './change';
 import { doStatement } from './plpgsql';
 
@@ -23,20 +25,32 @@ interface PublicationTableParts {
   readonly columns?: readonly Column[] | null;
 }
 
+const RELISTS = 'Changes what is sent of the table in one transaction. That holds for changes made from here on.';
+
 /** Changes one table's filter or column list, and nothing else in its publication. */
 export function changePublicationTable(publicationTable: PublicationTable, parts: PublicationTableParts): Change {
   const { site } = publicationTable;
   const after = latest(site, ...(parts.columns ?? []).map(({ changed }) => changed));
   const inPlace = site.execution.statement.isDynamic ? undefined : publicationTableEdits(publicationTable, parts);
-  return { node: site.execution.node, sql: relistSql(publicationTable, parts), after, inPlace };
+  return { node: site.execution.node, sql: relistSql(publicationTable, parts), why: RELISTS, after, inPlace };
 }
 
-/** Makes these edits within a row filter, keeping its comments and layout. */
-export function editFilter(publicationTable: PublicationTable, edits: readonly Edit[]): Change {
+/** Makes these edits within a row filter, keeping its comments and layout. `item` is the text that they are in. */
+export function editFilter(publicationTable: PublicationTable, edits: readonly Edit[], item: TableItem): Change {
   const { site } = publicationTable;
-  const filter = filterText(publicationTable, edits);
+  const filter = filterText(item, edits);
   const sql = filter === undefined ? undefined : relistSql(publicationTable, { filter });
-  return { node: site.execution.node, sql, after: site, inPlace: edits };
+  return { node: site.execution.node, sql, why: RELISTS, after: site, inPlace: edits };
+}
+
+/** A table's entry as the server gets it. Where EXECUTE built that, its spans are in a text of their own. */
+export function plainItemOf({ item, site }: PublicationTable): TableItem | undefined {
+  const { isDynamic, command, text } = site.execution.statement;
+  if (!isDynamic) return item;
+  const plain = splitText(text)[0]?.command;
+  if (plain?.kind !== 'publication' || command.kind !== 'publication') return undefined;
+  const twin = plain.items[command.items.indexOf(item)];
+  return twin?.kind === 'table' ? twin : undefined;
 }
 
 /** Adds a table to a publication, with the filter and column list of `like`. */
@@ -48,13 +62,14 @@ export function addPublicationTable(
 ): Change {
   const item = like ? itemSql({ ...like, table }, {}) : tableSql(table);
   const sql = item === undefined ? undefined : `ALTER PUBLICATION ${quoteName(publication.name)} ADD TABLE ${item};`;
-  return { node: after.execution.node, sql, after };
+  return { node: after.execution.node, sql, why: 'Sends the changes that are made from here on.', after };
 }
 
 export function dropPublicationTable({ publication, table }: PublicationTable, after: Site): Change {
   return {
     node: after.execution.node,
     sql: `ALTER PUBLICATION ${quoteName(publication.name)} DROP TABLE ${tableSql(table)};`,
+    why: 'The retired table is no longer needed, and a subscriber that lacks it cannot refresh.',
     after,
   };
 }
@@ -72,7 +87,8 @@ function relistSql(publicationTable: PublicationTable, parts: PublicationTablePa
 
 /** A row filter's condition with today's column names. Undefined without a filter, or for one that EXECUTE built. */
 export function currentFilter(publicationTable: PublicationTable): string | undefined {
-  const written = filterText(publicationTable, []);
+  const { item, site } = publicationTable;
+  const written = site.execution.statement.isDynamic ? undefined : filterText(item, []);
   return written === undefined ? undefined : withCurrentNames(written, publicationTable);
 }
 
@@ -91,12 +107,11 @@ function itemSql(
   return current === undefined ? undefined : `${head} WHERE (${current})`;
 }
 
-/** The text between the parentheses of WHERE. Undefined for a filter that EXECUTE built. */
-function filterText({ item, site }: PublicationTable, edits: readonly Edit[]): string | undefined {
-  if (!item.filter || site.execution.statement.isDynamic) return undefined;
-  const clause = spliced(item.filter.span, edits);
-  const opening = tokenize(clause)[1];
-  return opening && clause.slice(opening.end, -1);
+/** The text between the parentheses of WHERE. Undefined if it has a variable of psql, which only its file sets. */
+function filterText({ filter }: TableItem, edits: readonly Edit[]): string | undefined {
+  const clause = filter ? spliced(filter.span, edits) : '';
+  const tokens = tokenize(clause);
+  return tokens[1] && !tokens.some((token) => isSymbol(token, ':')) ? clause.slice(tokens[1].end, -1) : undefined;
 }
 
 /** Columns and their table may have been renamed since the filter was written. */

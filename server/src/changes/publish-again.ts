@@ -8,8 +8,9 @@ import { eventsOf } from '../replication/history-queries';
 import { sendsOldRows } from '../replication/published';
 import { assumedReceiver, columnsSent, type Receiver, receiverOf } from '../replication/receivers';
 import type { Topology } from '../replication/topology';
-import type { Change, Remedy } from './change';
+import { type ChangeOrStep, isChange, type Remedy } from './change';
 import { acceptColumns } from './columns';
+import { copyTablesAgain } from './copy-tables';
 import { identityRemedies, mendsFor } from './identity';
 import { addPublicationTable, dropPublicationTable } from './publication-tables';
 import { refreshAll } from './refresh';
@@ -56,7 +57,7 @@ export function publishAgain(
   if (!identity || columns.includes(undefined)) return [];
 
   const links = topology.readersOf(publication);
-  const first: Change[] = [...columns.flatMap((changes) => changes ?? []), ...identity.changes];
+  const first: ChangeOrStep[] = [...columns.flatMap((changes) => changes ?? []), ...identity.changes];
   const title = [
     `Add ${displayName(table)} to ${quoteName(publication.name)} again`,
     isStillListed ? ` in place of ${displayName(lost.table)}` : '',
@@ -67,7 +68,11 @@ export function publishAgain(
   const changes = [
     ...first,
     addPublicationTable(publication, table, after, publicationTable),
-    ...refreshAll(links, after),
+    ...refreshAll(topology, links, after).filter(isChange),
+    ...copyTablesAgain(
+      topology,
+      readers.flatMap(({ link, table: sent }) => (link ? { link, table: sent } : [])),
+    ),
   ];
   if (isStillListed) changes.unshift(dropPublicationTable(lost, after));
   return [{ title, safety: 'unsafe', changes }];

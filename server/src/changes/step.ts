@@ -26,6 +26,6 @@ export function lossyStep(loss: keyof typeof LOSES_DATA, node: string, sql: stri
   return runStep(node, sql, `${LOSES_DATA[loss]} ${why}`);
 }
 
-export function isLossy({ why }: Step): boolean {
+export function isLossy({ why }: Pick<Step, 'why'>): boolean {
   return Object.values(LOSES_DATA).some((warning) => why.startsWith(warning));
 }

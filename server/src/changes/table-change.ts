@@ -1,5 +1,5 @@
 import { chooseName } from '../catalog/commands/naming';
-import { columnList, findColumn, sqlName } from '../catalog/model/catalog';
+import { columnList, displayName, findColumn, sqlName } from '../catalog/model/catalog';
 import { type Column, type Identity, type Index, latest, type Site, type Table } from '../catalog/model/objects';
 import { keyColumnsOf, primaryKeyOf } from '../catalog/model/write-check';
 import { quoteName } from '../postgres/quote';
@@ -9,13 +9,22 @@ import { isBuiltin, lacksEquality } from '../replication/column-types';
 export interface TableChange {
   /** What it does, for a title. */
   readonly action: string;
-  readonly sql: string;
+  readonly statements: readonly TableStatement[];
   /** Set when it is no more than a REPLICA IDENTITY clause that names no index. */
   readonly clause?: string;
   readonly result: Table;
   /** The statements that it must follow. */
   readonly needs: readonly (Site | undefined)[];
 }
+
+export interface TableStatement {
+  readonly sql: string;
+  readonly why: string;
+  /** It only chooses the identity, and so can wait until subscribers are ready for that. */
+  readonly setsIdentity?: boolean;
+}
+
+const BLOCKS_WRITES = 'Writes to the table wait while the index is built.';
 
 function needsOf(table: Table, columns: readonly Column[]): (Site | undefined)[] {
   const { created, identity, droppedIndexes, indexes } = table;
@@ -28,9 +37,11 @@ export function setIdentity(table: Table, choice: 'default' | 'full' | Index): T
   const form = typeof choice === 'string' ? choice : 'index';
   const clause = `REPLICA IDENTITY ${index ? `USING INDEX ${quoteName(index.name)}` : form.toUpperCase()}`;
   const identity: Identity = { form, index, site: table.identity.site };
+  const means = form === 'full' ? 'the whole old row' : index ? 'this index' : 'the primary key';
+  const why = `From here on ${means} tells which row of ${displayName(table)} changed.`;
   return {
     action: `set ${clause}`,
-    sql: `ALTER TABLE ${sqlName(table)} ${clause};`,
+    statements: [{ sql: `ALTER TABLE ${sqlName(table)} ${clause};`, why, setsIdentity: true }],
     clause: index ? undefined : clause,
     result: { ...table, identity },
     needs: [...needsOf(table, index ? keyColumnsOf(index) : []), index?.created],
@@ -41,7 +52,7 @@ export function setIdentity(table: Table, choice: 'default' | 'full' | Index): T
 export function chain(first: TableChange, second: TableChange, action = first.action): TableChange {
   return {
     action,
-    sql: `${first.sql}\n${second.sql}`,
+    statements: [...first.statements, ...second.statements],
     result: second.result,
     needs: [...first.needs, ...second.needs],
   };
@@ -65,12 +76,13 @@ export function chooseIndex(table: Table, index: Index): TableChange {
   const nullable = keyColumnsOf(index).filter((column) => !column.notNull);
   if (nullable.length === 0) return choice;
   const action = `make ${columnList(nullable)} NOT NULL and ${choice.action}`;
-  return { ...choice, action, sql: `${notNullSql(table, nullable)}\n${choice.sql}` };
+  return { ...choice, action, clause: undefined, statements: [setNotNull(table, nullable), ...choice.statements] };
 }
 
-function notNullSql(table: Table, columns: readonly Column[]): string {
+function setNotNull(table: Table, columns: readonly Column[]): TableStatement {
   const actions = columns.map((column) => `ALTER COLUMN ${quoteName(column.name)} SET NOT NULL`);
-  return `ALTER TABLE ${sqlName(table)} ${actions.join(', ')};`;
+  const why = 'An identity takes only NOT NULL columns. This fails if a row has a NULL there.';
+  return { sql: `ALTER TABLE ${sqlName(table)} ${actions.join(', ')};`, why };
 }
 
 function withIndex(table: Table, columns: readonly Column[], traits: Partial<Index>, site: Site): [Table, Index] {
@@ -109,7 +121,12 @@ export function addIndex(table: Table, columns: readonly Column[], site: Site): 
   const name = freeIndexName(table, columns, 'idx');
   return {
     action: `add an index on (${columnList(columns)})`,
-    sql: `CREATE INDEX ${quoteName(name)} ON ${sqlName(table)} (${columnList(columns)});`,
+    statements: [
+      {
+        sql: `CREATE INDEX ${quoteName(name)} ON ${sqlName(table)} (${columnList(columns)});`,
+        why: `Lets the apply worker find a changed row without a scan. ${BLOCKS_WRITES}`,
+      },
+    ],
     result: withIndex(table, columns, { name }, site)[0],
     needs: needsOf(table, columns),
   };
@@ -119,7 +136,12 @@ export function addIndex(table: Table, columns: readonly Column[], site: Site): 
 export function addPrimaryKey(table: Table, columns: readonly Column[], site: Site): TableChange {
   return {
     action: `add a primary key on (${columnList(columns)})`,
-    sql: `ALTER TABLE ${sqlName(table)} ADD PRIMARY KEY (${columnList(columns)});`,
+    statements: [
+      {
+        sql: `ALTER TABLE ${sqlName(table)} ADD PRIMARY KEY (${columnList(columns)});`,
+        why: `Gives ${displayName(table)} a key by which to find a changed row. It fails on a NULL or a duplicate. ${BLOCKS_WRITES}`,
+      },
+    ],
     result: withIndex(table, columns, { unique: true, constraint: 'primary' }, site)[0],
     needs: needsOf(table, columns),
   };
@@ -136,7 +158,13 @@ export function addIdentityKey(table: Table, columns: readonly Column[], site: S
   const choice = chooseIndex(result, index);
   return {
     action: `make a new unique index on (${columnList(columns)}) the replica identity`,
-    sql: `CREATE UNIQUE INDEX ${quoteName(name)} ON ${sqlName(table)} (${columnList(columns)});\n${choice.sql}`,
+    statements: [
+      {
+        sql: `CREATE UNIQUE INDEX ${quoteName(name)} ON ${sqlName(table)} (${columnList(columns)});`,
+        why: `The new identity needs a unique index. ${BLOCKS_WRITES}`,
+      },
+      ...choice.statements,
+    ],
     result: choice.result,
     needs: needsOf(table, columns),
   };
@@ -156,8 +184,11 @@ export function addNumberedKey(table: Table, site: Site): TableChange | undefine
     changed: undefined,
   };
   const key = addIdentityKey({ ...table, columns: [...table.columns, column] }, [column], site);
-  const sql = `ALTER TABLE ${sqlName(table)} ADD COLUMN ${name} bigint GENERATED BY DEFAULT AS IDENTITY;\n${key.sql}`;
-  return { ...key, action: `add a numbered column ${name} as the key`, sql };
+  const numbering = {
+    sql: `ALTER TABLE ${sqlName(table)} ADD COLUMN ${name} bigint GENERATED BY DEFAULT AS IDENTITY;`,
+    why: 'Numbers the rows. That rewrites the table under a lock, and the numbers are not sent.',
+  };
+  return { ...key, action: `add a numbered column ${name} as the key`, statements: [numbering, ...key.statements] };
 }
 
 /** The column that looks like a key: one that a sequence fills, or else one named id. */

@@ -1,5 +1,4 @@
-import type { Edit } from '../base/edits';
-import { encloses, type Span, textOf } from '../base/source';
+import { editsSql } from '../changes/edit-context';
 import type { Fix } from '../changes/fix';
 import type { Policy } from '../project/config/policy';
 import type { PlanWithPolicy, Project } from '../project/project';
@@ -63,17 +62,10 @@ export function toFindings(
   return findings;
 }
 
-/** Gives edits their file's line ends, and drops those that would break the string from which EXECUTE builds a statement. */
+/** Gives edits their file's line ends, and drops those that would change text which is not SQL in that place. */
 function fitToFiles(fix: Fix, topology: Topology | undefined): Fix | undefined {
-  const fits = ({ span, text }: Edit): boolean =>
-    !/['%\\\n|]/.test(text + textOf(span)) ||
-    !topology?.derive(dynamicSpans).some((literal) => encloses(literal, span));
-  const edits = fix.edits.every(fits)
+  const edits = fix.edits.every((edit) => !topology || editsSql(topology, edit))
     ? fix.edits.map(({ span, text }) => ({ span, text: text.replace(/\r?\n/g, span.file.eol) }))
     : [];
   return edits.length > 0 || fix.migration ? { ...fix, edits } : undefined;
-}
-
-function dynamicSpans({ deployment }: Topology): Span[] {
-  return deployment.executions.filter(({ statement }) => statement.isDynamic).map(({ statement }) => statement.span);
 }

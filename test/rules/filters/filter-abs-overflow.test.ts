@@ -121,8 +121,8 @@ CREATE PUBLICATION p FOR TABLE o WHERE (id > 0), t (id, n) WHERE (abs(hashint8(i
     safety: 'safe',
     migration: [
       `publisher: DO $$ BEGIN
-  ALTER PUBLICATION p DROP TABLE public.t;
-  ALTER PUBLICATION p ADD TABLE public.t (id, n) WHERE (abs(hashint8(id)::bigint) % 4 = 0);
+  ALTER PUBLICATION p DROP TABLE t;
+  ALTER PUBLICATION p ADD TABLE t (id, n) WHERE (abs(hashint8(id)::bigint) % 4 = 0);
 END $$;`,
     ],
   },

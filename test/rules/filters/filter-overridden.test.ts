@@ -79,7 +79,7 @@ fixes(
   'copies the filter',
   `${FILTERED}\nCREATE PUBLICATION every FOR TABLE t;\n${subscription('few, every')}`,
   `${FILTERED}\nCREATE PUBLICATION every FOR TABLE t WHERE (id > 5);\n${subscription('few, every')}`,
-  { safety: 'unsafe', migration: ['publisher: ALTER PUBLICATION every SET TABLE public.t WHERE (id > 5);'] },
+  { safety: 'unsafe', migration: ['publisher: ALTER PUBLICATION every SET TABLE t WHERE (id > 5);'] },
 );
 fixes(
   'removes the filter',

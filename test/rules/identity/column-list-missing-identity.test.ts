@@ -49,7 +49,7 @@ fixes(
   'the only table with SET TABLE',
   'CREATE PUBLICATION p FOR TABLE t (a) WHERE (id > 0);',
   'CREATE PUBLICATION p FOR TABLE t (a, id) WHERE (id > 0);',
-  { migration: ['publisher: ALTER PUBLICATION p SET TABLE public.t (a, id) WHERE (id > 0);'] },
+  { migration: ['publisher: ALTER PUBLICATION p SET TABLE t (a, id) WHERE (id > 0);'] },
 );
 fixes(
   'one table among unknown others, after a rename',
@@ -58,8 +58,8 @@ ALTER TABLE t RENAME COLUMN id TO "Key";`,
   `ALTER PUBLICATION p ADD TABLE t (a) WHERE (t.id > 0 /* live */);
 ALTER TABLE t RENAME COLUMN id TO "Key";
 DO $$ BEGIN
-  ALTER PUBLICATION p DROP TABLE public.t;
-  ALTER PUBLICATION p ADD TABLE public.t (a, "Key") WHERE ("Key" > 0 /* live */);
+  ALTER PUBLICATION p DROP TABLE t;
+  ALTER PUBLICATION p ADD TABLE t (a, "Key") WHERE ("Key" > 0 /* live */);
 END $$;`,
 );
 fixes(

@@ -76,7 +76,7 @@ CREATE PUBLICATION p FOR TABLE t WHERE (twice = 4);`,
 fixes(
   'with a wider key',
   'CREATE PUBLICATION p FOR TABLE t WHERE (org = 7);',
-  `CREATE UNIQUE INDEX t_id_org_key ON public.t (id, org);
-ALTER TABLE public.t REPLICA IDENTITY USING INDEX t_id_org_key;
+  `CREATE UNIQUE INDEX t_id_org_key ON t (id, org);
+ALTER TABLE t REPLICA IDENTITY USING INDEX t_id_org_key;
 CREATE PUBLICATION p FOR TABLE t WHERE (org = 7);`,
 );

@@ -41,12 +41,12 @@ accepts(
 accepts('a column that only the subscriber has', `CREATE TABLE t (a int); ${FULL}\n${subscriberWith('a int, v json')}`);
 
 fixes(
-  'with jsonb and the index that it then needs',
+  'with text and the index that it then needs',
   `CREATE TABLE t (a int, v json); ${FULL}\n${subscriberWith('a int, v json')}`,
   `CREATE TABLE t (a int, v json); ${FULL}
 ${ON_SUBSCRIBER}
 CREATE TABLE t (a int, v json);
-ALTER TABLE public.t ALTER COLUMN v TYPE jsonb;
-CREATE INDEX t_a_idx ON public.t (a);
+ALTER TABLE t ALTER COLUMN v TYPE text;
+CREATE INDEX t_a_idx ON t (a);
 ${SUBSCRIBE}`,
 );

@@ -121,14 +121,14 @@ fixes(
   'with an index on the columns that tell rows apart',
   `CREATE TABLE t (ok boolean NOT NULL, device_id int, at timestamptz, v int);\n${FULL}\n${PUBLISH}`,
   `CREATE TABLE t (ok boolean NOT NULL, device_id int, at timestamptz, v int);\n${FULL}
-CREATE INDEX t_device_id_at_idx ON public.t (device_id, at);\n${PUBLISH}`,
+CREATE INDEX t_device_id_at_idx ON t (device_id, at);\n${PUBLISH}`,
 );
 fixes(
   "with the publisher's key first",
   twoFolders([`CREATE TABLE t (a int PRIMARY KEY); ${FULL} ${PUBLISH}`], [`CREATE TABLE t (a int);\n${SUBSCRIBE}`]),
   twoFolders(
     [`CREATE TABLE t (a int PRIMARY KEY); ${FULL} ${PUBLISH}`],
-    [`CREATE TABLE t (a int);\nALTER TABLE public.t ADD PRIMARY KEY (a);\n${SUBSCRIBE}`],
+    [`CREATE TABLE t (a int);\nALTER TABLE t ADD PRIMARY KEY (a);\n${SUBSCRIBE}`],
   ),
   ALL_VERSIONS,
 );

@@ -79,5 +79,5 @@ ALTER TABLE t RENAME a TO id;`,
 fixes(
   'by choosing the unique index',
   `${KEYED}\nCREATE TABLE t (a int NOT NULL UNIQUE, b int);\n${SUBSCRIBE}`,
-  `${KEYED}\nCREATE TABLE t (a int NOT NULL UNIQUE, b int);\nALTER TABLE public.t REPLICA IDENTITY USING INDEX t_a_key;\n${SUBSCRIBE}`,
+  `${KEYED}\nCREATE TABLE t (a int NOT NULL UNIQUE, b int);\nALTER TABLE t REPLICA IDENTITY USING INDEX t_a_key;\n${SUBSCRIBE}`,
 );

@@ -65,6 +65,6 @@ fixes(
   'with its list and filter',
   `CREATE PUBLICATION p FOR TABLE t (id) WHERE (id > 0); ${AGAIN}`,
   `CREATE PUBLICATION p FOR TABLE t (id) WHERE (id > 0); ${AGAIN}
-ALTER PUBLICATION p ADD TABLE public.t (id) WHERE (id > 0);`,
+ALTER PUBLICATION p ADD TABLE t (id) WHERE (id > 0);`,
   { title: 'then refresh its subscriptions' },
 );

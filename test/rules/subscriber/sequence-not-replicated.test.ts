@@ -12,7 +12,7 @@ reports(
   'once for a subscription',
   `${ON_SUBSCRIBER}
 CREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION p;
---                  ^ t.id and u.id`,
+--                  ^ t_id_seq (t.id) and u_id_seq (u.id)`,
 );
 
 accepts('no subscription', '');

@@ -51,7 +51,7 @@ fixes(
   'a rename with the same rename',
   `${BOTH}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`,
   `${TABLE} CREATE PUBLICATION p FOR TABLE t;\n${ON_SUBSCRIBER}\n${TABLE}
-ALTER TABLE public.t RENAME COLUMN a TO b;\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`,
+ALTER TABLE t RENAME COLUMN a TO b;\n${SUBSCRIBE}\n${ON_PUBLISHER}\nALTER TABLE t RENAME a TO b;`,
 );
 
 test('after a rename the advice is to rename, not to add a column', () => {
@@ -65,5 +65,5 @@ ${ON_SUBSCRIBER}\n-- replint-snapshot\n${TABLE}`;
 fixes(
   'what looks like a rename in a snapshot',
   `${SNAPSHOT}\n${SUBSCRIBE}`,
-  `${SNAPSHOT}\nALTER TABLE public.t RENAME COLUMN a TO b;\n${SUBSCRIBE}`,
+  `${SNAPSHOT}\nALTER TABLE t RENAME COLUMN a TO b;\n${SUBSCRIBE}`,
 );

@@ -4,6 +4,7 @@ import { textOfFormula } from '../../replication/filters/describe';
 import { type Formula, numberOf, partsOf } from '../../replication/filters/formula';
 import { filtersBeside, type ListedFilter } from '../../replication/filters/row-filter';
 import type { Topology } from '../../replication/topology';
+import { MENDS_LATER_ROWS } from './filter-failures';
 import { isParenthesized, rewrapping, rewriteAll, scopeOf } from './rewrite';
 
 /** `abs(hash) % modulus`, with or without casts, or `abs(hash % modulus)`. */
@@ -29,8 +30,19 @@ function bucketingsIn({ filter }: ListedFilter): Bucketing[] {
 }
 
 /** Turns `abs(hash) % 4` into `abs(hash % 4)`, which keeps both its value and its type. */
-export function remainderFirstFix(topology: Topology, here: readonly ListedFilter[], abs: Formula): Fix[] {
-  return rewriteAll(topology, 'Take the remainder before abs()', 'safe', here, (listed) => {
+export function remainderFirstFix(
+  topology: Topology,
+  here: readonly ListedFilter[],
+  siblings: readonly ListedFilter[],
+  abs: Formula,
+): Fix[] {
+  const rewording = {
+    title: 'Take the remainder before abs()',
+    safety: 'safe',
+    why: MENDS_LATER_ROWS,
+    siblings,
+  } as const;
+  return rewriteAll(topology, rewording, here, (listed) => {
     const bucketings = bucketingsIn(listed).filter((each) => each.abs.key === abs.key && each.whole.type === abs.type);
     const occurrences = partsOf([listed.filter.formula]).filter(({ op, key }) => op === 'abs' && key === abs.key);
     if (bucketings.length < occurrences.length) return undefined;
@@ -54,10 +66,12 @@ export function maskFix(topology: Topology, here: readonly ListedFilter[], abs: 
 
   const caveat = percent > 0 ? ` (only for a split not yet deployed: it moves ${percent}% of the rows)` : '';
   const title = `Use (${textOfFormula(hash)} & ${modulus - 1n})${scopeOf(siblings)}${caveat}`;
-  return rewriteAll(topology, title, 'unsafe', siblings, (other) =>
+  const fixes = rewriteAll(topology, { title, safety: 'unsafe' }, siblings, (other) =>
     alike(other).flatMap(({ whole: { expr }, hash: operand }) => {
       const [open, close] = isParenthesized(expr) ? ['', ''] : ['(', ')'];
       return rewrapping(expr, operand.expr, open, ` & ${modulus - 1n}${close}`);
     }),
   );
+  // On running subscriptions a row that changes bucket can have its changes applied out of order.
+  return percent > 0 ? fixes.map((fix) => ({ ...fix, migration: undefined })) : fixes;
 }

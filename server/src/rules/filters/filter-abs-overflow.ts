@@ -2,7 +2,7 @@ import type { Formula } from '../../replication/filters/formula';
 import type { Rule } from '../rule';
 import { publicationTableObject } from '../wording';
 import { maskFix, remainderFirstFix } from './bucketing';
-import { filterFailuresOf, whenOf } from './filter-failures';
+import { filterFailuresOf, MENDS_LATER_ROWS, whenOf } from './filter-failures';
 import { everywhere, rewriteAll, widening, widerType } from './rewrite';
 
 export const filterAbsOverflow: Rule = {
@@ -27,11 +27,8 @@ For a split that is not yet deployed, \`(hashint8(id) & 3)\` is shorter. It is a
 the rows in another bucket. On running subscriptions that loses changes, even if all filters change in one transaction.
 
 Neither change frees a slot that is already stuck, because WAL is decoded with the filter that held when it was written.
-Nor does deleting the row, or \`ALTER SUBSCRIPTION ... SKIP\`. Fix the filters first, then do one of these:
-
-- Drop the subscriptions, truncate the subscriber's table, and create them again so that they copy it.
-- If an unfiltered publication of the table is older than the bad row, disable the subscriptions, advance one slot to the
-  greatest \`remote_lsn\` of their origins, drop the other subscriptions, and switch the one that is left to that publication.
+Nor does deleting the row, or \`ALTER SUBSCRIPTION ... SKIP\`. \`replint diagnose\` gives the steps that do: they mend every
+sibling filter and bring back the rows of every table in those subscriptions.
 
 Do not switch to a newly created publication: up to PostgreSQL 17 the slot stays stuck, and 18 skips the whole backlog.
 If the row only broke the initial copy, fixing the filter is enough.`,
@@ -45,7 +42,7 @@ CREATE PUBLICATION events_0 FOR TABLE events WHERE (abs(hashint8(id)::bigint) % 
   },
 
   *check(topology) {
-    for (const { provenError, here, outcome, related } of topology.derive(filterFailuresOf)) {
+    for (const { provenError, here, siblings, outcome, related } of topology.derive(filterFailuresOf)) {
       if (provenError.kind !== 'sign') continue;
       const { formula } = provenError;
       const name = describeOperation(formula);
@@ -57,8 +54,9 @@ CREATE PUBLICATION events_0 FOR TABLE events WHERE (abs(hashint8(id)::bigint) % 
         related,
         object: publicationTableObject(here[0].publicationTable),
         fixes: () => {
-          const casts = rewriteAll(topology, cast, 'safe', here, everywhere(formula, widening));
-          const safe = casts.length > 0 ? casts : remainderFirstFix(topology, here, formula);
+          const rewording = { title: cast, safety: 'safe', why: MENDS_LATER_ROWS, siblings } as const;
+          const casts = rewriteAll(topology, rewording, here, everywhere(formula, widening));
+          const safe = casts.length > 0 ? casts : remainderFirstFix(topology, here, siblings, formula);
           return [...safe, ...maskFix(topology, here, formula)];
         },
       };

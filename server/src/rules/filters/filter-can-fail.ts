@@ -7,7 +7,7 @@ import { type Formula, partsOf } from '../../replication/filters/formula';
 import type { ProvenError } from '../../replication/filters/proven-errors';
 import type { Rule } from '../rule';
 import { publicationTableObject } from '../wording';
-import { filterFailuresOf, whenOf } from './filter-failures';
+import { filterFailuresOf, MENDS_LATER_ROWS, whenOf } from './filter-failures';
 import { canWiden, everywhere, rewriteAll, widening, widerType, wrapping } from './rewrite';
 
 export const filterCanFail: Rule = {
@@ -45,7 +45,7 @@ CREATE PUBLICATION costly FOR TABLE lines WHERE (total / NULLIF(quantity, 0) > 1
   },
 
   *check(topology) {
-    for (const { provenError, here, outcome, related } of topology.derive(filterFailuresOf)) {
+    for (const { provenError, here, siblings, outcome, related } of topology.derive(filterFailuresOf)) {
       const { kind, formula } = provenError;
       if (kind === 'sign') continue;
       yield {
@@ -56,7 +56,9 @@ CREATE PUBLICATION costly FOR TABLE lines WHERE (total / NULLIF(quantity, 0) > 1
         object: publicationTableObject(here[0].publicationTable),
         fixes: () => {
           const how = rewritingFor(provenError);
-          return how ? rewriteAll(topology, how.title, how.safety, here, everywhere(formula, how.edits)) : [];
+          return how
+            ? rewriteAll(topology, { ...how, why: MENDS_LATER_ROWS, siblings }, here, everywhere(formula, how.edits))
+            : [];
         },
       };
     }

@@ -12,6 +12,8 @@ export interface FilterFailure {
   readonly provenError: ProvenError;
   /** The filters that this text makes: several for inheritance children, or in a loop. */
   readonly here: readonly [ListedFilter, ...ListedFilter[]];
+  /** All filters that the same row stops, those of `here` among them. */
+  readonly siblings: readonly ListedFilter[];
   /** The sentence's end: "the walsender stops with ... and all 4 subscriptions stall". */
   readonly outcome: string;
   readonly related: readonly Related[];
@@ -31,10 +33,8 @@ export function filterFailuresOf(topology: Topology): readonly FilterFailure[] {
       provenErrors,
       ({ provenError }) => `${provenError.formula.key} ${provenError.row ?? ''}`,
     ).values()) {
-      const victims = whoStalls(
-        alike.map(({ listed }) => listed),
-        topology,
-      );
+      const siblings = [...new Set(alike.map(({ listed }) => listed))];
+      const victims = whoStalls(siblings, topology);
       const places = alike.slice(0, MAX_RELATED + 1).map(({ listed, provenError }) => ({
         span: provenError.formula.expr.span,
         message: `The same row stops publication ${quoteName(listed.publicationTable.publication.name)}.`,
@@ -45,6 +45,7 @@ export function filterFailuresOf(topology: Topology): readonly FilterFailure[] {
         found.push({
           listed,
           provenError,
+          siblings,
           related,
           outcome: `the walsender stops with "${provenError.error}" and ${victims}`,
         });
@@ -68,3 +69,7 @@ function whoStalls(filters: readonly ListedFilter[], topology: Topology): string
 export function whenOf({ row }: ProvenError): string {
   return row === undefined ? 'on every row' : `when ${row}`;
 }
+
+/** The reason of a step that mends failing filters. */
+export const MENDS_LATER_ROWS =
+  'Mends the filters for changes made from here on. If such a row has already stopped a slot, replint diagnose gives the steps that free it.';

@@ -31,7 +31,7 @@ lone \`= 0\` is a fair sample, and remainders of plain columns are not reported.
     remedy: `Write \`abs(hashint8(id) % 4)\` in all the filters. It cannot overflow, and each row that was sent stays in its bucket.
 For a new split, \`(hashint8(id) & 3)\` and \`(h % n + n) % n\` do as well.
 
-A changed filter applies only to later changes. Rows that were missed until then must be copied to the subscriber.`,
+A changed filter applies only to later changes. The fix's steps therefore copy the table again.`,
     example: {
       bad: `CREATE TABLE events (id bigint PRIMARY KEY);
 CREATE PUBLICATION odd_events FOR TABLE events WHERE (hashint8(id) % 2 = 1);`,
@@ -76,5 +76,5 @@ function absFix(topology: Topology, here: readonly ListedFilter[], { formula }: 
   const siblings = filtersBeside(here, topology).filter(takesNoNegative);
   const title = `Take abs() of the remainder${scopeOf(siblings)} (if deployed, then copy the rows that were missed)`;
   const rewrite = everywhere(formula, ({ expr }) => wrapping(expr, 'abs(', ')'));
-  return rewriteAll(topology, title, 'unsafe', siblings, rewrite);
+  return rewriteAll(topology, { title, safety: 'unsafe', movesRows: true }, siblings, rewrite);
 }

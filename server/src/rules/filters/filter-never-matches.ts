@@ -45,7 +45,15 @@ CREATE PUBLICATION live FOR TABLE posts WHERE (deleted_at IS NULL) WITH (publish
         message: `No row of ${displayName(publicationTable.table)} can pass this filter: ${reason}.`,
         help,
         object: publicationTableObject(publicationTable),
-        fixes: () => (repair ? rewriteAll(topology, repair.title, 'unsafe', here, () => repair.edits) : []),
+        fixes: () =>
+          repair
+            ? rewriteAll(
+                topology,
+                { title: repair.title, safety: 'unsafe', movesRows: true },
+                here,
+                (listed) => explainNever(listed).repair?.edits,
+              )
+            : [],
       };
     }
   },

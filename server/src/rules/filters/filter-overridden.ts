@@ -4,6 +4,7 @@ import { type Catalog, displayName } from '../../catalog/model/catalog';
 import { asPublishedBy, type PublishedTable } from '../../catalog/model/membership';
 import { latest, type PublicationTable, type Site } from '../../catalog/model/objects';
 import { buildFix } from '../../changes/change';
+import { copyTablesAgain, flowsOfTables } from '../../changes/copy-tables';
 import type { Fix } from '../../changes/fix';
 import { changePublicationTable } from '../../changes/publication-tables';
 import { quoteName } from '../../postgres/quote';
@@ -29,7 +30,7 @@ export const filterOverridden: Rule = {
 
 A publication that the subscription does not name has no effect on it.`,
     remedy: `List the schema's tables one by one, give the table the same filter in the other publication, or move the filter to
-the published ancestor. Rows that have already been sent stay on the subscriber.
+the published ancestor. Rows that have already been sent stay on the subscriber until the table is copied again.
 
 If every row is wanted, remove the filter: it still makes UPDATE and DELETE fail when it reads a column outside the
 replica identity.`,
@@ -197,9 +198,11 @@ function copyFilter(overrides: readonly [Override, ...Override[]], topology: Top
   const isRenamed = [...filter.columns].some(([name, column]) => name !== column.name);
   if (!isOnlyCause || affectsOthers || mayBlock || isRenamed) return [];
   const title = `Use the same filter in ${quoteName(target.publication.name)}`;
-  return [
-    buildFix(topology, title, 'unsafe', [changePublicationTable(target, { filter: textOf(filter.expression.span) })]),
-  ];
+  const change = changePublicationTable(target, { filter: textOf(filter.expression.span) });
+  const flows = flowsOfTables(topology, [target.table]).filter(({ link }) =>
+    link.publications.includes(target.publication),
+  );
+  return [buildFix(topology, title, 'unsafe', [change, ...copyTablesAgain(topology, flows)])];
 }
 
 function removeFilter(overrides: readonly [Override, ...Override[]], topology: Topology): Fix[] {

@@ -1,49 +1,118 @@
 import type { Edit } from '../../base/edits';
-import type { Span } from '../../base/source';
+import { encloses, type Span } from '../../base/source';
 import { castEdits, insertAfter, insertBefore, isAtomic } from '../../catalog/expressions/rewriting';
 import { integerLimits } from '../../catalog/expressions/scalars';
-import { buildFix } from '../../changes/change';
+import type { Table } from '../../catalog/model/objects';
+import { buildFix, type Change } from '../../changes/change';
+import { copyTablesAgain, flowsOfTables } from '../../changes/copy-tables';
+import { editsSql } from '../../changes/edit-context';
 import type { Fix } from '../../changes/fix';
-import { editFilter } from '../../changes/publication-tables';
+import { editFilter, plainItemOf } from '../../changes/publication-tables';
 import { COMPARISONS, type Formula, partsOf } from '../../replication/filters/formula';
-import type { ListedFilter } from '../../replication/filters/row-filter';
-import type { Topology } from '../../replication/topology';
+import { type ListedFilter, rowFilterOf } from '../../replication/filters/row-filter';
+import type { TableFlow, Topology } from '../../replication/topology';
 import type { Expr } from '../../sql/expression';
 import { tokenize } from '../../sql/lexer';
 
 /** Edits within one filter. Undefined where the change cannot be made there. */
 type Rewrite = (listed: ListedFilter) => readonly Edit[] | undefined;
 
+/** What a fix that rewrites filters says of itself. */
+interface Rewording extends Pick<Fix, 'title' | 'safety'> {
+  /** The new filters pass other rows than the old ones, so a subscriber that is running needs a new copy. */
+  readonly movesRows?: boolean;
+  /** What its step does, where there is more to say than that the filter changes. */
+  readonly why?: string;
+  /** Filters with the same fault elsewhere. Those that can be rewritten are; in the files, only if no other is edited. */
+  readonly siblings?: readonly ListedFilter[];
+}
+
 /** One fix that rewrites all these filters, or none if one of them cannot be rewritten. */
 export function rewriteAll(
   topology: Topology,
-  title: string,
-  safety: Fix['safety'],
+  { title, safety, movesRows, why, siblings = [] }: Rewording,
   filters: readonly ListedFilter[],
   rewrite: Rewrite,
 ): Fix[] {
-  const changes = filters.flatMap((listed) => {
-    const edits = distinct(rewrite(listed) ?? []);
-    const { isDynamic } = listed.publicationTable.site.execution.statement;
-    return edits.length > 0 && (!isDynamic || edits.every(suitsString))
-      ? editFilter(listed.publicationTable, edits)
-      : [];
+  const files = new Set(filters.map(({ publicationTable }) => publicationTable.item.span.file));
+  const all = [...new Set([...siblings, ...filters])];
+  const changes = all.flatMap((listed) => {
+    const change = changeOnServer(listed, rewrite);
+    return change ? { ...change, why: why ?? change.why, inPlace: [] } : [];
   });
-  if (changes.length === 0 || changes.length < filters.length) return [];
-  const fix = buildFix(topology, title, safety, changes);
+  const tables = filters.map(({ publicationTable }) => publicationTable.table);
+  const copies = movesRows ? copyTablesAgain(topology, flowsThrough(topology, all, tables)) : [];
+  const fix = filters.every((listed) => changeOnServer(listed, rewrite))
+    ? buildFix(topology, title, safety, [...changes, ...copies])
+    : { title, safety };
+
+  const edited = new Map(
+    all
+      .filter(({ publicationTable }) => files.has(publicationTable.item.span.file))
+      .map((listed) => [listed, editsInFile(topology, listed, rewrite)]),
+  );
   // Inheritance children, and the publications that a loop makes, share one text.
-  return [{ ...fix, edits: distinct(fix.edits) }];
+  const edits = filters.every((listed) => edited.get(listed))
+    ? distinct([...edited.values()].flatMap((each) => each ?? []))
+    : [];
+  if (edits.length === 0 && !('migration' in fix && fix.migration)) return [];
+  return [{ ...fix, edits, safety: hasOtherUse(topology, all, edits) ? 'unsafe' : safety }];
+}
+
+function flowsThrough(topology: Topology, filters: readonly ListedFilter[], tables: readonly Table[]): TableFlow[] {
+  const changed = new Set(filters.map(({ publicationTable }) => publicationTable));
+  return flowsOfTables(topology, tables).filter(({ sources }) =>
+    sources.some(({ publicationTable }) => publicationTable && changed.has(publicationTable)),
+  );
+}
+
+/** Text that EXECUTE built is rewritten as the server got it. */
+function changeOnServer({ publicationTable, catalog }: ListedFilter, rewrite: Rewrite): Change | undefined {
+  const { filter: stored, table } = publicationTable;
+  const item = plainItemOf(publicationTable);
+  if (!stored || !item?.filter) return undefined;
+  const plain = { ...stored, expression: item.filter.expression };
+  const listed = {
+    publicationTable: { ...publicationTable, item, filter: plain },
+    catalog,
+    filter: rowFilterOf(plain, table, catalog),
+  };
+  const edits = distinct(rewrite(listed) ?? []);
+  const areInItem = edits.length > 0 && edits.every(({ span }) => encloses(item.span, span));
+  return areInItem ? editFilter(publicationTable, edits, item) : undefined;
+}
+
+function editsInFile(topology: Topology, listed: ListedFilter, rewrite: Rewrite): readonly Edit[] | undefined {
+  const edits = rewrite(listed) ?? [];
+  const { isDynamic } = listed.publicationTable.site.execution.statement;
+  // Inside the string that EXECUTE runs, only an insertion is sure to fit.
+  const fits = (edit: Edit): boolean =>
+    (!isDynamic || edit.span.start === edit.span.end) && !touchesVariable(edit.span) && editsSql(topology, edit);
+  return edits.length > 0 && edits.every(fits) ? edits : undefined;
+}
+
+/** `%s` and psql's `:name` may stand for more of the filter than the operand that is meant. */
+function touchesVariable({ file: { text }, start, end }: Span): boolean {
+  const before = text.slice(Math.max(0, start - 80), start);
+  return /(?:%(?:\d+\$)?s|(?<!:):\w+)$/.test(before) || /^(?:%(?:\d+\$)?s|:\w)/.test(text.slice(start, end + 5));
+}
+
+/** Whether an edited template also makes filters without the fault, which may be of other types. */
+function hasOtherUse({ deployment }: Topology, filters: readonly ListedFilter[], edits: readonly Edit[]): boolean {
+  const mended = new Set(filters.map(({ publicationTable }) => publicationTable.site.execution));
+  return (
+    [...mended].some(({ statement }) => statement.isDynamic) &&
+    deployment.executions.some(
+      (each) =>
+        each.statement.isDynamic && !mended.has(each) && edits.some(({ span }) => encloses(each.statement.span, span)),
+    )
+  );
 }
 
 /** Words for the end of a fix's title, as in " in all 4 filters". */
 export function scopeOf(filters: readonly ListedFilter[]): string {
   const count = new Set(filters.map(({ publicationTable }) => publicationTable.item)).size;
   return count > 1 ? ` in ${count === 2 ? 'both' : `all ${count}`} filters` : '';
-}
-
-/** Inside the string that EXECUTE runs, quotes and percent signs are doubled, so only a plain insertion is sure to fit. */
-function suitsString({ span, text }: Edit): boolean {
-  return span.start === span.end && !/['%]/.test(text);
 }
 
 function distinct(edits: readonly Edit[]): Edit[] {

@@ -8,6 +8,8 @@ import { effectiveIdentity, type WriteBlock, writeBlocksOf } from '../../catalog
 import { buildFixes, type Remedy } from '../../changes/change';
 import type { Fix } from '../../changes/fix';
 import { insertAbove, insertBelow } from '../../changes/placement';
+import { withWrittenNames } from '../../changes/written-names';
+import { quoteName } from '../../postgres/quote';
 import { publicationsByTable, sendsOldRows } from '../../replication/published';
 import type { Topology } from '../../replication/topology';
 import { actionsCause, type Blame, type Cause, createdCause, identityCause } from '../blame';
@@ -101,7 +103,7 @@ export function* reportBlocked<Kind extends WriteBlock['kind']>(
     const account = accountOf({ catalog, root, tables: [table], blocks: [block] });
     const help =
       'The statement that mends this comes too late. Move it above this one, or publish the table afterwards.';
-    yield writeReport(failing, { ...account, help }, () => fullForAWhile(failing));
+    yield writeReport(failing, { ...account, help }, () => fullForAWhile(topology, failing));
   }
 }
 
@@ -117,13 +119,17 @@ function writeReport(
   { reason, help }: Account,
   fixes: () => Fix[],
 ): Report {
-  const { publishedTable } = first.block;
+  const {
+    block: { publishedTable },
+    via,
+  } = first;
   return {
     at: first.site.span,
-    message: `This ${first.action.toUpperCase()} will fail, because at this point ${reason}.`,
+    message: `This ${writeOf(first)} will fail, because ${via ? `foreign key ${quoteName(via.name)} makes it ${first.action} rows of ${displayName(via.table)}, and ` : ''}at this point ${reason}.`,
     help,
     related: [
       { span: publishedTable.site.span, message: `${displayName(first.table)} is published here.` },
+      ...(via ? [{ span: via.created.span, message: 'This foreign key passes the write on.' }] : []),
       ...others.map(({ site }) => ({ span: site.span, message: 'This fails too.' })),
     ],
     object: tableObject(first.table),
@@ -131,18 +137,32 @@ function writeReport(
   };
 }
 
+/** What the statement itself does, which a foreign key may turn from a DELETE into an UPDATE. */
+function writeOf({ site, action, via }: BlockedWrite): string {
+  const { command } = site.execution.statement;
+  const own = via && command.kind === 'change-rows' ? command.actions.find((each) => each !== 'insert') : undefined;
+  return (own ?? action).toUpperCase();
+}
+
 /** For rows that are cleaned up just before the table gets its key. */
-function fullForAWhile(writes: readonly BlockedWrite[]): Fix[] {
+function fullForAWhile(topology: Topology, writes: readonly BlockedWrite[]): Fix[] {
   const edits = [];
-  for (const [{ site, table, block }] of groupBy(writes, (write) => write.site.execution.statement).values()) {
-    const { statement } = site.execution;
+  for (const [{ site, table, block, via }] of groupBy(writes, (write) => write.site.execution.statement).values()) {
+    const { execution } = site;
+    const { statement, node } = execution;
     const { command } = statement;
-    const wasDefault = !table.identity.site || table.identity.site.execution.order > site.execution.order;
+    const wasDefault = !table.identity.site || table.identity.site.execution.order > execution.order;
     const isPlain = !statement.isDynamic && !table.partitionOf && table.parents.length === 0;
     if (command.kind !== 'change-rows' || block.publishedTable.publicationTable?.columns || !wasDefault || !isPlain)
       return [];
-    const alter = `ALTER TABLE ${textOf(command.table.span)} REPLICA IDENTITY`;
-    edits.push(insertAbove(statement, `${alter} FULL;`), ...insertBelow(statement, `${alter} DEFAULT;`));
+    const isInBlock = statement !== execution.outermost;
+    const name = via
+      ? withWrittenNames(topology, sqlName(table), { node, beside: execution, isInBlock })
+      : textOf(command.table.span);
+    if (name === undefined) return [];
+    const alter = `ALTER TABLE ${name} REPLICA IDENTITY`;
+    const standing = { span: statement.span, isInBlock };
+    edits.push(insertAbove(standing, `${alter} FULL;`), ...insertBelow(standing, `${alter} DEFAULT;`));
   }
   return [{ title: 'Set REPLICA IDENTITY FULL for this write alone', safety: 'unsafe', edits }];
 }

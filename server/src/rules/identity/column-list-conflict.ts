@@ -4,6 +4,7 @@ import { type PublishedTable, sentColumns } from '../../catalog/model/membership
 import type { Column, Site } from '../../catalog/model/objects';
 import { buildFixes, type Remedy } from '../../changes/change';
 import { prepareSubscribers } from '../../changes/columns';
+import { copyTablesAgain } from '../../changes/copy-tables';
 import { changePublicationTable } from '../../changes/publication-tables';
 import { quoteName } from '../../postgres/quote';
 import { columnsSent } from '../../replication/receivers';
@@ -22,7 +23,9 @@ Row filters of a subscription's publications add up, but column lists do not. If
 columns, creating or refreshing the subscription fails with \`cannot use different column lists for table "t" in
 different publications\`. If the lists come to differ later, the walsender fails with the same error and the subscription
 stalls. No list counts as all columns, so adding a column can start this too. The order of a list does not matter.`,
-    remedy: 'Give the table the same columns in both publications, or leave it in only one of them.',
+    remedy: `
+Give the table the same columns in both publications, or leave it in only one of them. That does not free a slot that
+has met the conflict, because WAL is decoded with the lists of its time. The fix's steps therefore copy the tables again.`,
     example: {
       bad: `
 CREATE TABLE staff (id int PRIMARY KEY, name text, desk text);
@@ -112,5 +115,7 @@ function sameColumns(topology: Topology, flow: TableFlow, site: Site): Remedy[] 
     short.map(({ publication }) => publication),
   );
   const title = `Send ${dropsLists ? 'all columns' : named('column', all)} in ${names} too${prepared.note}`;
-  return [{ title, safety: 'unsafe', changes: [...prepared.changes, ...changes] }];
+  // WAL is decoded with the lists of its time, so one write since they came to differ has stopped the slot for good.
+  const copy = copyTablesAgain(topology, [flow], { isSlotStuck: true });
+  return [{ title, safety: 'unsafe', changes: [...prepared.changes, ...changes, ...copy] }];
 }

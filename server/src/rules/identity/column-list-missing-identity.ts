@@ -3,6 +3,7 @@ import { type PublishedTable, sentColumns } from '../../catalog/model/membership
 import type { Column, Site } from '../../catalog/model/objects';
 import type { Change, Remedy } from '../../changes/change';
 import { prepareSubscribers } from '../../changes/columns';
+import { copyTablesAgain, flowsOfTables } from '../../changes/copy-tables';
 import { identityRemedies, mendsFor } from '../../changes/identity';
 import { setPublicationOption } from '../../changes/options';
 import { changePublicationTable } from '../../changes/publication-tables';
@@ -111,7 +112,12 @@ function publishColumns(
     .publishedTables(publication, catalog)
     .some((other) => other.sentAs !== sentAs && other.sentAs.columns.some(({ generated }) => generated));
   if (reachesOthers && topology.readersOf(publication).length > 0) return [];
-  const change = setPublicationOption(publication, 'publish_generated_columns', 'stored');
+  const change = setPublicationOption(
+    publication,
+    'publish_generated_columns',
+    'stored',
+    'Sends the stored generated columns from here on.',
+  );
   return sendMore(topology, publishedTable, stored, site, 'Publish stored generated columns', [change]);
 }
 
@@ -143,7 +149,11 @@ function sendMore(
   changes: readonly Change[],
 ): Remedy[] {
   const prepared = prepareSubscribers(topology, [publication], sentAs, columns, site);
-  return prepared
-    ? [{ title: title + prepared.note, safety: 'unsafe', changes: [...prepared.changes, ...changes] }]
-    : [];
+  if (!prepared) return [];
+  // The rows that a subscriber has already lack the new columns' values.
+  const flows = flowsOfTables(topology, columns.length > 0 ? [sentAs] : []).filter(({ link }) =>
+    link.publications.includes(publication),
+  );
+  const all = [...prepared.changes, ...changes, ...copyTablesAgain(topology, flows)];
+  return [{ title: title + prepared.note, safety: 'unsafe', changes: all }];
 }

@@ -17,8 +17,10 @@ operator for type json\`, and is retried for ever.
 
 Where the files show no subscriber, one with the publisher's schema is assumed and the finding is a warning.`,
     remedy: `
-Give the subscriber's table a primary key or a replica identity index: then only the key is compared. Or change the
-column's type there, such as \`json\` to \`jsonb\`. Either frees a subscription that is already stalled.`,
+Give the subscriber's table a key that the publisher enforces too: then only the key is compared. Or store the column as
+\`text\` there, which keeps each value just as it is sent. Either frees a subscription that is already stalled.
+
+Do not use \`jsonb\` for \`json\` on the subscriber alone: it reorders keys, and refuses \`"\\u0000"\`.`,
     example: {
       bad: `
 CREATE TABLE drafts (id bigint NOT NULL, body json);
@@ -39,8 +41,7 @@ CREATE PUBLICATION editing FOR TABLE drafts;`,
       const message =
         `${whoOf(problem.receiver)} will stall at the first UPDATE or DELETE of ${tablesOf(problem)}: under REPLICA ` +
         `IDENTITY FULL and without a key it compares every column, and ${listOf(typed)} cannot be compared.`;
-      const help =
-        "Give the subscriber's table a primary key, or use a type that has equality, such as jsonb for json.";
+      const help = 'Give the table a primary key on both sides, or store the column as text on the subscriber.';
       yield* rowReport(topology, problem, { message, help }, columnCause(columns[0], 'gets its type'));
     }
   },

@@ -33,9 +33,10 @@ Only the subscriber's indexes and version count:
 Where the files show no subscriber, one with the publisher's schema and version is assumed, unless the publication's
 consumer is not PostgreSQL. For a table that no publication in the files has, the finding is a note.`,
     remedy: `
-Give the subscriber's table a primary key. From 16 a btree index will do, if few rows share a value of its columns: the
-subscriber takes the first usable index, not the best. Avoid hash indexes, which miss rows with a NULL. If the consumer
-is a connector that looks no rows up, list the publication under \`externalConsumers\` in replint.json.`,
+Give the table a primary key on both sides. From 16 a btree index will do, if few rows share a value of its columns: the
+subscriber takes the first usable index, not the best. Index no column that can hold long values: a btree refuses more
+than 2,704 bytes, and that row would stall the subscription. Avoid hash indexes, which miss rows with a NULL. If the
+consumer is a connector that looks no rows up, list the publication under \`externalConsumers\` in replint.json.`,
     example: {
       bad: `
 CREATE TABLE heartbeats (device_id bigint, seen_at timestamptz);
@@ -68,8 +69,8 @@ function adviceFor({ passedOver }: RowLookup & { kind: 'scan' }, { version }: Ca
     .map(({ index, reason }) => `Index ${quoteName(index.name)} is no help: ${reason}.`);
   const way =
     version >= 16
-      ? "Give the subscriber's table a primary key, or a btree index on a column that few rows share."
-      : `Give the subscriber's table a primary key or an identity index: PostgreSQL ${version} uses no other.`;
+      ? "Give the subscriber's table a key that the publisher enforces too, or a btree index on short values that few rows share."
+      : `Give the subscriber's table a key that the publisher enforces too: PostgreSQL ${version} uses no other index.`;
   return [way, ...reasons].join(' ');
 }
 

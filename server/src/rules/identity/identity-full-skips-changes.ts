@@ -13,8 +13,9 @@ not send counts as NULL in the old row. If the subscriber fills it, by a default
 equal. Each UPDATE and DELETE is then skipped without an error, and the tables drift apart. An index does not change this.
 Generated columns are not compared.`,
     remedy: `
-Give the subscriber's table a primary key or a replica identity index on columns that the publisher sends. Otherwise the
-extra column has to stay NULL. Changes that were skipped are gone, so copy the table again afterwards.`,
+Give the subscriber's table a primary key or a replica identity index on columns that the publisher sends and keeps
+unique. Otherwise the extra column has to stay NULL. Changes that were skipped are gone, so the fix's steps copy the table
+again.`,
     example: {
       bad: `
 CREATE TABLE stock (sku text PRIMARY KEY, units int);

@@ -4,7 +4,7 @@ import type { Receiver } from '../../replication/receivers';
 import { identityCause, ON_SUBSCRIBER } from '../blame';
 import type { Rule } from '../rule';
 import { named } from '../wording';
-import { problemsOf, rowReport, tablesOf, whoOf } from './row-reports';
+import { problemsOf, rowReport, skipsSilently, tablesOf, whoOf } from './row-reports';
 
 export const identityMismatch: Rule = {
   id: 'identity-mismatch',
@@ -21,7 +21,8 @@ A plain unique index, a deferrable primary key or FULL on the subscriber is no k
 \`publish_via_partition_root\` the identity that counts is the root's, not the partitions'.`,
     remedy: `
 Give the subscriber a key on the publisher's identity columns, or on some of them. That also frees a subscription that
-is already stalled. Widening the publisher's identity helps only with changes made afterwards.`,
+is already stalled. Widening the publisher's identity helps only with changes made afterwards, so the
+table then has to be copied again.`,
     example: {
       bad: `
 CREATE TABLE parts (id int PRIMARY KEY, label text);
@@ -44,7 +45,7 @@ CREATE SUBSCRIPTION factory CONNECTION 'host=publisher' PUBLICATION factory;`,
       const { receiver, fault, leaves } = problem;
       if (receiver.isAssumed) continue;
       const isDeferred = !fault.key && primaryKeyOf(leaves[0]) !== undefined;
-      const outcome = isDeferred && receiver.subscriber.version >= 18 ? 'silently skip every' : 'stall at the first';
+      const outcome = skipsSilently(problem) ? 'silently skip every' : 'stall at the first';
       const lack = isDeferred ? 'its primary key there is deferrable' : 'it has no primary key or identity index there';
       const reason = fault.key
         ? `its key there has ${named('column', fault.unsent)}, which the publisher does not send of the old row`

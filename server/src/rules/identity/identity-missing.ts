@@ -29,8 +29,8 @@ inheritance children do not take over their parent's setting. Once the chosen in
 partition also loses an identity index that it has from its parent when the type or expression of one of the index's
 columns changes.
 
-The rule judges the state after the last migration, and a migration's own UPDATE or DELETE where it stands. It also
-covers the tables in \`assumePublished\`, for publications that are made outside the files.`,
+The rule judges the state after the last migration, and a migration's own UPDATE or DELETE where it stands, with
+whatever that sets off through foreign keys. It also covers the tables in \`assumePublished\`, for publications that are made outside the files.`,
     remedy: `
 Add a primary key, or choose a unique index on NOT NULL columns with \`REPLICA IDENTITY USING INDEX\`. Failing that,
 \`REPLICA IDENTITY FULL\` sends the whole old row; the subscriber then needs an index to find it. A table that is only
@@ -136,5 +136,7 @@ function insertsOnly(topology: Topology, { catalog, root, blocks }: Blocked): Re
   const kept = [...publication.publish.value].filter((action) => action === 'insert' || action === 'truncate');
   if (!isAlone || kept.length === 0) return [];
   const title = `Stop publishing UPDATE and DELETE in ${quoteName(publication.name)}`;
-  return [{ title, safety: 'unsafe', changes: [setPublicationOption(publication, 'publish', `'${kept.join(', ')}'`)] }];
+  const why = 'updates and deletes then succeed, and never reach a subscriber.';
+  const change = setPublicationOption(publication, 'publish', `'${kept.join(', ')}'`, why);
+  return [{ title, safety: 'unsafe', changes: [{ ...change, loss: 'skips' }] }];
 }

@@ -1,15 +1,25 @@
 import { capitalized } from '../../base/wording';
 import { displayName } from '../../catalog/model/catalog';
 import type { Column, DroppedIndex, Site, Table } from '../../catalog/model/objects';
-import { buildFixes, type Remedy } from '../../changes/change';
+import { primaryKeyOf } from '../../catalog/model/write-check';
+import { buildFixes, type ChangeOrStep, type Remedy } from '../../changes/change';
+import { copyTablesAgain } from '../../changes/copy-tables';
 import { identityRemedies } from '../../changes/identity';
 import { lookupMends } from '../../changes/lookup';
+import { isLossy } from '../../changes/step';
 import { whereOf } from '../../changes/subscriber';
+import { uniqueKeysOf } from '../../changes/table-change';
 import { quoteName } from '../../postgres/quote';
 import { renamedApart } from '../../replication/history-queries';
 import { sendsOldRows } from '../../replication/published';
 import type { Receiver } from '../../replication/receivers';
-import { findLookupFault, type LookupFault, type RowProblem, rowProblems } from '../../replication/row-problems';
+import {
+  findLookupFault,
+  findRowProblem,
+  type LookupFault,
+  type RowProblem,
+  rowProblems,
+} from '../../replication/row-problems';
 import type { Topology } from '../../replication/topology';
 import {
   actionsCause,
@@ -113,19 +123,43 @@ export function lostIndexOf(receiver: Receiver, leaf: Table): DroppedIndex | und
 
 /** First on the subscriber, then by another identity on the publisher. */
 export function rowRemedies(topology: Topology, receiver: Receiver, site: Site): Remedy[] {
-  const { publisher, table, target, leaves, isAssumed } = receiver;
+  const { publisher, subscriber, table, target, leaves, link, isAssumed } = receiver;
+  const problem = findRowProblem(receiver);
+  const routes = link && !isAssumed ? [{ link, table }] : [];
+  // A table that has missed changes may hold rows that the new key refuses.
+  const hasMissedChanges = problem !== undefined && skipsSilently(problem);
   const local = (lookupMends(receiver, site) ?? []).map(({ action, changes }): Remedy => ({
     title: `${capitalized(action)} for ${displayName(target)}${whereOf(receiver)}`,
     safety: 'unsafe',
-    changes,
+    changes: hasMissedChanges ? copyTablesAgain(topology, routes, { whileEmpty: changes }) : changes,
   }));
   // A root's identity is what subscribers are told, and a partition's is what is written, so they must agree.
   const keyed = leaves.map((leaf) => leaf.table).filter(({ identity }) => identity.form !== 'full');
   const tables = [...new Set([table, ...keyed])];
-  // Another identity is worth offering only if it spares the subscriber, or nothing else helps.
+  // Another identity is worth offering only if it spares the subscriber, gives the table its first key, or nothing else helps.
+  const isOnSubscriber = ({ node }: ChangeOrStep): boolean => !isAssumed && node === subscriber.node;
+  const isKeyless = uniqueKeysOf(table).length === 0;
   const others = identityRemedies(topology, publisher, tables, site).filter(
     ({ changes }) =>
-      local.length === 0 || (!isAssumed && changes.every(({ node }) => node !== receiver.subscriber.node)),
+      local.length === 0 || (!isAssumed && (!changes.some(isOnSubscriber) || (isKeyless && !changes.some(isLossy)))),
   );
-  return [...local, ...others.map((remedy): Remedy => ({ ...remedy, safety: 'unsafe' }))];
+  const withCopy = (changes: readonly ChangeOrStep[]): readonly ChangeOrStep[] => {
+    // A change that is on its way has the old row as the former identity logged it, and can never be applied.
+    const isStuck = problem?.fault.kind === 'mismatch';
+    if (!(isStuck || hasMissedChanges) || changes.some(isLossy)) return changes;
+    const first = changes.findIndex(isOnSubscriber);
+    const [before, after] = first < 0 ? [changes, []] : [changes.slice(0, first), changes.slice(first)];
+    const copy = copyTablesAgain(topology, routes, { whileEmpty: after.filter(isOnSubscriber) });
+    return [...before, ...after.filter((each) => !isOnSubscriber(each)), ...copy];
+  };
+  return [
+    ...local,
+    ...others.map(({ title, changes }): Remedy => ({ title, safety: 'unsafe', changes: withCopy(changes) })),
+  ];
+}
+
+/** Whether the subscriber drops the changes whose row it cannot find, where otherwise it would stall on them. */
+export function skipsSilently({ fault, receiver, leaves }: RowProblem): boolean {
+  const isDeferred = fault.kind === 'mismatch' && !fault.key && primaryKeyOf(leaves[0]) !== undefined;
+  return fault.kind === 'skips-changes' || (isDeferred && receiver.subscriber.version >= 18);
 }

@@ -22,8 +22,9 @@ A publication holds on to a table, not to its name. A table that is dropped and 
 a swap by renames the publication stays with the retired table. And \`DROP COLUMN ... CASCADE\` on a column of a filter or
 column list takes the whole table out. None of these gives an error: consumers just stop getting changes.`,
     remedy: `
-Add the table to the publication again, in the same transaction, with its filter and column list. Then refresh the
-subscriptions. Changes made in between were not sent. If the table is meant to be unpublished, drop it from the
+Add the table to the publication again, in the same transaction, with its filter and column list. Changes made in
+between were not sent, and a refresh copies no table that a subscription already has, so the fix's steps copy it again.
+If the table is meant to be unpublished, drop it from the
 publication first, which says so.`,
     example: {
       bad: `
@@ -60,7 +61,7 @@ ALTER PUBLICATION pricing ADD TABLE rates;`,
           yield {
             at: site.span,
             message: `Changes of ${displayName(table)} silently stop: it is no longer in publication ${publication}, ${how}.`,
-            help: `Add it again with ALTER PUBLICATION ${publication} ADD TABLE, and refresh the subscriptions.`,
+            help: `Add it again with ALTER PUBLICATION ${publication} ADD TABLE, and copy it to the subscribers again.`,
             related,
             object: tableObject(table),
             fixes: () => buildFixes(topology, publishAgain(topology, catalog, publicationTable, table, site)),

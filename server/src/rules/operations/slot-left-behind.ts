@@ -71,7 +71,13 @@ function isDroppedOrReused({ catalogs }: Topology, owner: Subscription, slot: st
 function dropOnPublisher(topology: Topology, publisher: Catalog | undefined, sql: string, after: Site): Fix[] {
   if (!publisher) return [];
   const fix = buildFix(topology, `Drop the slot on ${publisher.node}`, 'unsafe', [
-    { node: publisher.node, sql, after },
+    {
+      node: publisher.node,
+      sql,
+      after,
+      loss: 'skips',
+      why: 'what the slot holds is never sent, and its WAL is freed.',
+    },
   ]);
   // Files that run in an order of their own could drop the slot before it is let go of.
   const sharesFiles = topology.deployment.executions.some(

@@ -38,7 +38,7 @@ export function gapFix(topology: Topology, split: Split, plan: GapSearch, losesN
   const fixIn = (target: ListedFilter, edits: Edit[] | undefined): Fix[] => {
     const name = quoteName(target.publicationTable.publication.name);
     const title = `Send the lost rows through ${name} (if deployed, then copy those that were missed)`;
-    return rewriteAll(topology, title, 'unsafe', [target], () => edits);
+    return rewriteAll(topology, { title, safety: 'unsafe', movesRows: true }, [target], () => edits);
   };
 
   const members = membersOf(missing);

@@ -31,7 +31,7 @@ outer end, are taken to be deliberate.`,
     remedy: `Let one filter take the missing rows, or add a publication and a subscription for them. For NULL, add
 \`OR region IS NULL\` to one filter, or make the column \`NOT NULL\`.
 
-A changed filter applies only to later changes. Rows that were missed until then must be copied to the subscriber.`,
+A changed filter applies only to later changes. The fix's steps therefore copy the table again.`,
     example: {
       bad: splitExample('id bigint PRIMARY KEY', ['id < 5000000', 'id > 5000000']),
       good: splitExample('id bigint PRIMARY KEY', ['id < 5000000', 'id >= 5000000']),

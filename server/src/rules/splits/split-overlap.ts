@@ -108,7 +108,7 @@ function boundaryFix(topology: Topology, table: Table, flow: TableFlow): Fix[] {
   if (findOverlap(narrowed) !== 'none') return [];
   const title = 'Leave each shared boundary to the upper range';
   const sharing = filters.filter((listed) => sharedEnds(listed).length > 0);
-  return rewriteAll(topology, title, 'unsafe', sharing, (listed) => {
+  return rewriteAll(topology, { title, safety: 'unsafe', movesRows: true }, sharing, (listed) => {
     const edits = sharedEnds(listed).map(exclusionEdits);
     return edits.every((each) => each !== undefined) ? edits.flat() : undefined;
   });

@@ -2,7 +2,7 @@ import { groupBy } from '../../base/collections';
 import { listOf } from '../../base/wording';
 import { displayName } from '../../catalog/model/catalog';
 import type { Publication } from '../../catalog/model/objects';
-import { buildFix } from '../../changes/change';
+import { buildFix, type Change } from '../../changes/change';
 import type { Fix } from '../../changes/fix';
 import { setPublicationOption } from '../../changes/options';
 import { quoteLiteral, quoteName } from '../../postgres/quote';
@@ -68,9 +68,10 @@ function optionPlace({ name, publish: { source } }: Publication): SplitSite[] {
 }
 
 function dropTruncate(topology: Topology, publications: readonly Publication[], splitTables: number): Fix {
-  const changes = publications.map((publication) => {
+  const changes = publications.map((publication): Change => {
     const actions = [...publication.publish.value].filter((action) => action !== 'truncate');
-    return setPublicationOption(publication, 'publish', quoteLiteral(actions.join(', ')));
+    const why = 'from here on a TRUNCATE is not sent, and leaves the rows on the subscriber. Use DELETE instead.';
+    return { ...setPublicationOption(publication, 'publish', quoteLiteral(actions.join(', ')), why), loss: 'skips' };
   });
   const hasOthers = publications.some(
     ({ publicationTables, schemas }) => publicationTables.values().length + schemas.values().length > splitTables,

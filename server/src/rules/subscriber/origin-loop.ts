@@ -91,6 +91,13 @@ function ownChangesOnly(loops: readonly Loop[]): Remedy {
         .map(({ link }) => link.subscription),
     ),
   ];
-  const changes = subscriptions.map((subscription) => setSubscriptionOption(subscription, 'origin', 'none'));
+  const changes = subscriptions.map((subscription) =>
+    setSubscriptionOption(
+      subscription,
+      'origin',
+      'none',
+      'The subscription no longer gets changes that its publisher itself received.',
+    ),
+  );
   return { title: `Set origin = none on ${named('subscription', subscriptions)}`, safety: 'unsafe', changes };
 }

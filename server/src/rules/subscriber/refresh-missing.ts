@@ -1,7 +1,7 @@
 import { capitalized, listOf } from '../../base/wording';
 import { displayName } from '../../catalog/model/catalog';
 import type { Site } from '../../catalog/model/objects';
-import { buildFixes } from '../../changes/change';
+import { buildFixes, isChange } from '../../changes/change';
 import { refreshAll } from '../../changes/refresh';
 import { quoteName } from '../../postgres/quote';
 import { mentionsOn } from '../../replication/history-queries';
@@ -74,7 +74,9 @@ ALTER SUBSCRIPTION everything REFRESH PUBLICATION;`,
         related,
         object: subscriptionObject(subscription),
         fixes: () => {
-          const changes = refreshAll([link], site).map((change) => ({ ...change, refresh: { latest: undefined } }));
+          const changes = refreshAll(topology, [link], site).map((part) =>
+            isChange(part) ? { ...part, refresh: { latest: undefined } } : part,
+          );
           const title = `Refresh ${subscriptionOf(link)}`;
           return changes.length > 0 ? buildFixes(topology, [{ title, safety: 'unsafe', changes }]) : [];
         },

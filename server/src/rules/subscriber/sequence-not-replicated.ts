@@ -1,10 +1,12 @@
 import { groupBy } from '../../base/collections';
-import { listOf } from '../../base/wording';
-import { displayName, findColumn } from '../../catalog/model/catalog';
-import type { Column, Table } from '../../catalog/model/objects';
+import { inflect, listOf } from '../../base/wording';
+import { displayName } from '../../catalog/model/catalog';
+import { buildFixes } from '../../changes/change';
+import { advanceSequences } from '../../changes/sequences';
 import { quoteName } from '../../postgres/quote';
 import { columnsSent } from '../../replication/receivers';
-import type { TableFlow } from '../../replication/topology';
+import { type SequenceUse, sequenceUsesOf } from '../../replication/sequences';
+import type { TableFlow, Topology } from '../../replication/topology';
 import type { Rule } from '../rule';
 import { subscriptionObject } from '../wording';
 import { lacksTarget } from './subscriber-missing-table';
@@ -12,19 +14,21 @@ import { lacksTarget } from './subscriber-missing-table';
 export const sequenceNotReplicated: Rule = {
   id: 'sequence-not-replicated',
   severity: 'info',
-  summary: "The sequence of a subscribed table's serial or identity column stays behind on the subscriber.",
+  summary: "A sequence that fills a subscribed table's column stays behind on the subscriber.",
   page: {
     problem: `
-The values of a serial or identity column are replicated, but its sequence is not. That is harmless while the subscriber
-is only read. Once it takes writes, as after a switch-over or an upgrade, its sequence hands out numbers that are already
-in the table, and inserts fail with duplicate keys.`,
+The values of a serial, an identity or a \`nextval()\` default are replicated, but the sequence is not. That is harmless
+while the subscriber is only read. Once it takes writes, as after a switch-over or an upgrade, its sequence hands out
+numbers that are already in the table, and inserts fail with duplicate keys.`,
     remedy: `
-Before the subscriber takes writes, move each sequence past the publisher's:
+Once writes to the publisher have stopped and the subscriber has caught up, move each sequence past the values that have
+arrived. The fix's step does so for all of them. For one, with the root's name if the table is partitioned:
 
 \`\`\`sql
 SELECT setval(pg_get_serial_sequence('tickets', 'id'), max(id)) FROM tickets;
 \`\`\`
 
+\`replint cutover\` takes the values from the publisher instead, so that those of deleted rows are not used again either.
 Turn the rule off if your subscribers never take writes.`,
     example: {
       bad: `
@@ -45,19 +49,31 @@ CREATE SUBSCRIPTION support CONNECTION 'host=publisher' PUBLICATION support;`,
 
   *check(topology) {
     for (const links of groupBy(topology.links, ({ subscriber }) => subscriber).values()) {
-      const noted = new Set<Table>();
-      for (const { subscription, flows } of links) {
-        const numbered = flows.flatMap((flow) => {
-          const column = noted.has(flow.table) || lacksTarget(flow) ? undefined : numberedColumn(flow);
-          noted.add(flow.table);
-          return column ? [`${displayName(flow.table)}.${quoteName(column.name)}`] : [];
-        });
-        if (numbered.length === 0) continue;
+      const usesByLink = links.map((link) => ({ link, uses: link.flows.flatMap((flow) => usesIn(topology, flow)) }));
+      // A sequence may fill tables of several subscriptions, and has to get past them all.
+      const bySequence = groupBy(
+        usesByLink.flatMap(({ uses }) => uses),
+        ({ sequence }) => sequence,
+      );
+      const noted = new Set<string>();
+      for (const { link, uses } of usesByLink) {
+        const names = [...new Set(uses.map(({ sequence }) => sequence))].filter((name) => !noted.has(name));
+        if (names.length === 0) continue;
+        for (const name of names) noted.add(name);
+        const ofEach = names.map((name) => bySequence.get(name)).filter((each) => each !== undefined);
+        const { subscription, home, publisher } = link;
+        const title = `Move the ${inflect('sequence', names.length)} past the rows (just before ${home.node} takes writes)`;
         yield {
           at: subscription.named.span,
-          message: `Sequences are not replicated: on the subscriber, the next value for ${listOf(numbered)} stays behind the rows that arrive.`,
+          message: `Sequences are not replicated: on the subscriber, ${listOf(ofEach.map(([use]) => describe(use)))} ${inflect('stays', names.length, 'stay')} behind the rows that arrive.`,
           help: 'Before the subscriber takes writes, move each sequence past the highest value with setval().',
           object: subscriptionObject(subscription),
+          fixes: () => {
+            const changes = advanceSequences(topology, home.node, ofEach);
+            return changes.length > 0 && home !== publisher
+              ? buildFixes(topology, [{ title, safety: 'unsafe', changes }])
+              : [];
+          },
         };
       }
     }
@@ -65,10 +81,12 @@ CREATE SUBSCRIPTION support CONNECTION 'host=publisher' PUBLICATION support;`,
 };
 
 /** Where the subscriber's table is not shown, it is likely to have the publisher's sequences. */
-function numberedColumn(flow: TableFlow): Column | undefined {
-  const { target } = flow;
-  return columnsSent(flow).find((column) => {
-    const filler = (target ? findColumn(target, column.name) : column)?.filler;
-    return filler === 'sequence' || filler === 'identity';
-  });
+function usesIn(topology: Topology, flow: TableFlow): SequenceUse[] {
+  const table = flow.target ?? flow.table;
+  if (!table.partitionOf && table.columns.every(({ filler }) => filler === 'nothing')) return [];
+  return lacksTarget(flow) ? [] : columnsSent(flow).flatMap(({ name }) => sequenceUsesOf(topology, table, name));
+}
+
+function describe({ sequence, table, column }: SequenceUse): string {
+  return `${sequence} (${displayName(table)}.${quoteName(column.name)})`;
 }

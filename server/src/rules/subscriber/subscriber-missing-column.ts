@@ -1,9 +1,13 @@
 import { capitalized, listOf } from '../../base/wording';
 import { displayName, findColumn, sqlName } from '../../catalog/model/catalog';
 import { type Column, latest, type Site } from '../../catalog/model/objects';
-import { buildFixes, type Remedy } from '../../changes/change';
+import { buildFixes, type ChangeOrStep, type Remedy } from '../../changes/change';
 import { acceptColumns } from '../../changes/columns';
+import { copyTablesAgain } from '../../changes/copy-tables';
+import { oldValuesOf, sendOldValues } from '../../changes/old-values';
+import { runStep, type Step, waitStep } from '../../changes/step';
 import { onSubscriber, whereOf } from '../../changes/subscriber';
+import { awaitSlot } from '../../changes/waits';
 import { quoteName } from '../../postgres/quote';
 import { lossOfColumn, renamedApart, renamesOf } from '../../replication/history-queries';
 import { columnsSent } from '../../replication/receivers';
@@ -24,7 +28,10 @@ published column, or generates it, the next change of that table fails with \`lo
 is missing replicated column\`, and the whole subscription stalls. The subscriber may have more columns, in any order.`,
     remedy: `
 Add or rename the column on the subscriber; a stalled subscription then carries on by itself. To avoid the stall, run
-such migrations on subscribers first. From 15 a column list keeps a column off the wire.`,
+such migrations on subscribers first. From 15 a column list keeps a column off the wire.
+
+\`ADD COLUMN\` sends nothing for the rows that are there, so give the subscriber's column the same default. A default that
+is computed, such as \`now()\`, gives other values there. The fix's steps then send them with an UPDATE, or copy the table.`,
     example: {
       bad: `
 CREATE TABLE venues (id int PRIMARY KEY, city text);
@@ -78,7 +85,7 @@ function missingColumns(receiver: KnownReceiver): Column[] {
 function adviceFor(renamed: ReadonlyMap<Column, Column>): string {
   return renamed.size > 0
     ? `Rename ${listRenames([...renamed])} on the subscriber, so that the column keeps its values.`
-    : 'Give the subscriber a plain column of the same name, before the publisher gets it.';
+    : 'Give the subscriber a plain column of the same name and default, before the publisher gets it.';
 }
 
 function listRenames(renamed: readonly [sent: Column, own: Column][]): string {
@@ -111,12 +118,50 @@ function remedies(topology: Topology, receiver: KnownReceiver, missing: readonly
         node === subscriber.node && 'table' in command && command.table.name === target.name,
     );
     const lastUse = execution && subscriber === link.home ? { execution, span: execution.statement.span } : undefined;
-    return onSubscriber(receiver, sql, site, [own.changed, lastUse]);
+    return onSubscriber(receiver, { sql, why: 'Columns are matched by name. This one keeps its values.' }, site, [
+      own.changed,
+      lastUse,
+    ]);
   });
   const steps = [
     ...(renamed.length > 0 ? [`rename ${listRenames(renamed)}`] : []),
     ...(added.length > 0 ? [`add ${named('column', added)}`] : []),
   ];
   const title = `${capitalized(steps.join(' and '))} in ${displayName(target)}${whereOf(receiver)}`;
-  return [{ title, safety: 'unsafe', changes: [...renames, ...additions] }];
+  const changes = [...renames, ...additions];
+  return waysToOldValues(topology, receiver, added).map(({ note, steps: following }) => ({
+    title: title + note,
+    safety: 'unsafe',
+    changes: [...changes, ...following, ...notNullOnceEqual(receiver, added)],
+  }));
+}
+
+/** What makes the rows that the subscriber already has equal in the new columns, best first. */
+function waysToOldValues(
+  topology: Topology,
+  receiver: KnownReceiver,
+  added: readonly Column[],
+): { note: string; steps: ChangeOrStep[] }[] {
+  const values = added.map((column) => [column, oldValuesOf(topology, receiver, column)] as const);
+  const doubtful = new Map(values.filter(([, { areEqual }]) => areEqual !== true));
+  const nothing = { note: '', steps: [] };
+  if (doubtful.size === 0) return [nothing];
+  const update = sendOldValues(receiver, doubtful);
+  if (update) return [{ note: ' (if deployed, then send the values of older rows)', steps: [update] }];
+  const steps = copyTablesAgain(topology, [receiver]);
+  if (values.some(([, { areEqual }]) => areEqual === false))
+    return [{ note: ' (if deployed, then copy the table again)', steps }];
+  const copy = { note: ', and copy the table again (needed if the column was added with another default)', steps };
+  return steps.length > 0 ? [nothing, copy] : [nothing];
+}
+
+/** A catalog does not show since when a column is NOT NULL, so changes with a NULL may still be on their way. */
+function notNullOnceEqual({ publisher, subscriber, target, link }: KnownReceiver, added: readonly Column[]): Step[] {
+  const { slot, enabled } = link.subscription;
+  const actions = added.flatMap(({ name, notNull }) => (notNull ? `ALTER COLUMN ${quoteName(name)} SET NOT NULL` : []));
+  if (!publisher.isSnapshot || actions.length === 0 || !slot || enabled === false) return [];
+  return [
+    waitStep(publisher.node, awaitSlot(slot), 'Ends when the subscriber has applied every change made so far.'),
+    runStep(subscriber.node, `ALTER TABLE ${sqlName(target)} ${actions.join(', ')};`, 'No NULL is left or on its way.'),
+  ];
 }

@@ -1,10 +1,12 @@
 import { groupBy } from '../../base/collections';
+import { Memo } from '../../base/memo';
 import { capitalized } from '../../base/wording';
-import { displayName } from '../../catalog/model/catalog';
+import { type Catalog, displayName } from '../../catalog/model/catalog';
+import type { Table } from '../../catalog/model/objects';
 import { buildFixes } from '../../changes/change';
 import { missingTableRemedies } from '../../changes/missing-table';
 import { eventsOf, mentionsOn } from '../../replication/history-queries';
-import type { TableFlow } from '../../replication/topology';
+import type { Link, TableFlow } from '../../replication/topology';
 import { blame, type Cause, fetchAfter, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
 import type { Rule } from '../rule';
 import { subscriptionOf, tableObject } from '../wording';
@@ -20,8 +22,8 @@ has a view of that name, creating or refreshing the subscription fails. If the t
 rename on one side, its first change stalls the whole subscription: \`logical replication target relation "s.t" does not
 exist\`. Without \`publish_via_partition_root\` each partition is a table of its own.
 
-The rule speaks only where the table is known to be absent: the subscriber's files drop, rename or move it, or create its
-schema and never the table.`,
+The rule speaks only where the table is known to be absent: the subscriber's files drop, rename or move it, keep it
+under a name that the publisher has given up, or create its schema and never the table.`,
     remedy: `
 Create or rename the table on the subscriber. After creating one, run \`ALTER SUBSCRIPTION ... REFRESH PUBLICATION\`.`,
     example: {
@@ -78,5 +80,24 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
 /** Whether the subscriber is known to have no table to apply the stream to. */
 export function lacksTarget({ link, publisher, table, target }: TableFlow): boolean {
   if (link.home === publisher) return false;
-  return target ? target.kind !== 'table' : link.subscriber.lacksTable(table.schema.name, table.name);
+  if (target) return target.kind !== 'table';
+  return (
+    link.subscriber.lacksTable(table.schema.name, table.name) || renamedOnPublisherAlone(link, publisher).has(table)
+  );
+}
+
+const leftBehind = new Memo<Set<Table>>();
+
+/** The tables that the subscriber's files make, and keep, under a name which the publisher has given up. */
+function renamedOnPublisherAlone(link: Link, publisher: Catalog): Set<Table> {
+  const { subscriber } = link;
+  return leftBehind.get(link, [], () => {
+    const renames = publisher.events.filter((event) => event.kind === 'table-renamed');
+    const isLeft = ({ schema, name, table }: (typeof renames)[number]): boolean => {
+      const own = subscriber.table(schema, name);
+      const mayBeFollowed = subscriber.mayHaveUnseenTable(table.name) || subscriber.unfollowedRemoval !== undefined;
+      return own?.kind === 'table' && own.created !== undefined && !publisher.table(schema, name) && !mayBeFollowed;
+    };
+    return new Set(renames.filter(isLeft).map(({ table }) => table));
+  });
 }

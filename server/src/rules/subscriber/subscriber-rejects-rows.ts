@@ -17,11 +17,13 @@ import { blame, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame'
 import type { Rule } from '../rule';
 import { subscriptionOf, tableObject } from '../wording';
 import { columnFaults, type KnownReceiver } from './column-faults';
+import { missingLabelReports } from './missing-labels';
+import { missingPartitionReports } from './missing-partitions';
 
 export const subscriberRejectsRows: Rule = {
   id: 'subscriber-rejects-rows',
   severity: 'warning',
-  summary: "A subscriber's column is stricter than the publisher's, so some rows cannot be applied.",
+  summary: "A subscriber's table is stricter than the publisher's, so some rows cannot be applied.",
   page: {
     problem: `
 A row that the subscriber refuses is retried for ever, and everything behind it waits. The rule looks for:
@@ -29,9 +31,11 @@ A row that the subscriber refuses is retried for ever, and everything behind it 
 - a NOT NULL column that is not sent and has no default;
 - a NOT NULL column that is nullable on the publisher (a default does not replace a NULL that is sent);
 - a smaller integer type, or a lower length limit;
-- under \`binary = true\`, any other type, even a wider one.`,
+- under \`binary = true\`, any other type, even a wider one;
+- an enum that lacks one of the publisher's labels;
+- a partitioned table that has no partition for rows which the publisher's partitions take.`,
     remedy: `
-Make the subscriber's column at least as lenient as the publisher's; a stalled subscription then carries on by itself.
+Make the subscriber at least as lenient as the publisher; a stalled subscription then carries on by itself.
 Or tighten the publisher, so that the writer gets the error. Ignore the rule where the application never writes such a
 value, or a replica trigger mends it.`,
     example: {
@@ -81,6 +85,8 @@ CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
         };
       }
     }
+    yield* missingLabelReports(topology);
+    yield* missingPartitionReports(topology);
   },
 };
 
@@ -191,7 +197,14 @@ function remedies(receiver: KnownReceiver, { kind, own, sent }: Clash, site: Sit
     return {
       title: title + whereOf(receiver),
       safety: 'unsafe',
-      changes: [onSubscriber(receiver, sql, site, [own.changed])],
+      changes: [
+        onSubscriber(
+          receiver,
+          { sql, why: 'The subscriber then takes every value that is sent, and a stalled subscription carries on.' },
+          site,
+          [own.changed],
+        ),
+      ],
     };
   };
   const isInKey = target.indexes.some(
@@ -211,6 +224,11 @@ function remedies(receiver: KnownReceiver, { kind, own, sent }: Clash, site: Sit
       ? [alter(`Change ${quoteName(own.name)} to ${typeSql(type)}`, [`TYPE ${typeSql(type)}`, ...alsoNull])]
       : [];
   if (kind === 'narrower' || isNarrower(own.type, type)) return retype;
-  const asText = setSubscriptionOption(link.subscription, 'binary', 'false');
+  const asText = setSubscriptionOption(
+    link.subscription,
+    'binary',
+    'false',
+    'Values travel as text, which the two types share.',
+  );
   return [{ title: 'Set binary = false', safety: 'unsafe', changes: [asText] }, ...retype];
 }

@@ -2,7 +2,8 @@ import { distance } from 'fastest-levenshtein';
 import { capitalized } from '../../base/wording';
 import type { Catalog } from '../../catalog/model/catalog';
 import { latest, type Publication, runsBefore, type Site } from '../../catalog/model/objects';
-import { buildFixes, type Change, laterIfOrdered, type Remedy } from '../../changes/change';
+import { buildFixes, type Change, type ChangeOrStep, laterIfOrdered, type Remedy } from '../../changes/change';
+import { copyTablesAgain } from '../../changes/copy-tables';
 import { quoteName } from '../../postgres/quote';
 import type { Link, Topology } from '../../replication/topology';
 import { hasPlaceholder } from '../../sql/placeholders';
@@ -25,7 +26,7 @@ nobody reads.`,
     remedy: `
 Correct the name with \`ALTER SUBSCRIPTION ... SET PUBLICATION\`, or take it out with \`DROP PUBLICATION\` before it is
 dropped on the publisher. Creating the publication afterwards does not free a stalled subscription, because WAL is decoded
-with the catalog of its time.`,
+with the catalog of its time. Where changes were lost, the fix's steps copy the tables again.`,
     example: {
       bad: `
 CREATE TABLE trips (id int PRIMARY KEY);
@@ -76,7 +77,7 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
           related,
           object: subscriptionObject(subscription),
           fixes: () =>
-            buildFixes(topology, remedies(link, name, taken, meant ?? onlyUnread(topology, publisher), site)),
+            buildFixes(topology, remedies(topology, link, name, taken, meant ?? onlyUnread(topology, publisher), site)),
         };
       }
     }
@@ -97,11 +98,19 @@ function onlyUnread(topology: Topology, { isSnapshot, publications }: Catalog): 
   return isSnapshot && unread.length === 1 ? unread[0] : undefined;
 }
 
-function remedies(link: Link, name: string, taken: Site, meant: Publication | undefined, site: Site): Remedy[] {
+function remedies(
+  topology: Topology,
+  link: Link,
+  name: string,
+  taken: Site,
+  meant: Publication | undefined,
+  site: Site,
+): Remedy[] {
   const { subscription, home } = link;
   const others = subscription.publications.map((each) => each.name).filter((each) => each !== name);
-  const alter = (clause: string): Change => ({
+  const alter = (clause: string, why: string): Change => ({
     node: home.node,
+    why,
     sql: `ALTER SUBSCRIPTION ${quoteName(subscription.name)} ${clause}${subscription.enabled === false ? ' WITH (refresh = false)' : ''};`,
     after: laterIfOrdered(latest(taken, ...subscription.publications.map((each) => each.site)), site),
     refresh: { latest: undefined },
@@ -109,12 +118,51 @@ function remedies(link: Link, name: string, taken: Site, meant: Publication | un
   if (!meant || others.includes(meant.name)) {
     const title = `Take ${quoteName(name)} out of the subscription`;
     return others.length > 0
-      ? [{ title, safety: 'unsafe', changes: [alter(`DROP PUBLICATION ${quoteName(name)}`)] }]
+      ? [
+          {
+            title,
+            safety: 'unsafe',
+            changes: [
+              alter(
+                `DROP PUBLICATION ${quoteName(name)}`,
+                'The other publications flow again. Tables that only this one had keep their rows, and get no more.',
+              ),
+            ],
+          },
+        ]
       : [];
   }
   if (!subscription.publicationsKnown) return [];
   const isRewritable = !taken.execution.statement.isDynamic && !runsBefore(taken, meant.named);
   const inPlace = isRewritable ? [{ span: taken.span, text: quoteName(meant.name) }] : undefined;
-  const change = { ...alter(`SET PUBLICATION ${[...others, meant.name].map(quoteName).join(', ')}`), inPlace };
-  return [{ title: `Subscribe to ${quoteName(meant.name)}`, safety: 'unsafe', changes: [change] }];
+  const names = [...others, meant.name];
+  const why =
+    'Reads the publication under the name that it has, and copies the tables that are new to the subscription.';
+  const change = { ...alter(`SET PUBLICATION ${names.map(quoteName).join(', ')}`, why), inPlace };
+  const changes = [change, ...makeUpForGap(topology, link, meant, taken, names)];
+  return [{ title: `Subscribe to ${quoteName(meant.name)}`, safety: 'unsafe', changes }];
+}
+
+/** From 18 the changes of a missing publication were skipped. Before that a slot stays stuck on WAL older than the publication. */
+function makeUpForGap(
+  topology: Topology,
+  link: Link,
+  meant: Publication,
+  taken: Site,
+  names: string[],
+): ChangeOrStep[] {
+  const { publisher, subscription } = link;
+  if (!publisher) return [];
+  const routes = topology.publishedTables(meant, publisher).map(({ sentAs }) => ({ link, table: sentAs }));
+  const hadTables =
+    meant.named !== meant.created ||
+    routes.some(({ table }) =>
+      subscription.pickedUp?.some(([schema, name]) => schema === table.schema.name && name === table.name),
+    );
+  const isSlotStuck =
+    publisher.version < 18 && meant.created !== undefined && runsBefore(taken, meant.created) === true;
+  const needsCopy = isSlotStuck || (publisher.version >= 18 && hadTables);
+  return needsCopy
+    ? copyTablesAgain(topology, routes, { isSlotStuck, publications: new Map([[subscription, names]]) })
+    : [];
 }
