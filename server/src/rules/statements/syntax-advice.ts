@@ -2,6 +2,7 @@ import type { Edit } from '../../base/edits';
 import { Fragment } from '../../base/fragment';
 import { nearest } from '../../base/spelling';
 import type { Refusal } from '../../catalog/model/notes';
+import { parseExpression } from '../../sql/parser';
 import { Tokens } from '../../sql/read/tokens';
 
 type SyntaxAdvice = Pick<Refusal, 'advice' | 'fixes'>;
@@ -48,17 +49,21 @@ function allTablesInSchema(tokens: Tokens, at: number, version: number | undefin
 
 function bareFilter(tokens: Tokens, at: number): SyntaxAdvice | undefined {
   if (!tokens.isWord(at - 1, 'where') || tokens.isSymbol(at, '(') || at > tokens.last) return undefined;
+  // WITH is also a part of `timestamp with time zone`.
+  const startsOptions = (index: number): boolean => tokens.isWord(index, 'with') && tokens.isSymbol(index + 1, '(');
   const stop = tokens.find(
     at,
-    (_, index) => index > tokens.last || tokens.isWord(index, 'with') || tokens.isSymbol(index, ','),
+    (_, index) => index > tokens.last || startsOptions(index) || tokens.isSymbol(index, ','),
   );
+  const advice = 'A row filter has to be in parentheses.';
+  if (!parseExpression(`(${tokens.slice(at, stop - 1).text})`)) return { advice };
   const [first, last] = [tokens.span(at), tokens.span(stop - 1)];
   const edits = [
     { span: { ...first, end: first.start }, text: '(' },
     { span: { ...last, start: last.end }, text: ')' },
   ];
   return {
-    advice: 'A row filter has to be in parentheses.',
+    advice,
     fixes: [{ title: 'Put the filter in parentheses', safety: 'safe', edits }],
   };
 }
