@@ -127,7 +127,7 @@ describe('suppressing', () => {
 test('fix all makes the safe fixes of one file, and no others', () => {
   const publish = (name: string) => `CREATE PUBLICATION ${name} FOR TABLE ${OVERFLOW};\n`;
   const source = {
-    '/db/1.sql': `${ORDERS}${publish('a')}${publish('b').replace('▮', '')}CREATE PUBLICATION c FOR TABLE orders WHERE (id = NULL);`,
+    '/db/1.sql': `${ORDERS}${publish('a')}${publish('b').replace('▮', '').replace('(id)', '(id # 1)')}CREATE PUBLICATION c FOR TABLE orders WHERE (id = NULL);`,
     '/db/2.sql': publish('d').replace('▮', ''),
   };
   const { review, files, path } = open(source);

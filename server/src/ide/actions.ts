@@ -3,7 +3,7 @@ import type { Edit } from '../base/edits';
 import { touches } from '../base/source';
 import { listOf } from '../base/wording';
 import { displayName, sqlName } from '../catalog/model/catalog';
-import type { Fix } from '../changes/fix';
+import { type Fix, historySteps } from '../changes/fix';
 import { migrationFiles } from '../changes/migration-files';
 import { publishedBy } from '../replication/flows';
 import type { Finding } from '../review/finding';
@@ -62,8 +62,9 @@ function fixActions(review: Review, finding: Finding, now: Date): QuickFix[] {
       isPreferred: fix === preferred,
       edits: fix.edits,
     }));
-  const asMigrations = fixes.flatMap(({ title, migration }) => {
-    if (!topology || !migration) return [];
+  const asMigrations = fixes.flatMap((fix) => {
+    const [title, migration] = [fix.title, historySteps(fix)];
+    if (!topology || migration.length === 0) return [];
     const newFiles = migrationFiles(topology, finding.span.file, `fix ${finding.rule}`, migration, now);
     const nodes = listOf([...new Set(migration.map(({ node }) => node))]);
     const what = migration.length > 1 ? `New migrations on ${nodes}` : 'New migration';
