@@ -1,6 +1,6 @@
 import type { SourceFile } from '../base/source';
 import type { Statement } from '../sql/command';
-import { statementsIn } from '../sql/split';
+import { type SplitItem, statementsIn } from '../sql/split';
 import type { Directive } from './config/directives';
 import type { Include } from './layout/includes';
 import type { Traits } from './layout/traits';
@@ -45,7 +45,7 @@ export type ScriptEntry =
   | Statement
   | { kind: 'directive'; directive: Directive }
   /** psql's `\if` and `\endif`. */
-  | { kind: 'branch'; opens: boolean }
+  | Extract<SplitItem, { kind: 'branch' }>
   | Section;
 
 /** Starts a part of a file that its tool runs on its own. */
