@@ -1,7 +1,7 @@
 import { printable } from '../base/printable';
 import { quoteLiteral } from '../postgres/quote';
 import { doBlock, when } from './plpgsql';
-import type { Step } from './step';
+import { isLossy, type Step } from './step';
 
 /** What shows that a connection leads to the node that the steps mean. */
 export interface NodeCheck {
@@ -46,7 +46,16 @@ export function psqlScript(steps: readonly Step[], checks: readonly NodeCheck[])
     return [comment, ...move, `\\echo ${psqlText(heading)}`, sql.trimEnd()];
   });
 
-  const head = [`-- Run with: ${usage}`, '\\set ON_ERROR_STOP on', '\\set AUTOCOMMIT on', '\\set ECHO none'];
+  const warnings = steps.flatMap((step, at) =>
+    isLossy(step) ? printable(`-- Before you do, read step ${at + 1}. ${step.why}`) : [],
+  );
+  const head = [
+    `-- Run with: ${usage}`,
+    ...warnings,
+    '\\set ON_ERROR_STOP on',
+    '\\set AUTOCOMMIT on',
+    '\\set ECHO none',
+  ];
   return `${[head, ...checking, ...doing].map((lines) => lines.join('\n')).join('\n\n')}\n`;
 }
 

@@ -8,10 +8,13 @@ import type { Settings } from '../../review/workspace';
 import { fixFiles, writeFixed } from '../fix-files';
 import { configFlag, formatFlag, maxWarningsFlag, pgVersionFlag } from '../flags';
 import { openProject } from '../open-project';
-import { printReport, type ReportOptions } from '../report';
+import { concludeReport, printReport, type ReportOptions } from '../report';
+import { formatPsql } from '../report/psql';
+import { type Format, FORMATS } from '../report/reported';
 import { print, stderr } from '../streams';
 
-interface CheckOptions extends ReportOptions {
+interface CheckOptions extends Omit<ReportOptions, 'format'> {
+  format: Format | 'psql';
   pgVersion?: number;
   config?: string;
   fix?: boolean;
@@ -29,7 +32,7 @@ export function addCheckCommand(program: Command): void {
     .argument('[paths...]', 'files or folders, or - for standard input (default: the current folder)')
     .addOption(pgVersionFlag())
     .addOption(configFlag())
-    .addOption(formatFlag())
+    .addOption(formatFlag().choices([...FORMATS, 'psql']))
     .option('--fix', 'apply the fixes that change nothing but the fault')
     .addOption(maxWarningsFlag())
     .option(
@@ -46,6 +49,8 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   const printsSql = readsStdin && options.fix === true;
   if (printsSql && options.format !== 'text')
     throw new Error('--fix prints the fixed standard input, so it cannot go with another --format');
+  if (options.fix && options.format === 'psql')
+    throw new Error('--fix would remove the findings whose steps --format psql prints, so run that first');
   const paths = written.length > 0 ? written.filter((path) => path !== '-') : ['.'];
   const settings: Settings = {
     pgVersion: options.pgVersion,
@@ -79,9 +84,10 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
     .paths()
     .filter((path) => isSelected(path) && !isSupportFile(path) && path !== options.config && !workspace.excludes(path));
   const subject = plural(files.length, 'SQL file') + (files.length === 0 ? WHAT_IS_READ : '');
-  printReport(
-    { findings: currentFindings(), failures, subject },
-    options,
-    printsSql ? (text) => stderr().write(text) : print,
-  );
+  const outcome = { findings: currentFindings(), failures, subject };
+  const { format, maxWarnings } = options;
+  if (format === 'psql') {
+    print(formatPsql(workspace.review(), outcome.findings));
+    concludeReport(outcome, maxWarnings);
+  } else printReport(outcome, { format, maxWarnings }, printsSql ? (text) => stderr().write(text) : print);
 }

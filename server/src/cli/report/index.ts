@@ -14,13 +14,18 @@ export interface ReportOptions {
   readonly maxWarnings?: number;
 }
 
-/** Prints the findings, complains of the failures, and sets the exit status. */
+/** Prints the findings and concludes. */
 export function printReport(
   outcome: Outcome,
-  { format, maxWarnings = Infinity }: ReportOptions,
+  { format, maxWarnings }: ReportOptions,
   write: (text: string) => void = print,
 ): void {
   write(FORMATTERS[format](outcome));
+  concludeReport(outcome, maxWarnings);
+}
+
+/** Complains of the failures, and sets the exit status. */
+export function concludeReport(outcome: Outcome, maxWarnings = Infinity): void {
   for (const failure of outcome.failures) stderr().write(`replint: ${printable(describeFailure(failure))}\n`);
   const warnings = outcome.findings.filter(({ severity }) => severity === 'warning').length;
   if (warnings > maxWarnings)

@@ -33,7 +33,7 @@ export function formatText({ findings, subject, failures, isLive = false }: Outc
 
 function formatFinding(finding: Finding, isLive: boolean): string {
   const { rule, severity, span, message, help, object } = finding;
-  const [fix, ...others] = finding.fixes().filter(({ edits, migration }) => (isLive ? migration : edits.length > 0));
+  const [fix, ...others] = finding.fixes().filter(({ migration }) => !isLive || migration);
   const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
   const heading =
     isLive && object
@@ -49,10 +49,15 @@ function formatFinding(finding: Finding, isLive: boolean): string {
       ? [label('see', `${related.length - MAX_RELATED} more, which --format json lists`)]
       : []),
     ...(help ? [label('help', help)] : []),
-    ...(fix ? [label('fix', `${fix.title}${fix.safety === 'safe' && !isLive ? ' (--fix applies it)' : ''}`)] : []),
+    ...(fix ? [label('fix', `${fix.title}${isLive ? '' : howToApply(fix)}`)] : []),
     ...(isLive ? [...stepsOf(fix), ...others.flatMap((other) => [label('or', other.title), ...stepsOf(other)])] : []),
   ];
   return `${lines.join('\n')}\n\n`;
+}
+
+function howToApply({ safety, edits }: Fix): string {
+  if (edits.length === 0) return ' (--format psql prints its steps)';
+  return safety === 'safe' ? ' (--fix applies it)' : '';
 }
 
 function stepsOf(fix: Fix | undefined): string[] {
