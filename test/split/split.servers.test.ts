@@ -1,69 +1,17 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { textOf } from '../../server/src/base/source';
-import { reviewText, TEXT_PATH } from '../../server/src/review/workspace';
-import { planSplit, type SplitRequest } from '../../server/src/split/plan';
-import { Cluster, waitUntil } from '../support/postgres';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { follow, followScript, neverFollowed } from '../support/follow';
+import { printedCommands, underWrites } from '../support/printed-commands';
+import { Cluster } from '../support/postgres';
 import { versionWithFilters } from '../support/postgres-binaries';
+import { onStage, type Servers, type Stage, startServers, stopServers } from '../support/stage';
+import { asUndo, carriersOf, planFromFiles, planFromServers, runScript, SHOP, shop, stateOf } from './stage';
 
-// A split needs row filters, so a run on 14 tests it on 15.
-const version = versionWithFilters();
-let publisher: Cluster;
-let subscriber: Cluster;
-
+let servers: Servers;
 beforeAll(async () => {
-  const settings = { wal_retrieve_retry_interval: '100ms' };
-  [publisher, subscriber] = await Promise.all([Cluster.start({ version }), Cluster.start({ version, settings })]);
+  servers = await startServers(versionWithFilters());
+  return () => stopServers(servers);
 });
-afterAll(() => Promise.all([publisher.stop(), subscriber.stop()]));
-
-function plan(project: string, request: SplitRequest): string {
-  const result = planSplit(reviewText(project, { pgVersion: version }), request);
-  if ('refusal' in result) throw new Error(result.refusal);
-  return result.sql;
-}
-
-function statementsOf(script: string): { node: string; sql: string }[] {
-  let node = 'publisher';
-  return reviewText(script)
-    .scriptOf(TEXT_PATH)!
-    .entries.flatMap((entry) => {
-      if (entry.kind === 'directive' && entry.directive.kind === 'node') node = entry.directive.node;
-      return entry.kind === 'statement' ? [{ node, sql: textOf(entry.span) }] : [];
-    });
-}
-
-/** A database of one name on both servers, with a session in each. */
-async function openPair(database: string) {
-  await Promise.all([publisher.createDatabase(database), subscriber.createDatabase(database)]);
-  const [source, target] = await Promise.all([publisher.connect(database), subscriber.connect(database)]);
-  const run = async (script: string, afterEach?: (sql: string) => void) => {
-    for (const { node, sql } of statementsOf(script)) {
-      await (node === 'publisher' ? source : target).query(sql);
-      afterEach?.(sql);
-    }
-  };
-  const checksums = (query: string) =>
-    Promise.all(
-      [source, target].map(async (client) => {
-        const sum = `SELECT count(*) || ' ' || md5(string_agg(r::text, ',' ORDER BY r::text)) AS sum FROM (${query}) r`;
-        return (await client.query(sum)).rows[0].sum;
-      }),
-    );
-  const drain = async () => {
-    const { lsn } = (await source.query('SELECT pg_current_wal_flush_lsn() AS lsn')).rows[0];
-    const behind = 'SELECT FROM pg_replication_slots WHERE database = $1 AND NOT confirmed_flush_lsn >= $2';
-    await waitUntil('every table is copied', async () => {
-      return (await target.query(`SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r'`)).rowCount === 0;
-    });
-    await waitUntil(
-      'every slot has caught up',
-      async () => (await source.query(behind, [database, lsn])).rowCount === 0,
-    );
-  };
-  return { source, target, run, checksums, drain, connection: publisher.conninfo(database) };
-}
 
 const ROWS = 600;
 const POISON_IDS = '(963809240), (1784257536), (-1995148554), (2147483647), (-2147483648), (0)';
@@ -71,7 +19,7 @@ const POISON_IDS = '(963809240), (1784257536), (-1995148554), (2147483647), (-21
 describe('pgoutput sends each row through exactly one publication', () => {
   let client: pg.Client;
   beforeAll(async () => {
-    client = await publisher.connect(await publisher.createDatabase('keys'));
+    client = await servers.publishers.connect(await servers.publishers.createDatabase('keys'));
   });
 
   // The key, the values of row n, and values at the edges of the type or of its hash.
@@ -100,8 +48,8 @@ describe('pgoutput sends each row through exactly one publication', () => {
     const columns = key.replace(/ \w+(?:\(\d+\))?(?=,|$)/g, '');
     const table = `CREATE TABLE t_${name} (${key}, PRIMARY KEY (${columns}));`;
     await client.query(table);
-    const created = statementsOf(plan(table, { table: `t_${name}`, ways })).filter(({ node }) => node === 'publisher');
-    for (const { sql } of created) await client.query(sql);
+    const { steps } = planFromFiles(table, { table: `t_${name}`, ways });
+    for (const { node, sql } of steps) if (node === 'publisher') await client.query(sql!);
 
     await client.query(`SELECT pg_create_logical_replication_slot('probe', 'pgoutput', true)`);
     const { rowCount: edgeRows } = await client.query(`INSERT INTO t_${name} VALUES ${edges}`);
@@ -123,92 +71,123 @@ describe('pgoutput sends each row through exactly one publication', () => {
   });
 });
 
-test('the hand-over loses nothing under concurrent writes, while the old subscription lags', async () => {
-  const { source, target, run, checksums, drain, connection } = await openPair('live');
-  const tables = `CREATE TABLE hot (id bigint PRIMARY KEY, n int NOT NULL, secret text); CREATE TABLE other (id int PRIMARY KEY);`;
-  const project = `${tables}
-    INSERT INTO hot SELECT id, 0, 'x' FROM generate_series(1, 400) id UNION SELECT 963809240, 0, 'x';
-    CREATE PUBLICATION old FOR TABLE hot (id, n) WHERE (id <> 7), other;
-    -- replint-node reports
-    ${tables}
-    CREATE SUBSCRIPTION old CONNECTION '${connection}' PUBLICATION old WITH (binary, slot_name = old_slot);`;
-  await run(project);
-  await drain();
-
-  // The old subscription gets stuck on its other table, which holds back none of the new ones.
-  const blocker = await subscriber.connect('live');
-  await blocker.query('BEGIN; LOCK TABLE other IN SHARE MODE');
-  await source.query('INSERT INTO other VALUES (1)');
-
-  let isWriting = true;
-  const writers = [0, 1, 2].map(async (writer) => {
-    const client = await publisher.connect('live');
-    let round = 0;
-    for (; isWriting; round++) {
-      const id = 1 + writer + 3 * (round % 100);
-      const fresh = 1000 + writer + 3 * round;
-      await client.query(`
-        UPDATE hot SET n = n + 1 WHERE id = ${id};
-        INSERT INTO hot VALUES (${fresh}, 0, 'x');
-        SELECT pg_sleep(0.005);
-        UPDATE hot SET id = -id WHERE id = ${fresh - 3} AND id >= 1000;
-        DELETE FROM hot WHERE id = ${12 - fresh} AND id % 2 = 0;`);
-    }
-    await client.end();
-    return round;
+test('the commands of docs/splitting.md split a table under writes, and undo that', async () => {
+  await onStage(servers, SHOP, async (stage) => {
+    await stage.settle();
+    const before = await stateOf(stage);
+    const run = printedCommands('docs/splitting.md', stage.databases);
+    await underWrites(stage.databases, () => run('From live servers'));
+    expect(await carriersOf(stage)).toEqual(['orders_sub_0', 'orders_sub_1', 'orders_sub_2', 'orders_sub_3']);
+    await underWrites(stage.databases, () => run('The undo'));
+    expect(await stateOf(stage)).toEqual(before);
   });
-
-  let unblocked: Promise<unknown> | undefined;
-  await run(plan(project, { table: 'hot', ways: 3 }), (sql) => {
-    if (sql === 'COMMIT;') unblocked = sleep(1000).then(() => blocker.query('COMMIT'));
-  });
-  await unblocked;
-  await source.query('INSERT INTO other VALUES (2); UPDATE hot SET n = -1 WHERE id = 963809240');
-  isWriting = false;
-  expect(Math.min(...(await Promise.all(writers)))).toBeGreaterThan(5);
-  await drain();
-
-  for (const query of ['SELECT id, n FROM hot WHERE id <> 7', 'SELECT * FROM other']) {
-    const [sent, received] = await checksums(query);
-    expect(received).toBe(sent);
-  }
-  expect((await target.query('SELECT FROM hot WHERE id = 7 OR secret IS NOT NULL')).rowCount).toBe(0);
-  const carriers = await target.query(
-    `SELECT subname, subbinary FROM pg_subscription JOIN pg_subscription_rel ON srsubid = oid WHERE srrelid = 'hot'::regclass ORDER BY 1`,
-  );
-  expect(carriers.rows).toEqual([0, 1, 2].map((way) => ({ subname: `hot_sub_${way}`, subbinary: true })));
-  expect(subscriber.log()).not.toContain('duplicate key');
 });
 
-test('a partitioned table with odd names is copied once, and the script refuses to run a second time', async () => {
-  const { source, run, checksums, drain, connection } = await openPair('fresh');
+test("a lagging subscriber loses nothing either way, and the server's filter, columns and options carry over", async () => {
+  const project = shop({ listed: "orders (id, region, note) WHERE (region IN ('eu', 'uk'))", options: 'binary' });
+  await onStage(servers, project, async (stage) => {
+    await stage.settle();
+    const { steps, undo } = await planFromServers(stage, { ways: 2 });
+    await follow(stage.databases, steps, { lagging: true });
+    const { rows } = await stage.databases.subscriber!.session.query(
+      `SELECT (SELECT bool_and(subbinary) FROM pg_subscription) AS "isBinary", count(secret)::int AS secrets,
+         array_agg(DISTINCT region::text ORDER BY region::text) AS regions FROM orders`,
+    );
+    expect(rows).toEqual([{ isBinary: true, secrets: 0, regions: ['eu', 'uk'] }]);
+    await follow(stage.databases, undo, { lagging: true });
+    expect(await carriersOf(stage)).toEqual(['feed']);
+    expect(neverFollowed([...steps, ...undo])).toEqual([]);
+  });
+});
+
+test('a partitioned table with odd names is copied once, a second run is refused, and the undo leaves nothing', async () => {
   const name = `"it's $$ 100%; --"`;
   const tables = `CREATE TABLE ${name} ("Key" text PRIMARY KEY) PARTITION BY HASH ("Key");
     CREATE TABLE even PARTITION OF ${name} FOR VALUES WITH (MODULUS 2, REMAINDER 0);
     CREATE TABLE odd PARTITION OF ${name} FOR VALUES WITH (MODULUS 2, REMAINDER 1);`;
-  const project = `${tables}\nINSERT INTO ${name} SELECT generate_series(1, 100);\n-- replint-node reports\n${tables}`;
-  const script = plan(project, { table: name, ways: 2, connection });
-  await run(project);
-  await run(script);
-  await source.query(`INSERT INTO ${name} VALUES ('ddtghffa'); DELETE FROM ${name} WHERE "Key" LIKE '1%'`);
-  await drain();
-  const [sent, received] = await checksums(`SELECT * FROM ${name}`);
-  expect(received).toBe(sent);
-  await expect(run(script)).rejects.toThrow(`A subscription already receives ${name}.`);
+  const project = `${tables}\nINSERT INTO ${name} SELECT generate_series(1, 100);\n-- replint-node subscriber\n${tables}`;
+  await onStage(servers, project, async (stage) => {
+    const before = await stateOf(stage);
+    const { psql } = await planFromServers(stage, { table: name, ways: 2 });
+    await followScript(stage.databases, psql.split('-- The undo')[0]!, { alsoTables: [name] });
+    expect((await runScript(stage, psql)).stderr).toContain(`A subscription already receives ${name}.`);
+    expect(await runScript(stage, asUndo(psql))).toMatchObject({ status: 0 });
+    expect(await stateOf(stage)).toEqual(before);
+  });
 });
 
-test('the hand-over changes nothing when the servers are not as the files say', async () => {
-  const { source, run, connection } = await openPair('guarded');
-  const table = 'CREATE TABLE kept (id int PRIMARY KEY);';
-  const project = `${table}\nCREATE PUBLICATION kept FOR TABLE kept;\n-- replint-node subscriber\n${table}`;
-  await run(project);
-  const script = plan(project, { table: 'kept', ways: 2, connection, subscription: 'absent' });
-  await expect(run(script)).rejects.toThrow('No enabled subscription absent receives kept');
+describe('the script stops before it changes anything', () => {
+  async function expectStop(stage: Stage, psql: string, message: string, urls?: Record<string, string>) {
+    const before = await stateOf(stage);
+    const { status, stderr } = await runScript(stage, psql, urls);
+    expect([status, stderr]).toEqual([3, expect.stringContaining(message)]);
+    expect(await stateOf(stage)).toEqual(before);
+  }
+  const fromFiles = ({ databases: { publisher } }: Stage) =>
+    planFromFiles(SHOP, { connection: publisher!.cluster.conninfo(publisher!.database) });
 
-  // As someone would who went on past that error, and whose new slots were not created.
-  const onPublisher = statementsOf(script).filter(({ node }) => node === 'publisher');
-  const errors: string[] = [];
-  for (const { sql } of onPublisher) await source.query(sql).catch((error) => errors.push(error.message));
-  expect(errors[0]).toContain('A replication slot is missing');
-  expect((await source.query(`SELECT FROM pg_publication_tables WHERE pubname = 'kept'`)).rowCount).toBe(1);
+  const onSubscriber = '\n-- replint-node subscriber\n';
+  const LATE = 'CREATE TABLE late (id int PRIMARY KEY);';
+  test.for([
+    [
+      'a filter that only the server has',
+      'ALTER PUBLICATION shop SET TABLE orders WHERE (id > 5), customers',
+      'another row filter',
+    ],
+    [
+      'a table that awaits a refresh',
+      `${LATE} ALTER PUBLICATION shop ADD TABLE late; ${onSubscriber}${LATE}`,
+      'await a refresh',
+    ],
+    [
+      'a second publication',
+      `CREATE PUBLICATION more FOR TABLE orders; ${onSubscriber}ALTER SUBSCRIPTION feed ADD PUBLICATION more`,
+      'also gets orders',
+    ],
+    ['another reader', "SELECT pg_create_logical_replication_slot('debezium', 'pgoutput')", 'Another slot reads shop'],
+    ['another identity', 'ALTER TABLE orders REPLICA IDENTITY NOTHING', 'in the replica identity'],
+    ['a second unique key', `${onSubscriber}CREATE UNIQUE INDEX ON orders (note)`, 'A unique key of orders'],
+    ['a disabled subscription', `${onSubscriber}ALTER SUBSCRIPTION feed DISABLE`, 'No enabled subscription feed'],
+  ] as const)('at %s', async ([, drift, message]) => {
+    await onStage(servers, SHOP, async (stage) => {
+      await stage.settle();
+      await stage.apply(drift);
+      await expectStop(stage, fromFiles(stage).psql, message);
+    });
+  });
+
+  test('at a filter that changed since the servers were read', async () => {
+    await onStage(servers, shop({ listed: 'orders WHERE (id > 5)' }), async (stage) => {
+      await stage.settle();
+      const { psql } = await planFromServers(stage);
+      await stage.apply('ALTER PUBLICATION shop SET TABLE orders WHERE (id > 6), customers');
+      await expectStop(stage, psql, 'another row filter');
+    });
+  });
+
+  test('on the wrong node, and so does each step that would leave something behind', async () => {
+    await onStage(servers, SHOP, async (stage) => {
+      await stage.settle();
+      const [publisher, subscriber] = stage.nodes.map(({ cluster, database }) => cluster.url(database));
+      const swapped = { publisher: subscriber!, subscriber: publisher! };
+      await expectStop(stage, (await planFromServers(stage)).psql, 'This is not', swapped);
+      await expectStop(stage, fromFiles(stage).psql, 'This is not', swapped);
+      for (const { node, sql } of fromFiles(stage).steps.filter(({ sql }) => /CREATE \w+ orders_/.test(sql!)))
+        await expectStop(stage, `\\set ON_ERROR_STOP on\n\\connect :${node}\n${sql}`, 'This is not', swapped);
+    });
+  });
+
+  test('unless both kinds of worker are free', async () => {
+    const settings = { max_worker_processes: 8, max_logical_replication_workers: 10 };
+    const subscribers = await Cluster.start({ version: servers.subscribers.version, settings });
+    onTestFinished(() => subscribers.stop());
+    await onStage({ ...servers, subscribers }, SHOP, async (stage) => {
+      await stage.settle();
+      for (const [ways, limit] of [
+        [7, 'max_worker_processes'],
+        [10, 'max_logical_replication_workers'],
+      ] as const)
+        await expectStop(stage, (await planFromServers(stage, { ways })).psql, `${limit} has no room`);
+    });
+  });
 });

@@ -4,7 +4,7 @@ import { printable } from '../../base/printable';
 import { planSplit } from '../../split/plan';
 import type { SplitRefusal, SplitRequest, SplitResult, SplitScript } from '../../split/request';
 import { MAX_WAYS, MIN_WAYS, waysProblem } from '../../split/ways';
-import { type SideOptions } from '../connections';
+import { publisherFlag, type SideOptions } from '../connections';
 import { configFlag, pgVersionFlag } from '../flags';
 import { openProject } from '../open-project';
 import { print } from '../streams';
@@ -27,6 +27,8 @@ export function addSplitCommand(program: Command): void {
     .description('write a script that spreads one table over several subscriptions')
     .argument('<table>', 'the table, with its schema if need be')
     .argument('[paths...]', "the project's files or folders (default: the current folder)")
+    .addOption(publisherFlag().conflicts(['from', 'to', 'slot', 'pgVersion']))
+    .option('--subscriber <url>', 'likewise; with both, the plan comes from the servers and not from files')
     .option('--ways <n>', `how many subscriptions, from ${MIN_WAYS} to ${MAX_WAYS}`, readWays, 4)
     .addOption(
       new Option('--format <format>', 'how to print the steps').choices(Object.keys(FORMATTERS)).default('sql'),
@@ -54,9 +56,16 @@ function readWays(text: string): number {
 }
 
 async function split(table: string, paths: string[], flags: SplitFlags): Promise<void> {
-  const plan = await planFromFiles(table, paths, flags);
+  const isLive = (flags.publisher ?? flags.subscriber) !== undefined;
+  const plan = await (isLive ? planFromServers : planFromFiles)(table, paths, flags);
   if ('refusal' in plan) throw new Error(printable(`${plan.refusal}${flagHint(plan)}`));
   print(FORMATTERS[flags.format](plan));
+}
+
+async function planFromServers(table: string, paths: string[], flags: SplitFlags): Promise<SplitResult> {
+  if (paths.length > 0) throw new Error('A split is planned from files or from servers. Leave out one or the other.');
+  const { planLiveSplit } = await import('../online');
+  return planLiveSplit({ ...flags, table }, flags);
 }
 
 async function planFromFiles(table: string, paths: string[], flags: SplitFlags): Promise<SplitResult> {
