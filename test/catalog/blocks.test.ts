@@ -41,6 +41,7 @@ describe('guards', () => {
     [
       'a table that may have been dropped may be there',
       `${block('IF (SELECT count(*) FROM scans) = 0 THEN DROP TABLE scans; END IF;')}${ADD} scans;`,
+      KEYLESS,
     ],
     [
       'a false one keeps its statement from running',

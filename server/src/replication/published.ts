@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog/model/catalog';
-import type { PublishedTable } from '../catalog/model/membership';
+import { isPublishable, lineageOf, type PublishedTable } from '../catalog/model/membership';
 import type { Publication, Table } from '../catalog/model/objects';
 import { type Action, ACTIONS } from '../postgres/options';
 import type { Topology } from './topology';
@@ -25,6 +25,24 @@ export function publicationsByTable(topology: Topology): ReadonlyMap<Table, Tabl
     }
   }
   return published;
+}
+
+/** The tables with rows that something outside the files is said to publish. */
+export function assumedTablesOf({ deployment }: Topology, catalog: Catalog): Table[] {
+  const { options } = deployment.plan;
+  const onlySubscribes = catalog.publications.values().length === 0 && catalog.subscriptions.values().length > 0;
+  if (!options.assumesPublished || onlySubscribes) return [];
+  const isAssumed = ({ schema, name }: Table): boolean => options.isAssumedPublished(schema.name, name);
+  return catalog
+    .tables()
+    .filter((table) => isPublishable(table) && !table.isPartitioned && lineageOf(table).some(isAssumed));
+}
+
+/** How many tables with rows are published, in the files or outside them. */
+export function countPublishedTables(topology: Topology): number {
+  const published = topology.derive(publicationsByTable);
+  const assumed = topology.catalogs.flatMap((catalog) => assumedTablesOf(topology, catalog));
+  return published.size + assumed.filter((table) => !published.has(table)).length;
 }
 
 /** Whether UPDATE or DELETE is published: the two actions that need an identity. */

@@ -30,6 +30,11 @@ export class PlanReviewer {
     return this.#topology;
   }
 
+  /** False after a replay that failed. */
+  get hasReplayed(): boolean {
+    return this.#topology !== undefined;
+  }
+
   get verdict(): PlanResult {
     try {
       return (this.#verdict ??= judge(this.plan, this.topology, this.project));
@@ -41,6 +46,6 @@ export class PlanReviewer {
   noteEdits(areOwn: boolean, edited: ReadonlySet<Script>): void {
     const areImported = this.#replay.hasAskedSiblings && this.plan.siblingScripts.some((script) => edited.has(script));
     this.#fromStart ||= areImported;
-    if (areOwn || areImported) this.#topology = this.#verdict = undefined;
+    if (areOwn || areImported || this.#replay.hasEditedInclude) this.#topology = this.#verdict = undefined;
   }
 }

@@ -3,6 +3,7 @@ import type { Settings } from '../project/config/policy';
 import type { LeftOut, Script } from '../project/plan';
 import { type PlanWithPolicy, Project } from '../project/project';
 import { byName } from '../project/tools/order';
+import { countPublishedTables } from '../replication/published';
 import type { Topology } from '../replication/topology';
 import { RULE_INFO } from '../rules';
 import type { Report, RuleInfo } from '../rules/rule';
@@ -24,6 +25,10 @@ export interface Review {
   readonly topologies: readonly Topology[];
   /** The topologies of the plans that run this file. */
   topologiesOf(path: string): Topology[];
+  /** The topologies of the plans that run any file that passes. */
+  topologiesAmong(isWanted: (path: string) => boolean): Topology[];
+  /** How much there was to judge in those plans. */
+  coverageOf(isWanted: (path: string) => boolean): { histories: number; publishedTables: number };
   scriptOf(path: string): Script | undefined;
   /** Applies severities and suppressions to the reports of a rule that does not run on SQL. */
   toFindings(rule: RuleInfo, reports: Iterable<Report>): Finding[];
@@ -89,6 +94,10 @@ export class Workspace {
     this.#forgetEdited();
     const verdicts = project.plans.filter(mayHaveFindings).map((plan) => this.#reviewerOf(plan).verdict);
     const topologyOf = (plan: PlanWithPolicy): Topology => this.#reviewerOf(plan).topology;
+    const plansAmong = (isWanted: (path: string) => boolean): PlanWithPolicy[] =>
+      project.plans.filter(({ histories }) =>
+        histories.some(({ scripts }) => scripts.some(({ file }) => isWanted(file.path))),
+      );
     const configFailures = project.configProblems;
     const notText = [...this.#notText]
       .filter((path) => !this.excludes(path))
@@ -102,6 +111,17 @@ export class Workspace {
         return project.plans.map(topologyOf);
       },
       topologiesOf: (path) => project.holderOf(path)?.plans.map(topologyOf) ?? [],
+      topologiesAmong: (isWanted) => plansAmong(isWanted).map(topologyOf),
+      coverageOf: (isWanted) => {
+        const plans = plansAmong(isWanted);
+        const judged = plans
+          .filter((plan) => mayHaveFindings(plan) && this.#reviewerOf(plan).hasReplayed)
+          .map(topologyOf);
+        return {
+          histories: plans.reduce((sum, { histories }) => sum + histories.length, 0),
+          publishedTables: judged.reduce((sum, topology) => sum + countPublishedTables(topology), 0),
+        };
+      },
       scriptOf: (path) => project.holderOf(path)?.script,
       toFindings: (rule, reports) =>
         [...reports].flatMap((report) => toFindings(rule, [report], project.policyOf(report.at.file.path), project)),

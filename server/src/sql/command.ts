@@ -1,5 +1,6 @@
 import type { Span } from '../base/source';
-import type { Expr, TypeName } from './expression';
+import type { Expr, Query, TypeName } from './expression';
+import type { NamePattern, Sketch } from './sketch';
 
 /** An identifier, folded and unquoted as the server would. */
 export interface Name {
@@ -30,8 +31,8 @@ export interface Unreadable {
   isTemplate: boolean;
   /** The statement is whole but for the semicolon before the next one. */
   lacksSemicolon: boolean;
-  /** The statement's keywords and names, folded, to judge what it was meant to touch. */
-  words: string[];
+  /** What the statement was meant to touch. */
+  sketch: Sketch;
 }
 
 export type RelationKind = 'table' | 'view' | 'materialized view' | 'sequence' | 'foreign table';
@@ -60,7 +61,9 @@ export type SchemaCommand =
   | CreateTrigger
   | { kind: 'drop-trigger'; table: QualifiedName; name: string }
   | { kind: 'rename-trigger'; table: QualifiedName; name: string; newName: string }
-  | { kind: 'create-event-trigger'; routine: QualifiedName }
+  | { kind: 'create-event-trigger'; name: string; routine: QualifiedName; followsCreateTable: boolean }
+  /** DROP EVENT TRIGGER, or its DISABLE. */
+  | { kind: 'stop-event-trigger'; name: string }
   | { kind: 'rename'; object: ObjectKind; target: QualifiedName; to: Name; ifExists: boolean }
   | { kind: 'rename-column' | 'rename-constraint'; table: QualifiedName; from: Name; to: Name }
   | { kind: 'set-schema'; object: ObjectKind; target: QualifiedName; to: Name; ifExists: boolean }
@@ -300,10 +303,14 @@ export type SessionCommand =
   | { kind: 'include'; path: string; isRelative: boolean }
   /** The block is undefined in a language that Replint cannot follow. */
   | { kind: 'do'; block: Block | undefined; text: string }
-  /** A SELECT or CALL, reduced to the functions that it calls. */
-  | { kind: 'calls'; calls: Expr[]; isConditional: boolean }
+  /** A SELECT or CALL, reduced to the functions that it calls. psql's `\gset` stores each column in a variable. */
+  | { kind: 'calls'; calls: Expr[]; isConditional: boolean; stores?: { query: Query; prefix: string } }
   /** psql's `\gexec`, which runs each value that a query gives. */
-  | { kind: 'run-results'; values: Expr[] }
+  | { kind: 'run-results'; query: Query }
+  /** psql's `\set` and its kin. The value is null after `\unset`, and undefined where it comes from outside. */
+  | { kind: 'set-variable'; name: string; value: string | null | undefined }
+  /** A comment that runs to the end of the file. `nested` is a second opening within it. */
+  | { kind: 'unclosed-comment'; nested: Span | undefined; hides: 'replication' | 'definitions' | 'nothing' }
   /** INSERT, COPY FROM, UPDATE, DELETE or MERGE. */
   | { kind: 'change-rows'; table: QualifiedName; only: boolean; actions: readonly RowAction[] }
   | { kind: 'truncate'; tables: readonly { table: QualifiedName; only: boolean }[]; cascade: boolean }
@@ -322,7 +329,7 @@ export interface Gap {
    * The tables whose columns, keys and identity it may change, or that it may create. `any` stands for any SQL at all.
    * A name may hold a `${placeholder}`, which matches any text.
    */
-  readonly tables: 'any' | readonly { schema: string | undefined; name: string }[];
+  readonly tables: 'any' | readonly NamePattern[];
 }
 
 export type TransactionVerb = 'begin' | 'commit' | 'rollback' | 'savepoint' | 'release' | 'rollback-to';
@@ -337,6 +344,8 @@ export interface Statement {
   readonly command: Command;
   /** Text that EXECUTE built: its spans point into string literals, and a quote there is doubled. */
   readonly isDynamic: boolean;
+  /** Where the statement before this one, which is about replication, should have had its semicolon. */
+  readonly missingSemicolon?: Span;
 }
 
 /** A PL/pgSQL block. */
@@ -351,8 +360,8 @@ export type BlockStep =
   | { kind: 'statement'; statement: Statement }
   | { kind: 'block'; block: Block }
   | { kind: 'if'; arms: { condition: Expr | undefined; steps: BlockStep[] }[]; otherwise: BlockStep[] }
-  /** `over` is an array of the values that the variable takes. */
-  | { kind: 'loop'; variable: string | undefined; over: Expr | undefined; steps: BlockStep[] }
+  /** `over` is an array of the values that the variable takes, or a query. `head` is the text before LOOP. */
+  | { kind: 'loop'; variables: string[]; over: Expr | undefined; head: string; steps: BlockStep[] }
   | { kind: 'count'; variable: string; from: Expr | undefined; to: Expr | undefined; steps: BlockStep[] }
   | { kind: 'assign'; variable: string; value: Expr | undefined }
   | { kind: 'execute'; text: Expr | undefined; span: Span }

@@ -34,13 +34,23 @@ export type Expr = { span: Span } & (
   | { kind: 'case'; operand: Expr | undefined; arms: CaseArm[]; otherwise: Expr | undefined }
   | { kind: 'coalesce' | 'nullif' | 'greatest' | 'least' | 'array' | 'row'; args: Expr[] }
   | { kind: 'collate'; operand: Expr; schema: string | undefined; collation: string }
-  /** The tables and the condition of a plain SELECT, which is enough to read a guard. They are not child nodes. */
-  | { kind: 'subquery'; isExists: boolean; from: string[]; where: Expr | undefined }
+  /** The query's parts are not child nodes. */
+  | ({ kind: 'subquery'; isExists: boolean } & Query)
   /** Syntax that Replint does not look into. `args` are the expressions within it. */
   | { kind: 'other'; what: OtherSyntax; args: Expr[] }
   /** A template's placeholder or a psql variable: any value of any type. */
   | { kind: 'placeholder' }
 );
+
+/** Enough of a SELECT to read a guard, or the statements that it builds. */
+export interface Query {
+  /** `name` is the alias. */
+  values: { name: string | undefined; value: Expr }[];
+  /** The tables and views in the FROM clause. */
+  from: string[];
+  hasFrom: boolean;
+  where: Expr | undefined;
+}
 
 export interface CaseArm {
   when: Expr;

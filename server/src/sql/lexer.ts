@@ -1,3 +1,5 @@
+import { PLACEHOLDER, standsForName } from './templates';
+
 export type TokenKind =
   | 'word'
   /** A quoted identifier. */
@@ -7,7 +9,7 @@ export type TokenKind =
   | 'operator'
   | 'punctuation'
   | 'parameter'
-  /** A word with a template's `${name}` or `{{ name }}` in it. */
+  /** A word with a template's placeholder in it, such as `${name}`. */
   | 'placeholder';
 
 export interface Token {
@@ -18,10 +20,12 @@ export interface Token {
   readonly value: string;
 }
 
-const WORD = /(?:[A-Za-z_\u0080-\uffff]|\$\{[^}\s]*\}|\{\{.*?\}\})(?:\$\{[^}\s]*\}|\{\{.*?\}\}|[\w$\u0080-\uffff])*/y;
-const ASCII_WORD = /[A-Za-z_]\w*(?![\w$'&{\u0080-\uffff])/y;
+const WORD = new RegExp(`(?:${PLACEHOLDER}|[A-Za-z_\\u0080-\\uffff])(?:${PLACEHOLDER}|[\\w$\\u0080-\\uffff])*`, 'y');
+const ASCII_WORD = /[A-Za-z_]\w*(?![\w$'&{<%@#\u0080-\uffff])/y;
 const NUMBER = /0[xob][\da-f_]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:e[+-]?\d+)?/iy;
-const OPERATOR = /(?:(?!--|\/\*)[+\-*/<>=~!@#%^&|`?])+/y;
+const OPERATOR = new RegExp(`(?:(?!--|/\\*|${PLACEHOLDER})[+\\-*/<>=~!@#%^&|\`?])+`, 'y');
+const HOLDS_PLACEHOLDER = new RegExp(PLACEHOLDER);
+const DOLLAR_NAME = /\$[A-Za-z_]\w*\$[\w$]*/y;
 const PUNCTUATION = /::|:=|\.\.|[^]/y;
 const PARAMETER = /\$\d+/y;
 const DOLLAR_TAG = /\$(?:[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$/y;
@@ -71,7 +75,7 @@ export function endOfQuote(text: string, start: number): number {
 /** The `$tag$` that opens a dollar-quoted string here, if one does. */
 export function dollarTagAt(text: string, start: number): string | undefined {
   const end = matchEnd(DOLLAR_TAG, text, start);
-  return end === undefined ? undefined : text.slice(start, end);
+  return end === undefined || standsForName(text, start, end) ? undefined : text.slice(start, end);
 }
 
 export function endOfDollarQuote(text: string, start: number, tag: string): number {
@@ -119,7 +123,7 @@ function tokenAt(text: string, start: number, limit: number): Token {
       if (text[wordEnd] === "'" && /[ebxn]/i.test(word)) return quotedToken(text, start, wordEnd, limit);
       if (/^u&['"]/i.test(text.slice(start, start + 3))) return quotedToken(text, start, start + 2, limit);
     }
-    return word.includes('{')
+    return HOLDS_PLACEHOLDER.test(word)
       ? asWritten('placeholder', text, start, wordEnd)
       : { kind: 'word', start, end: wordEnd, value: fold(word) };
   }
@@ -129,6 +133,8 @@ function tokenAt(text: string, start: number, limit: number): Token {
     const body = text.slice(start + tag.length, end);
     return { kind: 'string', start, end, value: body.endsWith(tag) ? body.slice(0, -tag.length) : body };
   }
+  const nameEnd = char === '$' ? matchEnd(DOLLAR_NAME, text, start) : undefined;
+  if (nameEnd !== undefined) return asWritten('placeholder', text, start, nameEnd);
   const operatorEnd = matchEnd(OPERATOR, text, start);
   if (operatorEnd !== undefined) return asWritten('operator', text, start, endOfOperator(text, start, operatorEnd));
   const numberEnd = matchEnd(char === '$' ? PARAMETER : NUMBER, text, start);

@@ -1,20 +1,44 @@
 import { Fragment, type Piece } from '../base/fragment';
 import { quoteLiteral } from '../postgres/quote';
 import { isSymbol, isWord, type Token, tokenize } from './lexer';
+import { branchWordOf, TEMPLATE_TAG } from './templates';
+
+export { hasPlaceholder } from './templates';
 
 /** Stands in dynamic SQL for a value that cannot be known. Unlike a named placeholder, it may differ each time. */
 export const HOLE = '${?}';
 
+/** Matches `HOLE`, and the numbered holes of which more is known. */
+export const ANY_HOLE = /\$\{\?[\d.]*\}/g;
+
+export const hasHole = (text: string): boolean => text.includes('${?');
+
 /** psql's variables, as `\set` left them. */
 export type PsqlVariables = ReadonlyMap<string, string>;
 
-/** Whether a name or a string has a part that a tool fills in. psql's `:name` is read as `${name}`. */
-export function hasPlaceholder(text: string): boolean {
-  return /\$\{[^}\s]*\}|\{\{.*?\}\}/.test(text);
+/** The text with its template tags blanked and each placeholder made a name or a string. Undefined if it has neither. */
+export function maskPlaceholders(fragment: Fragment, variables: PsqlVariables): Fragment | undefined {
+  const untagged = withoutTags(fragment);
+  return maskTokens(untagged ?? fragment, variables) ?? untagged;
 }
 
-/** The text with each placeholder made a quoted name or a string, so that it parses. Undefined if it has none. */
-export function maskPlaceholders(fragment: Fragment, variables: PsqlVariables): Fragment | undefined {
+/** Of the arms of a template's `if`, the first is kept. */
+function withoutTags(fragment: Fragment): Fragment | undefined {
+  const pieces: Piece[] = [];
+  let done = 0;
+  let isInElse = false;
+  for (const { index, 0: tag } of fragment.text.matchAll(new RegExp(TEMPLATE_TAG, 'g'))) {
+    if (!isInElse) pieces.push(fragment.piece(done, index));
+    done = index + tag.length;
+    pieces.push({ text: ' ', place: fragment.span(index, done) });
+    const word = branchWordOf(tag);
+    isInElse = word === 'else' || (isInElse && word !== 'endif');
+  }
+  const [first, ...rest] = pieces;
+  return first && new Fragment([first, ...rest, fragment.piece(done, fragment.text.length)]);
+}
+
+function maskTokens(fragment: Fragment, variables: PsqlVariables): Fragment | undefined {
   const tokens = tokenize(fragment.text);
   const pieces: Piece[] = [];
   let done = 0;

@@ -1,3 +1,4 @@
+import type { Span } from '../base/source';
 import { parseConninfo } from '../postgres/conninfo';
 import type { Command, Statement } from './command';
 
@@ -5,6 +6,25 @@ import type { Command, Statement } from './command';
 export interface MetaCommand {
   name: string;
   args: string[];
+}
+
+/** psql's `\if` and its kin, or the like in a template or in code. */
+export interface Branch {
+  readonly kind: 'branch';
+  readonly word: 'if' | 'elif' | 'else' | 'endif';
+  readonly opens: boolean;
+  readonly span: Span;
+  /** The argument of `\if` or `\elif`; undefined for a condition that only running it would decide. */
+  readonly condition: string | undefined;
+}
+
+export function undecidedBranch(word: Branch['word'], span: Span): Branch {
+  return { kind: 'branch', word, opens: word !== 'endif', span, condition: undefined };
+}
+
+export function branchOf({ name: word, args }: MetaCommand, span: Span): Branch | undefined {
+  const isBranch = word === 'if' || word === 'elif' || word === 'else' || word === 'endif';
+  return isBranch ? { kind: 'branch', word, opens: word !== 'endif', span, condition: args.join(' ') } : undefined;
 }
 
 export function readMetaCommand(line: string): MetaCommand {
@@ -17,6 +37,16 @@ export function readMetaCommand(line: string): MetaCommand {
 export function commandOf({ name, args }: MetaCommand): Command | undefined {
   if (['i', 'ir', 'include', 'include_relative'].includes(name))
     return { kind: 'include', path: args[0] ?? '', isRelative: name === 'ir' || name === 'include_relative' };
+  const [variable, ...parts] = name === 'prompt' ? args.slice(-1) : args;
+  if (variable !== undefined && ['set', 'unset', 'getenv', 'prompt'].includes(name)) {
+    // A value from the shell or from another variable is unknown.
+    const isKnown = name === 'set' && !parts.some((part) => /^[`:]/.test(part));
+    return {
+      kind: 'set-variable',
+      name: variable,
+      value: name === 'unset' ? null : isKnown ? parts.join('') : undefined,
+    };
+  }
   if (name !== 'c' && name !== 'connect') return undefined;
   const target = args.find((arg) => !arg.startsWith('-reuse-previous')) ?? '-';
   const conninfo = /=|:\/\//.test(target) ? parseConninfo(target) : { parameters: { dbname: target } };
@@ -33,7 +63,7 @@ export function includesIn(text: string): { path: string; isRelative: boolean }[
   });
 }
 
-/** False for psql's own commands and a template's tags. */
+/** False for psql's own commands and a template's placeholders. */
 export function isSentToServer({ text }: Statement): boolean {
   return !/^[\\{<]/.test(text);
 }

@@ -1,16 +1,18 @@
 import { Fragment } from '../base/fragment';
 import { SourceFile, type Span } from '../base/source';
 import type { Statement } from './command';
+import { isReplicationHead, REPLICATION_HEAD } from './heads';
 import { dollarTagAt, endOfBlockComment, endOfDollarQuote, endOfLine, endOfQuote, isWord, tokenize } from './lexer';
 import { type Cut, isWellFormed, LazyStatement, NO_VARIABLES } from './parser';
-import { commandOf, readMetaCommand } from './psql';
+import { type Branch, branchOf, commandOf, readMetaCommand, undecidedBranch } from './psql';
+import { branchWordOf, PLACEHOLDER, TEMPLATE_TAG } from './templates';
+import { unclosedComment } from './unclosed-comment';
 
 export type SplitItem =
   | Statement
   /** Comments within a statement come before it. */
   | { kind: 'comment'; span: Span; text: string }
-  /** psql's `\if` opens a branch, and `\endif` closes it. */
-  | { kind: 'branch'; span: Span; opens: boolean };
+  | Branch;
 
 export interface SplitOptions {
   isDynamic?: boolean;
@@ -23,6 +25,10 @@ const HEAD =
   '(?:(?:create|alter|drop)\\s+(?:or\\s+replace|unique|unlogged|temp|temporary|materialized|table|index|view|schema|type|' +
   'domain|function|procedure|extension|publication|subscription)\\b|do\\s*\\$|(?:begin|commit|rollback)\\s*;)';
 const INTERESTING = new RegExp(`[;'"$\\\\]|--|/\\*|[\\r\\n][ \\t]*(?=${HEAD})|\\batomic\\b`, 'gi');
+// Slower, and needed only where the text has such a statement.
+const INTERESTING_IN_LINES = new RegExp(`${INTERESTING.source}|[ \\t)](?=${REPLICATION_HEAD})`, 'gi');
+const LEADING_TAG = new RegExp(TEMPLATE_TAG, 'y');
+const LONE_PLACEHOLDER = new RegExp(`(?:${PLACEHOLDER})(?=[ \\t]*(?:[\\r\\n]|--|${HEAD}))`, 'iy');
 const HEAD_IN_QUOTES = new RegExp(`[\\r\\n][ \\t]*(?=${HEAD}|--\\s*replint-)`, 'i');
 const NOT_SPACE = /[^\s;]/g;
 const IGNORE_IN_BODY = /--[ \t]*replint-ignore[^\r\n]*/gi;
@@ -55,6 +61,7 @@ interface Extent {
 class Splitter {
   readonly #text: string;
   readonly #parts: SplitItem[] = [];
+  readonly #interesting: RegExp;
   #cut: Cut;
 
   constructor(
@@ -62,6 +69,7 @@ class Splitter {
     private readonly options: SplitOptions,
   ) {
     this.#text = fragment.text;
+    this.#interesting = /publication|subscription|replica/i.test(this.#text) ? INTERESTING_IN_LINES : INTERESTING;
     this.#cut = { variables: NO_VARIABLES, isDynamic: options.isDynamic ?? false };
   }
 
@@ -77,17 +85,36 @@ class Splitter {
   /** Adds the comment, psql command or statement that starts here, and gives its end. */
   #addNext(start: number): number {
     const commentEnd = this.#endOfComment(start);
-    if (commentEnd === undefined) return this.#text[start] === '\\' ? this.#metaCommand(start) : this.#statement(start);
-    this.#addComment(start, commentEnd);
-    return commentEnd;
+    if (commentEnd === undefined)
+      return this.#text[start] === '\\' ? this.#metaCommand(start) : (this.#template(start) ?? this.#statement(start));
+    if (commentEnd >= 0) this.#addComment(start, commentEnd);
+    else
+      this.#parts.push(
+        new LazyStatement(this.fragment, start, start + 2, this.#cut, unclosedComment(this.fragment, start)),
+      );
+    return commentEnd < 0 ? this.#text.length : commentEnd;
   }
 
+  /** Adds the template's tag, or the placeholder for whole statements, if one starts here, and gives its end. */
+  #template(start: number): number | undefined {
+    if (!'{<$#%@'.includes(this.#text.charAt(start))) return undefined;
+    LEADING_TAG.lastIndex = LONE_PLACEHOLDER.lastIndex = start;
+    const [tag] = LEADING_TAG.exec(this.#text) ?? [];
+    const [whole] = tag === undefined ? (LONE_PLACEHOLDER.exec(this.#text) ?? []) : [tag];
+    if (whole === undefined) return undefined;
+    const end = start + whole.length;
+    const word = tag && branchWordOf(tag);
+    if (word) this.#parts.push(undecidedBranch(word, this.fragment.span(start, end)));
+    if (!tag) this.#addStatement(start, end, [], false);
+    return end;
+  }
+
+  /** Gives -1 for a comment that is never closed. */
   #endOfComment(start: number): number | undefined {
     const text = this.#text;
     if (text.startsWith('--', start)) return endOfLine(text, start);
     if (!text.startsWith('/*', start)) return undefined;
-    const end = endOfBlockComment(text, start);
-    return end < 0 ? text.length : end;
+    return endOfBlockComment(text, start);
   }
 
   #addComment(start: number, end: number): void {
@@ -108,13 +135,19 @@ class Splitter {
     for (const stop of stops) {
       const firstComment = nextComment;
       while ((comments[nextComment]?.[0] ?? stop) < stop) nextComment++;
-      this.#addStatement(from, stop, comments.slice(firstComment, nextComment), stop < end);
+      this.#addStatement(from, stop, comments.slice(firstComment, nextComment), stop < end, from > start);
       from = stop;
     }
     return resume;
   }
 
-  #addStatement(start: number, stop: number, comments: [number, number][], isCutShort: boolean): void {
+  #addStatement(
+    start: number,
+    stop: number,
+    comments: [number, number][],
+    isCutShort: boolean,
+    followsAtOnce = false,
+  ): void {
     const text = this.#text;
     let end = stop;
     let inner = comments.length;
@@ -124,12 +157,22 @@ class Splitter {
       if (!comment || comment[1] < end) break;
       [end, inner] = [comment[0], inner - 1];
     }
-    const isRun = text[end - 1] !== ';' && text.startsWith('\\gexec', stop);
-    const cut: Cut = isRun || isCutShort ? { ...this.#cut, endedBy: isRun ? 'gexec' : 'next-statement' } : this.#cut;
+    const missingSemicolon = followsAtOnce ? this.#missingSemicolon(start) : undefined;
+    const ending = text[end - 1] === ';' ? undefined : endingAt(text, stop, isCutShort);
+    const cut = (ending ?? missingSemicolon) ? { ...this.#cut, ...ending, missingSemicolon } : this.#cut;
     const statement = new LazyStatement(this.fragment, start, end, cut);
     for (const comment of comments.slice(0, inner)) this.#addComment(...comment);
     this.#parts.push(statement);
     for (const comment of comments.slice(inner)) this.#addComment(...comment);
+  }
+
+  /** A comment between the two may be some tool's mark, and a broken statement lacks more than a semicolon. */
+  #missingSemicolon(start: number): Span | undefined {
+    const previous = this.#parts.at(-1);
+    if (previous?.kind !== 'statement' || !isReplicationHead(this.#text, start)) return undefined;
+    const { span, text, command } = previous;
+    const isWhole = command.kind !== 'unreadable' && isWellFormed(Fragment.of(span, text), this.#cut.variables);
+    return isWhole ? { ...span, start: span.end - 1 } : undefined;
   }
 
   #scan(start: number): Extent {
@@ -139,19 +182,20 @@ class Splitter {
     const extent: Extent = { end: text.length, heads, quotedHead: undefined, comments };
     const endAt = (end: number): Extent => ((extent.end = end), extent);
     let bodyEnd = 0;
-    for (let at = start, match; (INTERESTING.lastIndex = at), (match = INTERESTING.exec(text));) {
+    const interesting = this.#interesting;
+    for (let at = start, match; (interesting.lastIndex = at), (match = interesting.exec(text));) {
       const { index } = match;
       const char = text.charAt(index);
-      at = INTERESTING.lastIndex;
+      at = interesting.lastIndex;
       if (char === ';') {
         if (index >= bodyEnd) return endAt(at);
       } else if (char === '\\') {
         return endAt(index);
       } else if (char === '-' || char === '/') {
         at = this.#endOfComment(index) ?? at;
-        if (this.options.isBoundary?.(text.slice(index, at))) return endAt(index);
+        if (at < 0 || this.options.isBoundary?.(text.slice(index, at))) return endAt(index);
         comments.push([index, at]);
-      } else if (char === '\n' || char === '\r') {
+      } else if (char <= ' ' || char === ')') {
         if (index >= bodyEnd && !this.#continuesAlter(heads.at(-1) ?? start, at)) heads.push(at);
       } else if (char === 'a' || char === 'A') {
         if (/\bbegin\s+$/i.test(text.slice(Math.max(start, index - 40), index))) bodyEnd = endOfAtomicBody(text, at);
@@ -198,17 +242,14 @@ class Splitter {
   #metaCommand(start: number): number {
     const end = endOfLine(this.#text, start);
     const meta = readMetaCommand(this.#text.slice(start, end));
-    const span = this.fragment.span(start, end);
     const command = commandOf(meta);
+    const branch = branchOf(meta, this.fragment.span(start, end));
     if (command) this.#parts.push(new LazyStatement(this.fragment, start, end, this.#cut, command));
-    if (meta.name === 'if' || meta.name === 'endif')
-      this.#parts.push({ kind: 'branch', span, opens: meta.name === 'if' });
-    const [variable, ...value] = meta.args;
-    if (variable !== undefined && ['set', 'unset', 'getenv', 'prompt'].includes(meta.name)) {
+    if (branch) this.#parts.push(branch);
+    if (command?.kind === 'set-variable') {
       const variables = new Map(this.#cut.variables);
-      // A value from the shell or from another variable is unknown.
-      if (meta.name === 'set' && !value.some((part) => /^[`:]/.test(part))) variables.set(variable, value.join(''));
-      else variables.delete(variable);
+      if (typeof command.value === 'string') variables.set(command.name, command.value);
+      else variables.delete(command.name);
       this.#cut = { ...this.#cut, variables };
     }
     return this.#afterData(start, end);
@@ -220,6 +261,13 @@ class Splitter {
     END_OF_DATA.lastIndex = end;
     return END_OF_DATA.test(this.#text) ? END_OF_DATA.lastIndex : end;
   }
+}
+
+/** What ends a statement that has no semicolon. */
+function endingAt(text: string, stop: number, isCutShort: boolean): Pick<Cut, 'endedBy' | 'prefix'> | undefined {
+  const meta = text[stop] === '\\' ? readMetaCommand(text.slice(stop, endOfLine(text, stop))) : undefined;
+  if (meta?.name === 'gexec' || meta?.name === 'gset') return { endedBy: meta.name, prefix: meta.args[0] };
+  return isCutShort ? { endedBy: 'next-statement' } : undefined;
 }
 
 /** Where the END of a BEGIN ATOMIC body is, or 0 if it has none yet. */

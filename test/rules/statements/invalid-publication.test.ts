@@ -28,13 +28,14 @@ refuses(invalidPublication, TABLES, [
   ],
   [`${CREATE} TABLE «leaf|root»; ${ALTER} ADD TABLE [[leaf]]`, 'relation "leaf" is already member'],
   [`${CREATE} TABLES IN SCHEMA a; ${ALTER} «ADD|SET» [[TABLES IN SCHEMA a]]`, 'schema "a" is already member'],
-  [`«${CREATE} TABLE root; |»${ALTER} DROP TABLE [[leaf]]`, 'relation "leaf" is not part of the publication'],
+  [`${CREATE} TABLE «root|leaf»; ${ALTER} DROP TABLE [[leaf]]`, 'relation "leaf" is not part of the publication'],
   [
     `${CREATE} TABLES IN SCHEMA a; «${ALTER} SET TABLE t; |»${ALTER} DROP [[TABLES IN SCHEMA a]]`,
     'tables from schema "a" are not part',
   ],
-  [`${ALTER} DROP TABLE t« [[WHERE (id > 0)]]|»`, 'cannot use a WHERE clause when removing'],
-  [`${ALTER} DROP TABLE t« [[(id)]]|»`, 'column list must not be specified'],
+  [`${ALTER} «DROP|ADD» TABLE [[t]]`, 'relation "t" is not part of the publication'],
+  [`${CREATE} TABLE t; ${ALTER} DROP TABLE t« [[WHERE (id > 0)]]|»`, 'cannot use a WHERE clause when removing'],
+  [`${CREATE} TABLE t; ${ALTER} DROP TABLE t« [[(id)]]|»`, 'column list must not be specified'],
   [`${CREATE} TABLE t« WHERE (id > 0)|», [[t]]`, 'conflicting or redundant WHERE clauses'],
   [`CREATE TABLE u () INHERITS (t); ${CREATE} TABLE «|ONLY »t (id), [[u]]`, 'conflicting or redundant column lists'],
   [
@@ -76,8 +77,8 @@ accepts(
   `CREATE TABLE u (n int) INHERITS (t); ${CREATE} TABLE u (n); ALTER TABLE t DROP n CASCADE; ${ALTER} DROP TABLE u;`,
 );
 
-fixes('names the table alone', `${ALTER} DROP TABLE t (id) WHERE (id > 0);`, `${ALTER} DROP TABLE t;`, {
-  safety: 'safe',
+fixes('names the table alone', `${ALTER} DROP TABLE old (id) WHERE (id > 0);`, `${ALTER} DROP TABLE old;`, {
+  safety: 'unsafe',
 });
 fixes(
   'publishes through the root',

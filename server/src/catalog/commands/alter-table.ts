@@ -1,10 +1,14 @@
+import type { Span } from '../../base/source';
 import type { ConstraintDefinition, SchemaCommand, TableAction } from '../../sql/command';
+import { hasPlaceholder } from '../../sql/templates';
+import { displayName } from '../model/catalog';
+import { mayPass, type NameTest, testOfName } from '../model/name-test';
 import { Refused } from '../model/notes';
-import type { Table } from '../model/objects';
-import { UNKNOWN_IDENTITY } from '../model/tables';
+import type { Schema, Table } from '../model/objects';
 import { addColumn, changeColumn, dropColumnByName, setExpression, setNotNull, setType } from './columns';
 import { addConstraint, addConstraints, constraintsNamed, dropConstraint } from './constraints';
 import { attachTable, detachPartition, disinherit, inherit } from './hierarchy';
+import { markUnknown } from './mark-unknown';
 import { rebuildPartitionIndexes } from './rebuild-indexes';
 import { setReplicaIdentity } from './replica-identity';
 import type { Scope } from './scope';
@@ -34,24 +38,43 @@ export function alterTable(
 ): void {
   const table = scope.useTable(name);
   if (!table) return;
-  if (!table.created) doubtNamesakes(scope, table, actions);
+  if (!table.created) doubtNamesakes(scope, table, name.span, actions);
   const tasks: Task[] = [];
   for (const action of actions) addTasks(scope, table, only, action, tasks);
   if (actions.length > 1) tasks.sort((first, second) => PASSES.indexOf(first.pass) - PASSES.indexOf(second.pass));
   for (const task of tasks) task.run();
 }
 
-/** A tool or a role can set the search path outside the files, so that `orders` and `app.orders` are one table. */
-function doubtNamesakes({ catalog, journal }: Scope, table: Table, actions: readonly TableAction[]): void {
+/**
+ * A tool or a role can set the search path outside the files, so that `orders` and `app.orders` are one table.
+ * A name with a placeholder may be that of any table that it fits.
+ */
+function doubtNamesakes(scope: Scope, table: Table, span: Span, actions: readonly TableAction[]): void {
   const setsIdentity = actions.some(({ kind }) => kind === 'replica-identity');
   const addsKey = actions.some((action) => constraintsOf(action).some(({ kind }) => kind === 'primary'));
   if (!setsIdentity && !addsKey) return;
-  for (const schema of catalog.schemas.values()) {
-    const namesake = schema.tables.get(table.name);
-    if (!namesake?.created || (schema.name !== 'public' && table.schema.name !== 'public')) continue;
-    if (setsIdentity) journal.set(namesake, 'identity', UNKNOWN_IDENTITY);
-    if (addsKey) journal.set(namesake, 'indexesKnown', false);
-  }
+  const { name, schema } = table;
+  const isTemplate = hasPlaceholder(name);
+  const inSchema: NameTest = schema.name === 'public' || {
+    any: [{ of: 'schema', is: 'public' }, testOfName('schema', schema.name)],
+  };
+  const of: NameTest = { all: [testOfName('name', name), inSchema] };
+  const isNamesake = ({ tables }: Schema): boolean => {
+    const namesake = tables.get(name);
+    return namesake?.created !== undefined && mayPass(of, namesake);
+  };
+  if (!isTemplate && !scope.catalog.schemas.values().some(isNamesake)) return;
+  const what = `Replint cannot tell whether ${displayName(table)} is a table that the files create under another name`;
+  const remedy = isTemplate
+    ? "Write the table's name out."
+    : 'Name the table in the same way, with its schema, in each statement.';
+  const aspects = [...(setsIdentity ? (['identity'] as const) : []), ...(addsKey ? (['key'] as const) : [])];
+  markUnknown(
+    scope,
+    { what, remedy },
+    aspects.map((aspect) => ({ aspect, of })),
+    span,
+  );
 }
 
 function constraintsOf(action: TableAction): readonly ConstraintDefinition[] {

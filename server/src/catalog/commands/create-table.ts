@@ -5,8 +5,9 @@ import { addTable, DEFAULT_IDENTITY, isMereName } from '../model/tables';
 import { copyColumns, newColumn, setGenerated } from './columns';
 import { addConstraints, copyCheck, requireValue } from './constraints';
 import { dropTable } from './drop';
-import { attachPartition, inherit } from './hierarchy';
+import { attachPartition, inherit, inheritDoubt } from './hierarchy';
 import { copyIndex } from './indexes';
+import { hide } from './mark-unknown';
 import { list } from './publication-tables';
 import { type Scope, TEMPORARY_SCHEMA } from './scope';
 
@@ -24,7 +25,7 @@ export function createTable(scope: Scope, command: CreateTable): void {
   if (
     existing &&
     !isMereName(existing) &&
-    (command.ifNotExists || (existing.kind === 'table' && scope.stillHolds(existing.created)))
+    (command.ifNotExists || (existing.kind === 'table' && scope.stillHolds(existing.created, { table: existing })))
   )
     return scope.refer(name, { kind: 'table', object: existing });
   // The new table may hide one of these on the search path.
@@ -33,7 +34,6 @@ export function createTable(scope: Scope, command: CreateTable): void {
   const assumedPublicationTables = existing && !existing.created ? existing.publicationTables.values() : undefined;
   if (existing) dropTable(scope, existing, undefined);
 
-  const isPredictable = !scope.catalog.hasTableTrigger;
   const table = addTable(scope.journal, {
     name: name.name,
     schema,
@@ -41,11 +41,13 @@ export function createTable(scope: Scope, command: CreateTable): void {
     persistence: isTemporary ? 'temporary' : command.persistence,
     created,
     columnsKnown: command.listsAllColumns,
-    indexesKnown: isPredictable,
-    identity: isPredictable ? DEFAULT_IDENTITY : undefined,
+    indexesKnown: true,
+    identity: DEFAULT_IDENTITY,
     isPartitioned: command.isPartitioned,
   });
   scope.refer(name, { kind: 'table', object: table });
+  const [trigger] = scope.catalog.tableTriggers.isUnused ? [] : scope.catalog.tableTriggers.values();
+  if (trigger) for (const aspect of ['identity', 'key'] as const) hide(scope, table, aspect, trigger);
   if (sources) takeColumns(scope, table, command, sources, created);
   addColumns(scope, table, command, sources, created);
   const { partitionKey } = command;
@@ -159,6 +161,6 @@ function copyConstraints(
 ): void {
   if (including.constraints) for (const check of source?.checks ?? []) copyCheck(scope, check, table);
   if (!including.indexes) return;
-  if (!source?.indexesKnown) scope.journal.set(table, 'indexesKnown', false);
+  if (!source?.indexesKnown) inheritDoubt(scope, source, table);
   for (const index of source?.indexes ?? []) copyIndex(scope, index, table, scope.site(name.span));
 }

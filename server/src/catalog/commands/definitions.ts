@@ -1,5 +1,8 @@
+import { quoteName } from '../../postgres/quote';
 import type { SchemaCommand } from '../../sql/command';
+import type { Catalog } from '../model/catalog';
 import { resolveType } from './columns';
+import { markUnknown } from './mark-unknown';
 import type { Scope } from './scope';
 
 type Of<Kind> = SchemaCommand & { kind: Kind };
@@ -72,10 +75,27 @@ export function createExtension(scope: Scope, extension: Of<'create-extension'>)
   scope.journal.set(scope.homeOf(extension), 'complete', false);
 }
 
-export function createEventTrigger({ catalog, journal }: Scope, { routine }: Of<'create-event-trigger'>): void {
+/** Some code, followed by the bodies of the routines that it calls. */
+export function withCalledRoutines({ routines }: Catalog, code: string): string {
+  const called = new Set(code.match(/\w+(?=\s*\()/g)?.map((name) => routines.get(name.toLowerCase())));
+  return [code, ...[...called].map((routine) => routine?.definition.text ?? '')].join('\n;');
+}
+
+export function createEventTrigger(
+  scope: Scope,
+  { name, routine, followsCreateTable }: Of<'create-event-trigger'>,
+): void {
+  const { catalog, journal } = scope;
   const text = catalog.routines.get(routine.name)?.definition.text;
-  const helpers =
-    text?.match(/\w+(?=\s*\()/g)?.map((name) => catalog.routines.get(name.toLowerCase())?.definition.text) ?? [];
-  if (text === undefined || /replica\s+identity|primary\s+key/i.test([text, ...helpers].join(' ')))
-    journal.set(catalog, 'hasTableTrigger', true);
+  const code = text === undefined ? undefined : withCalledRoutines(catalog, text);
+  const mayMend =
+    code === undefined || (/\balter\s+table\b/i.test(code) && /replica\s+identity|primary\s+key/i.test(code));
+  if (!followsCreateTable || !mayMend) return;
+  const what =
+    code === undefined
+      ? `Replint cannot see what ${quoteName(routine.name)}() does to each new table`
+      : 'Replint cannot tell which new tables this event trigger gives a key or an identity';
+  const remedy = code === undefined ? 'Define the function in the files.' : 'Set them where each table is created.';
+  const cause = markUnknown(scope, { what, remedy }, [{ aspect: 'later-tables', of: undefined }], routine.span);
+  journal.put(catalog.tableTriggers, name, cause);
 }

@@ -2,7 +2,7 @@ import type { PartitionBound } from '../../sql/command';
 import { findColumn } from '../model/catalog';
 import { lineageOf } from '../model/membership';
 import type { Site, Table } from '../model/objects';
-import { familyOf } from '../model/tables';
+import { familyOf, forgetIndexes, knowsKey } from '../model/tables';
 import { copyCheck } from './constraints';
 import { passIndex } from './indexes';
 import type { Scope } from './scope';
@@ -25,7 +25,16 @@ export function attachPartition(
   for (const check of parent.checks) copyCheck(scope, check, partition);
   // From 17 a UNIQUE and a primary key no longer stand for each other, but only here and only at this level.
   for (const index of parent.indexes) passIndex(scope, index, partition, site, scope.catalog.version >= 17);
-  if (!parent.indexesKnown) for (const member of familyOf(partition, false)) journal.set(member, 'indexesKnown', false);
+  if (!parent.indexesKnown) for (const member of familyOf(partition, false)) inheritDoubt(scope, parent, member);
+}
+
+/** A table that takes its indexes from one whose indexes are not all known. */
+export function inheritDoubt({ catalog, journal }: Scope, source: Table | undefined, table: Table): void {
+  const keyKnown = source !== undefined && knowsKey(source) && knowsKey(table);
+  forgetIndexes(journal, table);
+  journal.set(table, 'keyKnown', keyKnown);
+  const cause = source && catalog.hidden.get(source)?.key;
+  if (cause) catalog.noteHidden(table, 'key', cause);
 }
 
 /** ATTACH PARTITION, by which a NOT NULL that the parent has too stops being the table's own. */

@@ -44,6 +44,8 @@ export function applyDefinition(scope: Scope, command: Command): void {
       return createExtension(scope, command);
     case 'create-event-trigger':
       return createEventTrigger(scope, command);
+    case 'stop-event-trigger':
+      return scope.journal.forget(scope.catalog.tableTriggers, command.name);
     case 'create-collation':
       return scope.journal.put(scope.catalog.collations, command.name, command.name);
     case 'create-routine':

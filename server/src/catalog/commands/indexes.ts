@@ -1,7 +1,7 @@
 import type { CreateIndex, IndexShape, QualifiedName } from '../../sql/command';
 import { indexKey } from '../../sql/definitions';
 import type { Column, Index, Site, Table } from '../model/objects';
-import { reads } from '../model/tables';
+import { forgetIndexes, reads } from '../model/tables';
 import { restore, store, useColumn } from './column-references';
 import { dropForeignKeysOn } from './foreign-keys';
 import { chooseName, keyNames } from './naming';
@@ -42,7 +42,7 @@ export function defineIndex(
   }));
   if (keys.some(({ column, expression }) => !column && !expression)) {
     // Either the statement fails, or something outside the files added the column.
-    scope.journal.set(table, 'indexesKnown', false);
+    forgetIndexes(scope.journal, table);
     return undefined;
   }
   const include = shape.include.flatMap((column) => useColumn(scope, table, column) ?? []);

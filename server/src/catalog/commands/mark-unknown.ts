@@ -1,178 +1,163 @@
-import { hasPlaceholder } from '../../sql/placeholders';
-import type { Publication, Site, Subscription, Table } from '../model/objects';
-import { familyOf, UNKNOWN_IDENTITY } from '../model/tables';
+import type { Span } from '../../base/source';
+import type { Gap } from '../../sql/command';
+import type { Sketch } from '../../sql/sketch';
+import type { Catalog } from '../model/catalog';
+import { fingerprintOf, mayPass, onlyNameOf } from '../model/name-test';
+import type { Publication, Table } from '../model/objects';
+import { familyOf, forgetIndexes, knowsKey, UNKNOWN_IDENTITY } from '../model/tables';
+import type { Effect, PublicationAspect, TableAspect, Unfollowed } from '../model/unfollowed';
 import { primaryKeyOf } from '../model/write-check';
 import { forgetPublication } from './publication';
 import { unlist } from './publication-tables';
 import type { Scope } from './scope';
 
-const MODIFIERS = ['or', 'replace', 'unique', 'unlogged', 'materialized', 'foreign'];
-const FILLER = ['concurrently', 'if', 'not', 'exists', 'only'];
+/** Records text that cannot be followed, and makes unknown what it may change. */
+export function markUnknown(
+  scope: Scope,
+  { what, remedy }: Pick<Gap, 'what' | 'remedy'>,
+  effects: readonly Effect[],
+  span: Span = scope.execution.statement.span,
+): Unfollowed {
+  const cause: Unfollowed = { site: scope.site(span), what, remedy, effects };
+  scope.journal.push(scope.catalog.unfollowedTexts, cause);
+  for (const effect of effects) if (effect.of !== false) apply(scope, effect, cause);
+  return cause;
+}
 
-/** A statement's verb, the kind of its object, and the other words that tell something. */
-function essenceOf([verb, ...rest]: readonly string[]): string[] {
-  const object = rest.findIndex((word) => !MODIFIERS.includes(word));
-  return verb === undefined ? [] : [verb, ...rest.slice(object).filter((word) => !FILLER.includes(word))];
+function apply(scope: Scope, effect: Effect, cause: Unfollowed): void {
+  const { catalog, journal } = scope;
+  const { aspect, of } = effect;
+  switch (aspect) {
+    case 'more-members':
+    case 'members':
+    case 'actions':
+    case 'root':
+    case 'publication':
+      for (const publication of publicationsFor(catalog, effect))
+        if (hideOfPublication(scope, publication, aspect, effect, cause))
+          catalog.noteHidden(publication, aspect, cause);
+      return;
+    case 'subscription':
+    case 'dropped-subscription':
+      for (const subscription of catalog.subscriptions.values().filter((each) => mayPass(of, each))) {
+        catalog.noteHidden(subscription, aspect, cause);
+        if (aspect === 'dropped-subscription') journal.forget(catalog.subscriptions, subscription.name);
+        journal.set(subscription, 'enabled', undefined);
+        journal.set(subscription, 'slot', undefined);
+        journal.set(subscription, 'publicationsKnown', false);
+        journal.set(subscription, 'refreshed', cause.site);
+      }
+      return;
+    case 'new-tables':
+    case 'new-relations':
+      journal.put(catalog.unseenTables, fingerprintOf(of), { of, site: cause.site });
+      journal.forgetRemovals(catalog.schemas, (name) => mayPass(of, { schema: { name } }));
+      for (const schema of catalog.schemas.values())
+        journal.forgetRemovals(schema.tables, (name) => mayPass(of, { name, schema }));
+      return;
+    case 'new-streams':
+      journal.set(catalog, 'unfollowed', cause.site);
+      journal.forgetRemovals(catalog.publications, (name) => mayPass(of, { name }));
+      journal.forgetRemovals(catalog.subscriptions, (name) => mayPass(of, { name }));
+      return;
+    // These are looked up in `unfollowedTexts` when they matter.
+    case 'freed-tables':
+    case 'freed-members':
+    case 'freed-streams':
+    case 'later-tables':
+    case 'guarded-identity':
+      return;
+    default:
+      for (const table of tablesFor(catalog, effect)) {
+        if (!hide(scope, table, aspect, cause) || aspect === 'identity') continue;
+        for (const heir of familyOf(table, false).slice(1)) hide(scope, heir, aspect, cause);
+      }
+  }
 }
 
 /**
- * Makes unknown whatever a statement that cannot be followed may have touched.
- * `words` are its keywords and names, with placeholders for those that are unknown; none at all stands for any SQL.
+ * The objects that statements have used since this same effect last ran, or undefined if it has not run yet. Only those
+ * can have become known again, so a history with such text in every file is still replayed in linear time.
  */
-export function markUnknown(scope: Scope, words: readonly string[]): void {
-  const [verb, object, ...rest] = essenceOf(words);
-  if (verb === undefined || hasPlaceholder(verb) || verb === 'do' || verb === 'call')
-    return markEverythingUnknown(scope);
-  if (!['create', 'alter', 'drop'].includes(verb) || object === undefined) return;
-  if (hasPlaceholder(object)) return markEverythingUnknown(scope);
-  if (verb === 'create') return markCreationUnknown(scope, object, rest);
-
-  const { catalog } = scope;
-  const has = among(rest);
-  if (has('rename') && !has('column', 'constraint') && object !== 'index') forgetNames(scope);
-  if (object === 'publication') {
-    for (const publication of named(catalog.publications.values(), rest[0]))
-      markPublicationUnknown(scope, publication, verb, rest);
-  } else if (object === 'subscription') {
-    for (const subscription of named(catalog.subscriptions.values(), rest[0]))
-      markSubscriptionUnknown(scope, subscription, verb);
-  } else if (object === 'table' && verb === 'alter') {
-    markAlterationUnknown(scope, rest);
-  } else if (verb === 'drop' && (object === 'table' || object === 'schema')) {
-    forgetNames(scope);
-    markTablesUnknown(scope, object === 'table' ? readTarget(scope, rest).tables : catalog.tables());
-  }
+function usedSince(catalog: Catalog, { aspect, of, tables }: Effect): (Table | Publication)[] | undefined {
+  const key = aspect + fingerprintOf(of, tables);
+  const last = catalog.sweeps.get(key);
+  catalog.journal.put(catalog.sweeps, key, catalog.used.length);
+  return last === undefined ? undefined : [...new Set(catalog.used.slice(last))];
 }
 
-/** Gives a test of whether any of some keywords is among these words. */
-const among =
-  (words: readonly string[]) =>
-  (...keywords: string[]): boolean =>
-    words.some((word) => keywords.includes(word));
-
-/** A name with a placeholder may be any. */
-function named<Item extends { name: string }>(all: Item[], name = ''): Item[] {
-  return hasPlaceholder(name) ? all : all.filter((item) => item.name === name);
+function tablesFor(catalog: Catalog, effect: Effect): Table[] {
+  const name = onlyNameOf(effect.of);
+  const candidates =
+    name === undefined
+      ? (usedSince(catalog, effect)?.filter((object) => 'columns' in object) ?? catalog.tables())
+      : catalog.schemas.values().flatMap(({ tables }) => tables.get(name) ?? []);
+  return candidates.filter((table) => !table.isDropped && mayPass(effect.of, table));
 }
 
-/** Words that start with a table's name or with its schema: the tables that they may mean, and what follows. */
-function readTarget({ catalog }: Scope, words: readonly string[]): { tables: Table[]; rest: readonly string[] } {
-  const [first = '', second = ''] = words;
-  const mayBeSchema = first === 'public' || hasPlaceholder(first) || catalog.schemas.get(first) !== undefined;
-  const qualified = mayBeSchema ? named(catalog.tables(), second) : [];
-  if (qualified.length > 0) return { tables: qualified, rest: words.slice(2) };
-  return { tables: named(catalog.tables(), first), rest: words.slice(1) };
+function publicationsFor(catalog: Catalog, effect: Effect): Publication[] {
+  const candidates = usedSince(catalog, effect)?.filter((object) => 'publish' in object);
+  return (candidates ?? catalog.publications.values()).filter((each) => !each.isDropped && mayPass(effect.of, each));
 }
 
-function markCreationUnknown(scope: Scope, object: string, words: readonly string[]): void {
-  if (['table', 'view', 'schema', 'publication', 'subscription'].includes(object)) forgetAbsences(scope);
-  if (object !== 'index') return;
-  for (const table of readTarget(scope, words.slice(words.indexOf('on') + 1)).tables)
-    scope.journal.set(table, 'indexesKnown', false);
-}
-
-function markAlterationUnknown(scope: Scope, words: readonly string[]): void {
+/** Says whether anything of the table was known that now is not. */
+export function hide(scope: Scope, table: Table, aspect: TableAspect, cause: Unfollowed): boolean {
   const { journal } = scope;
-  const { tables, rest: actions } = readTarget(scope, words);
-  const has = among(actions);
-  if (has('schema')) forgetNames(scope);
-  if (actions.every(hasPlaceholder) || has('unlogged', 'attach', 'detach')) return markTablesUnknown(scope, tables);
-
-  const addsKey = has('primary', 'exclude', 'unique') || (has('add') && !has('column', 'check', 'references'));
-  const dropsKey = has('drop') && has('constraint');
-  const changesColumns =
-    has('column', 'type', 'null', 'default') || (has('add', 'drop') && !has('constraint', 'primary'));
-  for (const table of tables.flatMap((target) => familyOf(target, false))) {
-    if (addsKey || (dropsKey && primaryKeyOf(table))) journal.set(table, 'indexesKnown', false);
-    if (has('replica') && has('identity')) journal.set(table, 'identity', UNKNOWN_IDENTITY);
-    else if (changesColumns) markColumnsUnknown(scope, table, actions);
-  }
-}
-
-function markColumnsUnknown({ journal }: Scope, table: Table, actions: readonly string[]): void {
-  const has = among(actions);
-  journal.set(table, 'columnsKnown', false);
-  if (has('add')) return;
-  for (const column of table.columns) {
-    if (has('null', 'drop') && !(has('set') && column.notNull)) journal.set(column, 'notNull', undefined);
-    if (has('type', 'drop')) journal.set(column, 'type', undefined);
-    if (has('default')) journal.set(column, 'filler', 'unknown');
-  }
-}
-
-function markTablesUnknown({ journal }: Scope, tables: readonly Table[]): void {
-  for (const table of tables) {
-    journal.set(table, 'identity', UNKNOWN_IDENTITY);
+  const { mark } = journal;
+  if (aspect === 'identity') journal.set(table, 'identity', UNKNOWN_IDENTITY);
+  if (aspect === 'key' || (aspect === 'lost-key' && primaryKeyOf(table))) forgetIndexes(journal, table);
+  if (aspect === 'indexes' && table.indexesKnown) {
+    journal.set(table, 'keyKnown', knowsKey(table));
     journal.set(table, 'indexesKnown', false);
-    journal.set(table, 'columnsKnown', false);
   }
+  if (aspect === 'columns') journal.set(table, 'columnsKnown', false);
+  for (const column of table.columns) {
+    if (aspect === 'nullability' || (aspect === 'required' && !column.notNull))
+      journal.set(column, 'notNull', undefined);
+    if (aspect === 'types') journal.set(column, 'type', undefined);
+    if (aspect === 'defaults') journal.set(column, 'filler', 'unknown');
+  }
+  if (journal.mark === mark) return false;
+  scope.catalog.noteHidden(table, aspect, cause);
+  return true;
 }
 
-function markPublicationUnknown(
+/** Says whether it had anything to hide. */
+function hideOfPublication(
   scope: Scope,
   publication: Publication,
-  verb: string,
-  [, action, ...rest]: readonly string[],
-): void {
-  if (action === 'owner') return;
-  const setsOptions = action === 'set' && !rest.includes('table') && !rest.includes('tables');
-  if (verb === 'drop' || action === 'rename' || setsOptions) {
-    return forgetPublication(scope, publication);
-  }
-  markMembersUnknown(scope, publication);
-  if (action !== 'add')
-    for (const publicationTable of publication.publicationTables.values()) unlist(scope, publicationTable);
-}
-
-function markMembersUnknown(scope: Scope, publication: Publication): void {
-  scope.journal.set(publication, 'membersKnown', false);
-  scope.journal.set(publication, 'unknownSince', siteOf(scope));
-}
-
-function markSubscriptionUnknown(scope: Scope, subscription: Subscription, verb: string): void {
+  aspect: PublicationAspect,
+  { tables }: Effect,
+  { site }: Unfollowed,
+): boolean {
   const { journal } = scope;
-  if (verb === 'drop') return journal.forget(scope.catalog.subscriptions, subscription.name);
-  journal.set(subscription, 'enabled', undefined);
-  journal.set(subscription, 'slot', undefined);
-  journal.set(subscription, 'publicationsKnown', false);
-  journal.set(subscription, 'refreshed', siteOf(scope));
+  const listed = aspect === 'more-members' ? [] : publication.publicationTables.values();
+  if (aspect === 'root' && !listed.some(({ table }) => table.isPartitioned)) return false;
+  if (aspect === 'actions' || aspect === 'root' || aspect === 'publication') {
+    forgetPublication(scope, publication);
+    return true;
+  }
+  const leaving = listed.filter(({ table }) => mayPass(tables, table));
+  if (publication.allTables || (aspect === 'members' && leaving.length === 0)) return false;
+  for (const publicationTable of leaving) unlist(scope, publicationTable);
+  journal.set(publication, 'membersKnown', false);
+  journal.set(publication, 'unknownSince', site);
+  return true;
 }
-
-export function markEverythingUnknown(scope: Scope): void {
-  const { catalog } = scope;
-  forgetNames(scope);
-  markTablesUnknown(scope, catalog.tables());
-  for (const publication of catalog.publications.values()) markMembersUnknown(scope, publication);
-  for (const subscription of catalog.subscriptions.values()) markSubscriptionUnknown(scope, subscription, 'alter');
-}
-
-/** Makes it unknown, for every name, whether an object has it. */
-function forgetNames(scope: Scope): void {
-  forgetAbsences(scope);
-  scope.journal.set(scope.catalog, 'unfollowedRemoval', siteOf(scope));
-}
-
-export function forgetAbsences(scope: Scope): void {
-  const { catalog, journal } = scope;
-  journal.set(catalog, 'unfollowed', siteOf(scope));
-  journal.forgetRemovals(catalog.schemas);
-  journal.forgetRemovals(catalog.publications);
-  journal.forgetRemovals(catalog.subscriptions);
-  for (const schema of catalog.schemas.values()) journal.forgetRemovals(schema.tables);
-}
-
-const siteOf = (scope: Scope): Site => scope.site(scope.execution.statement.span);
 
 /** After a statement that fails, what it was meant to make is not known to be absent: that would be one mistake twice. */
-export function forgetAbsenceOf(scope: Scope, words: readonly string[]): void {
+export function forgetAbsenceOf(
+  scope: Scope,
+  { verb, object, targets }: Pick<Sketch, 'verb' | 'object' | 'targets'>,
+): void {
   const { catalog, journal } = scope;
-  const [verb, object, ...rest] = essenceOf(words);
-  if (verb !== 'create' || rest[0] === undefined) return;
-  if (object === 'publication' && !catalog.publications.get(rest[0])) journal.forget(catalog.publications, rest[0]);
-  if (object === 'subscription' && !catalog.subscriptions.get(rest[0])) journal.forget(catalog.subscriptions, rest[0]);
+  const name = targets[0]?.name;
+  if (verb !== 'create' || name === undefined) return;
+  if (object === 'publication' && !catalog.publications.get(name)) journal.forget(catalog.publications, name);
+  if (object === 'subscription' && !catalog.subscriptions.get(name)) journal.forget(catalog.subscriptions, name);
   if (object !== 'table') return;
   for (const schema of catalog.schemas.values()) {
     journal.set(schema, 'complete', false);
-    for (const name of rest.slice(0, 2)) if (schema.tables.wasRemoved(name)) journal.forget(schema.tables, name);
+    if (schema.tables.wasRemoved(name)) journal.forget(schema.tables, name);
   }
 }

@@ -279,7 +279,7 @@ function readColumnList(scope: Scope, { item, table }: TableToAdd): Column[] | u
 
 function refuseDuplicate(scope: Scope, publication: Publication, { table, item }: TableToAdd): void {
   const earlier = publication.publicationTables.get(table);
-  if (!earlier || !scope.stillHolds(earlier.site)) return;
+  if (!earlier || !scope.stillHolds(earlier.site, { table, stream: publication })) return;
   refuse(
     'duplicate_object',
     item.table.span,
@@ -309,7 +309,7 @@ function addSchema(
     });
   }
   const earlier = publication.schemas.get(schema)?.site;
-  if (earlier && !mayHaveIt && scope.stillHolds(earlier)) {
+  if (earlier && !mayHaveIt && scope.stillHolds(earlier, { stream: publication }) && publication.membersKnown) {
     refuse('duplicate_object', span, `schema "${schema.name}" is already member of publication "${publication.name}"`, {
       related: [{ span: earlier.span, message: 'It is added here.' }],
       advice: 'Add it once.',
@@ -331,8 +331,8 @@ function dropMembers(
       advice: 'Name the table alone.',
       fixes: [
         {
-          title: 'Name the table alone',
-          safety: 'safe',
+          title: 'Name the table alone, which stops publishing all of it',
+          safety: 'unsafe',
           edits: [{ span: { ...span, start: item.table.span.end, end: item.span.end }, text: '' }],
         },
       ],
@@ -345,7 +345,8 @@ function dropMembers(
         cut(item.span),
       );
     const publicationTable = publication.publicationTables.get(table);
-    if (!publicationTable && publication.membersKnown)
+    // Only a publication's own list takes in a table that this file has just made.
+    if (!publicationTable && (publication.membersKnown || (!scope.isConditional && scope.hasJustCreated(table))))
       refuse('undefined_object', item.table.span, `relation "${table.name}" is not part of the publication`, {
         advice,
       });

@@ -15,6 +15,7 @@ export function unlist(
   const { publication, table } = publicationTable;
   scope.journal.put(publication.publicationTables, table, undefined);
   scope.journal.put(table.publicationTables, publication, undefined);
+  if (loss) scope.journal.push(scope.catalog.used, publication);
   if (loss)
     scope.catalog.record({
       kind: 'publication-table-lost',

@@ -74,7 +74,11 @@ function create(scope: Scope, { publication: name, allTables }: PublicationComma
 function claimName(scope: Scope, name: Name): void {
   const holder = scope.catalog.publications.get(name.name);
   if (!holder) return;
-  if (!holder.created || !scope.stillHolds(holder.named) || scope.session.mayHaveMovedSince(holder.named))
+  if (
+    !holder.created ||
+    !scope.stillHolds(holder.named, { stream: holder }) ||
+    scope.session.mayHaveMovedSince(holder.named)
+  )
     return forgetPublication(scope, holder);
   scope.refer(name, { kind: 'publication', object: holder });
   throw new Refused('publication', 'duplicate_object', name.span, `publication "${name.name}" already exists`, {

@@ -2,9 +2,11 @@ import type { Span } from '../../base/source';
 import type { Name, QualifiedName } from '../../sql/command';
 import type { Catalog } from '../model/catalog';
 import { type Journal, Registry } from '../model/journal';
+import { mayPass, type NamedObject } from '../model/name-test';
 import type { ReplayNote } from '../model/notes';
 import type { CatalogObject, Execution, Index, Reference, Schema, Site, Table } from '../model/objects';
 import { addTable } from '../model/tables';
+import type { Effect } from '../model/unfollowed';
 import type { ReplaySession } from './session';
 
 export const TEMPORARY_SCHEMA = 'pg_temp';
@@ -41,10 +43,22 @@ export class Scope {
     this.log.references.push({ name, execution: this.execution, ...target });
   }
 
-  /** Whether what a site made must still be there, with no SQL since that could not be followed. */
-  stillHolds(site: Site | undefined): boolean {
-    const { unfollowedRemoval: removal } = this.catalog;
-    return site !== undefined && (!removal || removal.execution.order < site.execution.order);
+  /**
+   * Whether what a site made must still be there, with no text since that may have removed it. With both a table and
+   * a stream, that is the table's entry in the publication.
+   */
+  stillHolds(site: Site | undefined, { table, stream }: { table?: Table; stream?: NamedObject }): boolean {
+    const { unfollowedRemoval, unfollowedTexts } = this.catalog;
+    if (!site || (unfollowedRemoval && unfollowedRemoval.execution.order >= site.execution.order)) return false;
+    const frees = ({ aspect, of }: Effect): boolean =>
+      aspect === 'freed-tables'
+        ? table !== undefined && mayPass(of, table)
+        : aspect === (table ? 'freed-members' : 'freed-streams') && stream !== undefined && mayPass(of, stream);
+    for (let at = unfollowedTexts.length - 1, text; (text = unfollowedTexts[at]); at--) {
+      if (text.site.execution.order < site.execution.order) break;
+      if (text.effects.some(frees)) return false;
+    }
+    return true;
   }
 
   /** Notes that the statement uses an object: one that it cannot do without exists, and one that it just assumed may not. */
@@ -59,7 +73,7 @@ export class Scope {
     if (created?.execution.outermost.span.file !== this.execution.outermost.span.file) return false;
     const { command } = created.execution.statement;
     const isNew = command.kind === 'create-table' && !command.ifNotExists && command.listsAllColumns;
-    return isNew && (this.catalog.unfollowed?.execution.order ?? 0) < created.execution.order;
+    return isNew && (this.catalog.unfollowedTexts.at(-1)?.site.execution.order ?? 0) < created.execution.order;
   }
 
   /** The schema of this name, which is taken to exist. */

@@ -1,6 +1,7 @@
 import type { Section } from '../../project/plan';
 import type { SessionCommand } from '../../sql/command';
 import type { Catalog } from '../model/catalog';
+import type { NameTest } from '../model/name-test';
 import type { Execution, Site } from '../model/objects';
 
 type Path = readonly string[] | undefined;
@@ -35,6 +36,9 @@ export class ReplaySession {
   isOnImpliedSubscriber = false;
   /** The latest repeated CREATE TABLE. What the file made before it may be on another database. */
   repeatedTable: Execution | undefined;
+
+  /** What is known of each numbered hole in dynamic SQL: whether it is one name, and which objects that may mean. */
+  readonly holes = new Map<string, { isName: boolean; objects: NameTest }>();
 
   constructor(
     readonly catalog: Catalog,

@@ -2,7 +2,7 @@ import type { Span } from '../../base/source';
 import { SUBSCRIPTION_COMMAND_OPTIONS } from '../../postgres/options';
 import type { Name, SubscriptionCommand } from '../../sql/command';
 import { type RefusalDetails, Refused } from '../model/notes';
-import type { Site, Subscription } from '../model/objects';
+import { latest, type Site, type Subscription } from '../model/objects';
 import { addOption } from './add-option';
 import { notePassword, readConnection } from './connection';
 import { asSlotName, type Given, readOptions, slotNameProblem, tooNew, UNKNOWN_VALUE } from './read-options';
@@ -76,7 +76,12 @@ function useSubscription(scope: Scope, name: Name): Subscription {
 
 function claimName(scope: Scope, name: Name): void {
   const holder = scope.catalog.subscriptions.get(name.name);
-  if (!holder?.created || !scope.stillHolds(holder.named) || scope.session.mayHaveMovedSince(holder.named)) return;
+  if (
+    !holder?.created ||
+    !scope.stillHolds(holder.named, { stream: holder }) ||
+    scope.session.mayHaveMovedSince(holder.named)
+  )
+    return;
   refuse('duplicate_object', name.span, `subscription "${name.name}" already exists`, {
     related: [{ span: holder.named.span, message: 'It gets this name here.' }],
     advice: 'Change it with ALTER SUBSCRIPTION, or choose another name.',
@@ -229,9 +234,15 @@ function changePublications(
 ): void {
   refuseRepeats(names);
   const { publications: before, publicationsKnown } = subscription;
+  const unfollowed = scope.catalog.hidden.get(subscription)?.subscription?.site;
+  const mayHaveChanged = (site: Site | undefined): boolean => latest(site, unfollowed) !== site;
   const entryOf = (name: string): (typeof before)[number] | undefined => before.find((entry) => entry.name === name);
   for (const { name, span } of names) {
-    if (verb === 'add' && scope.stillHolds(entryOf(name)?.site)) {
+    if (
+      verb === 'add' &&
+      scope.stillHolds(entryOf(name)?.site, { stream: subscription }) &&
+      !mayHaveChanged(entryOf(name)?.site)
+    ) {
       refuse('duplicate_object', span, `publication "${name}" is already in subscription "${subscription.name}"`, {
         advice: 'To pick up its new tables, use REFRESH PUBLICATION.',
       });

@@ -27,7 +27,7 @@ export function typeCall(expr: ExprOf<'call'>, args: readonly Term[], catalog: C
     if (version > NEWEST_VERSION) return unresolved();
     // What the files do not show may supply it, and then it is refused all the same.
     const mayExist =
-      catalog.extensions.values().length > 0 || catalog.unfollowed !== undefined || !args.every(({ type }) => type);
+      catalog.extensions.values().length > 0 || catalog.unfollowedTexts.length > 0 || !args.every(({ type }) => type);
     if (mayExist && builtinFunctions(name).length === 0) return unresolved('user-function');
   }
   const kind = agreed(overloads, ({ signature }) => signature.kind);

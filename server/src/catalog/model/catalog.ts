@@ -1,7 +1,9 @@
 import { quoteName, quoteQualified } from '../../postgres/quote';
 import type { CatalogEvent } from './events';
 import { Journal, Registry } from './journal';
+import { mayPass, type NameTest } from './name-test';
 import type { Column, Publication, Schema, Site, StoredRoutine, Subscription, Table } from './objects';
+import type { Aspect, Unfollowed } from './unfollowed';
 
 /** One database as its files leave it. What they do not show may exist all the same. */
 export class Catalog {
@@ -20,12 +22,24 @@ export class Catalog {
   readonly events: readonly CatalogEvent[] = [];
   /** A whole catalog, so that what it lacks is absent. */
   isSnapshot = false;
-  /** The latest SQL that could not be followed and may have made tables or publications. */
+  /** All text that could not be followed, in order. */
+  readonly unfollowedTexts: readonly Unfollowed[] = [];
+  /** For each object, the text that last turned an aspect of it from known to unknown. */
+  readonly hidden = new Registry<object, Partial<Record<Aspect, Unfollowed>>>();
+  /** The tables and publications in the order in which statements used them. */
+  readonly used: readonly (Table | Publication)[] = [];
+  /** How far into `used` each effect of unfollowed text has been applied. */
+  readonly sweeps = new Registry<string, number>();
+  /** The names under which unfollowed text may have made relations. */
+  readonly unseenTables = new Registry<string, { of: NameTest; site: Site }>();
+  /** The latest SQL that could not be followed and may have made publications or subscriptions. */
   unfollowed: Site | undefined;
-  /** The latest SQL that could not be followed and may have dropped or renamed something. */
+  /** The latest DROP that does not parse. */
   unfollowedRemoval: Site | undefined;
-  /** An event trigger may give each new table a key or an identity. */
-  hasTableTrigger = false;
+  /** The removals that may not run, by the names that they would free. */
+  readonly skippedRemovals = new Registry<string, () => void>();
+  /** The event triggers that may give each new table a key or an identity, by name. */
+  readonly tableTriggers = new Registry<string, Unfollowed>();
   /** Schemas that earlier files, a role or the database put on the search path. */
   pathHints: readonly string[] = [];
 
@@ -46,14 +60,18 @@ export class Catalog {
   /** Whether no relation of this name can exist. */
   lacksTable(schema: string, name: string): boolean {
     const home = this.schemas.get(schema);
-    if (!home) return this.schemas.wasRemoved(schema) || (this.isSnapshot && !this.unfollowed);
+    if (!home) return this.schemas.wasRemoved(schema) || (this.isSnapshot && this.unseenTables.isUnused);
     if (home.tables.get(name)) return false;
-    return home.tables.wasRemoved(name) || ((home.complete || this.isSnapshot) && !this.unfollowed);
+    return home.tables.wasRemoved(name) || ((home.complete || this.isSnapshot) && !this.mayHaveUnseenTable(name));
   }
 
   /** Whether text that is not followed may have made a relation of this name. */
   mayHaveUnseenTable(name: string): boolean {
-    return name !== '' && this.unfollowed !== undefined;
+    return this.unseenTables.values().some(({ of }) => mayPass(of, { name }));
+  }
+
+  noteHidden(object: object, aspect: Aspect, cause: Unfollowed): void {
+    this.journal.put(this.hidden, object, { ...this.hidden.get(object), [aspect]: cause });
   }
 
   lacksPublication(name: string): boolean {

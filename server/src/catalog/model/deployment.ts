@@ -1,7 +1,16 @@
-import type { Plan } from '../../project/plan';
+import type { SourceFile } from '../../base/source';
+import type { Include } from '../../project/layout/includes';
+import type { Plan, Script } from '../../project/plan';
 import type { Catalog } from './catalog';
 import type { ReplayNote } from './notes';
 import type { Execution, Reference } from './objects';
+
+/** One run of `\i` or `\ir`. The script is undefined where the file is not there. */
+export interface Inclusion {
+  readonly from: SourceFile;
+  readonly include: Include;
+  readonly script: Script | undefined;
+}
 
 /** The outcome of replaying a plan. The next review changes these objects in place, so keep none of them. */
 export interface Deployment {
@@ -13,6 +22,7 @@ export interface Deployment {
    * It holds the tables that the files create a second time; the others are taken to be like the publisher's.
    */
   readonly impliedSubscribers: ReadonlyMap<string, Catalog>;
+  readonly inclusions: readonly Inclusion[];
   readonly notes: readonly ReplayNote[];
   readonly references: readonly Reference[];
   /** Every statement that ran and that Replint read, refused ones too, in order. */

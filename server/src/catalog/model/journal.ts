@@ -26,6 +26,7 @@ export class Journal {
   /** Enters a value, or with undefined removes it and remembers that it was removed. */
   put<Key, Value>(registry: Registry<Key, Value>, key: Key, value: Value | undefined): void {
     this.#enter(registry.slots, key, value ?? REMOVED);
+    if (value === undefined) this.push((registry.removals ??= []), key);
   }
 
   /** Removes a value and leaves open whether the key exists. */
@@ -33,9 +34,13 @@ export class Journal {
     if (registry.slots.has(key)) this.#enter(registry.slots, key, FORGOTTEN);
   }
 
-  /** Leaves open whether the removed keys exist after all. */
-  forgetRemovals<Key, Value>(registry: Registry<Key, Value>): void {
-    for (const [key, value] of registry.slots) if (value === REMOVED) this.#enter(registry.slots, key, FORGOTTEN);
+  /** Leaves open whether the removed keys that pass a test exist after all. */
+  forgetRemovals<Key, Value>(registry: Registry<Key, Value>, mayExist: (key: Key) => boolean): void {
+    const { removals = [] } = registry;
+    const removed = removals.filter((key) => registry.wasRemoved(key));
+    for (const key of removed) if (mayExist(key)) this.#enter(registry.slots, key, FORGOTTEN);
+    const left = removed.filter((key) => registry.wasRemoved(key));
+    if (left.length < removals.length) this.set(registry, 'removals', left);
   }
 
   undoTo(mark: number): void {
@@ -90,6 +95,13 @@ const FORGOTTEN = Symbol('forgotten');
 export class Registry<Key, Value> {
   // Each table has several, and most stay empty.
   #map: Map<Key, Value | typeof REMOVED | typeof FORGOTTEN> | undefined;
+
+  /** The keys that may be marked as removed, so that finding those takes no walk over all. */
+  removals: Key[] | undefined;
+
+  get isUnused(): boolean {
+    return !this.#map?.size;
+  }
 
   /** The underlying map, which only the journal may change. */
   get slots(): Map<Key, Value | typeof REMOVED | typeof FORGOTTEN> {

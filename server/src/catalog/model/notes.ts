@@ -7,6 +7,8 @@ import type { WriteBlock } from './write-check';
 /** What stands even if its transaction rolls back: mistakes in the text. */
 export type ReplayNote =
   | Refusal
+  /** A comment that takes the rest of its file. `nested` is a second opening within it. */
+  | { kind: 'unclosed-comment'; site: Site; nested: Span | undefined; hidesReplication: boolean }
   | { kind: 'past-limit'; site: Site; problem: string }
   /** A migration's own UPDATE or DELETE that fails. `via` is the foreign key by which it reaches another `table`. */
   | {

@@ -71,6 +71,8 @@ export interface Table {
   indexes: readonly Index[];
   /** Whether `indexes` is complete. If not, the table may have more, a primary key included. */
   indexesKnown: boolean;
+  /** Set where the indexes that `indexes` may lack include no primary key. Ask `knowsKey`. */
+  keyKnown?: boolean;
   /** The table's former indexes, oldest first, to blame for a missing key. */
   droppedIndexes: readonly DroppedIndex[];
   checks: readonly Check[];

@@ -40,6 +40,17 @@ export function addTable(journal: Journal, known: Pick<Table, 'name' | 'schema'>
   return table;
 }
 
+/** Whether the table has no primary key but one in `indexes`. */
+export function knowsKey({ indexesKnown, keyKnown }: Table): boolean {
+  return indexesKnown || keyKnown === true;
+}
+
+/** The table may have any further index, a primary key included. */
+export function forgetIndexes(journal: Journal, table: Table): void {
+  journal.set(table, 'indexesKnown', false);
+  if (table.keyKnown) journal.set(table, 'keyKnown', false);
+}
+
 export function reads({ columns }: StoredExpression, column: Column): boolean {
   return [...columns.values()].includes(column);
 }

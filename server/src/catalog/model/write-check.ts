@@ -1,6 +1,7 @@
 import { type Catalog, findColumn } from './catalog';
 import { type PublishedTable, publishedTablesOf } from './membership';
 import type { Column, Index, StoredExpression, Table } from './objects';
+import { knowsKey } from './tables';
 
 /** What identifies a table's old rows in the WAL. */
 export type EffectiveIdentity =
@@ -19,7 +20,7 @@ export function effectiveIdentity(table: Table): EffectiveIdentity {
   if (form === 'unknown' || form === 'full') return { kind: form };
   if (form === 'nothing') return { kind: 'none' };
   const index = form === 'index' ? chosen : primaryKeyOf(table);
-  if (!index) return { kind: table.indexesKnown ? 'none' : 'unknown' };
+  if (!index) return { kind: knowsKey(table) ? 'none' : 'unknown' };
   if (index.isDropped || index.deferrable) return { kind: 'none' };
   return index.isOpaque ? { kind: 'unknown' } : { kind: 'key', index, columns: keyColumnsOf(index) };
 }

@@ -1,29 +1,16 @@
 import { Fragment } from '../../base/fragment';
+import { textOf } from '../../base/source';
 import type { Block, BlockStep, Statement } from '../../sql/command';
-import type { Expr } from '../../sql/expression';
-import { isName, tokenize } from '../../sql/lexer';
-import { HOLE } from '../../sql/placeholders';
-import { split, statementsIn } from '../../sql/split';
-import { forgetAbsences, markUnknown } from '../commands/mark-unknown';
+import { type Expr, nodesOf } from '../../sql/expression';
+import { hasHole } from '../../sql/placeholders';
+import { ANY_EFFECT } from '../commands/effects';
+import { markUnknown } from '../commands/mark-unknown';
 import type { Scope } from '../commands/scope';
 import { Refused } from '../model/notes';
+import { execute, type StatementRunner } from './dynamic-sql';
+import type { Frame } from './frame';
 import { isAboutEnvironment } from './guards';
-import { type BlockValue, type BlockVariables, Evaluator, knownInteger } from './values';
-
-/** What surrounds a statement as it runs. */
-export interface Frame {
-  /** The file's own statement. */
-  readonly outermost: Statement;
-  readonly variables: BlockVariables;
-  /** The conditions that enclosing EXCEPTION clauses catch. */
-  readonly catches: readonly string[];
-  /** It may not run at all, so whether its objects exist is no ground for a refusal. */
-  readonly isUncertain: boolean;
-  /** Enclosing DO blocks and calls. */
-  readonly depth: number;
-  /** How many more steps the outermost statement may take. */
-  readonly budget: { steps: number };
-}
+import { type BlockValue, Evaluator, knownInteger, knownText } from './values';
 
 export function catches(conditions: readonly string[], { condition }: Refused): boolean {
   // The name of a class catches all its conditions.
@@ -46,13 +33,24 @@ const SQLSTATES = new Map([
 
 export const MAX_STEPS = 20_000;
 
-/** `maybe` means that an arm which may have run leaves, so that what follows may not run. */
-type Exit = 'routine' | 'loop' | 'iteration' | 'maybe' | undefined;
+const TOO_LONG = {
+  what: `Replint stops following this block after ${MAX_STEPS} steps`,
+  remedy: 'Move the statements that change the schema out of its loops.',
+};
+
+/** With `unless`, an arm that may have run leaves, so what follows stands behind those conditions. */
+type Exit = 'routine' | 'loop' | 'iteration' | { unless: readonly string[] } | undefined;
 
 function endsInError(steps: readonly BlockStep[]): boolean {
   const last = steps.at(-1);
   return last?.kind === 'leave' && last.throws === true && steps.every(({ kind }) => kind !== 'if');
 }
+
+const behind = (frame: Frame, ...guards: string[]): Frame => ({
+  ...frame,
+  isUncertain: true,
+  guards: [...frame.guards, ...guards],
+});
 
 function isSyntaxError({ command }: Statement): boolean {
   return command.kind === 'unreadable' && command.isReplication && !command.isTemplate;
@@ -64,11 +62,6 @@ function stepsWithin(step: BlockStep): BlockStep[] {
   return 'steps' in step ? step.steps : [];
 }
 
-function removesTable(step: BlockStep): boolean {
-  const command = step.kind === 'statement' ? step.statement.command : undefined;
-  return command !== undefined && 'object' in command && command.object === 'relation';
-}
-
 /** Runs PL/pgSQL as far as the files decide it. Where they do not, every arm that may run does. */
 export class Interpreter {
   #isCompiled = false;
@@ -76,7 +69,7 @@ export class Interpreter {
   constructor(
     /** The scope of the DO block or call that runs the code. */
     private readonly scope: Scope,
-    private readonly run: (statement: Statement, frame: Frame) => void,
+    private readonly runner: StatementRunner,
   ) {}
 
   block({ steps, handlers }: Block, frame: Frame): Exit {
@@ -98,24 +91,12 @@ export class Interpreter {
     }
   }
 
-  /** Runs text that EXECUTE or `\gexec` built. */
-  execute(text: BlockValue, frame: Frame): void {
-    if (!(text instanceof Fragment)) return markUnknown(this.scope, []);
-    for (const statement of statementsIn(split(text, { isDynamic: true }))) {
-      const words = tokenize(statement.text)
-        .filter(isName)
-        .map(({ value }) => value);
-      if (words.some((word) => word.includes(HOLE))) markUnknown(this.scope, words);
-      else this.run(statement, frame);
-    }
-  }
-
   /** The server parses a whole body before it runs any of it, so no guard keeps a syntax error away. */
   #compile(steps: readonly BlockStep[], frame: Frame): void {
     this.#isCompiled = true;
     for (const step of steps) {
       if (step.kind !== 'statement') this.#compile(stepsWithin(step), frame);
-      else if (isSyntaxError(step.statement)) this.run(step.statement, frame);
+      else if (isSyntaxError(step.statement)) this.runner.run(step.statement, frame);
     }
   }
 
@@ -123,22 +104,22 @@ export class Interpreter {
     let frame = outer;
     for (const step of steps) {
       // Past its budget a block is not followed any further, so what the rest does is unknown.
-      if (frame.budget.steps-- === 0) markUnknown(this.scope, []);
+      if (frame.budget.steps-- === 0) markUnknown(this.scope, TOO_LONG, ANY_EFFECT);
       const exit = frame.budget.steps < 0 ? 'routine' : this.#startExecution(step, frame);
-      if (exit === 'maybe') frame = { ...frame, isUncertain: true };
+      if (typeof exit === 'object') frame = behind(frame, ...exit.unless);
       else if (exit) return exit;
     }
-    return frame === outer ? undefined : 'maybe';
+    return frame === outer ? undefined : { unless: frame.guards.slice(outer.guards.length) };
   }
 
   #startExecution(step: BlockStep, frame: Frame): Exit {
     const evaluator = new Evaluator(this.scope, frame.variables);
     switch (step.kind) {
       case 'statement':
-        this.run(step.statement, frame);
+        this.runner.run(step.statement, frame);
         return undefined;
       case 'execute':
-        this.execute(evaluator.value(step.text), frame);
+        execute(this.scope, evaluator.value(step.text), step.span, frame, this.runner);
         return undefined;
       case 'assign':
         frame.variables.set(step.variable, evaluator.value(step.value));
@@ -150,7 +131,7 @@ export class Interpreter {
       case 'if':
         return this.#branch([...step.arms, { condition: true, steps: step.otherwise }], frame);
       case 'loop':
-        return this.#loop(step.variable, evaluator.list(step.over), step.steps, frame);
+        return this.#loopOver(step, evaluator, frame);
       case 'count': {
         const [from, to] = [knownInteger(evaluator.value(step.from)), knownInteger(evaluator.value(step.to))];
         const place = step.from?.span;
@@ -158,42 +139,47 @@ export class Interpreter {
         const values = isKnown
           ? Array.from({ length: to - from + 1 }, (_, at) => Fragment.of(place, String(from + at)))
           : undefined;
-        return this.#loop(step.variable, values, step.steps, frame);
+        if (values) return this.#loop(step.variable, values, step.steps, frame);
+        frame.variables.set(step.variable, undefined);
+        return this.#anyRounds(step.steps, behind(frame, ''));
       }
     }
   }
 
   #branch(arms: readonly { condition: Expr | true | undefined; steps: readonly BlockStep[] }[], frame: Frame): Exit {
-    let isDecided = true;
+    /** The text of the conditions so far that the files do not decide. */
+    let guard: string | undefined;
     let mayLeave = false;
     for (const { condition, steps } of arms) {
       const holds = condition === true || new Evaluator(this.scope, frame.variables).value(condition);
       // Had that arm run, the migration would have ended there.
       if (holds === false || (holds !== true && endsInError(steps))) continue;
-      if (holds === true && isDecided) return this.#steps(steps, frame);
+      if (holds === true && guard === undefined) return this.#steps(steps, frame);
       // Production is taken to pass a guard on the environment.
-      const isPassed = isDecided && condition !== true && condition !== undefined && isAboutEnvironment(condition);
-      mayLeave =
-        this.#perhaps(steps, { ...frame, isUncertain: frame.isUncertain || !isPassed }) !== undefined || mayLeave;
-      isDecided = false;
+      const isPassed = guard === undefined && typeof condition === 'object' && isAboutEnvironment(condition);
+      guard = `${guard ?? ''} ${condition === true ? '' : textOfGuard(condition, frame)}`;
+      const inner = { ...behind(frame, guard), isUncertain: frame.isUncertain || !isPassed };
+      mayLeave = this.#perhaps(steps, inner) !== undefined || mayLeave;
       if (holds === true) break;
     }
-    return mayLeave ? 'maybe' : undefined;
+    return mayLeave ? { unless: [guard ?? ''] } : undefined;
   }
 
-  #loop(
-    variable: string | undefined,
-    values: readonly BlockValue[] | undefined,
-    steps: readonly BlockStep[],
-    frame: Frame,
-  ): Exit {
-    for (const value of values ?? [undefined]) {
-      if (variable !== undefined) frame.variables.set(variable, value);
-      if (!values) {
-        // A variable that the loop changes has no one value in it.
-        for (const step of steps) if (step.kind === 'assign') frame.variables.delete(step.variable);
-        return this.#perhaps(steps, { ...frame, isUncertain: true }) === 'routine' ? 'maybe' : undefined;
-      }
+  #loopOver({ variables, over, head, steps }: BlockStep & { kind: 'loop' }, evaluator: Evaluator, frame: Frame): Exit {
+    const [variable] = variables;
+    const list = over?.kind === 'subquery' ? undefined : evaluator.list(over);
+    if (list && variable !== undefined) return this.#loop(variable, list, steps, frame);
+    let values: BlockValue[];
+    if (over?.kind === 'subquery') values = variables.length > 1 ? evaluator.row(over) : [evaluator.record(over)];
+    else values = [evaluator.value(over)].filter((value) => value instanceof Fragment && hasHole(value.text));
+    for (const [at, name] of variables.entries()) frame.variables.set(name, values[at]);
+    const guard = over?.kind === 'column' ? frame.body : `${head} ${over ? textOf(over.span) : ''}`;
+    return this.#anyRounds(steps, behind(frame, guard));
+  }
+
+  #loop(variable: string, values: readonly BlockValue[], steps: readonly BlockStep[], frame: Frame): Exit {
+    for (const value of values) {
+      frame.variables.set(variable, value);
       const exit = this.#steps(steps, frame);
       if (exit === 'routine') return exit;
       if (exit === 'loop') break;
@@ -201,12 +187,26 @@ export class Interpreter {
     return undefined;
   }
 
-  /** Runs steps that may not run, after which the variables that they set, and the names that they free, are unknown. */
+  /** Runs the body of a loop once, for however many rounds it has. */
+  #anyRounds(steps: readonly BlockStep[], frame: Frame): Exit {
+    // A variable that the loop changes has no one value in it.
+    for (const step of steps) if (step.kind === 'assign') frame.variables.set(step.variable, undefined);
+    return this.#perhaps(steps, frame) === 'routine' ? { unless: frame.guards.slice(-1) } : undefined;
+  }
+
+  /** Runs steps that may not run, after which the variables that they set are unknown. */
   #perhaps(steps: readonly BlockStep[], frame: Frame): Exit {
     const variables = new Map(frame.variables);
     const exit = this.#steps(steps, { ...frame, variables });
-    if (frame.isUncertain && steps.some(removesTable)) forgetAbsences(this.scope);
-    for (const [name, value] of variables) if (frame.variables.get(name) !== value) frame.variables.delete(name);
+    for (const [name, value] of variables)
+      if (frame.variables.get(name) !== value) frame.variables.set(name, undefined);
     return exit;
   }
+}
+
+/** A condition with the values of the variables in sight. One that reads an unknown variable rests on the whole body. */
+function textOfGuard(condition: Expr | undefined, { body, variables }: Frame): string {
+  const isOpaque = (node: Expr): boolean => node.kind === 'column' && knownText(variables.get(node.name)) === undefined;
+  const text = !condition || nodesOf(condition).some(isOpaque) ? body : textOf(condition.span);
+  return [text, ...[...variables.values()].flatMap((value) => knownText(value) ?? [])].join(' ');
 }

@@ -1,19 +1,25 @@
 import { Fragment, type Piece } from '../../base/fragment';
-import type { Span } from '../../base/source';
+import { type Span, textOf } from '../../base/source';
 import { quoteLiteral, quoteName } from '../../postgres/quote';
-import type { Expr, ExprOf } from '../../sql/expression';
-import { hasPlaceholder, HOLE } from '../../sql/placeholders';
+import type { Expr, ExprOf, Query } from '../../sql/expression';
+import { ANY_HOLE, hasHole, HOLE } from '../../sql/placeholders';
+import { hasPlaceholder } from '../../sql/templates';
 import type { Scope } from '../commands/scope';
+import type { NameTest } from '../model/name-test';
+import { objectsIn } from './catalog-rows';
 import { existsInCatalog, regclassExists } from './guards';
 
 /** Numbers are text too. Text may have holes for unknown parts; undefined is a value that is wholly unknown. */
-export type BlockValue = Fragment | boolean | readonly BlockValue[] | undefined;
+export type BlockValue = Fragment | boolean | readonly BlockValue[] | RowFields | undefined;
+
+/** A record's field, by its name and the place where that is written. */
+type RowFields = (name: string, place: Span) => BlockValue;
 
 export type BlockVariables = Map<string, BlockValue>;
 
 /** The text of a value that has no holes. */
 export function knownText(value: BlockValue): string | undefined {
-  return value instanceof Fragment && !value.text.includes(HOLE) ? value.text : undefined;
+  return value instanceof Fragment && !hasHole(value.text) ? value.text : undefined;
 }
 
 export function knownInteger(value: BlockValue): number | undefined {
@@ -31,6 +37,8 @@ export class Evaluator {
   constructor(
     private readonly scope: Scope,
     private readonly variables: BlockVariables,
+    /** The query whose columns are in sight. */
+    private readonly query?: Query,
   ) {}
 
   value(expr: Expr | undefined): BlockValue {
@@ -39,8 +47,13 @@ export class Evaluator {
         if (expr.type === 'boolean') return expr.value === 'true';
         return expr.type === 'string' ? Fragment.ofLiteral(expr.span, expr.value) : Fragment.of(expr.span, expr.value);
       case 'column':
-        // A record that has a value came from a query of one column.
-        return this.variables.get(expr.qualifier[0] ?? expr.name);
+        return this.#column(expr);
+      case 'coalesce': {
+        const value = this.value(expr.args[0]);
+        return expr.args.length === 2 && knownText(this.value(expr.args[1])) === '' ? value : undefined;
+      }
+      case 'other':
+        return /^current_schema$/i.test(textOf(expr.span)) ? this.#currentSchema(expr.span) : undefined;
       case 'array':
         return expr.args.map((element) => this.value(element));
       case 'cast':
@@ -68,10 +81,66 @@ export class Evaluator {
         return negated ? exists : negate(exists);
       }
       case 'subquery':
-        return expr.isExists ? existsInCatalog(this.scope, expr, (term) => knownText(this.value(term))) : undefined;
+        if (expr.isExists) return existsInCatalog(this.scope, expr, (term) => knownText(this.value(term)));
+        // The query may give no row, so only text that is not known anyway can stand for its result.
+        return this.row(expr).find((value) => value instanceof Fragment && hasHole(value.text));
       default:
         return undefined;
     }
+  }
+
+  /** The values of any one row of a query. */
+  row(query: Query): BlockValue[] {
+    const within = new Evaluator(this.scope, this.variables, query);
+    return query.values.map(({ value }) => within.value(value));
+  }
+
+  /** Any one row of a query, as a record. */
+  record(query: Query): BlockValue {
+    const values = this.row(query);
+    const within = new Evaluator(this.scope, new Map(this.variables), query);
+    const [only] = query.values;
+    if (values.length === 1 && only?.value.kind !== 'other') return values[0];
+    return (name, place) => {
+      const at = query.values.findIndex((each) => (each.name ?? columnNameOf(each.value)) === name);
+      return at < 0 ? within.#hole(name, place) : values[at];
+    };
+  }
+
+  #column({ name, qualifier: [record], span }: ExprOf<'column'>): BlockValue {
+    if (this.query && !this.variables.has(record ?? name)) return this.#hole(name, span);
+    // A record that is no function came from a query of one column.
+    const value = this.variables.get(record ?? name);
+    return typeof value === 'function' ? value(name, span) : value;
+  }
+
+  /** Stands for a column of the query. */
+  #hole(column: string, place: Span): Fragment {
+    const outside = new Evaluator(this.scope, this.variables);
+    const textsOf = (expr: Expr): string[] | undefined => {
+      const texts = (outside.list(expr) ?? [outside.value(expr)]).map(knownText);
+      return texts.every((text) => text !== undefined && !hasPlaceholder(text)) ? (texts as string[]) : undefined;
+    };
+    const objects = this.query && objectsIn(this.query, column, textsOf);
+    return Fragment.of(place, this.#newHole(objects !== undefined, objects));
+  }
+
+  #newHole(isName: boolean, objects: NameTest): string {
+    const { session, execution } = this.scope;
+    const hole = `\${?${execution.order}.${session.holes.size}}`;
+    session.holes.set(hole, { isName, objects });
+    return hole;
+  }
+
+  /** As `quote_ident`, which may well leave a name with holes unquoted. */
+  readonly #quoteName = (text: string): string => {
+    const named = text.replace(ANY_HOLE, (hole) => this.#newHole(true, this.scope.session.holes.get(hole)?.objects));
+    return hasHole(text) && /^[a-z\d_]*$/.test(text.replace(ANY_HOLE, '')) ? named : quoteName(named);
+  };
+
+  #currentSchema(place: Span): Fragment | undefined {
+    const [schema] = this.scope.session.searchPath;
+    return schema === undefined ? undefined : Fragment.of(place, schema);
   }
 
   /** An array, which may be written as `'{a,b}'`. */
@@ -112,11 +181,11 @@ export class Evaluator {
     const [first] = values;
     switch (name) {
       case 'format':
-        return first instanceof Fragment ? format(first, values.slice(1)) : undefined;
+        return first instanceof Fragment ? format(first, values.slice(1), this.#quoteName) : undefined;
       case 'concat':
         return join(args.map((arg, at) => fill(values[at], arg.span)));
       case 'quote_ident':
-        return join([fill(first, span, quoteName)]);
+        return join([fill(first, span, this.#quoteName)]);
       case 'quote_literal':
         return join([fill(first, span, quoteLiteral)]);
       // A name that may be NULL. The guard that follows it cannot be decided, which excuses a missing table.
@@ -124,7 +193,14 @@ export class Evaluator {
         return first;
       case 'lower':
         return join([fill(first, span, (text) => text.toLowerCase())]);
+      case 'current_schema':
+        return this.#currentSchema(span);
+      // One element stands for all.
+      case 'string_agg':
+      case 'array_agg':
+        return first instanceof Fragment && hasHole(first.text) ? first : undefined;
       case 'array_to_string': {
+        if (first instanceof Fragment && hasHole(first.text)) return first;
         const separator = knownText(values[1]);
         const elements = isList(first) ? first.map(knownText) : [undefined];
         return separator === undefined || elements.includes(undefined)
@@ -142,6 +218,12 @@ export class Evaluator {
   }
 }
 
+/** The name that a SELECT gives a value that has no alias. */
+export function columnNameOf(expr: Expr): string | undefined {
+  if (expr.kind === 'cast') return columnNameOf(expr.operand);
+  return expr.kind === 'column' || expr.kind === 'call' ? expr.name : undefined;
+}
+
 const negate = (value: BlockValue): boolean | undefined => (typeof value === 'boolean' ? !value : undefined);
 
 /** A value as part of a longer text, where it takes the place of `place`. */
@@ -156,14 +238,18 @@ function join([first, ...rest]: Piece[]): Fragment | undefined {
   return joined && joined.text.length <= MAX_TEXT ? joined : undefined;
 }
 
-function format(template: Fragment, values: readonly BlockValue[]): Fragment | undefined {
+function format(
+  template: Fragment,
+  values: readonly BlockValue[],
+  asName: (text: string) => string,
+): Fragment | undefined {
   const pieces: Piece[] = [];
   let done = 0;
   let next = 0;
   for (const { index, 0: whole, 1: position, 2: type } of template.text.matchAll(/%(?:(\d+)\$)?([sIL%])/g)) {
     const place = template.span(index, index + whole.length);
     if (position) next = Number(position) - 1;
-    const quote = type === 'I' ? quoteName : type === 'L' ? quoteLiteral : undefined;
+    const quote = type === 'I' ? asName : type === 'L' ? quoteLiteral : undefined;
     pieces.push(template.piece(done, index), type === '%' ? { text: '%', place } : fill(values[next++], place, quote));
     done = index + whole.length;
   }

@@ -1,21 +1,26 @@
-import type { TextFix } from '../../base/edits';
 import { PastLimit } from '../../base/limits';
-import { NEWEST_VERSION } from '../../postgres/versions';
 import type { History } from '../../project/plan';
-import type { Command, SessionCommand, Statement, Unreadable } from '../../sql/command';
+import type { Command, SessionCommand, Statement } from '../../sql/command';
+import type { Query } from '../../sql/expression';
 import { isName, tokenize } from '../../sql/lexer';
 import { applyDefinition } from '../commands';
 import { changeRows, truncate } from '../commands/change-rows';
-import { forgetAbsenceOf, markEverythingUnknown, markUnknown } from '../commands/mark-unknown';
+import { forgetAbsenceOf } from '../commands/mark-unknown';
 import { type Log, Scope } from '../commands/scope';
 import type { ReplaySession } from '../commands/session';
 import { createSlot } from '../commands/slots';
 import type { Catalog } from '../model/catalog';
-import { Refused } from '../model/notes';
+import { type RefusalKind, Refused } from '../model/notes';
 import type { Execution, StoredRoutine } from '../model/objects';
-import { catches, type Frame, Interpreter, MAX_STEPS } from '../plpgsql/interpreter';
-import { type BlockValue, type BlockVariables, Evaluator, knownText } from '../plpgsql/values';
+import { execute, type StatementRunner } from '../plpgsql/dynamic-sql';
+import type { Frame } from '../plpgsql/frame';
+import { catches, Interpreter, MAX_STEPS } from '../plpgsql/interpreter';
+import { type BlockValue, type BlockVariables, columnNameOf, Evaluator, knownText } from '../plpgsql/values';
+import { watchingForGuardedIdentity } from './guarded-identity';
 import { catalogsFor } from './implied-subscriber';
+import type { PsqlState } from './psql-state';
+import { isSkippedRemoval, makeRoomFor, skipRemoval } from './skipped-removals';
+import { noteMissingSemicolon, skipCode, skipGap, skipMissingFile, skipUnparsed } from './unparsed';
 
 // Whether these are raised depends on what exists, which is what guards test.
 const GUARDED = [
@@ -27,6 +32,8 @@ const GUARDED = [
   'object_not_in_prerequisite_state',
   'invalid_object_definition',
 ];
+// These refusals hold whatever objects a statement names.
+const REFUSED_FOR_ANY_NAME: readonly RefusalKind[] = ['syntax', 'version', 'option', 'transaction'];
 // Only a block assigns, and each has variables of its own.
 const NO_VARIABLES: BlockVariables = new Map();
 const MAX_CALL_DEPTH = 16;
@@ -36,6 +43,7 @@ const MAY_MATTER = /\b(?:create|alter|drop|execute|perform|call|select|update|de
 export interface Surroundings {
   readonly history: History;
   readonly log: Log;
+  readonly psql: PsqlState;
   /** Where a repeated CREATE TABLE goes, in a file that also holds the subscription. */
   readonly impliedSubscriber: Catalog | undefined;
   nextId(): number;
@@ -43,6 +51,11 @@ export interface Surroundings {
 
 /** Runs one session's statements. */
 export class Executor {
+  readonly #runner: StatementRunner = {
+    run: (statement, frame) => this.#run(statement, frame),
+    rehearse: (statement, frame) => this.#run(statement, frame, true),
+  };
+
   constructor(
     readonly session: ReplaySession,
     private readonly surroundings: Surroundings,
@@ -52,13 +65,16 @@ export class Executor {
     const { session } = this;
     const { openedBy } = session.transaction;
     if (!openedBy && statement.command.kind === 'other') return;
+    const { guards } = this.surroundings.psql;
     if (!openedBy) session.restart(undefined);
     const budget = { steps: MAX_STEPS };
     this.#run(statement, {
       outermost: statement,
+      body: '',
       variables: NO_VARIABLES,
       catches: [],
-      isUncertain,
+      isUncertain: isUncertain || guards.length > 0,
+      guards,
       depth: 0,
       budget,
     });
@@ -80,7 +96,7 @@ export class Executor {
     };
   }
 
-  #run(statement: Statement, frame: Frame): void {
+  #run(statement: Statement, frame: Frame, isRehearsal = false): void {
     const { command } = statement;
     const { session } = this;
     const { catalog, transaction } = session;
@@ -95,18 +111,26 @@ export class Executor {
     const execution = this.#startExecution(statement, frame.outermost, frame.depth);
     const scope = new Scope(catalog, session, execution, log, frame.isUncertain || frame.catches.length > 0);
     const { mark } = catalog.journal;
-    if (command.kind !== 'other') log.executions.push(execution);
+    if (command.kind !== 'other' && !isRehearsal) log.executions.push(execution);
+    if (statement.missingSemicolon) noteMissingSemicolon(scope, statement.missingSemicolon);
+    const references = log.references.length;
     try {
-      if (this.#perform(scope, command, frame)) transaction.firstWrite ??= execution;
+      if (this.#perform(scope, command, frame) && !isRehearsal) transaction.firstWrite ??= execution;
     } catch (error) {
       if (error instanceof PastLimit)
         return void log.notes.push({ kind: 'past-limit', site: scope.site(statement.span), problem: error.message });
       if (!(error instanceof Refused)) throw error;
+      if (isRehearsal && !REFUSED_FOR_ANY_NAME.includes(error.of)) return;
       // PL/pgSQL checks the syntax of its own statements before any handler is in force.
       const isCatchable = error.of !== 'syntax' || statement.isDynamic;
       if (isCatchable && !isGuardedAgainst(error.condition, frame) && catches(frame.catches, error)) throw error;
       catalog.journal.undoTo(mark);
       this.#refuse(scope, error, frame);
+    } finally {
+      if (isRehearsal) {
+        catalog.journal.undoTo(mark);
+        log.references.length = references;
+      }
     }
   }
 
@@ -116,14 +140,15 @@ export class Executor {
       scope.log.notes.push({ kind: 'refusal', of, site: scope.site(span), statement, error: message, ...more });
     }
     const { command } = statement;
-    if (command.kind === 'unreadable') forgetAbsenceOf(scope, command.words);
+    if (command.kind === 'unreadable') forgetAbsenceOf(scope, command.sketch);
     // Had it parsed, it would have made room for what is added again next.
-    if (command.kind === 'unreadable' && command.words.includes('drop')) {
+    if (command.kind === 'unreadable' && (command.sketch.verb === 'drop' || command.sketch.words.includes('drop'))) {
       scope.journal.set(scope.catalog, 'unfollowedRemoval', scope.site(span));
     }
-    if (command.kind === 'publication') forgetAbsenceOf(scope, [command.verb, 'publication', command.publication.name]);
-    if (command.kind === 'subscription')
-      forgetAbsenceOf(scope, [command.verb, 'subscription', command.subscription.name]);
+    if (command.kind === 'publication' || command.kind === 'subscription') {
+      const { name } = command.kind === 'publication' ? command.publication : command.subscription;
+      forgetAbsenceOf(scope, { verb: command.verb, object: command.kind, targets: [{ schema: undefined, name }] });
+    }
     // The one mistake is where the command runs, so a missing refresh is not held against it too.
     const subscription =
       command.kind === 'subscription' && of === 'transaction'
@@ -140,7 +165,15 @@ export class Executor {
       case 'past-limit':
         throw new PastLimit(command.problem);
       case 'unreadable':
-        return skipUnparsed(scope, command);
+        skipUnparsed(scope, command, frame);
+        return false;
+      case 'unclosed-comment': {
+        const { nested, hides } = command;
+        const site = scope.site(scope.execution.statement.span);
+        if (hides !== 'nothing')
+          scope.log.notes.push({ kind: 'unclosed-comment', site, nested, hidesReplication: hides === 'replication' });
+        return false;
+      }
       case 'transaction':
         this.session.control(command);
         return false;
@@ -151,8 +184,10 @@ export class Executor {
         this.session.isReplicaRole = command.isReplica;
         return false;
       case 'include':
+        skipMissingFile(scope, command.path);
+        return false;
       case 'unfollowed':
-        markEverythingUnknown(scope);
+        skipGap(scope, command.gap);
         return false;
       case 'change-rows':
         changeRows(scope, command, frame.catches.includes('others'));
@@ -162,34 +197,61 @@ export class Executor {
         return true;
       case 'do':
         if (command.block)
-          this.#interpreter(scope).block(command.block, { ...frame, variables: new Map(), depth: frame.depth + 1 });
-        else markUnknownByText(scope, command.text);
+          this.#interpreter(scope).block(command.block, {
+            ...frame,
+            body: command.text,
+            variables: new Map(),
+            depth: frame.depth + 1,
+          });
+        else skipCode(scope, command.text);
         return false;
       case 'run-results':
-        for (const value of command.values) {
-          this.#interpreter(scope).execute(new Evaluator(scope, frame.variables).value(value), {
-            ...frame,
-            isUncertain: true,
-          });
-        }
+        this.#runResults(scope, command.query, frame);
         return false;
       case 'calls':
         this.#call(scope, command, frame);
+        if (command.stores) this.#storeResults(scope, command.stores, frame);
         return false;
       default:
-        return this.#define(scope, command);
+        return this.#define(scope, command, frame);
     }
   }
 
-  #define(scope: Scope, command: Command): boolean {
+  #define(scope: Scope, command: Command, frame: Frame): boolean {
     const { mark } = scope.journal;
-    const { impliedSubscriber } = this.surroundings;
-    if (!impliedSubscriber) applyDefinition(scope, command);
+    const { impliedSubscriber, log } = this.surroundings;
+    const first = log.references.length;
+    if (!impliedSubscriber) define(scope, command, frame);
     else {
       for (const catalog of catalogsFor(command, scope, impliedSubscriber))
-        applyDefinition(new Scope(catalog, scope.session, scope.execution, scope.log, scope.isConditional), command);
+        define(new Scope(catalog, scope.session, scope.execution, scope.log, scope.isConditional), command, frame);
     }
-    return scope.journal.mark > mark && !(command.kind === 'drop' && command.ifExists);
+    const hasWritten = scope.journal.mark > mark && !(command.kind === 'drop' && command.ifExists);
+    for (let at = first, reference; (reference = log.references[at]); at++) {
+      const { kind, object } = reference;
+      if (kind === 'table' || kind === 'publication') scope.journal.push(scope.catalog.used, object);
+    }
+    return hasWritten;
+  }
+
+  #runResults(scope: Scope, query: Query, frame: Frame): void {
+    const evaluator = new Evaluator(scope, frame.variables);
+    const { span, text: body } = scope.execution.statement;
+    const holds = query.hasFrom ? undefined : !query.where || evaluator.value(query.where);
+    if (holds === false) return;
+    const guards = holds === true ? frame.guards : [...frame.guards, body];
+    // The values of a UNION are not read.
+    for (const value of query.values.length > 0 ? evaluator.row(query) : [undefined])
+      execute(scope, value, span, { ...frame, body, guards, isUncertain: true }, this.#runner);
+  }
+
+  #storeResults(scope: Scope, { query, prefix }: { query: Query; prefix: string }, frame: Frame): void {
+    const values = new Evaluator(scope, frame.variables).row(query);
+    for (const [at, { name, value: expr }] of query.values.entries()) {
+      const value = query.hasFrom || query.where ? undefined : values[at];
+      const text = typeof value === 'boolean' ? String(value) : knownText(value);
+      this.surroundings.psql.set(prefix + (name ?? columnNameOf(expr) ?? ''), text, scope.execution.statement.text);
+    }
   }
 
   #call(scope: Scope, { calls, isConditional }: SessionCommand & { kind: 'calls' }, frame: Frame): void {
@@ -209,7 +271,8 @@ export class Executor {
       }
       const routine = scope.catalog.routines.get(call.name);
       if (!routine || (routine.definition.text !== '' && !MAY_MATTER.test(routine.definition.text))) continue;
-      this.#runRoutine(scope, routine, values, { ...frame, isUncertain: frame.isUncertain || isConditional });
+      const guards = [...frame.guards, scope.execution.statement.text];
+      this.#runRoutine(scope, routine, values, isConditional ? { ...frame, isUncertain: true, guards } : frame);
     }
   }
 
@@ -220,44 +283,31 @@ export class Executor {
     caller: Frame,
   ): void {
     const body = caller.depth < MAX_CALL_DEPTH ? routine.body() : undefined;
-    if (!body) return markUnknownByText(scope, routine.text);
+    if (!body) return skipCode(scope, routine.text);
     const variables = new Map(routine.parameters.map((name, at) => [name, values[at]]));
     const { transaction } = this.session;
     const { localPath } = transaction;
     if (searchPath) this.session.setPath({ kind: 'search-path', path: [...searchPath], scope: 'transaction' });
     try {
-      this.#interpreter(scope).block(body, { ...caller, variables, depth: caller.depth + 1 });
+      this.#interpreter(scope).block(body, { ...caller, body: routine.text, variables, depth: caller.depth + 1 });
     } finally {
       if (searchPath) transaction.localPath = localPath;
     }
   }
 
   #interpreter(scope: Scope): Interpreter {
-    return new Interpreter(scope, (statement, frame) => this.#run(statement, frame));
+    return new Interpreter(scope, this.#runner);
   }
+}
+
+function define(scope: Scope, command: Command, frame: Frame): void {
+  if (isSkippedRemoval(command, frame)) return skipRemoval(scope, command);
+  makeRoomFor(scope, command);
+  if (command.kind !== 'alter-table' || frame.guards.length === 0) applyDefinition(scope, command);
+  else watchingForGuardedIdentity(scope, command.table, frame, () => applyDefinition(scope, command));
 }
 
 /** Whether a guard that cannot be followed is taken to keep the statement from running into this error. */
 function isGuardedAgainst(condition: string, { isUncertain }: Frame): boolean {
   return isUncertain && GUARDED.includes(condition);
-}
-
-/** Code in another language changes the schema only if it names a command that does. */
-function markUnknownByText(scope: Scope, text: string): void {
-  if (/\b(?:create|alter|drop)\s/i.test(text)) markEverythingUnknown(scope);
-}
-
-/** Goes on after a statement that does not parse. */
-function skipUnparsed(
-  scope: Scope,
-  { error, span, words, isReplication, isTemplate, lacksSemicolon }: Unreadable,
-): boolean {
-  if (isTemplate || scope.catalog.version > NEWEST_VERSION) markUnknown(scope, words);
-  else if (isReplication) {
-    const fixes: TextFix[] = lacksSemicolon
-      ? [{ title: 'Add the semicolon', safety: 'safe', edits: [{ span: { ...span, start: span.end }, text: ';' }] }]
-      : [];
-    throw new Refused('syntax', 'syntax_error', span, error, { fixes });
-  } else forgetAbsenceOf(scope, words);
-  return false;
 }

@@ -1,19 +1,19 @@
 import type { Directive } from '../../project/config/directives';
 import { DEFAULT_NODE } from '../../project/layout/roles';
-import type { History, Plan, Script, Section } from '../../project/plan';
-import { type Log, TEMPORARY_SCHEMA } from '../commands/scope';
-import { ReplaySession } from '../commands/session';
+import type { History, Plan, Script } from '../../project/plan';
+import type { Log } from '../commands/scope';
 import { Catalog } from '../model/catalog';
-import type { Deployment } from '../model/deployment';
+import type { Deployment, Inclusion } from '../model/deployment';
 import { Journal, Registry } from '../model/journal';
 import type { Reference } from '../model/objects';
 import { Databases, serverOf } from './databases';
-import { Executor } from './executor';
+import { ScriptRun } from './script-run';
 import { importSiblingTable } from './sibling-tables';
 
 /** How far everything had got before a script ran. */
 interface Checkpoint {
   readonly script: Script;
+  readonly includes: Inclusion[];
   readonly lastId: number;
   readonly notes: number;
   readonly references: number;
@@ -40,6 +40,7 @@ export class Replay implements Deployment {
   readonly #databases = new Databases(this.#journal);
   /** The history that first ran on each node. */
   readonly #firstHistories = new Registry<string, History>();
+  readonly #scriptsRun = new Registry<Script, History>();
   #versions = new Map<string, number>();
 
   constructor(
@@ -61,6 +62,19 @@ export class Replay implements Deployment {
     };
   }
 
+  get inclusions(): Inclusion[] {
+    return this.#checkpoints.flatMap(({ includes }) => includes);
+  }
+
+  /** Whether a file that the scripts include has changed since it ran. */
+  get hasEditedInclude(): boolean {
+    return this.#checkpoints.some((checkpoint) => this.#includesEdited(checkpoint));
+  }
+
+  #includesEdited({ includes }: Checkpoint): boolean {
+    return includes.some(({ from, include, script }) => this.plan.options.includedScript(from, include) !== script);
+  }
+
   /** Catches up with the plan's scripts. `fromStart` replays even those that have not changed. */
   update(fromStart: boolean): void {
     const { histories } = this.plan;
@@ -68,7 +82,12 @@ export class Replay implements Deployment {
     const versions = versionsInDirectives(scripts);
     const isStale = fromStart || JSON.stringify([...versions]) !== JSON.stringify([...this.#versions]);
     this.#versions = versions;
-    const edited = isStale ? 0 : scripts.findIndex((script, at) => this.#checkpoints[at]?.script !== script);
+    const edited = isStale
+      ? 0
+      : scripts.findIndex((script, at) => {
+          const checkpoint = this.#checkpoints[at];
+          return checkpoint?.script !== script || this.#includesEdited(checkpoint);
+        });
     if (edited < 0) return;
     this.#rewindTo(edited);
     let index = 0;
@@ -80,16 +99,19 @@ export class Replay implements Deployment {
     }
   }
 
-  #checkpoint(script: Script): void {
-    this.#checkpoints.push({
+  #checkpoint(script: Script): Checkpoint {
+    const checkpoint = {
       script,
+      includes: [],
       lastId: this.lastId,
       notes: this.notes.length,
       references: this.references.length,
       steps: this.executions.length,
       marks: this.#journals.map(({ mark }) => mark),
       nodes: this.catalogs.size,
-    });
+    };
+    this.#checkpoints.push(checkpoint);
+    return checkpoint;
   }
 
   #rewindTo(index: number): void {
@@ -123,61 +145,31 @@ export class Replay implements Deployment {
   }
 
   #runScript(script: Script, history: History): void {
-    this.#checkpoint(script);
-    const start = history.otherNodes.get(script.file.path) ?? history.node;
-    const executors = new Map<string, Executor>();
-    // A file that spans databases is run by hand, whatever tool owns its folder.
-    const spansNodes =
-      script.directives.length > 1 &&
-      new Set(script.directives.flatMap((directive) => (directive.kind === 'node' ? [directive.node] : []))).size > 1;
-    let node = start;
-    let section: Section | undefined;
-    let branches = 0;
-
-    const executor = (): Executor => {
-      let current = executors.get(node);
-      if (!current) {
-        const session = new ReplaySession(this.#catalog(node), () => ++this.lastId);
-        if (section?.wrapped && !spansNodes) session.restart('tool');
-        const impliedSubscriber =
-          script.traits.createsSubscription && !script.traits.namesItsNodes
-            ? this.impliedSubscribers.get(node)
-            : undefined;
-        current = new Executor(session, { history, log: this.#log, impliedSubscriber, nextId: () => ++this.lastId });
-        executors.set(node, current);
+    const { includes } = this.#checkpoint(script);
+    const run = new ScriptRun(script, history, {
+      log: this.#log,
+      databases: this.#databases,
+      nextId: () => ++this.lastId,
+      hasNode: (node) => this.catalogs.has(node),
+      open: (node) => {
         if (!this.#firstHistories.get(node)) this.#journal.put(this.#firstHistories, node, history);
-      }
-      return current;
-    };
-    for (const entry of script.entries) {
-      if (entry.kind === 'branch') branches = Math.max(0, branches + (entry.opens ? 1 : -1));
-      else if (entry.kind === 'section') {
-        if (entry.node ?? section?.node) node = entry.node ?? start;
-        section = entry;
-        for (const { session } of executors.values())
-          session.restart(entry.wrapped && !spansNodes ? 'tool' : undefined);
-      } else if (entry.kind === 'directive') {
-        if (entry.directive.kind === 'node') node = entry.directive.node;
-        this.#follow(entry.directive, node);
-      } else if (entry.command.kind === 'connect') {
-        node = this.#databases.connect(node, entry.command.database, executors.has(node));
-        executors.delete(node);
-      } else {
-        const current = executor();
-        const { command } = entry;
-        if (command.kind === 'create-database')
-          this.#databases.create(node, command.database, (name) => this.catalogs.has(name));
-        // Another history on this node may in truth run later, or never.
-        const isUncertain =
-          branches > 0 || section?.isConditional === true || this.#firstHistories.get(node) !== history;
-        current.session.toolRefusal = section?.refusal;
-        current.runOutermost(entry, isUncertain);
-      }
-    }
-    for (const {
-      session: { catalog },
-    } of executors.values())
-      catalog.journal.forget(catalog.schemas, TEMPORARY_SCHEMA);
+        const catalog = this.#catalog(node);
+        const isFirst = this.#firstHistories.get(node) === history;
+        return { catalog, impliedSubscriber: this.impliedSubscribers.get(node), isFirst };
+      },
+      follow: (directive, node) => this.#follow(directive, node),
+      resolve: (from, include) => {
+        const included = this.plan.options.includedScript(from, include);
+        includes.push({ from, include, script: included });
+        return included;
+      },
+      hasRunBefore: (each) => {
+        const hasRun = this.#scriptsRun.get(each) === history;
+        this.#journal.put(this.#scriptsRun, each, history);
+        return hasRun;
+      },
+    });
+    run.run();
   }
 
   #follow(directive: Directive, node: string): void {

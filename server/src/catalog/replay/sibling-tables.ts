@@ -6,7 +6,7 @@ import { copyIndex } from '../commands/indexes';
 import type { Scope } from '../commands/scope';
 import type { Catalog } from '../model/catalog';
 import type { Table } from '../model/objects';
-import { addTable, UNKNOWN_IDENTITY } from '../model/tables';
+import { addTable, forgetIndexes, UNKNOWN_IDENTITY } from '../model/tables';
 
 /** Copies in the table of this name, if exactly one sibling script defines it. */
 export function importSiblingTable(
@@ -27,7 +27,7 @@ export function importSiblingTable(
   // Nothing says whether another sibling's changes to the table run first.
   for (const other of namesakes.filter(({ created }) => !created)) {
     if (other.identity.site) scope.journal.set(table, 'identity', UNKNOWN_IDENTITY);
-    if (other.indexes.length > 0) scope.journal.set(table, 'indexesKnown', false);
+    if (other.indexes.length > 0) forgetIndexes(scope.journal, table);
     if (other.columns.some(({ changed }) => changed)) scope.journal.set(table, 'columnsKnown', false);
   }
   return table;
@@ -36,6 +36,7 @@ export function importSiblingTable(
 function copyTable(scope: Scope, original: Table): Table {
   const { journal } = scope;
   const table = addTable(scope.journal, { ...original, schema: scope.schema(original.schema.name) });
+  journal.set(table, 'keyKnown', original.keyKnown);
   copyColumns(scope, original.columns, table, () => ({}));
   for (const check of original.checks) copyCheck(scope, check, table);
   for (const index of original.indexes) {

@@ -12,11 +12,11 @@ const KEYWORDS = `create alter drop publication subscription connection table ta
 
 /** Names the cause of a syntax error where it is a common one. */
 export function syntaxAdvice(
-  { statement, site, fixes }: Refusal,
+  { statement, site, fixes, advice }: Refusal,
   version: number | undefined,
 ): SyntaxAdvice | undefined {
   // The replay fixes only a missing semicolon.
-  if (fixes?.length) return { advice: 'It needs a semicolon before the next statement.' };
+  if (fixes?.length) return { advice: advice ?? 'It needs a semicolon before the next statement.' };
   const tokens = new Tokens(Fragment.of(statement.span));
   const at = tokens.atOffset(site.span.start - statement.span.start);
   return (

@@ -1,4 +1,5 @@
-import type { Rule } from '../rule';
+import type { Topology } from '../../replication/topology';
+import type { Report, Rule } from '../rule';
 import { refusalsOf, toReport } from './refusals';
 import { syntaxAdvice } from './syntax-advice';
 
@@ -11,7 +12,8 @@ export const syntaxError: Rule = {
 The usual causes are forms that other commands have and these lack: \`IF NOT EXISTS\`, \`DROP TABLE IF EXISTS\` inside
 \`ALTER PUBLICATION\`, a row filter without parentheses, and \`ALL TABLES IN SCHEMA\`.
 
-Other SQL is never reported, nor a statement whose placeholders keep it from parsing, nor anything on a node newer than 18.`,
+A comment that never closes counts too where it hides such a statement, or definitions in a project that replicates, and so
+does a semicolon that is missing before one. Other SQL is never reported, nor a statement whose placeholders keep it from parsing, nor anything on a node newer than 18.`,
     remedy: `Correct the statement. To create a publication only where it is missing, test \`pg_publication\` in a \`DO\` block.
 \`DROP PUBLICATION IF EXISTS\` followed by \`CREATE\` is no substitute: it forgets the tables and can stall the slots.`,
     example: {
@@ -22,9 +24,29 @@ CREATE PUBLICATION recent FOR TABLE tickets WHERE (id > 5000);`,
     },
     manual: 'sql-createpublication.html',
   },
-  check: (topology) =>
-    refusalsOf(topology, 'syntax').map((refusal) => {
+  *check(topology) {
+    for (const refusal of refusalsOf(topology, 'syntax')) {
       const version = topology.deployment.catalogs.get(refusal.site.execution.node)?.version;
-      return toReport({ ...refusal, ...syntaxAdvice(refusal, version) });
-    }),
+      yield toReport({ ...refusal, ...syntaxAdvice(refusal, version) });
+    }
+    yield* unclosedComments(topology);
+  },
 };
+
+function* unclosedComments({ deployment, catalogs }: Topology): Iterable<Report> {
+  const replicates =
+    deployment.plan.options.assumesPublished ||
+    catalogs.some(({ publications, subscriptions }) => !publications.isUnused || !subscriptions.isUnused);
+  for (const note of deployment.notes) {
+    if (note.kind !== 'unclosed-comment' || !(note.hidesReplication || replicates)) continue;
+    const { site, nested } = note;
+    yield {
+      at: site.span,
+      message: 'PostgreSQL refuses the rest of this file: unterminated /* comment',
+      help: nested ? 'Comments nest, so each /* within one needs a */ of its own.' : 'Close it with */.',
+      related: nested && [{ span: nested, message: 'This opens a second comment.' }],
+      fixes: () =>
+        nested ? [{ title: 'Break up the inner /*', safety: 'unsafe', edits: [{ span: nested, text: '/ *' }] }] : [],
+    };
+  }
+}

@@ -1,13 +1,16 @@
 import { Fragment } from '../../base/fragment';
 import { LIMITS, tooDeep } from '../../base/limits';
+import type { Span } from '../../base/source';
 import type { Block, BlockStep, Statement } from '../command';
-import type { Expr } from '../expression';
+import type { Expr, Query } from '../expression';
+import { isReplicationHead } from '../heads';
 import { isName, isSymbol } from '../lexer';
 import type { Tokens } from './tokens';
 
 /** How a body's SQL is read. Passed in, since that SQL can hold further bodies. */
 export interface Parsers {
-  statement(fragment: Fragment): Statement;
+  statement(fragment: Fragment, missingSemicolon?: Span): Statement;
+  query(fragment: Fragment): Query | undefined;
   expression(fragment: Fragment): Expr | undefined;
 }
 
@@ -21,12 +24,18 @@ export function readSqlBody(tokens: Tokens, parsers: Parsers): Block {
 }
 
 const ENDS_STEPS = ['end', 'else', 'elsif', 'elseif', 'when', 'exception'];
-const NO_SQL = ['null', 'get', 'open', 'fetch', 'move', 'close', 'assert', 'rollback'];
+const NO_SQL = ['null', 'get', 'open', 'move', 'close', 'assert', 'rollback'];
 const QUIET_LEVELS = ['debug', 'log', 'info', 'notice', 'warning'];
+
+const unknownValue = (variable: string): BlockStep => ({ kind: 'assign', variable, value: undefined });
 
 class BlockReader {
   #at = 0;
   #depth = 0;
+  /** The first token of a statement before which a semicolon is missing. */
+  #unseparated = -1;
+  /** The first and last token of each cursor's query. */
+  readonly #cursors = new Map<string, [first: number, last: number]>();
 
   constructor(
     private readonly tokens: Tokens,
@@ -65,7 +74,9 @@ class BlockReader {
     if (tokens.isWord(this.#at, 'if', 'case')) return [this.#branches()];
     if (tokens.isWord(this.#at, 'loop', 'while', 'for', 'foreach')) return [this.#loop()];
 
+    const isUnseparated = this.#unseparated === this.#at;
     const [first, last] = this.#rest();
+    if (tokens.isWord(first, 'fetch')) return this.#targets(this.#findWord(first, last, 'into') + 1).map(unknownValue);
     if (last < first || tokens.isWord(first, ...NO_SQL)) return [];
     const afterName = tokens.closing(tokens.endOfName(first) + 1);
     const sign = tokens.isSymbol(afterName, ']') ? afterName + 1 : afterName;
@@ -86,37 +97,57 @@ class BlockReader {
           : { kind: 'if', arms: [{ condition: this.#expression(when + 1, last), steps: [leave] }], otherwise: [] },
       ];
     }
-    return this.#sql(first, last);
+    return this.#sql(first, last, isUnseparated);
   }
 
-  #sql(first: number, last: number): BlockStep[] {
+  #sql(first: number, last: number, isUnseparated: boolean): BlockStep[] {
     const { tokens } = this;
     const into = tokens.isWord(first, 'select', 'execute', 'with') ? this.#findWord(first, last, 'into') : last + 1;
     const target = tokens.skipWords(into + 1, 'strict');
-    const hasTarget = into <= last && !tokens.isWord(into - 1, 'insert', 'merge');
-    const assign = (value: Expr | undefined): BlockStep[] =>
-      hasTarget ? [{ kind: 'assign', variable: tokens.name(target).name, value }] : [];
+    const targets = into <= last && !tokens.isWord(into - 1, 'insert', 'merge') ? this.#targets(target) : [];
     if (tokens.isWord(first, 'execute')) {
       const end = this.#findWord(first, last, 'into', 'using') - 1;
-      return [
-        { kind: 'execute', text: this.#expression(first + 1, end), span: tokens.span(first, last) },
-        ...assign(undefined),
-      ];
+      const text = this.#expression(first + 1, end);
+      return [{ kind: 'execute', text, span: tokens.span(first, last) }, ...targets.map(unknownValue)];
     }
-    if (hasTarget)
-      return assign(
-        target === last && tokens.isWord(first, 'select') ? this.#expression(first + 1, into - 1) : undefined,
-      );
-    const text = tokens.slice(first, Math.min(last + 1, tokens.list.length - 1));
+    const text = tokens.slice(first, tokens.isSymbol(last + 1, ';') ? last + 1 : last);
+    if (targets.length > 0) {
+      const start = tokens.list[first]?.start ?? 0;
+      const [from, to] = [tokens.list[into]?.start ?? 0, tokens.list[target + 2 * targets.length - 2]?.end ?? 0];
+      const select = new Fragment([text.piece(0, from - start), text.piece(to - start, text.text.length)]);
+      return this.#assignments(targets, select);
+    }
     const asSelect = (): Fragment =>
       new Fragment([{ text: 'SELECT ', place: tokens.span(first) }, text.piece('perform'.length, text.text.length)]);
-    return [
-      { kind: 'statement', statement: this.parsers.statement(tokens.isWord(first, 'perform') ? asSelect() : text) },
-    ];
+    const missingSemicolon = isUnseparated ? tokens.span(first - 1) : undefined;
+    const statement = this.parsers.statement(tokens.isWord(first, 'perform') ? asSelect() : text, missingSemicolon);
+    return [{ kind: 'statement', statement }];
+  }
+
+  /** The variables of a comma-separated list. */
+  #targets(first: number): string[] {
+    const names: string[] = [];
+    for (let at = first; isName(this.tokens.list[at]); at += 2) {
+      names.push(this.tokens.name(at).name);
+      if (!this.tokens.isSymbol(at + 1, ',')) break;
+    }
+    return names;
+  }
+
+  #assignments(targets: readonly string[], select: Fragment): BlockStep[] {
+    const query = this.parsers.query(select);
+    if (query?.values.length !== targets.length) return targets.map(unknownValue);
+    return targets.map((variable, at) => {
+      const values = query.values.slice(at, at + 1);
+      const subquery: Expr = { kind: 'subquery', isExists: false, span: select.whole, ...query, values };
+      return { kind: 'assign', variable, value: query.hasFrom || query.where ? subquery : values[0]?.value };
+    });
   }
 
   #declaration(): BlockStep {
     const [first, last] = this.#rest();
+    if (this.#findWord(first, last, 'cursor') <= last)
+      this.#cursors.set(this.tokens.name(first).name, [this.#findWord(first, last, 'for', 'is') + 1, last]);
     const sign = this.tokens.find(
       first,
       (token, at) => at > last || isSymbol(token, ':=') || isSymbol(token, '=') || this.tokens.isWord(at, 'default'),
@@ -144,29 +175,26 @@ class BlockReader {
     const [first, last] = this.#upTo('loop');
     const steps = this.steps();
     this.#rest();
-    if (!tokens.isWord(first, 'for', 'foreach')) return { kind: 'loop', variable: undefined, over: undefined, steps };
-    const variable = tokens.name(first + 1).name;
+    const head = first <= last ? tokens.slice(first, last).text : '';
+    const variables = tokens.isWord(first, 'for', 'foreach') ? this.#targets(first + 1) : [];
+    const loop = (over: Expr | undefined): BlockStep => ({ kind: 'loop', variables, over, head, steps });
+    const [variable] = variables;
+    if (variable === undefined) return loop(undefined);
     const source = this.#findWord(first, last, 'in') + 1;
-    if (tokens.isWord(first, 'foreach'))
-      return { kind: 'loop', variable, over: this.#expression(source + 1, last), steps };
+    if (tokens.isWord(first, 'foreach')) return loop(this.#expression(source + 1, last));
     const dots = tokens.find(source, (token, at) => at > last || isSymbol(token, '..'));
-    if (dots <= last)
-      return {
-        kind: 'count',
-        variable,
-        from: this.#expression(source, dots - 1),
-        to: this.#expression(dots + 1, last),
-        steps,
-      };
+    if (dots <= last) {
+      const [from, to] = [this.#expression(source, dots - 1), this.#expression(dots + 1, last)];
+      return { kind: 'count', variable, from, to, steps };
+    }
     // `SELECT unnest(ARRAY[...])` and `SELECT t FROM unnest(...) AS t`, with nothing to filter the rows.
     const unnest = this.#findWord(source, last, 'unnest');
     const isPlain = unnest <= last && last - tokens.closing(unnest + 1) <= 2;
-    return {
-      kind: 'loop',
-      variable,
-      over: isPlain ? this.#expression(unnest + 2, tokens.closing(unnest + 1) - 1) : undefined,
-      steps,
-    };
+    if (isPlain && (tokens.isWord(unnest - 1, 'select') || unnest - source <= 3))
+      return loop(this.#expression(unnest + 2, tokens.closing(unnest + 1) - 1));
+    const select = tokens.slice(...(this.#cursors.get(tokens.name(source).name) ?? [source, last]));
+    const query = this.parsers.query(select);
+    return loop(query && { kind: 'subquery', isExists: false, span: select.whole, ...query });
   }
 
   #expression(first: number, last: number): Expr | undefined {
@@ -187,7 +215,15 @@ class BlockReader {
 
   /** The tokens before the next semicolon, which is then passed. */
   #rest(): [first: number, last: number] {
-    return this.#passTo(this.tokens.find(this.#at, (token) => isSymbol(token, ';')));
+    const { tokens } = this;
+    const first = this.#at;
+    const stop = tokens.find(
+      first,
+      (token, at) => isSymbol(token, ';') || (at > first && isReplicationHead(tokens.fragment.text, token.start)),
+    );
+    const range = this.#passTo(stop);
+    if (stop < tokens.list.length && !tokens.isSymbol(stop, ';')) this.#at = this.#unseparated = stop;
+    return range;
   }
 
   #passTo(stop: number): [first: number, last: number] {

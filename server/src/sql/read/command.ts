@@ -8,7 +8,6 @@ import {
   type TransactionVerb,
   type TypeDefinition,
 } from '../command';
-import type { Expr } from '../expression';
 import { readAlterTable } from './alter-table';
 import { as, each, findAll, readRelation, readType, strings } from './ast';
 import { readExpression } from './expression';
@@ -127,7 +126,11 @@ function readCreation(node: Node, tokens: Tokens): Command | undefined {
     };
   if ('CreatedbStmt' in node) return { kind: 'create-database', database: node.CreatedbStmt.dbname ?? '' };
   if ('CreateEventTrigStmt' in node) {
-    return { kind: 'create-event-trigger', routine: tokens.qualifiedName(tokens.findWord(3, 'execute') + 2) };
+    const { trigname: name = '', eventname, whenclause } = node.CreateEventTrigStmt;
+    const tags = findAll(whenclause ?? [], 'String').map(({ sval = '' }) => sval.toUpperCase());
+    const followsCreateTable = eventname === 'ddl_command_end' && (tags.length === 0 || tags.includes('CREATE TABLE'));
+    const routine = tokens.qualifiedName(tokens.findWord(3, 'execute') + 2);
+    return { kind: 'create-event-trigger', name, routine, followsCreateTable };
   }
   return undefined;
 }
@@ -218,9 +221,4 @@ function readSelect(select: SelectStmt, tokens: Tokens): Command {
     calls,
     isConditional: select.whereClause !== undefined || findAll(select, 'CaseExpr').length > 0,
   };
-}
-
-/** The values of a SELECT list. */
-export function readSelectedValues(node: Node | undefined, tokens: Tokens): Expr[] {
-  return each(as(node, 'SelectStmt')?.targetList, 'ResTarget').map(({ val }) => readExpression(val, tokens, 'text'));
 }

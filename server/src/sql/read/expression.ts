@@ -1,8 +1,8 @@
 import type { A_Const, A_Expr, FuncCall, Node, SubLink } from 'libpg-query';
 import { LIMITS, tooDeep } from '../../base/limits';
 import type { Span } from '../../base/source';
-import type { CallForm, Expr, OtherSyntax } from '../expression';
-import { hasPlaceholder } from '../placeholders';
+import type { CallForm, Expr, OtherSyntax, Query } from '../expression';
+import { hasPlaceholder, isTemplatedValue } from '../templates';
 import { as, dotted, each, endOfType, findAll, INTERVAL_WORDS, readType, strings } from './ast';
 import type { Tokens } from './tokens';
 
@@ -18,6 +18,17 @@ export function readExpression(
   templates: 'unknown' | 'text' = 'unknown',
 ): Expr {
   return new ExpressionReader(tokens, templates).read(node);
+}
+
+/** The parts of a plain SELECT. Those of a UNION are not read. */
+export function readQuery(node: Node | undefined, read: (node: Node | undefined) => Expr): Query {
+  const select = as(node, 'SelectStmt');
+  return {
+    values: each(select?.targetList, 'ResTarget').map(({ name, val }) => ({ name, value: read(val) })),
+    from: findAll(select?.fromClause ?? [], 'RangeVar').map(({ relname }) => relname ?? ''),
+    hasFrom: select?.fromClause !== undefined,
+    where: select?.whereClause && read(select.whereClause),
+  };
 }
 
 // Past any token, and still a small integer to V8.
@@ -170,7 +181,7 @@ class ExpressionReader {
     if (bsval) return { kind: 'constant', type: 'bits', value: bsval.bsval ?? '' };
     if (!sval) return { kind: 'null' };
     const value = sval.sval ?? '';
-    return this.templates === 'unknown' && hasPlaceholder(value)
+    return this.templates === 'unknown' && isTemplatedValue(value)
       ? { kind: 'placeholder' }
       : { kind: 'constant', type: 'string', value };
   }
@@ -226,13 +237,8 @@ class ExpressionReader {
     if (testexpr) this.read(testexpr);
     const start = this.#start(location);
     this.#cover(this.tokens.closing(this.tokens.find(start, (token) => token.value === '(')));
-    const select = as(subselect, 'SelectStmt');
-    return {
-      kind: 'subquery',
-      isExists: subLinkType === 'EXISTS_SUBLINK',
-      from: findAll(select?.fromClause ?? [], 'RangeVar').map(({ relname }) => relname ?? ''),
-      where: select?.whereClause && this.read(select.whereClause),
-    };
+    const query = readQuery(subselect, (node) => this.read(node));
+    return { kind: 'subquery', isExists: subLinkType === 'EXISTS_SUBLINK', ...query };
   }
 }
 

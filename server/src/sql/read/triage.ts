@@ -3,6 +3,7 @@ import { LIMITS } from '../../base/limits';
 import { type Command, OTHER_READ, OTHER_WRITE, type RowAction } from '../command';
 import { bareRelation } from '../definitions';
 import { isName } from '../lexer';
+import { hasPlaceholder } from '../templates';
 import type { Parsers } from './block';
 import { readDo, readRoutine, readRoutinePath } from './routine';
 import { Tokens } from './tokens';
@@ -123,8 +124,14 @@ export function triage(fragment: Fragment, parsers: Parsers): Command | undefine
       if (isRoutine && verb === 'create') return readRoutine(new Tokens(fragment), parsers);
       if (isRoutine && verb === 'alter' && /search_path|\breset\s+all\b/i.test(text))
         return readRoutinePath(new Tokens(fragment));
+      if (object === 'event' && (verb === 'drop' || (verb === 'alter' && head.isWord(4, 'disable'))))
+        return { kind: 'stop-event-trigger', name: head.name(head.skipWords(3, 'if', 'exists')).name };
       if (object === 'trigger') return readTrigger(new Tokens(fragment));
-      if (MODELLED.has(object) || (verb === 'create' && ['extension', 'event', 'database'].includes(object)))
+      if (
+        MODELLED.has(object) ||
+        hasPlaceholder(object) ||
+        (verb === 'create' && ['extension', 'event', 'database'].includes(object))
+      )
         return undefined;
       if (
         isRoutine

@@ -2,10 +2,10 @@ import { nearest } from '../../base/spelling';
 import { mayHoldSecret } from '../../postgres/secrets';
 import type { Unreadable } from '../command';
 import type { ParseError } from './ast';
+import { readSketch } from './sketch';
 import type { Tokens } from './tokens';
 
 export function readUnreadable({ error, offset }: ParseError, tokens: Tokens, isTemplate: boolean): Unreadable {
-  const words = tokens.words();
   const at = offset === undefined ? 0 : tokens.atOffset(offset);
   const { file, start, end } = tokens.span(at);
   const lineEnd = file.text.slice(start, end).search(/[\r\n]/);
@@ -13,10 +13,10 @@ export function readUnreadable({ error, offset }: ParseError, tokens: Tokens, is
     kind: 'unreadable',
     error: withoutSecret(error, at, tokens),
     span: { file, start, end: lineEnd < 0 ? end : start + lineEnd },
-    isReplication: isReplication(words),
+    isReplication: isReplication(tokens.words()),
     isTemplate,
     lacksSemicolon: false,
-    words,
+    sketch: readSketch(tokens),
   };
 }
 
