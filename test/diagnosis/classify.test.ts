@@ -187,7 +187,8 @@ describe('over time', () => {
       if (second === 6) Object.assign(sample, { publisher: undefined, problems: { publisher: 'Gone.' } });
     });
     const ticks = replay(recording);
-    expect(ticks[6]).toMatchObject({ points: {}, streams: [{ verdict: 'unknown', evidence: ['Gone.'] }] });
+    expect(ticks[6]).toMatchObject({ points: {}, streams: [{ verdict: 'unknown', alternatives: ['not-confirming'] }] });
+    expect(ticks[6].streams[0].evidence.slice(0, 2)).toEqual(['Gone.', expect.stringMatching(/^Until then: /)]);
     expect(ticks.flatMap(({ points }) => Object.values(points)).filter(({ walRate }) => walRate)).toEqual([]);
   });
 });

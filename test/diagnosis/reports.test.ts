@@ -72,7 +72,7 @@ test('names from a server stay text in every report', () => {
   const blocked = writeRecording(takesOf('apply-blocked').postgres).replaceAll('nightly report', hostile);
   for (const tick of [text, blocked].map((one) => conclude(readRecording(one)))) {
     expect(textReport(tick, plain())).not.toContain('\u001b');
-    const prose = markdownReport(tick).replace(/^ {2}(`{3,})sql\n[^]*?\n {2}\1$/gm, '');
+    const prose = markdownReport(tick).replace(/^ +(`{3,})sql\n[^]*?\n +\1$/gm, '');
     expect(prose).toContain('\\<img src=y\\> \\`\\`\\` \\[a\\](b) \\|');
     expect(prose).not.toMatch(/[^\\]<img|^# <|```/m);
   }
@@ -80,7 +80,9 @@ test('names from a server stay text in every report', () => {
 
 test('prose is wrapped to the terminal, and SQL is not', () => {
   const lines = textReport(conclude(readRecording(readFileSync(EXAMPLE, 'utf8'))), plain(90)).split('\n');
-  expect(lines.filter((line) => line.length > 90)).toEqual([expect.stringMatching(/^ {6}ALTER PUBLICATION/)]);
+  const long = lines.filter((line) => line.length > 90);
+  expect(long).toContainEqual(expect.stringMatching(/^ {9}ALTER PUBLICATION/));
+  expect(long.filter((line) => !line.startsWith(' '.repeat(9)))).toEqual([]);
 });
 
 test('no line break parts a number from its unit', () => {
@@ -101,7 +103,7 @@ describe('replint diagnose', () => {
     const { streams } = JSON.parse(stdout);
     expect([status, stderr, streams[0].verdict, streams.at(-1).verdict]).toEqual([1, '', 'walsender-error', 'healthy']);
     expect(Object.keys(streams[0]).join()).toBe(
-      'slot,subscription,verdict,confidence,alternatives,evidence,advice,lagBytes',
+      'slot,subscription,verdict,confidence,alternatives,evidence,advice,lagBytes,retainedBytes,headroomBytes,slotLostSeconds,database,cause,steps,remedies',
     );
     expect(streams[0].advice).toContainEqual(expect.stringMatching(/^Will not help: /));
   });

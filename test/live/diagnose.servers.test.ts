@@ -112,7 +112,10 @@ describe('replint diagnose', () => {
       [['--publisher', replica.url()], /wal_level = replica/],
       [['--publisher', at(lab.publisher.port)], /no logical replication slots/],
       [['--subscriber', lab.subscriber.url()], /no subscriptions in database postgres/],
-      [['--publisher', lab.subscriber.url(), '--subscriber', lab.publisher.url()], /the wrong way round/],
+      [
+        ['--publisher', lab.subscriber.url(), '--subscriber', lab.publisher.url()],
+        /not a pair.*no logical replication slots/,
+      ],
     ];
     // An hour's sampling would outlast the test, so each of them is known to end early.
     const results = await Promise.all(faults.map(([args]) => diagnose(...args, '--duration', '3600')));
@@ -194,10 +197,17 @@ describe('the monitor', () => {
     expect(ticks.filter((tick) => tick.streams[0]!.figures.spillRate)).toEqual([]);
   });
 
-  test('names the side that cannot be reached at the start, and leaves no session on the other', async () => {
-    const targets = { ...lab.targets(), publisher: { text: lab.publisher.url('postgres', 'alice'), password: 'no' } };
-    await expect(watch(targets)).rejects.toMatchObject({ side: 'publisher', kind: 'password' });
-    await waitUntil('the session is closed', async () => (await sessions(lab.subscriber)).length === 0);
+  test('started while a side refuses, it shows the other, and goes on once the connection is mended', async () => {
+    await STATES.healthy(lab, 'late');
+    const publisher = { text: lab.publisher.url('postgres', 'alice'), password: 'no' };
+    const { monitor, ticks, healthy } = await watch({ ...lab.targets(), publisher });
+    expect(ticks[0]).toMatchObject({
+      servers: [{ fault: 'password' }, { problem: null }],
+      streams: [{ subscription: 'late_sub', verdict: 'unknown', severity: 'warning' }],
+    });
+    monitor.retarget(lab.targets());
+    await healthy();
+    expect(monitor.recording().samples).toHaveLength(ticks.length);
   });
 });
 
@@ -206,8 +216,8 @@ test('the SQL that a connection test offers is all that a role needs', async () 
   const target = { text: `${lab.publisher.conninfo()} user='New Role'` };
   for (const id of ['cannot-see-waits', 'cannot-see-cpu']) {
     const { notices } = await testConnection('publisher', target);
-    expect(notices.map((notice) => notice.id)).toEqual(['no-slots', id]);
-    await lab.publisher.query(notices[1]!.sql!);
+    expect([notices[0]!.id, notices.at(-1)!.id]).toEqual(['no-slots', id]);
+    await lab.publisher.query(notices.at(-1)!.remedy!.steps[0]!.sql!);
   }
   expect((await testConnection('publisher', target)).notices).toHaveLength(1);
 });

@@ -2,6 +2,7 @@
 import { expect } from 'vitest';
 import type { Diagnosis, Verdict } from '../../server/src/diagnosis/diagnosis';
 import type { Recording } from '../../server/src/diagnosis/recording';
+import { remediesIn, stepsOf } from '../../server/src/diagnosis/steps';
 import { conclude } from '../../server/src/diagnosis/tracker';
 import type { Side } from '../../server/src/postgres/sides';
 import type { Takes } from './scenes';
@@ -76,12 +77,13 @@ export function expectState(state: State, takes: Takes): void {
       alternatives: ['publisher-starved'],
       confidence: expect.not.stringMatching('high'),
     });
-    expect(monitored.advice.map(({ sql }) => sql).join()).toContain('SECURITY DEFINER');
+    expect(JSON.stringify(remediesIn(monitored.advice))).toContain('SECURITY DEFINER');
   }
 
   const blind = from(takes.plain);
   is(blind, NEED_NO_WAITS.includes(state) ? state : 'unknown', 'no grants');
-  if (blind.verdict === 'unknown') expect(blind.advice[0]!.sql).toBe('GRANT pg_monitor TO plain;');
+  if (blind.verdict === 'unknown')
+    expect(remediesIn(blind.advice)[0]!.steps[0]!.sql).toBe('GRANT pg_monitor TO plain;');
 
   if (state !== 'cannot-connect') {
     const alone = from(onlySide('publisher', takes.postgres));
@@ -120,11 +122,12 @@ const DETAILS: Partial<Record<State, (stream: Diagnosis) => void>> = {
     expect(words(advice)).not.toMatch(/split|bandwidth/i);
   },
   'apply-io': ({ advice }) =>
-    expect(advice[0]!.sql).toBe('ALTER SUBSCRIPTION apply_io_sub SET (synchronous_commit = off);'),
+    expect(stepsOf(advice)[0]!.sql).toBe('ALTER SUBSCRIPTION apply_io_sub SET (synchronous_commit = off);'),
   'apply-blocked': ({ figures, advice, table }) => {
     expect(table).toEqual({ schema: 'public', name: 'apply_blocked' });
     expect(figures.blockers).toMatchObject([{ application: 'nightly report', state: 'idle in transaction' }]);
-    expect(advice[0]!.sql).toBe(`SELECT pg_terminate_backend(${figures.blockers[0]!.pid});`);
+    expect(remediesIn(advice).map(({ id }) => id)).toEqual(['await-transaction', 'end-transaction']);
+    expect(stepsOf(advice)[0]!.sql).toContain(`pid = ${figures.blockers[0]!.pid} `);
   },
   'walsender-error': ({ publication, table, advice, willNotHelp }) => {
     expect([publication, table!.name]).toEqual(['walsender_error_pub', 'walsender_error']);

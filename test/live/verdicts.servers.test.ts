@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { stepsOf } from '../../server/src/diagnosis/steps';
 import { conclude } from '../../server/src/diagnosis/tracker';
 import { addProbes } from '../../server/src/live/probe';
 import { record } from '../../server/src/live/record';
@@ -48,7 +49,9 @@ describe('look-alikes', () => {
     await lab.publisher.query(`UPDATE long SET note = 'y' WHERE id > 80000`);
     const stream = streamOf(await watch(), 'long');
     expect(stream).toMatchObject({ verdict: 'apply-seq-scan', table: { name: 'long_all' } });
-    expect(stream.advice[0]!.sql).toMatch(/public.long_all.* \(id\);$/);
+    expect(stepsOf(stream.advice).map(({ sql }) => sql)).toContainEqual(
+      expect.stringMatching(/public.long.* \(id\);$/),
+    );
   });
 
   test("another session's scans, and a leader's wait for its parallel worker, leave apply-cpu as it is", async () => {

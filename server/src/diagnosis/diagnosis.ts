@@ -42,10 +42,11 @@ export const REMEDY_IDS = [
   'buy-time',
   'repair-filters',
   'older-publication',
-  'copy-again',
   'copy-changed-rows',
+  'merge-rows',
+  'copy-again',
+  'forget-publication',
   'set-rows-aside',
-  'relax-unique-keys',
   'add-index',
   'commit-without-waiting',
   'raise-decoding-memory',
@@ -93,6 +94,7 @@ export interface Notice extends Advice {
     | 'other-databases'
     | 'cannot-see-waits'
     | 'cannot-see-cpu'
+    | 'cannot-see-skips'
     | 'not-read';
   readonly side: Side;
   readonly severity: 'warning' | 'info';
@@ -163,6 +165,9 @@ export interface Diagnosis {
   readonly key: string;
   readonly slot: string | null;
   readonly subscription: string | null;
+  /** The slot's database, and whether it is another than the one that Replint is connected to. */
+  readonly database: string | null;
+  readonly isInOtherDatabase: boolean;
   readonly verdict: Verdict;
   readonly severity: VerdictSeverity;
   /** The verdict in a sentence. */
@@ -198,9 +203,13 @@ export interface ServerState {
   readonly side: Side;
   /** `user@host:port/database`; null until it first answers. */
   readonly label: string | null;
+  /** `host:port/database`, known before it first answers. */
+  readonly address?: string;
   readonly version: number | null;
   /** Why it gave no sample in this tick, while the monitor tries to reconnect. */
   readonly problem: string | null;
+  /** The kind of that problem, such as `password` or `unreachable`. */
+  readonly fault?: string;
   /** How a script knows this database from any other. */
   readonly check?: NodeCheck;
 }

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
-import { SIDES } from '../postgres/sides';
+import { type Side, SIDES } from '../postgres/sides';
+import { publisherFacts, subscriberFacts } from './facts';
 import { type Probe, probe, type Sample, sample } from './samples';
 
 export const RECORDING_EXTENSION = 'replint-recording';
@@ -22,18 +23,21 @@ const outline = v.object({
   probes: v.array(probe),
   samples: v.pipe(v.array(v.looseObject({})), v.minLength(1), v.maxLength(MAX_RECORDING_SECONDS + 1)),
 });
+const FACTS = { publisher: publisherFacts, subscriber: subscriberFacts };
 const completeSamples = v.object({ samples: v.array(sample) });
 
 /** JSON with one sample a line. A side's `facts` are left out while they stay the same. */
 export function writeRecording({ windowSeconds, probes, samples }: Recording): string {
-  const written = new Map<string, string>();
+  const written = new Map<Side, { facts: object; json: string }>();
   const lines = samples.map((whole) => {
     const brief: Record<string, unknown> = { ...whole };
     for (const side of SIDES) {
-      if (!whole[side]) continue;
-      const facts = JSON.stringify(whole[side].facts);
-      if (written.get(side) === facts) brief[side] = { ...whole[side], facts: undefined };
-      written.set(side, facts);
+      const facts = whole[side]?.facts;
+      if (!facts) continue;
+      const last = written.get(side);
+      const json = last?.facts === facts ? last.json : JSON.stringify(facts);
+      if (last?.json === json) brief[side] = { ...whole[side], facts: undefined };
+      written.set(side, { facts, json });
     }
     return JSON.stringify(brief);
   });
@@ -50,12 +54,12 @@ export function readRecording(text: string): Recording {
   }
   const { windowSeconds, probes, samples } = validate(outline, json);
   const facts = new Map<string, unknown>();
-  for (const brief of samples) {
+  for (const [index, brief] of samples.entries()) {
     for (const side of SIDES) {
       const part = brief[side];
       if (typeof part !== 'object' || part === null) continue;
-      if ('facts' in part) facts.set(side, part.facts);
-      else brief[side] = { ...part, facts: facts.get(side) };
+      if ('facts' in part) facts.set(side, validate(FACTS[side], part.facts, `samples.${index}.${side}.facts`));
+      brief[side] = { ...part, facts: facts.get(side) };
     }
   }
   return { windowSeconds, probes, ...validate(completeSamples, { samples }) };
@@ -70,8 +74,13 @@ function parseJson(text: string): unknown {
   }
 }
 
-function validate<Schema extends v.GenericSchema>(schema: Schema, json: unknown): v.InferOutput<Schema> {
+function validate<Schema extends v.GenericSchema>(
+  schema: Schema,
+  json: unknown,
+  place?: string,
+): v.InferOutput<Schema> {
   const result = v.safeParse(schema, json, { abortEarly: true });
   if (result.success) return result.output;
-  throw new Error(`This recording is damaged at ${v.getDotPath(result.issues[0]) ?? 'its top level'}.`);
+  const path = [place, v.getDotPath(result.issues[0])].filter(Boolean).join('.');
+  throw new Error(`This recording is damaged at ${path || 'its top level'}.`);
 }

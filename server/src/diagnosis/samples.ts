@@ -1,11 +1,10 @@
-// What the sampler reads from servers. Recordings store exactly this, so a change here must still read old ones.
+// What the sampler reads from servers. Recordings store exactly this, so a new field must be optional.
 // Log sequence numbers are byte offsets, and times are milliseconds since 1970.
 import * as v from 'valibot';
+import { maybeNumber, maybeText, number, type PublisherFacts, type SubscriberFacts, table } from './facts';
 
-const number = v.pipe(v.number(), v.finite());
-const maybeNumber = v.nullable(number);
-const maybeText = v.nullable(v.string());
-const table = v.object({ schema: v.string(), name: v.string() });
+/** Evidence that the server refused to give. */
+const unread = v.object({ what: v.string(), reason: v.string() });
 
 /** How many looks found a process in each wait event, or `Running`, or `Hidden`. In the others it was absent. */
 const waits = v.record(v.string(), number);
@@ -16,6 +15,11 @@ const blocker = v.object({
   application: maybeText,
   state: maybeText,
   transactionSeconds: maybeNumber,
+  transactionStart: v.optional(maybeNumber),
+  /** `rows`: it has changed rows. `maybe`: it has a transaction id, which DDL takes but so does an exclusive lock. */
+  writes: v.optional(v.picklist(['rows', 'maybe', 'none'])),
+  /** A prepared transaction's identifier. */
+  gid: v.optional(maybeText),
 });
 
 const process = v.object({
@@ -26,35 +30,6 @@ const process = v.object({
   schedstat: v.nullable(v.tuple([number, number])),
   blockers: v.array(blocker),
   copy: v.nullable(v.object({ rows: number, bytes: number, totalRows: maybeNumber, table: v.nullable(table) })),
-});
-
-const sessionFacts = {
-  label: v.string(),
-  version: number,
-  user: v.string(),
-  database: v.string(),
-  seesWaits: v.boolean(),
-  /** `unsupported`: the role may read it, but the system has no such file. */
-  cpuSource: v.picklist(['direct', 'helper', 'denied', 'unsupported']),
-};
-
-const riskyFilter = v.object({
-  publication: v.string(),
-  table,
-  rule: v.string(),
-  message: v.string(),
-  /** SQL that replaces the filter by one that passes the same rows and cannot fail. */
-  repair: maybeText,
-});
-
-const publisherFacts = v.object({
-  ...sessionFacts,
-  walLevel: v.string(),
-  decodingMemory: v.string(),
-  publications: v.array(v.object({ name: v.string(), hasFilter: v.boolean() })),
-  riskyFilters: v.array(riskyFilter),
-  /** Tables with REPLICA IDENTITY FULL, each with the columns of its primary key if it has one. */
-  fullIdentityTables: v.array(v.object({ ...table.entries, key: v.nullish(v.array(v.string())) })),
 });
 
 const slot = v.object({
@@ -75,25 +50,59 @@ const slot = v.object({
   waits,
 });
 
+const wal = v.object({
+  directoryBytes: maybeNumber,
+  limitBytes: maybeNumber,
+  usualBytes: maybeNumber,
+  isCompressed: v.nullable(v.boolean()),
+  averageRate: maybeNumber,
+  slots: v.pipe(
+    v.array(
+      v.object({
+        name: v.string(),
+        database: maybeText,
+        isActive: v.boolean(),
+        isFailoverCopy: v.boolean(),
+        retainedBytes: number,
+        lagBytes: maybeNumber,
+        headroomBytes: maybeNumber,
+      }),
+    ),
+    v.readonly(),
+  ),
+  transaction: v.nullable(
+    v.object({
+      pid: maybeNumber,
+      gid: maybeText,
+      database: maybeText,
+      user: maybeText,
+      application: maybeText,
+      state: maybeText,
+      startedAt: maybeNumber,
+      seconds: maybeNumber,
+    }),
+  ),
+  archiver: v.nullable(
+    v.object({ waitingBytes: maybeNumber, fault: v.nullable(v.picklist(['failing', 'unset', 'silent'])) }),
+  ),
+});
+
+/** Many samples share one object of facts, which the reader of a recording checks once. */
+const checkedBefore = <Facts>(): v.GenericSchema<Facts> => v.custom<Facts>((facts) => facts !== undefined);
+
 const publisherSample = v.object({
-  facts: publisherFacts,
+  facts: checkedBefore<PublisherFacts>(),
+  unread: v.optional(v.array(unread)),
   /** The server's own clock. */
   clock: number,
   looks: number,
   /** Client backends that were running, summed over the looks. */
   runningClients: number,
-  walLsn: number,
+  walLsn: maybeNumber,
   /** On a standby, WAL that it has received and not yet replayed. */
   unreplayedBytes: maybeNumber,
   slots: v.array(slot),
-});
-
-const subscriberFacts = v.object({
-  ...sessionFacts,
-  retrySeconds: number,
-  maxWorkers: number,
-  /** Other databases that have subscriptions. */
-  otherDatabases: v.array(v.string()),
+  wal: v.optional(wal),
 });
 
 const worker = v.object({
@@ -133,6 +142,11 @@ const subscription = v.object({
   isEnabled: v.boolean(),
   disablesOnError: v.boolean(),
   isStreaming: v.boolean(),
+  isParallel: v.optional(v.boolean()),
+  isTwoPhase: v.optional(v.boolean()),
+  hasFailover: v.optional(v.boolean()),
+  /** `origin = none`. */
+  wantsLocalOnly: v.optional(v.boolean()),
   synchronousCommit: v.string(),
   applyErrors: maybeNumber,
   syncErrors: maybeNumber,
@@ -148,13 +162,18 @@ const subscription = v.object({
 });
 
 const subscriberSample = v.object({
-  facts: subscriberFacts,
+  facts: checkedBefore<SubscriberFacts>(),
+  unread: v.optional(v.array(unread)),
   clock: number,
   looks: number,
   /** Logical replication workers of all databases. */
   workerCount: number,
+  /** Transactions rolled back in this database. An apply error adds one, and an error sent by the publisher need not. */
+  rollbacks: v.optional(maybeNumber),
   subscriptions: v.array(subscription),
 });
+
+const bySide = v.object({ publisher: v.optional(v.string()), subscriber: v.optional(v.string()) });
 
 /** One second. A side that is watched and missing here is a gap, and `problems` says why. */
 export const sample = v.object({
@@ -162,7 +181,11 @@ export const sample = v.object({
   followsPause: v.optional(v.boolean()),
   publisher: v.optional(publisherSample),
   subscriber: v.optional(subscriberSample),
-  problems: v.optional(v.object({ publisher: v.optional(v.string()), subscriber: v.optional(v.string()) })),
+  problems: v.optional(bySide),
+  /** The address of a side that has a problem, and so no label. */
+  addresses: v.optional(bySide),
+  /** The kind of each problem, such as `password`. */
+  faults: v.optional(bySide),
 });
 
 export const probe = v.object({
@@ -172,16 +195,10 @@ export const probe = v.object({
   message: maybeText,
 });
 
-export interface Unread {
-  readonly what: string;
-  readonly reason: string;
-}
+export type Unread = v.InferOutput<typeof unread>;
 export type Waits = v.InferOutput<typeof waits>;
+export type SampledBlocker = v.InferOutput<typeof blocker>;
 export type Process = v.InferOutput<typeof process>;
-export type RiskyFilter = v.InferOutput<typeof riskyFilter>;
-export type PublisherFacts = v.InferOutput<typeof publisherFacts>;
-export type SubscriberFacts = v.InferOutput<typeof subscriberFacts>;
-export type SessionFacts = Pick<PublisherFacts, keyof typeof sessionFacts>;
 export type Slot = v.InferOutput<typeof slot>;
 export type Worker = v.InferOutput<typeof worker>;
 export type TableActivity = v.InferOutput<typeof tableActivity>;

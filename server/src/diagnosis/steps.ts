@@ -1,7 +1,8 @@
 // From advice to steps and scripts. The webview imports this file, so it must not import Node.
+import { groupBy } from '../base/collections';
 import { psqlScript } from '../changes/psql-script';
 import type { Step } from '../changes/step';
-import type { Advice, Remedy, RemedyId, ServerState, Tick } from './diagnosis';
+import type { Advice, Remedy, ServerState, Tick } from './diagnosis';
 
 /** The steps of the recommended remedies, in order. */
 export function stepsOf(advice: readonly Advice[]): Step[] {
@@ -17,12 +18,16 @@ export function remedyKey({ steps }: Remedy): string {
   return JSON.stringify(steps.map(({ node, sql }) => [node, sql]));
 }
 
-/** The steps for everything in a tick, each remedy once: those recommended, or else only those named `chosen`. */
-export function stepsOfTick({ wal, streams, notices }: Tick, chosen?: RemedyId): Step[] {
-  const remedies = remediesIn([...(wal?.advice ?? []), ...streams.flatMap(({ advice }) => advice), ...notices]).filter(
-    ({ id, isRecommended }) => (chosen === undefined ? isRecommended : id === chosen),
-  );
-  return [...new Map(remedies.map((remedy) => [remedyKey(remedy), remedy])).values()].flatMap(({ steps }) => steps);
+/** Every remedy of a tick, once each, in the order in which to act. */
+export function remediesOfTick({ wal, streams, notices }: Pick<Tick, 'wal' | 'streams' | 'notices'>): Remedy[] {
+  const remedies = remediesIn([...(wal?.advice ?? []), ...streams.flatMap(({ advice }) => advice), ...notices]);
+  const alike = groupBy(remedies, remedyKey);
+  return [...alike.values()].map((same) => same.find(({ isRecommended }) => isRecommended) ?? same[0]);
+}
+
+/** The steps of all that is recommended in a tick. */
+export function stepsOfTick(tick: Pick<Tick, 'wal' | 'streams' | 'notices'>): Step[] {
+  return remediesOfTick(tick).flatMap(({ steps, isRecommended }) => (isRecommended ? steps : []));
 }
 
 /** A script for psql that first makes sure of each server that the steps touch. */

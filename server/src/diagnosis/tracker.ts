@@ -1,10 +1,15 @@
-import { SIDES } from '../postgres/sides';
+import type { NodeCheck } from '../changes/psql-script';
+import { quoteLiteral, quoteName } from '../postgres/quote';
+import { type Side, SIDES } from '../postgres/sides';
 import { type Diagnosis, type Point, type ServerState, SEVERITIES, type Tick, VERDICTS } from './diagnosis';
+import type { SessionFacts } from './facts';
 import { noticesOf } from './notices';
 import type { Recording } from './recording';
 import type { Probe, Sample } from './samples';
 import { type Classified, classify } from './verdicts/classify';
 import { NO_FIGURES } from './verdicts/figures';
+import { rate } from './verdicts/readings';
+import { walReportOf } from './wal';
 
 /** The most that the classifier looks back: further than any window, and than a connector's silence. */
 const RUN_SECONDS = 90;
@@ -26,6 +31,8 @@ interface Shown {
 export class Tracker {
   #run: Sample[] = [];
   #shown = new Map<string, Shown>();
+  /** Each stream as it last was while every side answered. */
+  #lastSeen = new Map<string, Diagnosis>();
   #servers: readonly ServerState[] = [];
 
   constructor(
@@ -45,30 +52,54 @@ export class Tracker {
     const classified = classify(this.#run, this.windowSeconds, this.probes);
     const shown = new Map(classified.map((stream) => [stream.diagnosis.key, this.#steady(stream)]));
     const down = this.#servers.filter(({ problem }) => problem !== null);
-    // A stream that only a silent server knows of stays listed.
-    for (const [key, { diagnosis }] of this.#shown) {
-      if (down.length === 0 || shown.has(key)) continue;
-      shown.set(key, { diagnosis: outOfSight(diagnosis, down), contradictions: PATIENCE });
-    }
+    if (down.length === 0) this.#remember(classified, shown);
+    else this.#doubt(shown, down);
     this.#shown = shown;
+    const streams = [...shown.values()].map(({ diagnosis }) => diagnosis).sort(worstFirst);
+    const window = this.#run.slice(-this.windowSeconds - 1).map((each) => ({ ...each, syncSlots: [] }));
     return {
       time: sample.time,
       seconds: Math.min(this.#run.length - 1, this.windowSeconds),
       followsPause,
       servers: this.#servers,
-      notices: noticesOf(sample),
-      wal: null,
-      streams: [...shown.values()].map(({ diagnosis }) => diagnosis).sort(worstFirst),
+      notices: noticesOf(sample, streams),
+      wal: walReportOf(sample.publisher, streams, rate(window, ({ publisher }) => publisher?.walLsn) ?? 0),
+      streams,
       points: Object.fromEntries(classified.map(({ diagnosis, point }): [string, Point] => [diagnosis.key, point])),
     };
   }
 
   #serversIn(sample: Sample): ServerState[] {
     return SIDES.filter((side) => sample[side] ?? sample.problems?.[side]).map((side) => {
-      const { label = null, version = null } =
-        sample[side]?.facts ?? this.#servers.find((known) => known.side === side) ?? {};
-      return { side, label, version, problem: sample[side] ? null : (sample.problems?.[side] ?? null) };
+      const facts = sample[side]?.facts;
+      if (facts) {
+        const { label, version } = facts;
+        return { side, label, address: withoutUser(label), version, problem: null, check: checkOf(side, facts) };
+      }
+      const given = sample.addresses?.[side];
+      const known = this.#servers.find((server) => server.side === side);
+      const last = known ?? { side, label: null, address: given && withoutUser(given), version: null };
+      return { ...last, problem: sample.problems?.[side] ?? null, fault: sample.faults?.[side] };
     });
+  }
+
+  #remember(classified: readonly Classified[], shown: ReadonlyMap<string, Shown>): void {
+    this.#lastSeen = new Map(
+      classified.flatMap(({ diagnosis: { key }, isWarmingUp }) => {
+        const seen = isWarmingUp ? this.#lastSeen.get(key) : shown.get(key)?.diagnosis;
+        return seen ? [[key, seen] as const] : [];
+      }),
+    );
+  }
+
+  /** No stream is healthy while a side is silent, and one that only that side knows of stays listed. */
+  #doubt(shown: Map<string, Shown>, down: readonly ServerState[]): void {
+    for (const [key, { diagnosis }] of new Map([...this.#shown, ...shown])) {
+      const live = shown.get(key)?.diagnosis;
+      if (live && live.verdict !== 'healthy' && live.verdict !== 'unknown') continue;
+      const doubted = outOfSight(diagnosis, down, live, this.#lastSeen.get(key));
+      shown.set(key, { diagnosis: doubted, contradictions: PATIENCE });
+    }
   }
 
   /** Holds a verdict through a few contrary ticks, while its figures stay live. */
@@ -87,28 +118,51 @@ export class Tracker {
   }
 }
 
-function outOfSight({ key, slot, subscription }: Diagnosis, down: readonly ServerState[]): Diagnosis {
+/** `live` is what the other side still shows, and `before` what both showed last. */
+function outOfSight(known: Diagnosis, down: readonly ServerState[], live?: Diagnosis, before?: Diagnosis): Diagnosis {
+  const sides = down.map(({ side }) => side).join(' and the ');
+  const wasUnwell = before && before.verdict !== 'healthy';
   return {
-    key,
-    slot,
-    subscription,
+    ...known,
+    slot: known.slot ?? before?.slot ?? null,
+    subscription: known.subscription ?? before?.subscription ?? null,
     verdict: 'unknown',
     severity: 'warning',
-    summary: `There are no samples while the ${down.map(({ side }) => side).join(' and the ')} cannot be reached.`,
+    summary: `There is no verdict while the ${sides} cannot be reached.`,
     stage: null,
     confidence: 'low',
-    alternatives: [],
-    evidence: down.flatMap(({ problem }) => problem ?? []),
-    advice: [],
-    cause: null,
+    alternatives: wasUnwell && before.verdict !== 'unknown' ? [before.verdict] : [],
+    evidence: [
+      ...down.flatMap(({ problem }) => problem ?? []),
+      ...(wasUnwell ? [`Until then: ${before.summary}`, ...before.evidence] : []),
+    ],
+    advice: [
+      { text: `If the ${sides} stopped, start ${down.length > 1 ? 'them' : 'it'}. Otherwise mend the connection.` },
+    ],
+    cause: wasUnwell ? before.cause : 'out of sight',
     willNotHelp: [],
     splitHelps: false,
-    figures: NO_FIGURES,
-    walsender: null,
-    applyWorker: null,
+    figures: live?.figures ?? NO_FIGURES,
+    walsender: live?.walsender ?? null,
+    applyWorker: live?.applyWorker ?? null,
     table: null,
     publication: null,
   };
+}
+
+function withoutUser(label: string): string {
+  return label.replace(/^[^/]*@/, '');
+}
+
+/** A server shares its system identifier with its standbys. */
+function checkOf(node: Side, { database, systemId, isStandby }: SessionFacts): NodeCheck {
+  const conditions = [
+    `current_database() = ${quoteLiteral(database)}`,
+    systemId && `(SELECT system_identifier::text FROM pg_control_system()) = ${quoteLiteral(systemId)}`,
+    isStandby !== undefined && `${isStandby ? '' : 'NOT '}pg_is_in_recovery()`,
+  ];
+  const otherwise = `Replint sampled database ${quoteName(database)} of one server, and this is another`;
+  return { node, condition: conditions.filter(Boolean).join(' AND '), otherwise };
 }
 
 /** Lag is no tie-breaker, or streams in the same state would swap places from tick to tick. */

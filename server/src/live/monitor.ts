@@ -16,13 +16,13 @@ export class Monitor {
   #finished: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly targets: Targets,
+    private targets: Targets,
     private readonly onTick: (tick: Tick) => void,
   ) {}
 
-  /** Resolves with the first tick. Rejects with a SideError if a side cannot be reached; later faults are gaps. */
+  /** Resolves with the first tick. A side that cannot be reached, then or later, is a gap and is tried again. */
   start(): Promise<void> {
-    return new Promise((resolve, reject) => void this.#run(true, resolve).then(resolve, reject));
+    return new Promise((resolve, reject) => void this.#run(resolve).then(resolve, reject));
   }
 
   /** Closes the connections and keeps the history. */
@@ -32,7 +32,15 @@ export class Monitor {
   }
 
   resume(): void {
-    void this.#run(false);
+    void this.#run();
+  }
+
+  /** Goes on with other connections, after a gap in the same history. A paused monitor stays paused. */
+  retarget(targets: Targets): void {
+    this.targets = targets;
+    if (!this.#running) return;
+    this.pause();
+    this.resume();
   }
 
   /** Resolves once the connections are closed. */
@@ -45,13 +53,13 @@ export class Monitor {
     return { windowSeconds: WINDOW_SECONDS, samples: [...this.#history], probes: [] };
   }
 
-  #run(mustConnect: boolean, onSample?: () => void): Promise<void> {
+  #run(onSample?: () => void): Promise<void> {
     if (this.#running) return Promise.resolve();
     const running = (this.#running = new AbortController());
     const run = this.#finished.then(async () => {
       let followsPause = this.#history.length > 0;
       try {
-        for await (const sample of streamSamples(this.targets, running.signal, mustConnect)) {
+        for await (const sample of streamSamples(this.targets, running.signal)) {
           this.#add(followsPause ? { ...sample, followsPause } : sample);
           followsPause = false;
           onSample?.();

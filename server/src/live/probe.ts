@@ -4,6 +4,7 @@ import type { Verdict } from '../diagnosis/diagnosis';
 import type { Recording } from '../diagnosis/recording';
 import type { Probe } from '../diagnosis/samples';
 import { conclude } from '../diagnosis/tracker';
+import { ConnectionError } from './connection/error';
 import { type Session, withSession } from './connection/session';
 import type { Target } from './connection/target';
 import { PROBE_SLOT_PREFIX } from './sampling/publisher';
@@ -17,8 +18,16 @@ const NOT_OUR_OWN_TROUBLE = /^(?!57|53|55P03)/;
 /** Guessed publications can fail merely by being younger than the slot, or by not suiting each other. */
 const DATA_EXCEPTION = /^22/;
 
-/** Probes each slot whose walsender may be failing, and adds the results to the recording. */
-export async function addProbes(recording: Recording, target: Target): Promise<Recording> {
+/** What a walsender is asked for. */
+interface Request {
+  readonly publications: readonly string[];
+  readonly wantsLocalOnly?: boolean;
+  /** Without the subscriber, the publications that have a row filter are tried. */
+  readonly isGuess?: boolean;
+}
+
+/** Probes each slot whose walsender may be failing, and adds the results. A signal or a lost connection only cuts it short. */
+export async function addProbes(recording: Recording, target: Target, signal?: AbortSignal): Promise<Recording> {
   const { publisher, subscriber } = recording.samples.at(-1) ?? {};
   const suspects = conclude(recording).streams.filter(({ verdict, alternatives }) =>
     [verdict, ...alternatives].some((one) => MAY_BE_WALSENDER.includes(one)),
@@ -29,22 +38,30 @@ export async function addProbes(recording: Recording, target: Target): Promise<R
   if (!publisher || !slots?.length) return recording;
 
   const { facts } = publisher;
-  const filtered = facts.publications.filter(({ hasFilter }) => hasFilter).map(({ name }) => name);
-  return withSession(target, { timeoutSeconds: PROBE_SECONDS }, async (session) => {
-    const probes: Probe[] = [];
-    for (const { name: slot, database } of slots) {
-      const subscription = suspects.find((stream) => stream.slot === slot)?.subscription;
-      const known = subscriber?.subscriptions.find(({ name }) => name === subscription)?.publications;
-      if (database !== facts.database) {
-        probes.push(inconclusive(slot, `the slot belongs to database ${database}, so connect to that`));
-      } else if (!known && filtered.length === 0) {
-        probes.push(inconclusive(slot, 'only the subscriber knows its publications, and none has a row filter'));
-      } else {
-        probes.push(await probeSlot(session, slot, known ?? filtered, !known));
+  const filtered = facts.publications?.filter(({ hasFilter }) => hasFilter).map(({ name }) => name) ?? [];
+  const probes: Probe[] = [];
+  try {
+    await withSession(target, { timeoutSeconds: PROBE_SECONDS, signal }, async (session) => {
+      for (const { name: slot, database } of slots) {
+        const subscription = suspects.find((stream) => stream.slot === slot)?.subscription;
+        const known = subscriber?.subscriptions.find(({ name }) => name === subscription);
+        if (database !== facts.database) {
+          probes.push(inconclusive(slot, `the slot belongs to database ${database}, so connect to that`));
+        } else if (!known && filtered.length === 0) {
+          probes.push(inconclusive(slot, 'only the subscriber knows its publications, and none has a row filter'));
+        } else {
+          // One transaction keeps the temporary slot on one backend, also behind a pooler.
+          const request = known ?? { publications: filtered, isGuess: true };
+          probes.push(await session.transaction(() => probeSlot(session, slot, request)));
+        }
       }
-    }
-    return { ...recording, probes };
-  });
+    });
+  } catch (error) {
+    if (!signal?.aborted && !(error instanceof ConnectionError)) throw error;
+    const reason = signal?.aborted ? 'it was interrupted' : (error as Error).message.replace(/\.$/, '');
+    probes.push(...slots.slice(probes.length).map(({ name }) => inconclusive(name, reason)));
+  }
+  return { ...recording, probes };
 }
 
 function inconclusive(slot: string, message: string): Probe {
@@ -55,17 +72,18 @@ function inconclusive(slot: string, message: string): Probe {
 async function probeSlot(
   session: Session,
   slot: string,
-  publications: readonly string[],
-  isGuess: boolean,
+  { publications, wantsLocalOnly, isGuess }: Request,
 ): Promise<Probe> {
   const copy = PROBE_SLOT_PREFIX + randomBytes(6).toString('hex');
+  // A publisher before 16 is never asked for this.
+  const origin = wantsLocalOnly && session.version >= 16 ? `, 'origin', 'none'` : '';
   let isCopied = false;
   try {
     await session.query('SELECT pg_copy_logical_replication_slot($1, $2, true)', [slot, copy]);
     isCopied = true;
     const { messages } = await session.queryRow<{ messages: number }>(
       `SELECT count(*)::int AS messages
-       FROM pg_logical_slot_peek_binary_changes($1, NULL, $2, 'proto_version', '1', 'publication_names', $3)`,
+       FROM pg_logical_slot_peek_binary_changes($1, NULL, $2, 'proto_version', '1', 'publication_names', $3${origin})`,
       [copy, MAX_MESSAGES, publications.map((name) => pg.escapeIdentifier(name)).join(',')],
     );
     // After an error the server drops the copy itself.

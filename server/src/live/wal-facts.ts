@@ -1,5 +1,5 @@
 import type { Archiver, OpenTransaction, WalFacts, WalSlot } from '../postgres/wal-holders';
-import { END_OF_WAL, slotsSql } from './catalog-sql';
+import { slotsSql } from './catalog-sql';
 import type { Session } from './connection/session';
 import { Evidence } from './evidence';
 
@@ -36,11 +36,18 @@ const ARCHIVE_QUEUE = `SELECT (count(*) * pg_size_bytes(current_setting('wal_seg
     (SELECT bool_and(setting = '') FROM pg_settings WHERE name IN ('archive_command', 'archive_library')) AS "isUnset"
   FROM pg_ls_archive_statusdir() WHERE name ~ '^[0-9A-F]{24}[.]ready$'`;
 
-function slotsHoldingSql(version: number): string {
+export const IS_STANDBY = 'SELECT pg_is_in_recovery() AS "isStandby"';
+
+/** A standby can decode only what it has replayed. A service may withhold the function that does not apply. */
+export function endOfWalSql(isStandby: boolean): string {
+  return isStandby ? 'pg_last_wal_replay_lsn()' : 'pg_current_wal_lsn()';
+}
+
+function slotsHoldingSql(version: number, isStandby: boolean): string {
   return `SELECT name, database, "isActive", "isFailoverCopy", "safeBytes"::float8 AS "headroomBytes",
       greatest(wal.lsn - "restartLsn", 0)::float8 AS "retainedBytes",
       CASE WHEN "confirmedLsn" IS NOT NULL THEN greatest(wal.lsn - "confirmedLsn", 0)::float8 END AS "lagBytes"
-    FROM ${slotsSql(version)} s, LATERAL (SELECT ${END_OF_WAL} AS lsn) wal
+    FROM ${slotsSql(version)} s, LATERAL (SELECT ${endOfWalSql(isStandby)} AS lsn) wal
     WHERE "restartLsn" IS NOT NULL AND invalidation IS NULL ORDER BY name`;
 }
 
@@ -53,13 +60,16 @@ export async function readWalFacts(session: Session, evidence = new Evidence(ses
   const directory = await evidence.read('the size of pg_wal', listing, LISTING_SECONDS);
   const [average] = (await evidence.rows<{ rate: number | null }>('the average WAL rate', AVERAGE_RATE)) ?? [];
   const [transaction] = (await evidence.rows<OpenTransaction>('open transactions', OLDEST_TRANSACTION)) ?? [];
+  const { isStandby } = await session.queryRow<{ isStandby: boolean }>(IS_STANDBY, [], { name: 'standby' });
+  const readSlots = (): Promise<WalSlot[]> =>
+    session.query(slotsHoldingSql(session.version, isStandby), [], { name: `WAL of slots, ${String(isStandby)}` });
   return {
     directoryBytes: directory?.bytes ?? null,
     limitBytes: settings?.limitBytes ?? null,
     usualBytes: settings?.usualBytes ?? null,
     isCompressed: settings?.isCompressed ?? null,
     averageRate: average?.rate ?? null,
-    slots: (await evidence.rows<WalSlot>('the WAL that slots keep', slotsHoldingSql(session.version))) ?? [],
+    slots: (await evidence.read('the WAL that slots keep', readSlots)) ?? [],
     transaction: transaction ?? null,
     archiver: settings?.isArchiving ? await readArchiver(evidence) : null,
   };

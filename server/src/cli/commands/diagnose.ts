@@ -9,7 +9,13 @@ export function addDiagnoseCommand(program: Command): void {
     .addOption(publisherFlag())
     .addOption(subscriberFlag())
     .option('--duration <seconds>', 'how long to sample', parseSeconds, 10)
-    .addOption(new Option('--format <format>', 'how to print').choices(['text', 'json', 'markdown']).default('text'))
+    .addOption(
+      new Option('--format <format>', 'how to print; psql prints the steps as one script')
+        .choices(['text', 'json', 'markdown', 'psql', 'prometheus'])
+        .default('text'),
+    )
+    .option('--remedy <name>', 'with --format psql: print this remedy in place of the recommended ones')
+    .option('--stream <name>', 'with --format psql: print only the steps for this subscription or slot')
     .option('--record <file>', 'also save the samples')
     .addOption(
       new Option('--replay <file>', 'diagnose a recording, with no server').conflicts([

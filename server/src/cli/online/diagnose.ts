@@ -2,23 +2,30 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { styleText } from 'node:util';
 import { printable } from '../../base/printable';
-import type { Diagnosis, Tick } from '../../diagnosis/diagnosis';
+import type { Step } from '../../changes/step';
+import { REMEDY_IDS, type Tick } from '../../diagnosis/diagnosis';
+import { isUnhealthy, needsAttention } from '../../diagnosis/health';
 import { MAX_RECORDING_SECONDS, readRecording, type Recording, writeRecording } from '../../diagnosis/recording';
 import { jsonReport } from '../../diagnosis/report/json';
 import { markdownReport } from '../../diagnosis/report/markdown';
+import { prometheusReport } from '../../diagnosis/report/prometheus';
 import { textReport } from '../../diagnosis/report/text';
+import { streamTitle } from '../../diagnosis/report/wording';
+import { remediesOfTick, scriptOf, stepsOf, stepsOfTick } from '../../diagnosis/steps';
 import { conclude } from '../../diagnosis/tracker';
 import { readText, reasonOf } from '../../disk/read';
 import { replaceFile } from '../../disk/write';
 import { addProbes } from '../../live/probe';
 import { record } from '../../live/record';
-import { rethrowNamingSide, type SideOptions, targetsOf } from '../connections';
+import { type SideOptions, targetsOf } from '../connections';
 import { EXIT } from '../exit';
 import { print, stderr } from '../streams';
 
 export interface DiagnoseOptions extends SideOptions {
   readonly duration: number;
-  readonly format: 'text' | 'json' | 'markdown';
+  readonly format: 'text' | 'json' | 'markdown' | 'psql' | 'prometheus';
+  readonly remedy?: string;
+  readonly stream?: string;
   readonly record?: string;
   readonly replay?: string;
   readonly probe?: boolean;
@@ -27,28 +34,64 @@ export interface DiagnoseOptions extends SideOptions {
 const WIDEST_TEXT = 110;
 
 export async function diagnose(options: DiagnoseOptions): Promise<void> {
+  checkChoice(options);
   const recording = options.replay === undefined ? await sampleServers(options) : load(options.replay);
   const tick = conclude(recording);
-  print(report(tick, options.format));
-  if (options.format === 'json') {
-    for (const { text, sql } of tick.notices.filter(({ severity }) => severity === 'warning')) {
-      stderr().write(`replint: ${printable(sql ? `${text} ${sql}` : text)}\n`);
-    }
+  // Neither the report nor the recording may be lost because the other cannot be written.
+  try {
+    print(report(tick, options));
+    for (const text of remarksOn(tick, options)) stderr().write(`replint: ${printable(text)}\n`);
+  } finally {
+    if (options.record !== undefined) save(recording, options.record);
   }
-  if (options.record !== undefined) save(recording, options.record);
   const down = tick.servers.find(({ problem }) => problem !== null);
   if (down) throw new Error(`${down.side}: ${down.problem ?? ''}`);
-  process.exitCode = tick.streams.some(isUnhealthy) ? EXIT.problems : EXIT.clean;
+  if (recording.samples.length < 2) throw new Error('One sample is too few for a verdict.');
+  process.exitCode = needsAttention(tick) ? EXIT.problems : EXIT.clean;
 }
 
-/** A stream that cannot be judged, and shows no sign of trouble, does not fail a health check. */
-function isUnhealthy({ verdict, severity }: Diagnosis): boolean {
-  return verdict === 'unknown' ? severity !== 'info' : verdict !== 'healthy';
+/** What a reader of standard output would miss in a format for machines. */
+function remarksOn({ notices, streams }: Tick, { format, remedy, stream }: DiagnoseOptions): string[] {
+  if (format === 'text' || format === 'markdown') return [];
+  const isWholeScript = format === 'psql' && remedy === undefined && stream === undefined;
+  const unmended = streams.filter((each) => isWholeScript && isUnhealthy(each) && stepsOf(each.advice).length === 0);
+  return [
+    ...notices.filter(({ severity }) => severity === 'warning').map(({ text }) => text),
+    ...unmended.map(
+      (each) => `${streamTitle(each)} is ${each.verdict}, and has no steps here. --format text has the advice.`,
+    ),
+  ];
 }
 
-function report(tick: Tick, format: DiagnoseOptions['format']): string {
+function chosenSteps(tick: Tick, { remedy, stream }: DiagnoseOptions): readonly Step[] {
+  const streams = tick.streams.filter(({ slot, subscription }) => stream === slot || stream === subscription);
+  if (stream !== undefined && streams.length === 0)
+    throw new Error('--stream names no subscription or slot that was sampled');
+  const scope = stream === undefined ? tick : { wal: null, notices: [], streams };
+  if (remedy === undefined) return stepsOfTick(scope);
+  const offered = remediesOfTick(scope);
+  const [chosen, ...others] = offered.filter(({ id }) => id === remedy);
+  const ids = [...new Set(offered.map(({ id }) => id))].join(', ') || 'none';
+  if (!chosen) throw new Error(`the remedy ${remedy} is not offered now; those offered are: ${ids}`);
+  // One word must not drop every idle slot of a server.
+  if (others.length > 0)
+    throw new Error(`the remedy ${remedy} is offered more than once; choose with --stream, or copy it from the text`);
+  return chosen.steps;
+}
+
+function checkChoice({ format, remedy, stream }: DiagnoseOptions): void {
+  if ((remedy ?? stream) !== undefined && format !== 'psql')
+    throw new Error('--remedy and --stream need --format psql');
+  if (remedy !== undefined && !REMEDY_IDS.some((id) => id === remedy))
+    throw new Error(`--remedy takes one of: ${REMEDY_IDS.join(', ')}`);
+}
+
+function report(tick: Tick, options: DiagnoseOptions): string {
+  const { format } = options;
   if (format === 'json') return jsonReport(tick);
   if (format === 'markdown') return markdownReport(tick);
+  if (format === 'prometheus') return prometheusReport(tick);
+  if (format === 'psql') return scriptOf(chosenSteps(tick, options), tick.servers);
   const { isTTY, columns } = process.stdout;
   const hasColors = isTTY && process.stdout.hasColors();
   return textReport(tick, {
@@ -89,22 +132,18 @@ async function sampleServers(options: DiagnoseOptions): Promise<Recording> {
   const targets = targetsOf(options);
   checkOptions(options);
   const interrupt = new AbortController();
-  const stopEarly = (): void => interrupt.abort();
-  const onProgress = (done: number): void => {
-    if (done === 0) return;
-    // Not `once`: npx passes the terminal's signal on, so it can arrive twice.
-    if (done === 1) process.on('SIGINT', stopEarly);
+  const { signal } = interrupt;
+  // Not `once`: npx passes the terminal's signal on, so it can arrive twice.
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupt.abort());
+  const onProgress = (done: number): void =>
     showProgress(`Sampling: ${done} of ${options.duration} s (Ctrl+C reports now)`);
-  };
   try {
     showProgress('Connecting');
-    const recording = await record(targets, { seconds: options.duration, signal: interrupt.signal, onProgress });
-    if (interrupt.signal.aborted || !options.probe || !targets.publisher) return recording;
-    process.off('SIGINT', stopEarly);
-    showProgress('Probing');
-    return await addProbes(recording, targets.publisher);
-  } catch (error) {
-    return rethrowNamingSide(error);
+    const acceptsAnyState = options.format === 'prometheus';
+    const recording = await record(targets, { seconds: options.duration, signal, onProgress, acceptsAnyState });
+    if (signal.aborted || !options.probe || !targets.publisher) return recording;
+    showProgress('Probing (Ctrl+C reports now)');
+    return await addProbes(recording, targets.publisher, signal);
   } finally {
     showProgress('');
   }

@@ -1,8 +1,22 @@
 import { printable } from '../../base/printable';
 import { plural } from '../../base/wording';
-import type { Advice, Diagnosis, Tick, VerdictSeverity } from '../diagnosis';
+import type { Step } from '../../changes/step';
+import { stepHeading } from '../../changes/step-text';
+import type { Advice, Diagnosis, Remedy, Tick, VerdictSeverity, WalReport } from '../diagnosis';
 import { describeFigures } from '../figures-text';
-import { describeCertainty, describeServer, newNotices, sqlLines, streamTitle } from './wording';
+import { groupByCause, type StreamGroup } from '../groups';
+import {
+  describeCertainty,
+  describeServer,
+  groupTitle,
+  isAboutThePair,
+  isShort,
+  newNotices,
+  onceEach,
+  otherHolders,
+  scriptCommand,
+  streamTitle,
+} from './wording';
 
 type Style = 'bold' | 'red' | 'yellow' | 'cyan' | 'green';
 
@@ -23,16 +37,25 @@ const COLOURS: Readonly<Record<VerdictSeverity, Style>> = {
 };
 
 export function textReport(tick: Tick, terminal: Terminal): string {
-  const healthy = tick.streams.filter(({ verdict }) => verdict === 'healthy').length;
-  // Where CPU times would change a verdict, its advice says how to get them.
-  const notices = newNotices(tick)
-    .filter(({ id }) => id !== 'cannot-see-cpu')
-    .flatMap((notice) => adviceLines(notice, terminal));
+  const { servers, streams, wal, seconds } = tick;
+  const healthy = streams.filter(({ verdict }) => verdict === 'healthy').length;
+  const once = onceEach();
+  const advise = (advice: readonly Advice[]): string[] => once(advice).flatMap((each) => adviceLines(each, terminal));
+  const isWalFirst = wal?.severity === 'warning';
+  const walBlock = (): string[] => (wal ? walLines(wal, advise, terminal) : []);
   const blocks = [
-    tick.servers.flatMap((server) => wrap(describeServer(server), '', terminal)),
-    ...tick.streams.map((stream) => streamLines(stream, terminal)),
-    section('Notes', notices, terminal),
-    [`${healthy} of ${plural(tick.streams.length, 'stream')} healthy, from ${tick.seconds} s of samples.`],
+    servers.flatMap((server) => wrap(describeServer(server), '', terminal)),
+    tick.notices
+      .filter(isAboutThePair)
+      .flatMap(({ text }) => wrap(text, '', terminal).map((line) => terminal.paint('yellow', line))),
+    isWalFirst ? walBlock() : [],
+    ...groupByCause(streams).map((group) => groupLines(group, advise, terminal)),
+    isWalFirst ? [] : walBlock(),
+    // Where CPU times would change a verdict, its advice says how to get them.
+    section('Notes', advise(newNotices(tick).filter(({ id }) => id !== 'cannot-see-cpu')), terminal),
+    [
+      `${healthy} of ${plural(streams.length, 'stream')} healthy${isWalFirst ? ', and the WAL needs attention' : ''}, from ${seconds} s of samples.`,
+    ],
   ];
   return blocks
     .filter((lines) => lines.length > 0)
@@ -40,21 +63,33 @@ export function textReport(tick: Tick, terminal: Terminal): string {
     .join('\n');
 }
 
-function streamLines(stream: Diagnosis, terminal: Terminal): string[] {
-  const figures = describeFigures(stream.figures).map(({ label, value }) => `${label}: ${value}`);
+type Advise = (advice: readonly Advice[]) => string[];
+
+function walLines(wal: WalReport, advise: Advise, terminal: Terminal): string[] {
+  const state = wal.severity === 'warning' ? `: ${terminal.paint('yellow', 'needs attention')}` : '';
+  return [
+    `${terminal.paint('bold', 'WAL')}${state}`,
+    ...[wal.summary, ...otherHolders(wal)].flatMap((text) => wrap(text, '  ', terminal)),
+    ...section('  What to do', advise(wal.advice), terminal),
+  ];
+}
+
+function groupLines(group: StreamGroup, advise: Advise, terminal: Terminal): string[] {
+  const [stream] = group;
   const bullets = (items: readonly string[]): string[] => items.flatMap((item) => wrap(item, '  - ', terminal));
+  const figureLines = (each: Diagnosis): string[] => {
+    const figures = describeFigures(each.figures).map(({ label, value }) => `${label}: ${value}.`);
+    const words = [...(group.length > 1 ? [`${streamTitle(each)}.`] : []), ...figures];
+    return words.length > 0 ? wrap(words.join(' '), '  ', terminal) : [];
+  };
   const isPlain = stream.verdict === 'healthy' && stream.confidence === 'high' && stream.advice.length === 0;
   const verdict = terminal.paint(COLOURS[stream.severity], stream.verdict);
   return [
-    `${terminal.paint('bold', printable(streamTitle(stream)))}: ${verdict} (${describeCertainty(stream)})`,
+    `${terminal.paint('bold', printable(groupTitle(group)))}: ${verdict} (${describeCertainty(stream)})`,
     ...wrap(stream.summary, '  ', terminal),
-    ...(figures.length > 0 ? wrap(`${figures.join('. ')}.`, '  ', terminal) : []),
+    ...group.flatMap(figureLines),
     ...section('  Evidence', isPlain ? [] : bullets(stream.evidence), terminal),
-    ...section(
-      '  What to do',
-      stream.advice.flatMap((advice) => adviceLines(advice, terminal)),
-      terminal,
-    ),
+    ...section('  What to do', advise(stream.advice), terminal),
     ...section('  What will not help', bullets(stream.willNotHelp), terminal),
   ];
 }
@@ -63,10 +98,31 @@ function section(heading: string, lines: readonly string[], terminal: Terminal):
   return lines.length > 0 ? [terminal.paint('bold', heading), ...lines] : [];
 }
 
-/** SQL is never wrapped, so that it can be copied. */
-function adviceLines(advice: Advice, terminal: Terminal): string[] {
-  const code = sqlLines(advice).map((line) => `      ${terminal.paint('cyan', printable(line))}`);
-  return [...wrap(advice.text, '  - ', terminal), ...code];
+function adviceLines({ text, remedy }: Advice, terminal: Terminal): string[] {
+  const mark = remedy?.isRecommended && !isShort(remedy) ? 'Recommended: ' : '';
+  return [...wrap(mark + text, '  - ', terminal), ...(remedy ? remedyLines(remedy, terminal) : [])];
+}
+
+/** A long remedy shows its outline if it is recommended, and otherwise only how to get it. SQL is never wrapped. */
+function remedyLines(remedy: Remedy, terminal: Terminal): string[] {
+  const { steps, isRecommended } = remedy;
+  const isWhole = isShort(remedy);
+  const pointer = `${scriptCommand(remedy)} prints ${isRecommended ? 'these steps with all their SQL' : 'the steps'}, as one script.`;
+  const repeats = (step: Step, other: Step | undefined): boolean => step.why === other?.why && step.node === other.node;
+  const outline = steps.flatMap((step, at) => {
+    if (!isWhole && repeats(step, steps[at - 1])) return [];
+    const count = isWhole ? 1 : [...steps.slice(at), undefined].findIndex((other) => !repeats(step, other));
+    const showsSql =
+      isWhole || (at === 0 && !step.sql?.startsWith('DO ') && isShort({ steps: [step], isRecommended: false }));
+    const number = count > 1 ? `${at + 1}-${at + count}` : `${at + 1}`;
+    return [
+      ...wrap(`${stepHeading(step)}. ${step.why}`, `    ${number}. `, terminal),
+      ...(showsSql ? (step.sql?.split('\n') ?? []) : []).map(
+        (line) => `         ${terminal.paint('cyan', printable(line))}`,
+      ),
+    ];
+  });
+  return [...(isWhole || isRecommended ? outline : []), ...(isWhole ? [] : wrap(pointer, '    ', terminal))];
 }
 
 function wrap(text: string, lead: string, { width }: Terminal): string[] {

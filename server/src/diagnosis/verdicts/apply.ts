@@ -1,15 +1,16 @@
 import { formatShare } from '../../base/units';
 import { formatCount, plural } from '../../base/wording';
-import { quoteName } from '../../postgres/quote';
+import { alterSubscriptions } from '../../changes/remedies/subscriptions';
+import { runStep } from '../../changes/step';
 import type { Advice } from '../diagnosis';
 import { formatTable } from '../figures-text';
-import type { PublisherFacts, TableActivity } from '../samples';
+import { indexAdvice } from '../remedies/add-index';
+import { recommend } from '../remedies/advice';
+import type { TableActivity } from '../samples';
 import { busyShare, coreShare, shareOfEvent, waitShare } from './profile';
 import { catalogOf } from './readings';
-import { alterSubscription, connectOtherSide, moreAccess, NO_BANDWIDTH } from './remedies';
+import { connectOtherSide, moreAccess, NO_BANDWIDTH } from './remedies';
 import { isSameTable, type Judgement, type Stream, tablesOf } from './stream';
-
-type FullTable = PublisherFacts['fullIdentityTables'][number];
 
 /** Rows read for each changed row, from which scanning costs more than the change itself. */
 const COSTLY_SCAN_ROWS = 500;
@@ -54,30 +55,15 @@ function mustBeScanned(activity: TableActivity): boolean {
   return lock === 'held' && !isIndexed && changesOf(activity) === 0 && rows >= COSTLY_SCAN_ROWS;
 }
 
-function fullTableOf({ now }: Stream, { table, partitionOf }: TableActivity): FullTable | undefined {
-  return catalogOf(now)?.fullIdentityTables.find((full) => isSameTable(full, partitionOf ?? table));
-}
-
 /** The publisher's identity is what counts; without it, the subscriber's own is a fair guess. */
 function hasFullIdentity(stream: Stream, activity: TableActivity): boolean {
-  return catalogOf(stream.now) ? fullTableOf(stream, activity) !== undefined : activity.hasFullIdentity;
+  const table = activity.partitionOf ?? activity.table;
+  return catalogOf(stream.now)?.fullIdentityTables.some((full) => isSameTable(full, table)) ?? activity.hasFullIdentity;
 }
 
 function seqScan(stream: Stream, activity: TableActivity, isCounted: boolean): Judgement {
   const table = formatTable(activity.table);
   const { seqScans, rowsScanned, updatesAndDeletes } = activity;
-  const key = fullTableOf(stream, activity)?.key?.map(quoteName).join(', ');
-  const columns = key ?? '/* the columns that identify a row */';
-  const index =
-    (stream.now.subscriber?.facts.version ?? 0) >= 16
-      ? {
-          text: 'Index the columns that identify a row; the apply worker uses the index from its next transaction.',
-          sql: `CREATE INDEX CONCURRENTLY ON ${table} (${columns});`,
-        }
-      : {
-          text: 'Add a primary key: before 16 the apply worker uses only that or a replica identity index.',
-          sql: `ALTER TABLE ${table} ADD PRIMARY KEY (${columns});`,
-        };
   return {
     verdict: 'apply-seq-scan',
     confidence: 'high',
@@ -90,15 +76,7 @@ function seqScan(stream: Stream, activity: TableActivity, isCounted: boolean): J
         : `It is inside one long transaction on this table of about ${formatCount(activity.rows)} rows, which has REPLICA IDENTITY FULL. Scans are counted only when that ends.`,
       !activity.isIndexed && 'The table has no index on the subscriber that the apply worker can use.',
     ],
-    advice: [
-      { ...index, side: 'subscriber' },
-      !isCounted && {
-        text: 'The index waits for the running transaction. Disable the subscription first, and the transaction is applied anew once you enable it.',
-      },
-      !!key && {
-        text: 'With that key on both sides, the publisher needs no REPLICA IDENTITY FULL, unless a row filter or another consumer does.',
-      },
-    ],
+    advice: [indexAdvice(stream.now, activity), connectOtherSide(stream, 'get the steps')],
     willNotHelp: [NO_BANDWIDTH, 'Splitting over subscriptions, or more CPU: every change would still scan the table.'],
   };
 }
@@ -118,10 +96,18 @@ function diskBound(stream: Stream, busiest: TableActivity | undefined): Judgemen
         `The subscription has synchronous_commit = ${synchronous.synchronousCommit}, so each transaction waits for a flush.`,
     ],
     advice: [
-      synchronous && {
-        text: 'Let it commit without waiting. Nothing is lost: after a crash the publisher sends the changes again. Keep the setting if the publisher waits for this subscriber as a synchronous standby.',
-        ...alterSubscription(synchronous, 'SET (synchronous_commit = off)'),
-      },
+      synchronous &&
+        recommend(
+          'commit-without-waiting',
+          'Let it commit without waiting, unless the publisher waits for it as a synchronous standby.',
+          [
+            runStep(
+              'subscriber',
+              alterSubscriptions([synchronous.name], 'SET (synchronous_commit = off)'),
+              'Nothing is lost: after a crash the publisher sends the changes again.',
+            ),
+          ],
+        ),
       isOnWal
         ? { text: "Put the subscriber's WAL on faster storage." }
         : { text: 'Give the subscriber more memory or faster storage, and drop indexes that it does not need.' },
@@ -174,10 +160,10 @@ function cpuBound(stream: Stream, busiest: TableActivity | undefined, mayScan: b
 }
 
 function splitAdvice(busiest: TableActivity | undefined, hasOwnCore: boolean): Advice {
-  const table = busiest ? formatTable(busiest.table) : 'TABLE';
+  const command = busiest ? `replint split ${formatTable(busiest.table)} --ways 4` : 'see replint split';
   return {
     text:
-      `${hasOwnCore ? 'Split' : 'If the subscriber has idle cores, split'} the work over several subscriptions, by table or, for one hot table, by row filters (replint split ${table} --ways 4). ` +
+      `${hasOwnCore ? 'Split' : 'If the subscriber has idle cores, split'} the work over several subscriptions, by table or, for one hot table, by row filters (${command}). ` +
       'Each then decodes all WAL and commits its share of a transaction separately, and the backlog that exists now drains no faster.',
   };
 }

@@ -3,7 +3,7 @@ import { describeBlocker, formatTable } from '../figures-text';
 import { blockersOf } from './figures';
 import { applyProfile, waitShare } from './profile';
 import { latestReadings } from './readings';
-import { endBlocker, NO_RESOURCES } from './remedies';
+import { endBlockers, NO_RESOURCES } from './remedies';
 import { type Judgement, type Stream, tablesOf } from './stream';
 
 /** The walsender says nothing here: socket buffers let it idle, and after `wal_sender_timeout` it is gone. */
@@ -23,13 +23,14 @@ export function judgeBlocked(stream: Stream): Judgement | undefined {
     confidence: lockShare > 0.8 ? 'high' : 'medium',
     summary: `The apply worker waits for a lock${table ? ` on ${formatTable(table)}` : ''}${holder}.`,
     table,
+    cause: blockers.map(({ pid }) => pid).join() || undefined,
     evidence: [
       `It was waiting for a lock in ${formatShare(lockShare)} of the latest looks.`,
       stream.now.slot?.sender === null &&
         'The walsender has given up waiting (wal_sender_timeout), which is why the slot is inactive.',
     ],
     advice: [
-      endBlocker(blockers, 'subscriber'),
+      ...endBlockers(blockers, 'subscriber'),
       {
         text: 'Keep transactions that lock or write replicated tables short on the subscriber; idle_in_transaction_session_timeout ends forgotten ones.',
       },

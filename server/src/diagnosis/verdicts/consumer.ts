@@ -108,11 +108,8 @@ function notConfirming(stream: Stream, silentSeconds: number): Judgement {
   const unconfirmed = (sentLsn(now) ?? walLsn(now) ?? 0) - (confirmedLsn(now) ?? 0);
   return {
     verdict: 'not-confirming',
-    confidence: 'high',
-    alternatives: [
-      ...ifPostgres(stream, ['apply-blocked', 'apply-seq-scan', 'apply-cpu']),
-      ...(isOverdue ? [] : (['consumer-slow', 'healthy'] as const)),
-    ],
+    confidence: isOverdue ? 'high' : 'medium',
+    alternatives: ifPostgres(stream, ['apply-blocked', 'apply-seq-scan']),
     summary: 'The consumer is connected and has been sent everything, but confirms nothing, so WAL piles up.',
     evidence: [
       `${formatBytes(unconfirmed)} is sent and not confirmed, and nothing was confirmed in ${formatDuration(silentSeconds)}.`,

@@ -2,11 +2,13 @@ import { formatDuration } from '../../base/units';
 import { plural } from '../../base/wording';
 import { isSyncSlot } from '../../postgres/slots';
 import { describeBlocker, formatTable } from '../figures-text';
-import { repairFilter, riskyFilterEvidence, riskyFiltersOf } from './errors';
+import { repairFilters, riskyFilterEvidence } from './errors';
+import { riskyFiltersOf } from './failing-side';
 import { blockersOf } from './figures';
+import { setAsideAdvice } from './key-conflict';
 import { consecutivePairs, growth, latestReadings, type Reading } from './readings';
-import { connectOtherSide, endBlocker, outOfWorkers } from './remedies';
-import type { Judgement, Stream } from './stream';
+import { connectOtherSide, endBlockers, moreWorkers, outOfWorkers } from './remedies';
+import { type Judgement, type Stream, tablesOf } from './stream';
 
 /** Judges a stream whose tables are not all copied yet. Its main slot looks healthy meanwhile. */
 export function judgeCopy(stream: Stream): Judgement | undefined {
@@ -57,7 +59,7 @@ function copyRuns(stream: Stream): Judgement {
         'A copy starts only once every write transaction that was open on the publisher has ended.',
     ],
     advice: [
-      blocker && endBlocker(side === 'publisher' ? onPublisher : onSubscriber, side),
+      ...(blocker ? endBlockers(side === 'publisher' ? onPublisher : onSubscriber, side) : []),
       { text: 'Let it finish, and watch the WAL that the publisher retains meanwhile.' },
       {
         text: 'With many tables, a higher max_sync_workers_per_subscription copies more at once. One large table loads faster if its secondary indexes are built afterwards.',
@@ -74,11 +76,13 @@ export function copyFails(stream: Stream, isCounted: boolean): Judgement {
   const stuck = unready.filter(({ oid }) => !now.subscription?.workers.some(({ tableOid }) => tableOid === oid));
   const table = (stuck[0] ?? unready[0])?.table;
   const filters = riskyFiltersOf(stream);
+  const filled = tablesOf(stream).filter(({ failedInserts, rows }) => failedInserts > 0 && rows > 0);
+  const isConflict = filled.length > 0;
   return {
     verdict: 'sync-error',
     confidence: isCounted ? 'high' : syncErrors === 0 ? 'low' : 'medium',
     alternatives: isCounted ? [] : ['initial-sync'],
-    summary: `The initial copy${table ? ` of ${formatTable(table)}` : ''} ${syncErrors === 0 ? 'does not start' : 'keeps failing'}.`,
+    summary: `The initial copy${table ? ` of ${formatTable(table)}` : ''} ${syncErrors === 0 ? 'does not start' : 'keeps failing'}${isConflict ? ', most likely on a key conflict with rows that the subscriber already has' : ''}.`,
     table,
     evidence: [
       errors > 0
@@ -88,10 +92,17 @@ export function copyFails(stream: Stream, isCounted: boolean): Judgement {
       ...filters.map(riskyFilterEvidence),
     ],
     advice: [
+      errors === 0 && moreWorkers(stream),
+      repairFilters(stream, 'If that is what breaks the copy, it is enough.'),
       {
-        text: "Read the error in the subscriber's log. Usual causes are rows that the table already has, a missing column, a role that may not read the table on the publisher, and no free replication slot or worker. Fix that, and the next attempt goes through.",
+        text: 'In the subscriber\'s log, find the ERROR after "table synchronization worker". replint audit finds a missing column, a role that may not read the table, and a lack of slots. Once the cause is gone, the next attempt goes through.',
       },
-      ...filters.map((filter) => repairFilter(filter, 'If it is what breaks the copy, that is enough.')),
+      syncErrors !== 0 &&
+        setAsideAdvice(
+          stream,
+          unready.map((each) => each.table),
+          { isCopy: true, isLikely: isConflict },
+        ),
       !now.subscription && connectOtherSide(stream, 'see which table it is'),
     ],
     willNotHelp: ['Waiting, or refreshing the publication: each attempt starts over and meets the same fault.'],

@@ -1,8 +1,12 @@
 import { formatRate, formatShare } from '../../base/units';
+import { setParameters } from '../../changes/remedies/parameters';
+import { alterSubscriptions } from '../../changes/remedies/subscriptions';
+import { runStep } from '../../changes/step';
 import type { ProcessProfile } from '../diagnosis';
+import { recommend } from '../remedies/advice';
 import { coreShare, waitShare } from './profile';
 import { hasRowFilter, rate, sum } from './readings';
-import { alterSubscription, moreAccess, NO_BANDWIDTH, NO_MORE_SUBSCRIPTIONS } from './remedies';
+import { moreAccess, NO_BANDWIDTH, NO_MORE_SUBSCRIPTIONS } from './remedies';
 import type { Judgement, Stream } from './stream';
 
 // The share of the core that the walsender asks for and gets. Between the two, more CPU and less work both help.
@@ -39,15 +43,23 @@ function spilling({ now }: Stream, spillRate: number, spillShare: number): Judge
       `logical_decoding_work_mem is ${now.publisher?.facts.decodingMemory ?? 'unknown'}.`,
     ],
     advice: [
-      {
-        text: 'Raise logical_decoding_work_mem towards the size of those transactions. Every walsender may use that much.',
-        sql: `ALTER SYSTEM SET logical_decoding_work_mem = '${largerMemory(now.publisher?.facts.decodingMemory)}';\nSELECT pg_reload_conf();`,
-        side: 'publisher',
-      },
-      now.subscription?.isStreaming === false && {
-        text: 'Stream large transactions while they are still open.',
-        ...alterSubscription(now.subscription, 'SET (streaming = on)'),
-      },
+      recommend(
+        'raise-decoding-memory',
+        'Raise logical_decoding_work_mem towards the size of those transactions.',
+        setParameters(
+          'publisher',
+          { logical_decoding_work_mem: largerMemory(now.publisher?.facts.decodingMemory) },
+          'Every walsender may then use that much memory.',
+        ),
+      ),
+      now.subscription?.isStreaming === false &&
+        recommend('stream-transactions', 'Stream large transactions while they are still open.', [
+          runStep(
+            'subscriber',
+            alterSubscriptions([now.subscription.name], 'SET (streaming = on)'),
+            'The worker restarts, and then keeps such a transaction in files of its own until the commit.',
+          ),
+        ]),
       { text: 'Commit bulk loads in smaller batches, or load into unlogged tables or another database.' },
     ],
     willNotHelp: [
@@ -84,6 +96,7 @@ function starved(share: number): Judgement {
     verdict: 'publisher-starved',
     confidence: 'high',
     alternatives: share < 0.2 ? [] : ['decode-cpu'],
+    cause: 'the publisher',
     summary: 'The publisher is short of CPU: the walsender is ready to run, but mostly waits for a core.',
     evidence: [`It gets a core for only ${formatShare(share)} of the time in which it could run.`],
     advice: [

@@ -1,5 +1,6 @@
-import type { Blocker, CopyProgress, Figures, Point } from '../diagnosis';
-import type { Process } from '../samples';
+import { secondsUntilLoss } from '../../postgres/wal-holders';
+import type { CopyProgress, Figures, Point } from '../diagnosis';
+import type { Process, SampledBlocker } from '../samples';
 import {
   confirmedLsn,
   consecutivePairs,
@@ -27,7 +28,7 @@ export function figuresOf(readings: readonly Reading[], now: Reading, isHealthy:
     drainRate: point.drainRate,
     trend,
     catchUpSeconds,
-    retainedBytes: publisher && slot?.restartLsn ? Math.max(0, publisher.walLsn - slot.restartLsn) : null,
+    retainedBytes: publisher?.walLsn && slot?.restartLsn ? Math.max(0, publisher.walLsn - slot.restartLsn) : null,
     headroomBytes: typeof slot?.safeWalBytes === 'number' ? Math.max(0, slot.safeWalBytes) : null,
     slotLostSeconds: isHealthy ? null : secondsUntilLost(now, point),
     spillBytes: slot?.spillBytes ?? null,
@@ -79,9 +80,10 @@ function trendOf(
     : { trend: 'falling behind', catchUpSeconds: null };
 }
 
-function secondsUntilLost({ slot }: Reading, { walRate, drainRate }: Point): number | null {
-  const loss = (walRate ?? 0) - (drainRate ?? 0);
-  return typeof slot?.safeWalBytes === 'number' && loss > 0 ? Math.max(0, slot.safeWalBytes) / loss : null;
+/** A slot that stands still is lost sooner or later, even if nothing happens to be written just now. */
+function secondsUntilLost({ slot, publisher }: Reading, { walRate, drainRate }: Point): number | null {
+  const loss = drainRate ? (walRate ?? 0) - drainRate : Math.max(walRate ?? 0, publisher?.wal?.averageRate ?? 0);
+  return secondsUntilLoss(slot?.safeWalBytes ?? null, loss);
 }
 
 function copiesOf({ slot, syncSlots, subscription }: Reading): CopyProgress[] {
@@ -101,7 +103,7 @@ function copiesOf({ slot, syncSlots, subscription }: Reading): CopyProgress[] {
 }
 
 /** Leaves out the processes' waits for each other, which are how parallel apply works. */
-export function blockersOf(processes: readonly (Process | null | undefined)[]): Blocker[] {
+export function blockersOf(processes: readonly (Process | null | undefined)[]): SampledBlocker[] {
   const blockers = new Map(processes.flatMap((process) => process?.blockers ?? []).map((one) => [one.pid, one]));
   return [...blockers.values()].filter(({ pid }) => !processes.some((process) => process?.pid === pid));
 }

@@ -2,14 +2,17 @@
 import { formatBytes, formatShare } from '../../base/units';
 import { isSyncSlot } from '../../postgres/slots';
 import type { ProcessProfile } from '../diagnosis';
+import { formatTable } from '../figures-text';
 import { judgeApply } from './apply';
 import { judgeConsumer } from './consumer';
 import { judgeDecode, workShare } from './decode';
-import { repairFilter, riskyFilterEvidence, riskyFiltersOf } from './errors';
+import { repairFilters, riskyFilterEvidence } from './errors';
+import { riskyFiltersOf } from './failing-side';
 import { LAG_TOLERANCE } from './figures';
 import { busyShare, isHidden, waitShare } from './profile';
 import { confirmedLsn, type Gauge, keepsUp, lagOf, latestReadings, leaderOf, receivedLsn, sentLsn } from './readings';
 import { connectOtherSide, moreAccess, sampleLonger } from './remedies';
+import { earlierSkips } from './skips';
 import type { Judgement, Stream } from './stream';
 
 /** A process that is busy for this share of the time has no room left. */
@@ -22,6 +25,7 @@ const position: Gauge = (reading) => Math.max(confirmedLsn(reading) ?? 0, receiv
 export function judgeFlow(stream: Stream): Judgement {
   const { now, walsender, applyWorker } = stream;
   if (!now.slot) return judgeSubscriberAlone(stream);
+  if (lagOf(now) === null && now.slot.confirmedLsn !== null) return judgeWithoutLag(stream);
   const seesApply = !!applyWorker && !isHidden(applyWorker);
   if (isHidden(walsender) && !seesApply) return blind(stream);
   if (isReplayBehind(stream)) return replayBehind(stream);
@@ -54,6 +58,7 @@ function healthy(stream: Stream): Judgement {
   const busiest = Math.max(busyShare(walsender), busyShare(applyWorker));
   // Only the subscriber knows which filters a slot uses, or whose copy a sync slot serves.
   const filters = now.subscription ? riskyFiltersOf(stream) : [];
+  const skips = earlierSkips(stream);
   const mayBeCopying =
     !now.subscription &&
     now.slot?.plugin === 'pgoutput' &&
@@ -64,7 +69,11 @@ function healthy(stream: Stream): Judgement {
     alternatives: mayBeCopying ? ['initial-sync', 'sync-error'] : [],
     summary: `The stream keeps up with the publisher${busiest >= SATURATED ? ', with little room to spare' : ''}.`,
     evidence: ['New WAL is passed on within two seconds.', ...filters.map(riskyFilterEvidence)],
-    advice: filters.map((filter) => repairFilter(filter, 'Do it now: once a row has failed, it is too late.')),
+    cause: skips === undefined ? filters.map(({ table }) => formatTable(table)).join() || undefined : undefined,
+    advice: [
+      filters.length > 0 && repairFilters(stream, 'Do it now: once a row has failed, it is too late.'),
+      skips !== undefined && { text: skips },
+    ],
   };
 }
 
@@ -112,6 +121,21 @@ function judgeSubscriberAlone(stream: Stream): Judgement {
   };
 }
 
+/** The publisher has refused to show the end of its WAL. */
+function judgeWithoutLag(stream: Stream): Judgement {
+  const { walsender, applyWorker } = stream;
+  const ofApply = busyShare(applyWorker) >= SATURATED ? judgeApply(stream) : undefined;
+  if (ofApply) return ofApply;
+  if (workShare(walsender) >= SATURATED) return judgeDecode(stream);
+  return {
+    verdict: 'unknown',
+    confidence: 'low',
+    alternatives: ['healthy', 'network'],
+    summary:
+      'Neither process is the limit, but without the end of WAL there is no telling whether the stream keeps up.',
+  };
+}
+
 function blind(stream: Stream): Judgement {
   const { now, readings, walsender, applyWorker } = stream;
   const lags = !!now.slot && !keepsUp(readings, position, LAG_TOLERANCE);
@@ -143,9 +167,7 @@ function replayBehind({ now }: Stream): Judgement {
     summary: `The publisher is a standby that has not replayed ${formatBytes(now.publisher?.unreplayedBytes ?? 0)} of its WAL, and cannot decode it until it has.`,
     advice: [
       {
-        text: 'See whether replay is paused, delayed by recovery_min_apply_delay, or held up by queries on the standby.',
-        sql: 'SELECT pg_get_wal_replay_pause_state();',
-        side: 'publisher',
+        text: 'See whether replay is paused (pg_get_wal_replay_pause_state() says), delayed by recovery_min_apply_delay, or held up by queries on the standby.',
       },
     ],
     willNotHelp: ['Anything on the subscriber or the link: the walsender has nothing to send.'],

@@ -17,7 +17,7 @@ export function pairsIn(samples: readonly Sample[]): Pair[] {
   const now = samples.at(-1);
   const slots = now?.publisher?.slots ?? [];
   const unpaired = new Map(slots.map((slot) => [slot.name, slot]));
-  const published = new Set(now?.publisher?.facts.publications.map(({ name }) => name));
+  const published = new Set(now?.publisher?.facts.publications?.map(({ name }) => name));
   // Where a key is contested, the subscription with a worker gets it.
   const subscriptions = (now?.subscriber?.subscriptions ?? []).toSorted((a, b) => b.workers.length - a.workers.length);
   const claims = subscriptions.map((subscription) => {
@@ -106,7 +106,7 @@ export function readingsOf(samples: readonly Sample[], pair: Pair): Reading[] {
     readings.push({
       time,
       publisher,
-      publisherProblem: problems?.publisher,
+      problems,
       slot,
       syncSlots,
       subscriber,

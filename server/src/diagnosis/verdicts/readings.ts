@@ -1,11 +1,12 @@
-import type { PublisherFacts, PublisherSample, SampledSubscription, Slot, SubscriberSample, Worker } from '../samples';
+import type { PublisherFacts } from '../facts';
+import type { PublisherSample, Sample, SampledSubscription, Slot, SubscriberSample, Worker } from '../samples';
 
 /** One sample, narrowed to one stream. */
 export interface Reading {
   readonly time: number;
   readonly publisher?: PublisherSample;
-  /** Why the publisher, though watched, gave no sample. */
-  readonly publisherProblem?: string;
+  /** Why a side, though watched, gave no sample. */
+  readonly problems?: Sample['problems'];
   readonly slot?: Slot;
   /** The slots through which its tables are first copied. */
   readonly syncSlots: readonly Slot[];
@@ -49,9 +50,12 @@ export function leaderOf({ subscription }: Reading): Worker | undefined {
   return subscription?.workers.find(({ role }) => role === 'leader');
 }
 
+type Catalog = PublisherFacts & Required<Pick<PublisherFacts, 'publications'>>;
+
 /** Catalogs are per database, so those of the connected one say nothing about another's slot. */
-export function catalogOf({ publisher, slot }: Reading): PublisherFacts | undefined {
-  return slot?.plugin === 'pgoutput' && slot.database === publisher?.facts.database ? publisher.facts : undefined;
+export function catalogOf({ publisher, slot }: Reading): Catalog | undefined {
+  const isOwn = slot?.plugin === 'pgoutput' && slot.database === publisher?.facts.database;
+  return isOwn && publisher.facts.publications ? (publisher.facts as Catalog) : undefined;
 }
 
 /** Without the subscriber there is no telling which publications a slot reads, so any may be meant. */
@@ -69,7 +73,7 @@ export const sentLsn: Gauge = ({ slot }) => slot?.sender?.sentLsn;
 export const receivedLsn: Gauge = (reading) => leaderOf(reading)?.receivedLsn;
 
 export function lagOf({ publisher, slot }: Reading): number | null {
-  if (!publisher || !slot?.confirmedLsn) return null;
+  if (!publisher?.walLsn || !slot?.confirmedLsn) return null;
   return Math.max(0, publisher.walLsn - slot.confirmedLsn) + (publisher.unreplayedBytes ?? 0);
 }
 
@@ -83,4 +87,19 @@ export function isFresh(readings: readonly Reading[], index: number, position: G
 export function keepsUp(readings: readonly Reading[], position: Gauge, slackBytes: number): boolean {
   const checked = [...readings.keys()].slice(Math.min(2, readings.length - 1)).slice(-4);
   return checked.filter((index) => isFresh(readings, index, position, slackBytes)).length * 2 >= checked.length;
+}
+
+/** A failing consumer stays for milliseconds, so the slot's counters are more likely to show it than a look is. */
+export function hasRetried(readings: readonly Reading[]): boolean {
+  const lastRead = consecutivePairs(readings).findLastIndex(isRead);
+  const unread = lastRead < 0 ? readings : readings.slice(lastRead + 2);
+  return (
+    growth(unread, ({ slot }) => slot?.transactions) > 0 ||
+    growth(unread, ({ slot }) => slot?.inactiveSince) > 0 ||
+    unread.slice(1).some(({ slot }) => Object.keys(slot?.waits ?? {}).length > 0)
+  );
+}
+
+export function isRead([before, after]: readonly Reading[]): boolean {
+  return !!before?.slot?.sender && before.slot.sender.pid === after?.slot?.sender?.pid;
 }

@@ -1,33 +1,45 @@
 // Advice and evidence that several verdicts share.
-import { quoteName } from '../../postgres/quote';
+import { raiseWorkers } from '../../changes/remedies/parameters';
+import { dropSlot } from '../../changes/remedies/slots';
 import type { Side } from '../../postgres/sides';
-import { dropSlotSql } from '../../postgres/slots';
-import type { Advice, Blocker } from '../diagnosis';
+import type { Advice } from '../diagnosis';
 import { accessNotice } from '../notices';
-import type { SampledSubscription, Slot } from '../samples';
+import { offer, recommend } from '../remedies/advice';
+import { missedRowsAdvice } from '../remedies/filters';
+import { type RefillSet, refillSetOf } from '../remedies/refill-set';
+import { transactionAdvice } from '../remedies/transactions';
+import type { SampledBlocker, Slot } from '../samples';
 import type { Stream } from './stream';
 
-export function alterSubscription({ name }: SampledSubscription, action: string): Pick<Advice, 'sql' | 'side'> {
-  return { sql: `ALTER SUBSCRIPTION ${quoteName(name)} ${action};`, side: 'subscriber' };
+export function dropSlotAdvice(text: string, slot: Slot): Advice {
+  return offer('drop-slot', text, dropSlot('publisher', slot), slot.isFailoverCopy);
 }
 
-export function dropSlot({ name }: Slot): Pick<Advice, 'sql' | 'side'> {
-  return { sql: dropSlotSql(name), side: 'publisher' };
+export function causeOf({ subscriptions }: RefillSet): string {
+  return JSON.stringify(subscriptions.map(({ name }) => name));
+}
+
+/** For a subscription that has missed changes for good. */
+export function bringBackRows(stream: Stream, isCertain: boolean): { advice: Advice[]; cause?: string } {
+  const set = refillSetOf(stream);
+  if (typeof set === 'string') return { advice: [{ text: `Its tables have to be copied again. ${set}` }] };
+  return { advice: missedRowsAdvice(set, isCertain), cause: causeOf(set) };
 }
 
 /** The grant or helper function that the role lacks on this side, if any. */
 export function moreAccess({ now }: Stream, side: Side): Advice | undefined {
   const facts = now[side]?.facts;
   const notice = facts && accessNotice(side, facts);
-  return notice && { text: notice.text, sql: notice.sql, side };
+  return notice && { text: notice.text, remedy: notice.remedy };
 }
 
 export function connectOtherSide({ now }: Stream, toLearn: string): Advice | undefined {
+  if (now.problems) return undefined;
   if (!now.subscription) {
     const text = `If the consumer is PostgreSQL, also connect Replint to that subscriber to ${toLearn}. On the command line, add --subscriber.`;
     return now.slot?.plugin === 'pgoutput' ? { text } : undefined;
   }
-  return now.slot || now.publisherProblem
+  return now.slot
     ? undefined
     : {
         text: `Also connect Replint to this subscription's publisher to ${toLearn}. On the command line, add --publisher.`,
@@ -38,22 +50,20 @@ export function sampleLonger(seconds: number, purpose: string): string {
   return `Sample for ${seconds} seconds ${purpose}. On the command line, add --duration ${seconds}.`;
 }
 
-export function endBlocker(blockers: readonly Blocker[], side: Side): Advice {
-  const session = blockers.find(({ pid }) => pid !== 0);
-  if (session) {
-    return {
-      text: `Commit or roll back the transaction of pid ${session.pid}. Ending the session rolls its work back.`,
-      sql: `SELECT pg_terminate_backend(${session.pid});`,
-      side,
-    };
+export function endBlockers(blockers: readonly SampledBlocker[], side: Side): Advice[] {
+  if (blockers.length === 0) {
+    return [{ text: `End the transaction that holds the lock. pg_blocking_pids() on the ${side} names its session.` }];
   }
-  return blockers.length > 0
-    ? { text: 'Commit or roll back the prepared transaction.', sql: 'SELECT * FROM pg_prepared_xacts;', side }
-    : {
-        text: 'Find the sessions that hold the lock, and end their transactions.',
-        sql: `SELECT pid, pg_blocking_pids(pid) FROM pg_stat_activity WHERE wait_event_type = 'Lock';`,
-        side,
-      };
+  return blockers.flatMap(({ pid, gid = null, state, writes, transactionStart }) =>
+    transactionAdvice(side, {
+      pid: pid === 0 ? null : pid,
+      gid,
+      startedAt: transactionStart,
+      isReadOnly: writes === 'none',
+      // An idle session will not let go by itself. Changed rows are its owner's to give up.
+      mayBeEnded: !!state?.startsWith('idle') && (writes === 'none' || writes === 'maybe'),
+    }),
+  );
 }
 
 export function outOfWorkers({ now: { subscriber } }: Stream): string | undefined {
@@ -61,8 +71,17 @@ export function outOfWorkers({ now: { subscriber } }: Stream): string | undefine
   return `All ${subscriber.facts.maxWorkers} of max_logical_replication_workers are in use.`;
 }
 
-export const COPY_AGAIN =
-  'drop the subscription and any other that fills the same tables, empty those tables on the subscriber and create the subscriptions again, so that every row is copied afresh';
+export function moreWorkers(stream: Stream): Advice | undefined {
+  const { subscriber } = stream.now;
+  if (!subscriber || !outOfWorkers(stream)) return undefined;
+  const { maxWorkers: workers, maxProcesses: processes, enabledSubscriptions = workers } = subscriber.facts;
+  const steps = raiseWorkers('subscriber', {
+    workers,
+    processes,
+    subscriptions: Math.max(workers, enabledSubscriptions),
+  });
+  return recommend('raise-workers', 'Give the subscriber more workers, and restart it.', steps);
+}
 
 export const NO_BANDWIDTH = 'More bandwidth: the link is not what limits this stream.';
 export const NO_MORE_SUBSCRIPTIONS =

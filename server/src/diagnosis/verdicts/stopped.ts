@@ -1,14 +1,26 @@
+import { enableSubscriptions } from '../../changes/remedies/subscriptions';
+import { lossyStep } from '../../changes/step';
 import { quoteName } from '../../postgres/quote';
 import type { ProcessProfile, Verdict } from '../diagnosis';
+import { offer, recommend } from '../remedies/advice';
 import type { SampledSubscription } from '../samples';
-import { cannotConnect, hasSeenRetryDue, missingSlot } from './cannot-connect';
+import { cannotConnect, hasSeenRetryDue, missingSlot, recreateSlot } from './cannot-connect';
 import { copyFails } from './copy';
 import { judgeError, probeEvidence } from './errors';
 import { applyProfile, shareOfEvent, waitShare } from './profile';
-import { confirmedLsn, consecutivePairs, growth, lagOf, latestReadings, leaderOf, type Reading } from './readings';
-import { alterSubscription, NO_RESOURCES } from './remedies';
+import {
+  confirmedLsn,
+  consecutivePairs,
+  growth,
+  hasRetried,
+  lagOf,
+  latestReadings,
+  leaderOf,
+  type Reading,
+} from './readings';
+import { NO_RESOURCES } from './remedies';
 import { type Judgement, type Stream, tablesOf } from './stream';
-import { hasRetried, judgeUnreadSlot } from './unread-slot';
+import { judgeUnreadSlot } from './unread-slot';
 
 /** Judges a stream that has no lasting process at its ends. */
 export function judgeStopped(stream: Stream): Judgement | undefined {
@@ -19,32 +31,39 @@ export function judgeStopped(stream: Stream): Judgement | undefined {
 }
 
 function judgeDisabled(stream: Stream, subscription: SampledSubscription): Judgement {
-  const enable = alterSubscription(subscription, 'ENABLE');
-  if (subscription.disablesOnError && (subscription.applyErrors || subscription.syncErrors)) {
+  const enable = enableSubscriptions([subscription.name]);
+  const missing = missingSlot(stream, subscription);
+  if (!missing && subscription.disablesOnError && (subscription.applyErrors || subscription.syncErrors)) {
     const failure =
       subscription.syncErrors && subscription.unreadyCount > 0 ? copyFails(stream, true) : judgeError(stream);
     return {
       ...failure,
-      summary: `The subscription is disabled, most likely by disable_on_error. ${failure.summary}`,
+      summary: `${failure.summary} The subscription is disabled, most likely by disable_on_error.`,
       alternatives: alternativesWith(failure, 'slot-inactive'),
-      advice: [...(failure.advice ?? []), { text: 'Once the cause is gone, enable the subscription.', ...enable }],
+      advice: [
+        ...(failure.advice ?? []),
+        offer('enable-subscription', 'Once the cause is gone, enable the subscription.', enable),
+      ],
     };
   }
+  const hasSlot = subscription.slotName !== null;
+  const drop = lossyStep(
+    'skips',
+    'subscriber',
+    `DROP SUBSCRIPTION ${quoteName(subscription.name)};`,
+    'its backlog and all later changes never arrive. Its slot goes too, which frees the WAL.',
+  );
+  const resumption = missing
+    ? recreateSlot(stream).advice
+    : hasSlot
+      ? [recommend('enable-subscription', 'Enable it, and it goes on where it stopped.', enable)]
+      : [{ text: 'It has no slot (slot_name = NONE). Give it one before you enable it.' }];
   return {
     verdict: 'slot-inactive',
     confidence: 'high',
-    summary: 'The subscription is disabled, so nothing reads its slot and the publisher keeps WAL for it.',
-    evidence: ['pg_subscription.subenabled is false.', missingSlot(stream, subscription), probeEvidence(stream)],
-    advice: [
-      subscription.slotName === null
-        ? { text: 'It has no slot (slot_name = NONE). Give it one before you enable it.' }
-        : { text: 'Enable it, and it goes on where it stopped.', ...enable },
-      {
-        text: 'If it is no longer needed, drop it, which also drops the slot and frees the WAL.',
-        sql: `DROP SUBSCRIPTION ${quoteName(subscription.name)};`,
-        side: 'subscriber',
-      },
-    ],
+    summary: `The subscription is disabled${missing || !hasSlot ? '' : ', so nothing reads its slot and the publisher keeps WAL for it'}.`,
+    evidence: ['pg_subscription.subenabled is false.', missing, probeEvidence(stream)],
+    advice: [...resumption, !missing && offer('drop-subscription', 'If it is no longer needed, drop it.', [drop])],
     willNotHelp: [NO_RESOURCES],
   };
 }
@@ -55,7 +74,7 @@ function judgeEnabled(stream: Stream, subscription: SampledSubscription): Judgem
   const connecting = connectingShare(recent);
   const isWorking = waitShare(recent, 'absent') + connecting < 0.5 || (!!leaderOf(now) && isSettled(readings));
   // Losing the publisher counts as an apply error too.
-  if ((now.publisherProblem ?? missingSlot(stream, subscription)) && !isWorking)
+  if ((now.problems?.publisher ?? missingSlot(stream, subscription)) && !isWorking)
     return cannotConnect(stream, subscription, connecting);
   if (hasStandingError(readings)) return judgeError(stream);
   if (isWorking) return undefined;

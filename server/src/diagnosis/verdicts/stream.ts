@@ -13,6 +13,8 @@ export interface Stream {
   readonly walsender: ProcessProfile | null;
   readonly applyWorker: ProcessProfile | null;
   readonly probe: Probe | undefined;
+  /** Every stream of the same samples, this one too. */
+  readonly all: readonly Stream[];
 }
 
 /** A verdict with its grounds and remedies. The evidence that every verdict shares is added later. */
@@ -25,6 +27,10 @@ export interface Judgement {
   readonly evidence?: readonly (string | false | undefined)[];
   readonly advice?: readonly (Advice | false | undefined)[];
   readonly willNotHelp?: readonly (string | false)[];
+  /** What streams with the same verdict and remedies have in common. */
+  readonly cause?: string;
+  /** By default only a healthy stream does. */
+  readonly keepsUp?: boolean;
   readonly splitHelps?: boolean;
   readonly table?: TableName;
   readonly publication?: string;
@@ -32,6 +38,8 @@ export interface Judgement {
   readonly severity?: VerdictSeverity;
   readonly stage?: Stage;
 }
+
+export type UnratedJudgement = Omit<Judgement, 'confidence'>;
 
 export function isSameTable(a: TableName, b: TableName): boolean {
   return a.schema === b.schema && a.name === b.name;

@@ -2,10 +2,21 @@ import { formatDuration } from '../../base/units';
 import { isSyncSlot } from '../../postgres/slots';
 import type { Slot } from '../samples';
 import { copyFails } from './copy';
-import { judgeError, probeEvidence, riskyFilterEvidence, riskyFiltersOf } from './errors';
+import { judgeError, probeEvidence, riskyFilterEvidence } from './errors';
+import { riskyFiltersOf } from './failing-side';
 import { senderProfile, waitShare } from './profile';
-import { confirmedLsn, consecutivePairs, growth, lagOf, latestReadings, type Reading, walLsn } from './readings';
-import { connectOtherSide, dropSlot, NO_RESOURCES } from './remedies';
+import {
+  confirmedLsn,
+  consecutivePairs,
+  growth,
+  hasRetried,
+  isRead,
+  lagOf,
+  latestReadings,
+  type Reading,
+  walLsn,
+} from './readings';
+import { connectOtherSide, dropSlotAdvice, NO_RESOURCES } from './remedies';
 import type { Judgement, Stream } from './stream';
 
 /** A failing consumer is back well within this time. */
@@ -58,29 +69,14 @@ export function judgeUnreadSlot(stream: Stream, slot: Slot): Judgement | undefin
     advice: [
       { text: 'Start its consumer, or read its log to see why it stays away.' },
       connectOtherSide(stream, 'see whether it is disabled, failing or blocked'),
-      { text: 'If the consumer is gone for good, drop the slot before its WAL fills the disk.', ...dropSlot(slot) },
+      dropSlotAdvice('If the consumer is gone for good, drop the slot before its WAL fills the disk.', slot),
     ],
     willNotHelp: [NO_RESOURCES, 'CHECKPOINT or a lower max_wal_size: the slot holds the WAL regardless.'],
   };
-}
-
-/** A failing consumer stays for milliseconds, so the slot's counters are more likely to show it than a look is. */
-export function hasRetried(readings: readonly Reading[]): boolean {
-  const lastRead = consecutivePairs(readings).findLastIndex(isRead);
-  const unread = lastRead < 0 ? readings : readings.slice(lastRead + 2);
-  return (
-    growth(unread, ({ slot }) => slot?.transactions) > 0 ||
-    growth(unread, ({ slot }) => slot?.inactiveSince) > 0 ||
-    unread.slice(1).some(({ slot }) => Object.keys(slot?.waits ?? {}).length > 0)
-  );
 }
 
 /** A consumer that polls with SQL functions also holds the slot only for moments, but it gets somewhere. */
 function isPolled(readings: readonly Reading[]): boolean {
   const visits = consecutivePairs(readings).filter((step) => !step[0].slot?.sender && growth(step, confirmedLsn) > 0);
   return visits.length >= 3 || visits.some(([before, after]) => (confirmedLsn(after) ?? 0) >= (walLsn(before) ?? 0));
-}
-
-export function isRead([before, after]: readonly Reading[]): boolean {
-  return !!before?.slot?.sender && before.slot.sender.pid === after?.slot?.sender?.pid;
 }

@@ -1,33 +1,43 @@
 import type { Side } from '../../postgres/sides';
 import { SideError } from '../connection/error';
 import { openSession, type Session } from '../connection/session';
-import type { Target } from '../connection/target';
-import type { Sampler } from './sampler';
+import { labelOf, type Target } from '../connection/target';
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 15_000;
 
+interface SideSampler<Sample> {
+  readonly session: Session;
+  sample(until: number, signal: AbortSignal): Promise<Sample>;
+}
+
 /** The one connection to a side, from a start to the next stop. It reconnects without holding up the other side. */
 export class SamplingConnection<Sample> {
-  #sampler: Sampler<unknown, Sample> | undefined;
+  #sampler: SideSampler<Sample> | undefined;
   #connecting: Promise<void> | undefined;
   #failures = 0;
   #retryAt = 0;
   /** Why the last `sample` gave nothing. */
-  problem: string | undefined;
+  failure: SideError | undefined;
 
   constructor(
     private readonly side: Side,
     private readonly target: Target,
-    private readonly SamplerClass: new (session: Session) => Sampler<unknown, Sample>,
+    private readonly SamplerClass: new (session: Session) => SideSampler<Sample>,
     private readonly signal: AbortSignal,
   ) {}
 
+  /** Undefined if the connection string is invalid. */
+  get address(): string | undefined {
+    return this.failure?.kind === 'invalid' ? undefined : labelOf(this.target.text);
+  }
+
+  /** Never throws: `failure` says what went wrong. */
   async connect(): Promise<void> {
     try {
       this.#sampler = new this.SamplerClass(await openSession(this.target, { signal: this.signal }));
     } catch (error) {
-      throw this.#fail(error);
+      this.#fail(error);
     }
   }
 
@@ -40,7 +50,7 @@ export class SamplingConnection<Sample> {
     try {
       const sample = await sampler.sample(until, this.signal);
       this.#failures = 0;
-      this.problem = undefined;
+      this.failure = undefined;
       return sample;
     } catch (error) {
       this.#fail(error);
@@ -57,15 +67,11 @@ export class SamplingConnection<Sample> {
   }
 
   #reconnect(): void {
-    this.#connecting ??= this.connect()
-      .catch(() => undefined)
-      .finally(() => (this.#connecting = undefined));
+    this.#connecting ??= this.connect().finally(() => (this.#connecting = undefined));
   }
 
-  #fail(cause: unknown): SideError {
-    const error = new SideError(this.side, cause);
-    this.problem = error.message;
+  #fail(cause: unknown): void {
+    this.failure = new SideError(this.side, cause);
     this.#retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
-    return error;
   }
 }

@@ -1,10 +1,14 @@
-import type { PublisherFacts, PublisherSample, SessionFacts } from '../../diagnosis/samples';
-import { SYNC_SLOT } from '../../postgres/slots';
-import { END_OF_WAL, slotsSql } from '../catalog-sql';
+import type { PublisherFacts } from '../../diagnosis/facts';
+import type { PublisherSample, Slot } from '../../diagnosis/samples';
+import { isSyncSlot } from '../../postgres/slots';
+import { slotsSql } from '../catalog-sql';
+import { endOfWalSql, IS_STANDBY, readWalFacts } from '../wal-facts';
 import { readSessionFacts } from './access';
+import { CATALOG_SECONDS, readPublishedTables } from './catalog';
 import { FilterReview } from './filters';
-import { Sampler, type Tally } from './sampler';
-import { epochMs, jsonArray, jsonObject, offset, processFields, WAIT_OF_ACTIVITY, WITH_COPIES } from './sql';
+import { readProcesses } from './processes';
+import { type Counters, Sampler, type Tally } from './sampler';
+import { epochMs, jsonArray, jsonObject, offset, WAIT_OF_ACTIVITY } from './sql';
 
 export const PROBE_SLOT_PREFIX = 'replint_probe_';
 
@@ -14,76 +18,74 @@ const LOOK = `SELECT coalesce(s.slot_name, '') AS key, ${WAIT_OF_ACTIVITY} AS wa
   WHERE s.slot_type = 'logical'
     OR (a.backend_type = 'client backend' AND a.wait_event IS NULL AND a.pid <> pg_backend_pid())`;
 
-// A sync slot is inactive while its table is copied. The walsender that copies is named after it, unless the
-// subscription sets its own application_name.
-const COPIER = `CASE WHEN s.name ~ '${SYNC_SLOT.source}' THEN (
-  SELECT pid FROM pg_stat_replication r JOIN pg_stat_get_activity(NULL) c USING (pid)
-  WHERE r.state = 'startup' AND c.datid = s.datoid
-    AND (r.application_name = s.name OR r.application_name !~ '${SYNC_SLOT.source}')
-  ORDER BY r.application_name = s.name DESC, pid LIMIT 1) END`;
+const SLOT_COUNTERS = `SELECT slot_name AS name, spill_bytes::float8 AS "spillBytes",
+  stream_bytes::float8 AS "streamBytes", total_txns::float8 AS transactions FROM pg_stat_replication_slots`;
 
-function factsSql(version: number): string {
+const SENDERS = `SELECT pid, w.state, ${offset('w.sent_lsn')} AS "sentLsn", a.application_name AS application,
+    (SELECT datname FROM pg_database WHERE oid = a.datid) AS database
+  FROM pg_stat_get_wal_senders() w LEFT JOIN pg_stat_get_activity(NULL) a USING (pid) ORDER BY pid`;
+
+const UNREPLAYED = 'SELECT greatest(pg_last_wal_receive_lsn() - pg_last_wal_replay_lsn(), 0)::float8 AS bytes';
+
+type SlotCounters = Pick<Slot, 'name' | 'spillBytes' | 'streamBytes' | 'transactions'>;
+type SlotRow = Omit<Slot, Exclude<keyof SlotCounters, 'name'> | 'sender' | 'waits'> & {
+  readonly pid: number | null;
+};
+
+interface SenderRow {
+  readonly pid: number;
+  readonly state: string | null;
+  readonly sentLsn: number | null;
+  readonly application: string | null;
+  readonly database: string | null;
+}
+
+// From 19, REPACK CONCURRENTLY decodes through a temporary slot of its own, which is no stream.
+function logicalSlotsSql(version: number): string {
+  return `SELECT name, database, plugin, pid, invalidation, "isFailoverCopy",
+      ${epochMs('"inactiveSince"')} AS "inactiveSince", ${offset('"restartLsn"')} AS "restartLsn",
+      ${offset('"confirmedLsn"')} AS "confirmedLsn", "safeBytes"::float8 AS "safeWalBytes"
+    FROM ${slotsSql(version)} s
+    WHERE "isLogical" AND NOT ("isTemporary" AND (starts_with(name, '${PROBE_SLOT_PREFIX}') OR plugin = 'pgrepack'))`;
+}
+
+function publicationsSql(version: number): string {
+  const members = [`SELECT xmin FROM pg_publication_rel WHERE prpubid = p.oid`, 'SELECT p.xmin'];
+  if (version >= 15) members.push('SELECT xmin FROM pg_publication_namespace WHERE pnpubid = p.oid');
   const hasFilter =
     version >= 15 ? 'EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prqual IS NOT NULL)' : 'false';
-  const fullTable = jsonObject({
-    schema: 'n.nspname',
-    name: 'c.relname',
-    key: `(SELECT json_agg(attname ORDER BY array_position(k.conkey, attnum))
-      FROM pg_constraint k JOIN pg_attribute ON attrelid = k.conrelid AND attnum = ANY (k.conkey)
-      WHERE k.conrelid = c.oid AND k.contype = 'p')`,
-  });
-  return `SELECT current_setting('wal_level') AS "walLevel",
-    current_setting('logical_decoding_work_mem') AS "decodingMemory",
-    ${jsonArray(`${jsonObject({ name: 'p.pubname', hasFilter })} ORDER BY p.pubname`, 'pg_publication p')} AS publications,
-    ${jsonArray(fullTable, `pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relreplident = 'f'`)} AS "fullIdentityTables"`;
+  // Every transaction older than a slot's catalog_xmin had ended before the first change that the slot will send.
+  return `SELECT pubname AS name, ${hasFilter} AS "hasFilter",
+      array_remove(ARRAY[CASE WHEN pubinsert THEN 'insert' END, CASE WHEN pubupdate THEN 'update' END,
+        CASE WHEN pubdelete THEN 'delete' END, CASE WHEN pubtruncate THEN 'truncate' END], NULL) AS actions,
+      ARRAY(SELECT slot_name::text FROM pg_replication_slots WHERE database = current_database() AND NOT temporary
+        AND age(catalog_xmin) < (SELECT min(age(xmin)) FROM (${members.join(' UNION ALL ')}) written (xmin)) ORDER BY 1) AS predates
+    FROM pg_publication p ORDER BY pubname`;
 }
 
-function countersSql(facts: SessionFacts): string {
-  const { version } = facts;
-  const sender = jsonObject({
-    ...processFields('served.pid', facts),
-    state: 'w.state',
-    sentLsn: offset('w.sent_lsn'),
-  });
-  const slot = jsonObject({
-    name: 's.name',
-    database: 's.database',
-    plugin: 's.plugin',
-    invalidation: 's.invalidation',
-    isFailoverCopy: 's."isFailoverCopy"',
-    inactiveSince: epochMs('s."inactiveSince"'),
-    restartLsn: offset('s."restartLsn"'),
-    confirmedLsn: offset('s."confirmedLsn"'),
-    safeWalBytes: 's."safeBytes"',
-    spillBytes: 't.spill_bytes',
-    streamBytes: 't.stream_bytes',
-    transactions: 't.total_txns',
-    sender: `CASE WHEN served.pid IS NOT NULL THEN ${sender} END`,
-  });
-  const slots = `${slotsSql(version)} s
-    LEFT JOIN LATERAL pg_stat_get_replication_slot(s.name) t ON true
-    CROSS JOIN LATERAL (SELECT coalesce(s.pid, ${COPIER}) AS pid OFFSET 0) served
-    LEFT JOIN pg_stat_get_activity(NULL) a ON a.pid = served.pid
-    LEFT JOIN pg_stat_get_wal_senders() w ON w.pid = served.pid
-    WHERE s."isLogical" AND NOT (s."isTemporary" AND starts_with(s.name, '${PROBE_SLOT_PREFIX}'))`;
-  // The end of WAL is read last, so that no slot is ahead of it.
-  return `${WITH_COPIES} SELECT ${jsonObject({
-    slots: jsonArray(slot, slots),
-    clock: epochMs('clock_timestamp()'),
-    walLsn: offset(END_OF_WAL),
-    unreplayedBytes: `CASE WHEN pg_is_in_recovery()
-      THEN greatest(pg_last_wal_receive_lsn() - pg_last_wal_replay_lsn(), 0) END`,
-  })} AS counters`;
-}
+const FULL_TABLE = jsonObject({
+  schema: 'n.nspname',
+  name: 'c.relname',
+  key: `(SELECT json_agg(attname ORDER BY array_position(k.conkey, attnum))
+    FROM pg_constraint k JOIN pg_attribute ON attrelid = k.conrelid AND attnum = ANY (k.conkey)
+    WHERE k.conrelid = c.oid AND k.contype = 'p' AND NOT k.condeferrable)`,
+});
 
-export class PublisherSampler extends Sampler<PublisherFacts, PublisherSample> {
+const FACTS = `SELECT current_setting('wal_level') AS "walLevel",
+  current_setting('logical_decoding_work_mem') AS "decodingMemory",
+  ${jsonArray(FULL_TABLE, `pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relreplident = 'f'`)} AS "fullIdentityTables"`;
+
+export class PublisherSampler extends Sampler<PublisherFacts, Counters<PublisherSample>> {
   readonly #filters = new FilterReview(this.session);
 
-  async readFacts(): Promise<PublisherFacts> {
+  protected async readFacts(): Promise<PublisherFacts> {
+    const { session, evidence } = this;
     return {
-      ...(await readSessionFacts(this.session)),
-      ...(await this.session.queryRow<Omit<PublisherFacts, keyof SessionFacts>>(factsSql(this.session.version))),
-      riskyFilters: await this.#filters.riskyFilters(),
+      ...(await readSessionFacts(evidence)),
+      ...(await session.queryRow<Pick<PublisherFacts, 'walLevel' | 'decodingMemory' | 'fullIdentityTables'>>(FACTS)),
+      publications: await evidence.rows('the publications', publicationsSql(session.version)),
+      riskyFilters: (await evidence.read('the row filters', () => this.#filters.riskyFilters(), CATALOG_SECONDS)) ?? [],
+      tables: await readPublishedTables(evidence),
     };
   }
 
@@ -91,16 +93,55 @@ export class PublisherSampler extends Sampler<PublisherFacts, PublisherSample> {
     return LOOK;
   }
 
-  protected async readCounters(facts: PublisherFacts, tally: Tally): Promise<PublisherSample> {
-    const { counters } = await this.session.queryRow<{ counters: PublisherSample }>(countersSql(facts), [], {
-      name: `counters ${facts.cpuSource}`,
-    });
+  protected async readCounters(facts: PublisherFacts, tally: Tally): Promise<Counters<PublisherSample>> {
+    const { session, evidence } = this;
+    const slots = await this.#readSlots(facts, tally);
+    // The end of WAL is read after the slots, so that none is ahead of it.
+    const { isStandby } = await session.queryRow<{ isStandby: boolean }>(IS_STANDBY, [], { name: 'standby' });
+    const endSql = `SELECT ${offset(endOfWalSql(isStandby))} AS lsn`;
+    const [end] = (await evidence.read('the end of WAL', () => session.query<{ lsn: number }>(endSql))) ?? [];
+    const [unreplayed] = (isStandby && (await evidence.rows<{ bytes: number }>('WAL to replay', UNREPLAYED))) || [];
     return {
-      ...counters,
-      facts,
-      looks: tally.looks,
-      runningClients: tally.of('').Running ?? 0,
-      slots: counters.slots.map((slot) => ({ ...slot, waits: tally.of(slot.name) })),
+      runningClients: tally.of('', false).Running ?? 0,
+      walLsn: end?.lsn ?? null,
+      unreplayedBytes: unreplayed?.bytes ?? null,
+      slots,
+      wal: await readWalFacts(session, evidence),
     };
   }
+
+  async #readSlots(facts: PublisherFacts, tally: Tally): Promise<Slot[]> {
+    const { session, evidence } = this;
+    const rows = await session.query<SlotRow>(logicalSlotsSql(facts.version), [], { name: 'slots' });
+    const senders = (await evidence.rows<SenderRow>("walsenders' positions", SENDERS)) ?? [];
+    const served = rows.map((slot) => ({ ...slot, pid: slot.pid ?? copierOf(slot, senders) }));
+    const pids = served.flatMap(({ pid }) => pid ?? []);
+    const mayBeCopying = rows.some(({ name }) => isSyncSlot(name));
+    const processOf = await readProcesses(evidence, facts, pids, mayBeCopying);
+    const counters = await evidence.rows<SlotCounters>("slots' decoding counters", SLOT_COUNTERS);
+    return served.map(({ pid, ...slot }) => {
+      const { state = null, sentLsn = null } = senders.find((sender) => sender.pid === pid) ?? {};
+      return {
+        ...slot,
+        ...(counters?.find(({ name }) => name === slot.name) ?? NO_COUNTERS),
+        sender: pid === null ? null : { ...processOf(pid), state, sentLsn },
+        waits: tally.of(slot.name, pid !== null),
+      };
+    });
+  }
+}
+
+const NO_COUNTERS = { spillBytes: null, streamBytes: null, transactions: null };
+
+/**
+ * A sync slot is inactive while its table is copied. The walsender that copies is named after it, unless the
+ * subscription sets its own application_name.
+ */
+function copierOf({ name, database }: SlotRow, senders: readonly SenderRow[]): number | null {
+  if (!isSyncSlot(name)) return null;
+  const copiers = senders.filter((sender) => sender.state === 'startup' && sender.database === database);
+  const copier =
+    copiers.find(({ application }) => application === name) ??
+    copiers.find(({ application }) => !isSyncSlot(application ?? ''));
+  return copier?.pid ?? null;
 }

@@ -1,20 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Waits } from '../../diagnosis/samples';
-import { ConnectionError } from '../connection/error';
+import type { Unread, Waits } from '../../diagnosis/samples';
 import type { Session } from '../connection/session';
+import { Evidence } from '../evidence';
+import { CLOCK } from './sql';
 
 const LOOK_MS = 100;
 const SAMPLES_BETWEEN_FACTS = 30;
 
+interface Look {
+  readonly key: string;
+  readonly wait: string;
+}
+
 /** Wait events counted over the looks of one sample. */
 export class Tally {
   readonly #waits = new Map<string, Waits>();
+  #isBlind = false;
   looks = 0;
 
-  add(rows: readonly { key: string; wait: string }[]): void {
+  /** Takes undefined for a look that the server refused. */
+  add(rows: readonly Look[] | undefined): void {
     this.looks++;
-    for (const { key, wait } of rows) {
-      const waits = this.of(key);
+    this.#isBlind ||= !rows;
+    for (const { key, wait } of rows ?? []) {
+      const waits = this.#waits.get(key) ?? {};
       waits[wait] = (waits[wait] ?? 0) + 1;
       this.#waits.set(key, waits);
     }
@@ -25,42 +34,56 @@ export class Tally {
     return [...this.#waits.values()].some(({ Running = 0 }) => Running * 2 >= this.looks);
   }
 
-  of(key: string): Waits {
+  /** Refused looks must not make a process that may exist seem absent. */
+  of(key: string, mayExist: boolean): Waits {
+    if (this.#isBlind) return mayExist ? { Hidden: this.looks } : {};
     return this.#waits.get(key) ?? {};
   }
 }
 
+/** What every sample has beside its side's own counters. */
+interface Common<Facts> {
+  readonly facts: Facts;
+  readonly clock: number;
+  readonly looks: number;
+  readonly unread?: Unread[];
+}
+
+export type Counters<Sample> = Omit<Sample, keyof Common<unknown>>;
+
 /**
  * Reads one side: about ten quick looks at wait events a second, then the counters once. Each query covers every
- * stream and runs outside a transaction, inside which the server would repeat its first answer.
+ * stream and is a transaction of its own, since within one the server would repeat its first answer.
  */
-export abstract class Sampler<Facts, Sample> {
+export abstract class Sampler<Facts, Own> {
   #facts: Facts | undefined;
   #samples = 0;
+  protected readonly evidence: Evidence;
 
-  constructor(readonly session: Session) {}
+  constructor(readonly session: Session) {
+    this.evidence = new Evidence(session);
+  }
 
   /** What changes rarely: settings, privileges, catalogs. */
-  abstract readFacts(): Promise<Facts>;
+  protected abstract readFacts(): Promise<Facts>;
   /** Rows of `key` and `wait`. */
   protected abstract lookSql(): string;
-  protected abstract readCounters(facts: Facts, tally: Tally): Promise<Sample>;
+  protected abstract readCounters(facts: Facts, tally: Tally): Promise<Own>;
 
   /** Looks at least once, and goes on until `performance.now()` reaches `until`. */
-  async sample(until: number, signal?: AbortSignal): Promise<Sample> {
+  async sample(until: number, signal?: AbortSignal): Promise<Own & Common<Facts>> {
     if (this.#samples++ % SAMPLES_BETWEEN_FACTS === 0) this.#facts = undefined;
     const facts = (this.#facts ??= await this.readFacts());
     const tally = new Tally();
     do {
-      tally.add(await this.session.query(this.lookSql(), [], { name: 'look' }));
+      tally.add(await this.evidence.rows<Look>('wait events', this.lookSql()));
       // Uneven steps keep the looks from falling in time with a periodic workload.
       const pause = Math.min(LOOK_MS * (0.5 + Math.random()), until - performance.now());
       if (pause > 0) await sleep(pause, undefined, { signal });
     } while (performance.now() < until - 5);
-    return this.readCounters(facts, tally).catch((error: unknown) => {
-      // Reading /proc fails if the process ends between open and read.
-      if (error instanceof ConnectionError) throw error;
-      return this.readCounters(facts, tally);
-    });
+    const { clock } = await this.session.queryRow<{ clock: number }>(CLOCK, [], { name: 'clock' });
+    const counters = await this.readCounters(facts, tally);
+    const { unread } = this.evidence;
+    return { facts, clock, looks: tally.looks, ...counters, ...(unread.length > 0 && { unread }) };
   }
 }

@@ -6,16 +6,10 @@ import { PublisherSampler } from './publisher';
 import { SubscriberSampler } from './subscriber';
 
 const SAMPLE_MS = 1000;
+const OVERDUE_MS = 2000;
 
-/**
- * Gives a sample at once and then one a second, until the signal aborts or the caller leaves its loop. With
- * `mustConnect` it throws a SideError if a first connection fails; any other failure is a gap.
- */
-export async function* streamSamples(
-  targets: Targets,
-  signal: AbortSignal,
-  mustConnect: boolean,
-): AsyncGenerator<Sample> {
+/** Gives a sample at once and then one a second, until the signal aborts or the caller leaves. A failure is a gap. */
+export async function* streamSamples(targets: Targets, signal: AbortSignal): AsyncGenerator<Sample> {
   const ending = new AbortController();
   const ended = AbortSignal.any([signal, ending.signal]);
   const publisher =
@@ -27,22 +21,25 @@ export async function* streamSamples(
   // Closing also ends a query that a silent server leaves unanswered.
   signal.addEventListener('abort', () => void close(), { once: true });
   try {
-    const connected = await Promise.allSettled(links.map((link) => link.connect()));
-    const failure = connected.find((result) => result.status === 'rejected');
-    if (failure && mustConnect && !signal.aborted) throw failure.reason;
-    for (let until = 0; ; until = nextDeadline(until)) {
+    await Promise.all(links.map((link) => link.connect()));
+    for (let until = 0; !signal.aborted; until = nextDeadline(until)) {
       const [fromPublisher, fromSubscriber] = await Promise.all([
         publisher?.sample(until),
         subscriber?.sample(until),
         sleep(Math.max(0, until - performance.now()), undefined, { signal }).catch(() => undefined),
       ]);
-      if (signal.aborted) return;
-      const problems = { publisher: publisher?.problem, subscriber: subscriber?.problem };
+      // An interruption must not hide that a side had gone silent.
+      if (signal.aborted && (until === 0 || performance.now() < until + OVERDUE_MS)) return;
+      const [ofPublisher, ofSubscriber] = [publisher?.failure, subscriber?.failure];
       yield {
         time: Date.now(),
         publisher: fromPublisher,
         subscriber: fromSubscriber,
-        ...((problems.publisher ?? problems.subscriber) && { problems }),
+        ...((ofPublisher ?? ofSubscriber) && {
+          problems: { publisher: ofPublisher?.message, subscriber: ofSubscriber?.message },
+          faults: { publisher: ofPublisher?.kind, subscriber: ofSubscriber?.kind },
+          addresses: { publisher: publisher?.address, subscriber: subscriber?.address },
+        }),
       };
     }
   } finally {

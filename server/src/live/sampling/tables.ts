@@ -2,7 +2,7 @@ import type { TableName } from '../../diagnosis/diagnosis';
 import type { TableActivity } from '../../diagnosis/samples';
 import { quoteLiteral } from '../../postgres/quote';
 import { USABLE_SINCE } from '../../replication/row-lookup';
-import type { Session } from '../connection/session';
+import type { Evidence } from '../evidence';
 import { tableName } from './sql';
 
 const TABLES_KEPT = 5;
@@ -71,7 +71,7 @@ export class TableWatch {
   #previous = new Map<number, TableRow>();
   #skipped = 0;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly evidence: Evidence) {}
 
   /** The activity on each subscription's tables, by the subscription's oid. */
   async read(isApplyBusy: boolean): Promise<Map<number, TableActivity[]>> {
@@ -79,7 +79,8 @@ export class TableWatch {
     const skips = Math.floor(this.#previous.size / TABLES_A_SECOND);
     if (this.#skipped++ < (isApplyBusy ? Math.min(skips, MOST_SKIPS_WHILE_BUSY) : skips)) return active;
     this.#skipped = 0;
-    const rows = await this.session.query<TableRow>(tablesSql(this.session.version), [], { name: 'tables' });
+    const rows =
+      (await this.evidence.rows<TableRow>("tables' counters", tablesSql(this.evidence.session.version))) ?? [];
     for (const row of rows) {
       const activity = activityOf(row, this.#previous.get(row.oid) ?? row);
       if (weightOf(activity) === 0) continue;
