@@ -25,8 +25,8 @@ export function fileGuardsOf(execution: Execution): Guard[] {
   for (const entry of scriptThatRan(execution)?.entries ?? []) {
     if (entry === execution.outermost) break;
     if (entry.kind === 'section') section = entry.isConditional ? [entry] : [];
-    if (entry.kind === 'branch' && entry.opens) branches.push(entry);
-    else if (entry.kind === 'branch') branches.pop();
+    if (entry.kind === 'branch' && entry.word !== 'if') branches.pop();
+    if (entry.kind === 'branch' && entry.word !== 'endif') branches.push(entry);
   }
   return [...section, ...branches];
 }
