@@ -83,7 +83,9 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   const files = workspace
     .paths()
     .filter((path) => isSelected(path) && !isSupportFile(path) && path !== options.config && !workspace.excludes(path));
-  const subject = plural(files.length, 'SQL file') + (files.length === 0 ? WHAT_IS_READ : '');
+  const { histories, publishedTables } = workspace.review().coverageOf(isSelected);
+  const coverage = ` (${plural(histories, 'history', 'histories')}, ${plural(publishedTables, 'published table')})`;
+  const subject = plural(files.length, 'SQL file') + (files.length === 0 ? WHAT_IS_READ : coverage);
   const outcome = { findings: currentFindings(), failures, subject };
   const { format, maxWarnings } = options;
   if (format === 'psql') {
