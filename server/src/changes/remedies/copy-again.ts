@@ -2,6 +2,7 @@ import { quoteLiteral, quoteName } from '../../postgres/quote';
 import type { Side } from '../../postgres/sides';
 import { doStatement } from '../plpgsql';
 import { lossyStep, runStep, type Step, waitStep } from '../step';
+import { emptyTables } from './empty-tables';
 import { awaitRelease, createSlotSql, type SlotOptions } from './slots';
 import { alterSubscriptions, stopSubscriptions, subscriptionOids } from './subscriptions';
 
@@ -56,7 +57,7 @@ WHERE database = current_database() AND slot_name IN (${slots.map(quoteLiteral).
     lossyStep(
       'destroys',
       subscriber,
-      emptyTablesSql(names),
+      emptyTables(declareTables(names), REFUSE_SHARED_TABLES),
       'empties the subscribed tables until they are copied again. Rows that only the subscriber has are gone for good.',
     ),
     ...names.map((name) =>
@@ -131,24 +132,6 @@ BEGIN
       current_setting('max_logical_replication_workers')::int, current_setting('max_worker_processes')::int - 1) THEN
     RAISE 'No worker would be free to copy a table. First raise the limits that replint audit names.';
   END IF;
-END`);
-}
-
-/** TRUNCATE refuses a table that a foreign key from outside points at. A replica's DELETE neither checks nor cascades. */
-function emptyTablesSql(names: readonly string[]): string {
-  return doStatement(`${declareTables(names)}
-  targets text[] := ARRAY(SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY ' END || oid::regclass
-    FROM pg_class WHERE oid = ANY (tables));
-BEGIN
-  ${REFUSE_SHARED_TABLES}
-  IF targets <> '{}' THEN
-    EXECUTE 'TRUNCATE ' || array_to_string(targets, ', ');
-  END IF;
-EXCEPTION WHEN feature_not_supported THEN
-  SET LOCAL session_replication_role = replica;
-  FOREACH other IN ARRAY targets LOOP
-    EXECUTE 'DELETE FROM ' || other;
-  END LOOP;
 END`);
 }
 
