@@ -1,4 +1,5 @@
 import type { RuleInfo } from '../rule';
+import { rowsDiffer } from '../verify/rows-differ';
 import { noFreeSlots } from './no-free-slots';
 import { noFreeWalsenders } from './no-free-walsenders';
 import { noFreeWorkers } from './no-free-workers';
@@ -10,6 +11,7 @@ import { slotMissing } from './slot-missing';
 import { walLevel } from './wal-level';
 import { walRetentionLow, walRetentionUnbounded } from './wal-retention';
 
+export { describeCounts, DIFFERENCE_KINDS, rowsDiffer } from '../verify/rows-differ';
 export { ownSlots } from './pair-rule';
 export { schemaDrift };
 
@@ -25,4 +27,4 @@ export const SERVER_CHECKS: readonly PairRule[] = [
   slotMissing,
 ];
 
-export const SERVER_RULES: readonly RuleInfo[] = [...SERVER_CHECKS, schemaDrift];
+export const SERVER_RULES: readonly RuleInfo[] = [...SERVER_CHECKS, schemaDrift, rowsDiffer];
