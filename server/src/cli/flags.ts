@@ -18,6 +18,12 @@ export const pgVersionFlag = (): Option =>
     (text) => readVersion(text) ?? reject(versionProblem(text)),
   );
 
+export const assumePublishedFlag = (): Option =>
+  new Option(
+    '--assume-published <glob>',
+    'tables that are published outside the files, such as "public.*"; may be repeated',
+  ).argParser((glob: string, earlier?: string[]) => [...(earlier ?? []), glob]);
+
 export const maxWarningsFlag = (): Option =>
   new Option('--max-warnings <count>', 'exit with 1 when there are more warnings than this').argParser((text) =>
     /^\d+$/.test(text) ? Number(text) : reject('It must be a whole number, 0 or more.'),
