@@ -1,30 +1,34 @@
-import { ProgressLocation, window } from 'vscode';
+import { ProgressLocation, type Uri, type WebviewPanel, window } from 'vscode';
 import { type Side, SIDES } from '../../server/src/api/diagnosis';
-import { testConnection } from '../../server/src/api/live';
+import type { SplitDialogue } from '../../server/src/api/language';
+import { type PairOptions, SideError, splitPlannerFor, type Targets, testConnection } from '../../server/src/api/live';
+import { caveatsOf } from './audit/audit-findings';
 import { Audits } from './audit/audits';
 import { DriftList } from './audit/drift-list';
 import { askChange, askNewConnection, pickConnection } from './connections/connection-prompts';
+import { withCancel } from './connections/progress';
 import type { SavedConnection } from './connections/saved-connections';
 import { type Services, targetsToConnect } from './connections/services';
+import { LivePanels } from './panel/live-panels';
 import { Panel } from './panel/panel';
-import { chooseRecording, exampleRecording } from './panel/recording-files';
+import { chooseRecording, loadRecording, openExampleRecording } from './panel/recording-files';
 import { messageOf, plainText } from './plain-text';
 
 /** One method a command. The view passes its row; from the palette, a command asks which connection is meant. */
 export class LiveCommands {
   readonly #audits: Audits;
   readonly #drift: DriftList;
-  #panel: Panel | undefined;
+  readonly #panels: LivePanels;
 
   constructor(private readonly services: Services) {
-    this.#audits = new Audits(services, () => this.#panel?.update());
+    this.#audits = new Audits(services, () => this.#panels.updateAll());
     this.#drift = new DriftList(this.#audits, services);
-    services.context.subscriptions.push(this.#audits, this.#drift, { dispose: () => this.#panel?.close() });
+    this.#panels = new LivePanels(services, this.#audits);
+    services.context.subscriptions.push(this.#audits, this.#drift, this.#panels);
   }
 
-  openPanel(): Panel {
-    this.#panel?.reveal();
-    return (this.#panel ??= new Panel(this.services, this.#audits, () => (this.#panel = undefined)));
+  openPanel(): void {
+    this.#panels.reveal();
   }
 
   async addConnection(): Promise<void> {
@@ -43,14 +47,16 @@ export class LiveCommands {
 
   async watchConnection(row?: SavedConnection): Promise<void> {
     const connection = await this.#meant(row);
-    if (connection) await this.openPanel().watch(connection);
+    if (connection) await this.#panels.watch(connection);
   }
 
   async auditConnection(row?: SavedConnection): Promise<void> {
     const connection = await this.#meant(row);
     if (!connection) return;
-    await this.#audits.run(connection);
+    const { audit } = await this.#audits.run(connection);
     await this.#audits.open(connection);
+    const caveats = caveatsOf(audit);
+    if (caveats.length > 0) await this.#offerEdit(connection, caveats.join(' '));
   }
 
   async showDrift(row?: SavedConnection): Promise<void> {
@@ -78,18 +84,21 @@ export class LiveCommands {
     await window.withProgress(progress, () => Promise.all(SIDES.map(testSide)));
   }
 
-  async editConnection(row?: SavedConnection): Promise<void> {
+  /** Says whether the user changed anything. */
+  async editConnection(row?: SavedConnection): Promise<boolean> {
     const { saved } = this.services;
     const connection = await this.#meant(row);
-    if (!connection) return;
+    if (!connection) return false;
     const { id, name } = connection;
     const targets = await saved.targets(id);
     const draft = await askChange({ name, targets }, this.#namesOtherThan(id));
-    if (!draft) return;
+    if (!draft) return false;
     const changed = await saved.save(draft.name, draft.targets, id);
-    const isOnlyRenamed = draft.targets === targets;
-    if (!isOnlyRenamed) this.#audits.forget(id);
-    await this.#panel?.followEdit(changed, isOnlyRenamed);
+    const newTargets = draft.targets === targets ? undefined : draft.targets;
+    if (newTargets) this.#audits.forget(id);
+    this.#panels.of(id)?.live?.follow(changed, newTargets);
+    this.#panels.updateAll();
+    return true;
   }
 
   async removeConnection(row?: SavedConnection): Promise<void> {
@@ -97,21 +106,56 @@ export class LiveCommands {
     if (saved.list().length === 0) throw new Error('There is no connection to remove.');
     const connection = await this.#meant(row);
     if (!connection) return;
-    const detail = 'Its saved passwords are deleted too. Nothing changes on the servers.';
+    const samples = this.#panels.of(connection.id) ? ', and its panel closes with the samples that are not saved' : '';
+    const detail = `Its saved passwords are deleted too${samples}. Nothing changes on the servers.`;
     if (!(await window.showWarningMessage(`Remove ${connection.name}?`, { modal: true, detail }, 'Remove'))) return;
     await saved.remove(connection.id);
     this.#audits.forget(connection.id);
-    this.#panel?.followRemoval(connection.id);
+    this.#panels.of(connection.id)?.view.tab.dispose();
+    this.#panels.updateAll();
   }
 
-  async openRecording(): Promise<void> {
-    const feed = await chooseRecording();
-    if (feed) this.openPanel().show(feed);
+  openRecording(): Promise<void> {
+    return chooseRecording();
   }
 
-  async openExampleRecording(): Promise<void> {
-    const feed = await exampleRecording(this.services.context.extensionUri);
-    this.openPanel().show(feed);
+  openExampleRecording(): Promise<void> {
+    return openExampleRecording(this.services.context.extensionUri);
+  }
+
+  async showRecording(uri: Uri, tab: WebviewPanel): Promise<void> {
+    const feed = await loadRecording(uri);
+    new Panel(tab, this.services, this.#audits).feed = feed;
+  }
+
+  splitPlanner(row?: SavedConnection): Promise<SplitDialogue['plan'] | undefined> {
+    return this.#onBothSides(row, 'Planning a split on', splitPlannerFor);
+  }
+
+  /** Asks for a side that the connection lacks or cannot reach, and tries again. Undefined if the user gives up. */
+  async #onBothSides<Result>(
+    row: SavedConnection | undefined,
+    doing: string,
+    work: (targets: Targets, options: PairOptions, connection: SavedConnection) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const connection = await this.#meant(row);
+    if (!connection) return undefined;
+    const targets = await targetsToConnect(this.services, connection);
+    const missing = SIDES.find((side) => !targets[side]);
+    let problem = `This needs both sides, and ${connection.name} has no ${missing ?? ''}.`;
+    try {
+      if (!missing)
+        return await withCancel(`${doing} ${connection.name}`, (options) => work(targets, options, connection));
+    } catch (error) {
+      problem = error instanceof SideError ? `The ${error.side} fails. ${error.message}` : messageOf(error);
+    }
+    return (await this.#offerEdit(connection, problem)) ? this.#onBothSides(connection, doing, work) : undefined;
+  }
+
+  /** Says whether the user changed the connection. */
+  async #offerEdit(connection: SavedConnection, problem: string): Promise<boolean> {
+    const isWanted = await window.showWarningMessage(plainText(problem), 'Edit Connection');
+    return isWanted !== undefined && this.editConnection(connection);
   }
 
   async #meant(row: SavedConnection | undefined): Promise<SavedConnection | undefined> {
@@ -122,7 +166,7 @@ export class LiveCommands {
   async #add(): Promise<SavedConnection | undefined> {
     const draft = await askNewConnection(this.#namesOtherThan(undefined));
     const connection = draft && (await this.services.saved.save(draft.name, draft.targets));
-    this.#panel?.update();
+    this.#panels.updateAll();
     return connection;
   }
 

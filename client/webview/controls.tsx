@@ -1,13 +1,12 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Advice } from '../../server/src/api/diagnosis';
-import type { PanelRequest } from '../src/panel/messages';
+import type { PageRequest } from '../src/panel/messages';
 import { send } from './host';
 import { Icon, type IconName } from './icon';
 
 interface ButtonProps {
   label: string;
-  request: PanelRequest;
+  request: PageRequest;
   icon?: IconName;
   /** A tool drops its label in a narrow column. */
   look?: 'primary' | 'secondary' | 'tool' | 'link';
@@ -44,19 +43,6 @@ export function CopyButton(props: Pick<ButtonProps, 'label' | 'request' | 'disab
         {isCopied && 'Copied'}
       </span>
     </>
-  );
-}
-
-export function SqlBlock({ sql, side }: Pick<Advice, 'sql' | 'side'>): JSX.Element | null {
-  if (sql === undefined) return null;
-  return (
-    <div class="sql">
-      <div class="sql-bar">
-        <span>{side ? `Run on the ${side}` : 'SQL'}</span>
-        <CopyButton label="Copy SQL" request={{ type: 'copy', text: sql }} />
-      </div>
-      <pre tabIndex={0}>{sql}</pre>
-    </div>
   );
 }
 

@@ -10,16 +10,23 @@ export function Findings({ audit }: { audit: AuditState }): JSX.Element {
         {audit.status === 'none' && <p class="muted">An audit runs Replint’s rules on the servers’ own catalogs.</p>}
         {audit.status === 'running' && <p class="muted">Reading the catalogs…</p>}
         {audit.status === 'failed' && <p>The audit failed. {audit.message}</p>}
-        {audit.status === 'done' && audit.total === 0 && <p>No findings.</p>}
+        {audit.status === 'done' && audit.total + audit.caveats.length === 0 && <p>No findings.</p>}
       </div>
       {audit.status === 'done' && (
         <>
           <ul class="marked">
-            {audit.findings.map(({ index, rule, severity, message }) => (
+            {audit.caveats.map((text) => (
+              <li key={text}>
+                <Icon name="warning" />
+                <p>{text}</p>
+              </li>
+            ))}
+            {audit.findings.map(({ index, rule, severity, message, alike }) => (
               <li key={index}>
                 <Icon name={severity} />
                 <p>
                   {message} <Button look="link" label={rule} request={{ type: 'openAudit', finding: index }} />
+                  {alike > 0 && <span class="muted"> and {alike} more like it</span>}
                 </p>
               </li>
             ))}

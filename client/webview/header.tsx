@@ -4,11 +4,10 @@ import type { Watching } from '../src/panel/messages';
 import { Button, CopyButton } from './controls';
 import { send } from './host';
 
-const MODES = { live: 'Live', paused: 'Paused', failed: 'Not connected', recording: 'Recording' };
+const MODES = { live: 'Live', paused: 'Paused', recording: 'Recording' };
 const SWITCHES = {
   live: { label: 'Pause', icon: 'pause', request: { type: 'pause' } },
   paused: { label: 'Resume', icon: 'play', request: { type: 'resume' } },
-  failed: { label: 'Try Again', icon: 'play', request: { type: 'resume' } },
 } as const;
 
 export function Header({ title, mode, time, position, servers }: Watching): JSX.Element {

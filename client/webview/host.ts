@@ -1,9 +1,9 @@
-import type { PanelRequest } from '../src/panel/messages';
+import type { PageRequest } from '../src/panel/messages';
 
-declare function acquireVsCodeApi(): { postMessage(message: PanelRequest): void };
+declare function acquireVsCodeApi(): { postMessage(message: PageRequest): void };
 
 const host = acquireVsCodeApi();
 
-export function send(request: PanelRequest): void {
+export function send(request: PageRequest): void {
   host.postMessage(request);
 }

@@ -1,10 +1,13 @@
 import type { JSX } from 'preact';
-import type { Notice } from '../../server/src/api/diagnosis';
+import { isAboutThePair, type Notice } from '../../server/src/api/diagnosis';
 import type { Watching } from '../src/panel/messages';
-import { Button, SqlBlock } from './controls';
+import { RemedySteps } from './advice';
+import { Button } from './controls';
 import { Icon } from './icon';
 
-export function Faults({ servers, mode }: Pick<Watching, 'servers' | 'mode'>): JSX.Element {
+const EDIT = <Button label="Edit Connection" request={{ type: 'command', name: 'editConnection' }} />;
+
+export function Faults({ servers, mode }: Watching): JSX.Element {
   return (
     <>
       {servers
@@ -15,32 +18,26 @@ export function Faults({ servers, mode }: Pick<Watching, 'servers' | 'mode'>): J
             <p>
               <b>No samples from the {side}.</b> {problem} {mode === 'live' && 'Replint keeps trying.'}
             </p>
-            {mode !== 'recording' && (
-              <Button label="Edit Connection" request={{ type: 'command', name: 'editConnection' }} />
-            )}
+            {mode !== 'recording' && EDIT}
           </div>
         ))}
     </>
   );
 }
 
-export function Notices({ notices, of }: { notices: readonly Notice[]; of: Notice['severity'] }): JSX.Element {
+export function Notices({ notices, servers, mode, of }: Watching & { of: Notice['severity'] }): JSX.Element {
   return (
     <>
       {notices
         .filter(({ severity }) => severity === of)
-        .map(({ id, side, text, sql }) => (
-          <div key={`${side} ${id}`} class={`notice ${of}`}>
+        .map((notice, index) => (
+          <div key={`${notice.id} ${index}`} class={`notice ${of}`}>
             <Icon name={of} />
             <div>
-              <p>{text}</p>
-              {sql !== undefined && (
-                <details open={of === 'warning'}>
-                  <summary>SQL</summary>
-                  <SqlBlock sql={sql} side={side} />
-                </details>
-              )}
+              <p>{notice.text}</p>
+              {notice.remedy && <RemedySteps remedy={notice.remedy} servers={servers} isOpen={of === 'warning'} />}
             </div>
+            {mode !== 'recording' && isAboutThePair(notice) && EDIT}
           </div>
         ))}
     </>

@@ -1,8 +1,17 @@
-import type { JSX } from 'preact';
-import { type Diagnosis, formatBytes, formatRate, VERDICTS } from '../../server/src/api/diagnosis';
-import type { ChosenStream } from '../src/panel/messages';
+import type { ComponentChildren, JSX } from 'preact';
+import {
+  type Diagnosis,
+  formatBytes,
+  formatRate,
+  listOf,
+  type ServerState,
+  streamTitle,
+  VERDICTS,
+} from '../../server/src/api/diagnosis';
+import type { ChosenStream, StreamRow } from '../src/panel/messages';
+import { AdviceList } from './advice';
 import { Chart } from './chart';
-import { Button, Section, SqlBlock } from './controls';
+import { Button, Section } from './controls';
 import { FigureList } from './figure-list';
 import { Icon } from './icon';
 import { Pipeline } from './pipeline';
@@ -11,6 +20,10 @@ import { Process } from './process';
 interface StreamDetailProps extends ChosenStream {
   /** The moment of a recording that the verdict is about. */
   marker: number | undefined;
+  servers: readonly ServerState[];
+  /** The other streams that have the same cause. */
+  sharers: readonly StreamRow[];
+  children: ComponentChildren;
 }
 
 const LAG = [{ column: 'lagBytes', label: 'Lag', colour: 'yellow' }] as const;
@@ -19,11 +32,12 @@ const RATES = [
   { column: 'drainRate', label: 'Drained', colour: 'blue' },
 ] as const;
 
-export function StreamDetail({ diagnosis, series, cause, marker }: StreamDetailProps): JSX.Element {
-  const { walsender, applyWorker, evidence, figures } = diagnosis;
+export function StreamDetail(props: StreamDetailProps): JSX.Element {
+  const { diagnosis, series, marker, servers, children } = props;
+  const { walsender, applyWorker, evidence, figures, advice, willNotHelp } = diagnosis;
   return (
     <main class={`detail ${diagnosis.severity}`}>
-      <Verdict diagnosis={diagnosis} cause={cause} />
+      <Verdict {...props} />
       <Pipeline {...diagnosis} />
       <FigureList {...figures} />
       {series.lagBytes.some((lag) => lag !== null) && (
@@ -37,7 +51,6 @@ export function StreamDetail({ diagnosis, series, cause, marker }: StreamDetailP
         <Process title="Apply worker" side="subscriber" profile={applyWorker} />
       </div>
       <div class="pair">
-        <Remedies {...diagnosis} />
         <Section title="Evidence">
           <ul class="bullets">
             {evidence.map((text, index) => (
@@ -45,23 +58,37 @@ export function StreamDetail({ diagnosis, series, cause, marker }: StreamDetailP
             ))}
           </ul>
         </Section>
+        {willNotHelp.length > 0 && <Futile texts={willNotHelp} />}
       </div>
+      {advice.length > 0 && (
+        <Section title="What to do">
+          <AdviceList key={diagnosis.key} advice={advice} servers={servers} />
+        </Section>
+      )}
+      {children}
     </main>
   );
 }
 
-function Verdict({ diagnosis, cause }: Pick<ChosenStream, 'diagnosis' | 'cause'>): JSX.Element {
-  const { verdict, severity, summary, confidence, alternatives, slot, subscription } = diagnosis;
-  const names = [subscription !== null && `subscription ${subscription}`, slot !== null && `slot ${slot}`];
+function Verdict({ diagnosis, cause, sharers }: StreamDetailProps): JSX.Element {
+  const { verdict, severity, summary, confidence, alternatives } = diagnosis;
   return (
     <section class="verdict" aria-label="Verdict">
       <div class="verdict-bar">
         <Icon name={severity} />
         <h2 aria-live="polite">{VERDICTS[verdict].title}</h2>
         <code>{verdict}</code>
-        <span class="muted">{[`${confidence} confidence`, ...names].filter(Boolean).join(' · ')}</span>
+        <span class="muted">
+          {confidence} confidence · {streamTitle(diagnosis)}
+        </span>
       </div>
       <p class="summary">{summary}</p>
+      {sharers.length > 0 && (
+        <p class="sharers">
+          The same cause holds up {listOf(sharers.map((row) => row.subscription ?? row.slot ?? ''))}. Deal with it once
+          for all of them.
+        </p>
+      )}
       {alternatives.length > 0 && (
         <p class="muted">Not ruled out: {alternatives.map((other) => VERDICTS[other].title).join('; ')}.</p>
       )}
@@ -75,35 +102,17 @@ function Verdict({ diagnosis, cause }: Pick<ChosenStream, 'diagnosis' | 'cause'>
   );
 }
 
-function Remedies({ advice, willNotHelp }: Diagnosis): JSX.Element {
+function Futile({ texts }: { texts: readonly string[] }): JSX.Element {
   return (
-    <div class="stack">
-      <Section title="What to do">
-        {advice.length === 0 && <p class="muted">Nothing.</p>}
-        <ul class="marked">
-          {advice.map((item, index) => (
-            <li key={index}>
-              <Icon name="arrow" />
-              <div>
-                <p>{item.text}</p>
-                <SqlBlock {...item} />
-              </div>
-            </li>
-          ))}
-        </ul>
-      </Section>
-      {willNotHelp.length > 0 && (
-        <Section title="What will not help">
-          <ul class="marked">
-            {willNotHelp.map((text, index) => (
-              <li key={index}>
-                <Icon name="cross" />
-                <p>{text}</p>
-              </li>
-            ))}
-          </ul>
-        </Section>
-      )}
-    </div>
+    <Section title="What will not help">
+      <ul class="marked">
+        {texts.map((text, index) => (
+          <li key={index}>
+            <Icon name="cross" />
+            <p>{text}</p>
+          </li>
+        ))}
+      </ul>
+    </Section>
   );
 }

@@ -4,7 +4,7 @@ import { panelPage } from '../../client/src/panel/page';
 import { statusOf } from '../../client/src/panel/status';
 import { StreamChoice } from '../../client/src/panel/stream-choice';
 import { plainText } from '../../client/src/plain-text';
-import { type Diagnosis, type Verdict, VERDICTS } from '../../server/src/diagnosis/diagnosis';
+import { type Diagnosis, type Tick, type Verdict, VERDICTS } from '../../server/src/diagnosis/diagnosis';
 import type { Finding } from '../../server/src/review/finding';
 
 const streams = (verdicts: Record<string, Verdict>) =>
@@ -31,34 +31,40 @@ describe('the stream that is shown', () => {
 
 describe('the status bar', () => {
   const server = { side: 'publisher', label: 'db', version: 18, problem: null } as const;
-  const live = { mode: 'live', servers: [server], streams: streams({ '$(bug)': 'apply-error', b: 'healthy' }) };
+  const sound = { servers: [server], streams: streams({ b: 'healthy' }), notices: [], wal: null };
+  const stalled = streams({ '$(bug)': 'apply-error', b: 'healthy' });
+  const wal = { severity: 'warning' };
 
   test.each([
-    [live, { text: '$(pulse) Replint: Apply error', alarm: 'error' }],
-    [{ ...live, streams: streams({ b: 'healthy' }) }, { text: '$(pulse) Replint: Healthy' }],
-    [{ ...live, streams: [] }, { text: '$(pulse) Replint: no streams' }],
-    [{ ...live, mode: 'paused' }, { text: '$(debug-pause) Replint: paused' }],
-    [{ ...live, mode: 'recording' }, { text: '$(pulse) Replint' }],
-    [
-      { ...live, servers: [{ ...server, problem: 'Gone.' }] },
-      { text: '$(debug-disconnect) Replint: no publisher', alarm: 'warning' },
-    ],
-  ])('case %# says what is known now', (state, status) => {
-    expect(statusOf(state)).toEqual(status);
+    [{}, 'Healthy', undefined],
+    [{ streams: stalled, wal }, 'Apply error', 'error'],
+    [{ streams: [] }, 'no streams', undefined],
+    [{ wal }, 'WAL held', 'warning'],
+    [{ wal, streams: [] }, 'WAL held', 'warning'],
+    [{ notices: [{ id: 'not-a-pair' }] }, 'not a pair', 'warning'],
+    [{ servers: [{ ...server, problem: 'Gone.' }] }, 'no publisher', 'warning'],
+  ])('case %# says what is known now', (change, words, alarm) => {
+    const status = statusOf({ title: 'shop', mode: 'live', tick: { ...sound, ...change } as Tick });
+    expect([status.text.replace(/^\S+ Replint: /, ''), status.alarm]).toEqual([words, alarm]);
+  });
+
+  test('keeps no verdict through a pause', () => {
+    expect(statusOf({ title: 'shop', mode: 'paused', tick: sound }).text).toContain('paused');
   });
 });
 
-test("the findings beside a verdict start with the stream's own, and keep their place in the audit", () => {
-  const finding = (severity: string, object: string) => ({ rule: 'r', message: object, severity, object }) as Finding;
-  const others = Array.from({ length: 20 }, (_, index) => finding('warning', `table public.t${index}`));
+test("the findings beside a verdict start with the stream's own, one a rule, and keep their place in the audit", () => {
+  const table = (name: string) => ({ kind: 'table', schema: 'public', name });
+  const finding = (rule: string, severity: string, object: object) => ({ rule, severity, object }) as Finding;
   const findings = [
-    ...others,
-    finding('error', 'publication other'),
-    finding('warning', 'table public."Orders"'),
-    finding('info', 'slot s'),
+    ...Array.from({ length: 20 }, (_, index) => finding('sequence', 'info', table(`t${index}`))),
+    finding('other', 'error', { kind: 'publication', name: 'other' }),
+    finding('own', 'warning', table('Orders')),
+    finding('note', 'info', { kind: 'slot', name: 's' }),
   ];
   const stream = { table: { schema: 'public', name: 'Orders' }, publication: null, subscription: 's', slot: 's' };
-  expect(findingsBeside(stream, findings).map(({ index }) => index)).toEqual([21, 20, 0, 1, 2]);
+  const rows = findingsBeside(stream, findings).map(({ index, alike }) => `${index}+${alike}`);
+  expect(rows).toEqual(['21+0', '20+0', '22+0', '0+19']);
 });
 
 test('the page allows one script, by a nonce of its own', () => {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { ADD_KEY, FIRST, KEYED, SECOND, SPLIT } from '../lsp/sql';
 import { Editor } from '../support/editor';
+import { press, steps } from './panel-steps';
 
 const EVENTS = 'db/003_events.sql';
 
@@ -96,6 +97,18 @@ test('the tree shows the publications, and jumps to their SQL', async () => {
   await editor.page.getByRole('treeitem', { name: /^events/ }).waitFor();
 });
 
+test("a fix's steps are a numbered list, which opens as a script", async () => {
+  await editor.openFile(EVENTS);
+  await editor.goTo(1, 36);
+  await editor.quickFix('Show the steps');
+  await steps(editor).first().waitFor();
+  await editor.screenshot('language-steps');
+  await press(editor, 'Open as script');
+  await editor.activeTab('Untitled').waitFor();
+  await eventually(() => editor.visibleText()).toContain('ON_ERROR_STOP');
+  await editor.command('View: Revert and Close Editor');
+});
+
 test('a fix can be a new migration', async () => {
   await editor.openFile(EVENTS);
   await editor.goTo(1, 36);
@@ -116,19 +129,45 @@ test('completion works in a half-typed statement', async () => {
   await eventually(() => editor.visibleText()).toContain('ALTER PUBLICATION orders_0 OWNER TO postgres;');
 });
 
-test('the split command lists each table once, and refuses before it asks for the ways', async () => {
-  editor.writeFile('db/005_again.sql', 'CREATE PUBLICATION again FOR TABLE events;\n');
-  await editor.page.getByRole('treeitem', { name: /^again/ }).waitFor();
-  await editor.command('Replint: Split a Table');
-  const labels = editor.page.locator('.quick-input-list .label-name');
-  await eventually(() => labels.allInnerTexts()).toEqual(['orders', 'events']);
-  await editor.pick('events');
-  await editor.toast('Add the CREATE SUBSCRIPTION').waitFor();
-  rmSync(join(editor.folder, 'db/005_again.sql'));
-  await editor.page.getByRole('treeitem', { name: /^again/ }).waitFor({ state: 'detached' });
+test('Enter makes a new line after a space, a parenthesis, a comma and a whole name', async () => {
+  const lines = ['CREATE PUBLICATION typed FOR TABLE ', 'orders (', 'id,', 'total), events', ';'];
+  await editor.page.keyboard.press('Control+End');
+  for (const line of lines) {
+    await editor.page.keyboard.press('Enter');
+    await editor.page.keyboard.type(line, { delay: 30 });
+  }
+  const typed = async () => (await editor.visibleText()).split('\n').map((line) => line.trim());
+  await eventually(typed).toEqual(expect.arrayContaining(lines.map((line) => line.trim())));
 });
 
-test('the split command asks which of two nodes subscribes, and opens its script', async () => {
+test('a .psql file is SQL, and once deleted stays without findings through a restart', async () => {
+  const before = await errorCount();
+  editor.writeFile('lone/script.psql', 'CREATE TABLE t (a int);\nCREATE PUBLICATION p FOR TABLE t;\n');
+  await editor.openFile('lone/script.psql');
+  await editor.page.locator('[id="status.editor.mode"]', { hasText: 'SQL' }).waitFor();
+  await eventually(errorCount).toBe(before + 1);
+  rmSync(join(editor.folder, 'lone/script.psql'));
+  await eventually(errorCount).toBe(before);
+  await editor.command('Replint: Restart Language Server');
+  // Two errors from the new server show that it has had its say.
+  editor.writeFile('other/script.sql', KEYED + SPLIT);
+  await eventually(errorCount).toBe(before + 2);
+  rmSync(join(editor.folder, 'other'), { recursive: true });
+  await eventually(errorCount).toBe(before);
+});
+
+test('the split command lists each table once, and a refusal has a next step', async () => {
+  await editor.command('Replint: Split a Table');
+  const labels = editor.page.locator('.quick-input-list .label-name');
+  await eventually(() => labels.allInnerTexts()).toEqual(['orders', 'events', 'Another table…']);
+  await editor.pick('Another table');
+  await editor.answer('Which table', 'invoices');
+  await editor.page.getByRole('button', { name: 'Plan from Live Servers' }).waitFor();
+  await editor.screenshot('language-split-refused');
+  await editor.command('Notifications: Clear All Notifications');
+});
+
+test('the split command asks for what the files lack, and shows its steps and their undo', async () => {
   const node = (name: string) =>
     `-- replint-node ${name}\nCREATE SUBSCRIPTION ${name} CONNECTION 'host=shop' PUBLICATION ${name};\n`;
   editor.writeFile('db/005_nodes.sql', node('archive') + node('reports'));
@@ -139,11 +178,13 @@ test('the split command asks which of two nodes subscribes, and opens its script
   await editor.command('Replint: Split a Table');
   await editor.pick('events');
   await editor.page.getByPlaceholder('Which node subscribes').waitFor();
-  await editor.screenshot('language-split-node');
   await editor.pick('reports');
+  await editor.page.getByPlaceholder('Which publication').waitFor();
+  await editor.pick('feed');
   await editor.answer('how many subscriptions', '2');
-  await editor.activeTab('Untitled').waitFor();
-  await eventually(() => editor.visibleText()).toMatch(/events[^]*reports/);
+  await editor.webview().getByText('Spreads events over 2 subscriptions').waitFor();
+  await steps(editor).filter({ hasText: 'Run on reports' }).first().waitFor();
+  await editor.webview().getByRole('region', { name: 'Undo' }).waitFor();
   rmSync(join(editor.folder, 'db/005_nodes.sql'));
 });
 

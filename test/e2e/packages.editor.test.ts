@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, expect, test } from 'vitest';
 import { Client } from '../lsp/client';
@@ -65,6 +65,7 @@ async function expectMainJob(cli: string) {
 test('the tarball from npm pack runs outside the checkout', async () => {
   const tarball = run('.', 'npm', 'pack', '--silent', '--pack-destination', home).trim();
   await expectMainJob(install('from-tarball', join(home, tarball)));
+  expect(existsSync(join(home, 'from-tarball/node_modules/replint/CHANGELOG.md'))).toBe(true);
 });
 
 // npm installs all the development tools before it builds, which takes long with a cold cache.
@@ -91,4 +92,13 @@ test('the .vsix is small, has every file that its manifest names, and runs outsi
   );
   expect(named?.filter((path) => !existsSync(join(installed, path)))).toEqual([]);
   await expectMainJob(join(installed, 'dist', 'cli.js'));
+
+  const pages = readdirSync(installed, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.md'));
+  expect(pages.map((path) => path.toLowerCase())).toEqual(expect.arrayContaining(['readme.md', 'changelog.md']));
+  const brokenLinks = pages.flatMap((page) =>
+    [...readFileSync(join(installed, page), 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)]
+      .filter(([, target]) => !existsSync(join(installed, dirname(page), target)))
+      .map(([, target]) => `${page}: ${target}`),
+  );
+  expect(brokenLinks).toEqual([]);
 });

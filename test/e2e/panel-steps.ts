@@ -33,3 +33,8 @@ export async function showStream(editor: Editor, name: string) {
 export async function press(editor: Editor, button: string | RegExp) {
   await editor.webview().getByRole('button', { name: button, exact: true }).first().click();
 }
+
+/** The numbered steps that are unfolded. */
+export function steps(editor: Editor) {
+  return editor.webview().locator('ol.steps > li:visible');
+}

@@ -9,7 +9,7 @@ import { STATES } from '../live/states';
 import { Editor } from '../support/editor';
 import { waitUntil } from '../support/postgres';
 import { versionWithFilters } from '../support/postgres-binaries';
-import { addConnection, press, runOn, showStream, verdict } from './panel-steps';
+import { addConnection, press, runOn, showStream, steps, verdict } from './panel-steps';
 
 // The tests follow one user through one session, so each builds on those before it.
 
@@ -131,7 +131,7 @@ test('a new connection stays closed until it is watched, and a wrong password is
   expect(await panel().getByRole('alert').textContent()).toMatch(/subscriber.*password/);
 });
 
-test('with the password mended, the panel gives a real verdict in which names stay text', async () => {
+test('with the password mended, the same panel gives a real verdict in which names stay text', async () => {
   await press(editor, 'Edit Connection');
   await editor.pick("Subscriber's password");
   await editor.answer("The subscriber's password", PASSWORD);
@@ -144,9 +144,27 @@ test('with the password mended, the panel gives a real verdict in which names st
   await editor.page.locator('.statusbar-item', { hasText: 'Replint: Apply blocked' }).waitFor();
 });
 
-test('advice and the whole report can be copied', async () => {
-  await panel().locator('main').getByRole('button', { name: 'Copy SQL' }).first().click();
-  await expect.poll(clipboard, PATIENTLY).toMatch(/^SELECT pg_terminate_backend\(\d+\);$/);
+test('an empty password box keeps the password, and an edited string keeps it and the history', async () => {
+  await runOn(editor, 'Edit Connection', 'shop');
+  await editor.pick("Subscriber's password");
+  await editor.answer('keep the saved one', '');
+  await runOn(editor, 'Edit Connection', 'shop');
+  await editor.pick(/^Subscriber(?!'s)/);
+  await editor.answer("The subscriber's URL", 'postgresql://watcher@127.0.0.1:99999/postgres');
+  await editor.answer(/port/, `${lab.subscriber.url('postgres', 'watcher')}?sslmode=requir`);
+  await editor.answer(/sslmode/, `${lab.subscriber.url('postgres', 'watcher')}?application_name=edited`);
+  await editor.pick('Keep the saved password');
+  const edited = `SELECT FROM pg_stat_activity WHERE application_name = 'edited'`;
+  await waitUntil('the panel logs in anew', async () => (await lab.subscriber.query(edited)).length);
+});
+
+test('a step and the whole report can be copied', async () => {
+  await verdict(editor, 'apply-blocked').waitFor();
+  const remedy = panel().locator('.procedure', { hasText: 'pg_terminate_backend' });
+  await remedy.locator('summary').click();
+  await remedy.getByRole('button', { name: 'Copy step 1' }).click();
+  await expect.poll(clipboard, PATIENTLY).toContain('pg_terminate_backend');
+  await editor.screenshot('panel-steps');
   await press(editor, 'Copy as Markdown');
   await expect.poll(clipboard, PATIENTLY).toContain('apply-blocked');
 });
@@ -165,19 +183,23 @@ test('a scanned table links to its migration, and a pause closes the connections
   await editor.page.locator('.statusbar-item', { hasText: 'Ln 2,' }).waitFor();
 });
 
-test("an audit's findings stand beside the verdict, and their fixes open as SQL", async () => {
+test("an audit's findings stand beside the verdict, and their fixes open as steps", async () => {
   await showPanel();
   await press(editor, 'Audit');
   await panel().getByRole('button', { name: 'identity-full-no-index' }).waitFor();
   await editor.screenshot('panel');
 
   await openFix('identity-full-no-index', /^Fix:.*(key|index)/i);
-  await editor.activeTab('Untitled').waitFor();
-  await expect.poll(() => editor.visibleText(), PATIENTLY).toMatch(/^-- replint-node .*(INDEX|PRIMARY KEY)/s);
+  await steps(editor)
+    .filter({ hasText: /INDEX|PRIMARY KEY/ })
+    .first()
+    .waitFor();
 
   // Only the server shows this one.
   await openFix('slot-inactive', /^Fix:.Enable/);
-  await waitForText('ALTER SUBSCRIPTION orders_sub ENABLE');
+  await steps(editor).filter({ hasText: 'ALTER SUBSCRIPTION orders_sub ENABLE' }).waitFor();
+  await press(editor, 'Open as script');
+  await waitForText('This is not subscriber');
 });
 
 test('drift is listed, and the migration that records it leaves none', async () => {
@@ -192,7 +214,7 @@ test('drift is listed, and the migration that records it leaves none', async () 
   await editor.toast('No drift').waitFor();
 });
 
-test('apply-cpu plans a split on the pulled catalog of a table that is in no file', async () => {
+test('apply-cpu plans a split on the servers, for a table that is in no file', async () => {
   await showPanel();
   await press(editor, 'Resume');
   await STATES['apply-cpu'](lab, 'events');
@@ -203,7 +225,8 @@ test('apply-cpu plans a split on the pulled catalog of a table that is in no fil
   await editor.answer('Over how many subscriptions', '2');
   await lab.subscriber.query('ALTER SUBSCRIPTION events_sub DISABLE');
 
-  await waitForText('events over 2 subscriptions');
+  await panel().getByText('events over 2 subscriptions').waitFor();
+  await editor.screenshot('panel-split');
 });
 
 test('a restart leaves a gap, and the panel reconnects', async () => {
@@ -212,6 +235,7 @@ test('a restart leaves a gap, and the panel reconnects', async () => {
   try {
     await panel().getByRole('alert').getByText('No samples from the publisher').waitFor();
     await panel().getByRole('region', { name: 'Lag' }).getByText('no sample').waitFor();
+    await editor.screenshot('panel-publisher-down');
   } finally {
     await lab.publisher.boot();
   }
@@ -219,22 +243,22 @@ test('a restart leaves a gap, and the panel reconnects', async () => {
   expect(await sessions()).toEqual([1, 1]);
 });
 
-test('closing the panel stops the sampling, and its recording opens again', async () => {
+test('closing the panel stops the sampling, and its recording opens from the Explorer', async () => {
   const path = join(editor.folder, 'shop.replint-recording');
   await showStream(editor, MARKUP);
   await verdict(editor, 'apply-blocked').waitFor();
   await press(editor, 'Save Recording');
   await answerFileDialog(path);
-  await waitUntil('the recording is saved', () => readdirSync(editor.folder).includes('shop.replint-recording'));
+  await editor.toast(/Saved \d+ samples to shop/).waitFor();
 
   await editor.activeTab('Replint: shop').getByRole('button', { name: /Close/ }).click();
   await waitForSessions(0);
   await sleep(2000);
   expect(await sessions()).toEqual([0, 0]);
-  expect(readRecording(readFileSync(path, 'utf8')).samples.some(({ followsPause }) => followsPause)).toBe(true);
+  // The first samples are from before every edit of the connection.
+  expect(readRecording(readFileSync(path, 'utf8')).samples[0].problems?.subscriber).toContain('password');
 
-  await editor.command('Replint: Open Recording');
-  await answerFileDialog(path);
+  await editor.page.getByRole('treeitem', { name: 'shop.replint-recording' }).click();
   await panel().getByRole('heading', { name: 'shop.replint-recording' }).waitFor();
   await showStream(editor, MARKUP);
   await verdict(editor, 'apply-blocked').waitFor();

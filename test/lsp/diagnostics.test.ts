@@ -35,6 +35,19 @@ test('an edit publishes only for the edited file and those whose diagnostics cha
   expect(files).toEqual([client.uri('db/003_other.sql')]);
 });
 
+test('a closed file hears again when a statement that its finding points to moves, and only then', async () => {
+  const client = await Client.start(BLOCKED);
+  client.open(FIRST, `-- a\n${KEYLESS}`);
+  const timesTold = async (from: string, to: string) => {
+    await client.settle();
+    client.published.length = 0;
+    client.replace(FIRST, from, to);
+    await client.settle();
+    return client.published.filter(({ uri }) => uri === client.uri(SECOND)).length;
+  };
+  expect([await timesTold('-- a', '-- ab'), await timesTold('-- ab', '--\n')]).toEqual([0, 1]);
+});
+
 test('a burst of edits ends in the diagnostics of the last', async () => {
   const client = await Client.start({});
   client.open('untitled:Untitled-1', `${KEYED}|`);

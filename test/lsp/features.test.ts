@@ -143,6 +143,24 @@ test('a fix as a new migration creates the next file, which clears the finding',
   expect([await client.rules(SECOND), await client.rules(textDocument.uri)]).toEqual([[], []]);
 });
 
+test("a new migration replaces the text of its tool's journal, and opens the file with the SQL", async () => {
+  const entries = ['0000_tables', '0001_publish'].map((tag, idx) => ({ idx, version: '7', when: idx, tag }));
+  const journal = 'drizzle/meta/_journal.json';
+  const client = await Client.start({
+    'drizzle/0000_tables.sql': KEYED,
+    'drizzle/0001_publish.sql': ABS,
+    [journal]: JSON.stringify({ version: '7', dialect: 'postgresql', entries }, null, 2),
+  });
+  const action = (await client.actions('drizzle/0001_publish.sql', 'abs')).find(({ edit }) => edit?.documentChanges)!;
+  const changes = action.edit!.documentChanges!;
+  expect(changes).not.toContainEqual({ kind: 'create', uri: client.uri(journal) });
+  client.open(journal);
+  const ofJournal = (changes as TextDocumentEdit[]).find((each) => each.textDocument?.uri === client.uri(journal));
+  client.edit(journal, ofJournal!.edits);
+  expect(JSON.parse(client.text(journal)).entries).toHaveLength(3);
+  expect(action.command!.arguments).toMatchObject([[{ uri: expect.stringMatching(/0002_\w+\.sql$/) }]]);
+});
+
 test('a pulled catalog is a script of its own, whose fixes open as SQL', async () => {
   const client = await Client.start(CLEAN);
   client.open(AUDIT, `-- replint-snapshot\n${KEYED}${ABS}`);
@@ -151,7 +169,7 @@ test('a pulled catalog is a script of its own, whose fixes open as SQL', async (
   const actions = await client.actions(AUDIT, 'abs', ['quickfix', 'source.fixAll']);
   expect(actions.filter(({ edit }) => edit)).toEqual([]);
   await client.connection.sendRequest('workspace/executeCommand', actions[0].command);
-  expect(takeScript(client)).toMatch(/^-- replint-node publisher\nALTER PUBLICATION sample .*::bigint/s);
+  expect(takeScript(client)).toMatch(/^-- Step 1 of \d+: run on publisher.*^ALTER PUBLICATION sample .*::bigint/ms);
 });
 
 test('the split refactoring asks for the ways and opens the script', async () => {

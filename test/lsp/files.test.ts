@@ -32,6 +32,13 @@ describe.each([
     await rules(SECOND).toEqual([]);
   });
 
+  test('the first SQL file in a folder that was there all along is seen', async () => {
+    const { client, report, rules } = await start({ 'services/shop/db/README.md': '' });
+    client.write('services/shop/db/001.sql', BLOCKED[FIRST] + BLOCKED[SECOND]);
+    report('created', 'services/shop/db/001.sql');
+    await rules('services/shop/db/001.sql').toEqual(MISSING);
+  });
+
   test('diagnostics follow a renamed folder, and leave with a deleted one', async () => {
     const { client, report, rules } = await start(BLOCKED);
     renameSync(client.path('db'), client.path('migrations'));

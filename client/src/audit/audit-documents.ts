@@ -1,6 +1,6 @@
 import { CodeLens, Disposable, EventEmitter, languages, type TextDocument, Uri, workspace } from 'vscode';
-import { AUDIT_SCHEME, COMMANDS, migrationScript } from '../../../server/src/api/language';
-import type { Audit } from '../../../server/src/api/live';
+import { AUDIT_SCHEME, COMMANDS, fixRunbook } from '../../../server/src/api/language';
+import { type Audit, liveScript } from '../../../server/src/api/live';
 import type { SavedConnection } from '../connections/saved-connections';
 import { diagnosticOf, rangeOf } from './diagnostics';
 
@@ -75,12 +75,14 @@ export class AuditDocuments {
 
   /** A lens, because VS Code turns its Quick Fix command off in a read-only editor. */
   #fixes({ uri }: TextDocument): CodeLens[] {
-    return (this.#audits.get(uri.toString())?.findings ?? []).flatMap((finding) =>
-      finding.fixes().flatMap(({ title, migration }) => {
-        if (!migration) return [];
-        const command = { title: `Fix: ${title}`, tooltip: 'Open as SQL to run by hand', command: COMMANDS.openSql };
-        return new CodeLens(rangeOf(finding.span), { ...command, arguments: [migrationScript(migration)] });
-      }),
-    );
+    const audit = this.#audits.get(uri.toString());
+    if (!audit) return [];
+    return audit.findings.flatMap((finding) => {
+      const runbook = fixRunbook(finding, (steps) => liveScript(audit, steps));
+      const [best] = runbook?.sections[0]?.procedures ?? [];
+      if (!best) return [];
+      const command = { title: `Fix: ${best.title}`, tooltip: 'Show the steps', command: COMMANDS.showSteps };
+      return new CodeLens(rangeOf(finding.span), { ...command, arguments: [runbook] });
+    });
   }
 }

@@ -1,6 +1,6 @@
-import type { Diagnosis } from '../../../server/src/api/diagnosis';
+import { type Diagnosis, groupBy } from '../../../server/src/api/diagnosis';
 import { describeObject, quoteName, quoteQualified } from '../../../server/src/api/language';
-import type { Finding } from '../../../server/src/api/live';
+import type { Finding, LiveReport } from '../../../server/src/api/live';
 import type { FindingRow } from '../panel/messages';
 
 const SHOWN_FINDINGS = 5;
@@ -9,15 +9,26 @@ const RANKS = { own: { error: 0, warning: 1, info: 4 }, other: { error: 2, warni
 
 type StreamNames = Pick<Diagnosis, 'table' | 'publication' | 'subscription' | 'slot'>;
 
-/** The few findings that the panel has room for: notes last, and otherwise the stream's own first. */
+/** The few findings that the panel has room for, one a rule: notes last, and otherwise the stream's own first. */
 export function findingsBeside(stream: StreamNames | undefined, findings: readonly Finding[]): FindingRow[] {
   const objects = new Set(stream && objectsOf(stream));
   const rank = ({ object, severity }: Finding): number =>
     RANKS[object !== undefined && objects.has(describeObject(object)) ? 'own' : 'other'][severity];
-  return [...findings.entries()]
-    .sort(([, a], [, b]) => rank(a) - rank(b))
+  const ranked = [...findings.entries()].sort(([, a], [, b]) => rank(a) - rank(b));
+  return [...groupBy(ranked, ([, { rule }]) => rule).values()]
     .slice(0, SHOWN_FINDINGS)
-    .map(([index, { rule, severity, message }]) => ({ index, rule, severity, message }));
+    .map(([[index, { rule, severity, message }], ...others]) => ({
+      index,
+      rule,
+      severity,
+      message,
+      alike: others.length,
+    }));
+}
+
+/** What keeps a report from meaning that all is well. */
+export function caveatsOf({ notice, failures, unchecked }: LiveReport): string[] {
+  return [...(notice ? [notice.text] : []), ...failures.map(({ message }) => `Not reviewed: ${message}`), ...unchecked];
 }
 
 function objectsOf({ table, publication, subscription, slot }: StreamNames): string[] {

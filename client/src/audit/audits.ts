@@ -1,12 +1,12 @@
-import { ProgressLocation, type Uri, window, workspace } from 'vscode';
+import { ProgressLocation, type Uri, window } from 'vscode';
 import type { Diagnosis } from '../../../server/src/api/diagnosis';
 import { type Audit, auditServers } from '../../../server/src/api/live';
 import type { SavedConnection } from '../connections/saved-connections';
 import { type Services, targetsToConnect } from '../connections/services';
 import type { AuditState } from '../panel/messages';
-import { messageOf, plainText } from '../plain-text';
+import { messageOf } from '../plain-text';
 import { AuditDocuments } from './audit-documents';
-import { findingsBeside } from './audit-findings';
+import { caveatsOf, findingsBeside } from './audit-findings';
 import { rangeOf } from './diagnostics';
 import { projectConfig, projectSettings } from './project';
 
@@ -57,19 +57,13 @@ export class Audits {
     await window.showTextDocument(entry.uri, { preview: false, selection: span && rangeOf(span) });
   }
 
-  /** Pulls the catalog and hands it to the language server, without showing it. */
-  async freshDocument(connection: SavedConnection): Promise<Uri> {
-    const { uri } = await this.run(connection);
-    await workspace.openTextDocument(uri);
-    return uri;
-  }
-
   stateOf(id: string, stream: Diagnosis | undefined): AuditState {
     const entry = this.#entries.get(id);
     if (!entry || entry.status === 'running') return { status: entry?.status ?? 'none' };
     if (entry.status === 'failed') return entry;
     const { findings } = entry.audit;
-    return { status: 'done', time: entry.time, findings: findingsBeside(stream, findings), total: findings.length };
+    const shown = { findings: findingsBeside(stream, findings), total: findings.length };
+    return { status: 'done', time: entry.time, caveats: caveatsOf(entry.audit), ...shown };
   }
 
   forget(id: string): void {
@@ -91,8 +85,6 @@ export class Audits {
       auditServers(targets, { config: projectConfig(), rules: projectSettings().rules }),
     );
     const uri = await this.#documents.publish(connection, audit);
-    const [failure] = audit.failures;
-    if (failure) void window.showWarningMessage(plainText(`The audit is incomplete. ${failure.message}`));
     return { audit, uri };
   }
 }

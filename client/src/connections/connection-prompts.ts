@@ -42,7 +42,19 @@ export async function askChange({ name, targets }: Draft, takenNames: readonly s
       description: target.password ? 'saved' : 'none saved',
       ask: async () => ({ targets: await askPassword(title, side, target, targets) }),
     });
+    if (!target.password) continue;
+    fields.push({
+      label: `Forget the ${side}'s password`,
+      description: 'and use PGPASSWORD, .pgpass or none',
+      ask: () => Promise.resolve({ targets: { ...targets, [side]: { ...target, password: undefined } } }),
+    });
   }
+  const swapped = { publisher: targets.subscriber, subscriber: targets.publisher };
+  fields.push({
+    label: 'Swap the sides',
+    description: 'each with its password',
+    ask: () => Promise.resolve({ targets: swapped }),
+  });
   const field = await window.showQuickPick(fields, { title, placeHolder: 'What do you want to change?' });
   const change = await field?.ask();
   if (!change?.name && !change?.targets) return undefined;
@@ -72,9 +84,21 @@ async function askSide(title: string, side: Side, targets: Targets, isOptional: 
   if (answer === undefined) return undefined;
   if (answer.trim() === '') return others;
   const typed = splitSecrets(answer);
-  // Saved secrets stay with the string that they were saved for.
-  const target = typed.text === current?.text ? { ...current, ...typed } : typed;
+  const keepsSecrets = current && (typed.text === current.text || (await askToKeepSecrets(title, current, typed)));
+  if (current && keepsSecrets === undefined) return undefined;
+  const target = keepsSecrets ? { ...current, ...typed } : typed;
   return target.password ? { ...others, [side]: target } : askPassword(title, side, target, others);
+}
+
+/** Only the user knows whether a new string leads to a server that may see the saved password. */
+async function askToKeepSecrets(title: string, current: Target, typed: Target): Promise<boolean | undefined> {
+  if (!(current.password && !typed.password) && !(current.sslpassword && !typed.sslpassword)) return false;
+  const answers = [
+    { label: 'Keep the saved password', description: `and send it to ${labelOf(typed.text)}`, keeps: true },
+    { label: 'Forget it', description: 'and give another, or none', keeps: false },
+  ];
+  const placeHolder = `A password is saved for ${labelOf(current.text)}`;
+  return (await window.showQuickPick(answers, { title, placeHolder, ignoreFocusOut: true }))?.keeps;
 }
 
 function problemWith(text: string): string | undefined {
@@ -87,13 +111,16 @@ function problemWith(text: string): string | undefined {
 }
 
 async function askPassword(title: string, side: Side, target: Target, targets: Targets): Promise<Targets | undefined> {
+  const ifEmpty = target.password ? 'keep the saved one' : 'use PGPASSWORD, .pgpass or none';
   const password = await window.showInputBox({
     title,
-    prompt: `The ${side}'s password, for VS Code's secret storage. Leave it empty to use PGPASSWORD, .pgpass or none.`,
+    prompt: `The ${side}'s password, for VS Code's secret storage. Leave it empty to ${ifEmpty}.`,
     password: true,
     ignoreFocusOut: true,
   });
-  return password === undefined ? undefined : { ...targets, [side]: { ...target, password: password || undefined } };
+  return password === undefined
+    ? undefined
+    : { ...targets, [side]: { ...target, password: password || target.password } };
 }
 
 async function askName(title: string, value: string, takenNames: readonly string[]): Promise<string | undefined> {

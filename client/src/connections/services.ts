@@ -1,6 +1,7 @@
 import { type ExtensionContext, workspace } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import type { Targets } from '../../../server/src/api/live';
+import type { RunbookTabs } from '../panel/runbook-tabs';
 import type { StatusItem } from '../panel/status-item';
 import type { SavedConnection, SavedConnections } from './saved-connections';
 
@@ -8,6 +9,7 @@ export interface Services {
   readonly context: ExtensionContext;
   readonly saved: SavedConnections;
   readonly status: StatusItem;
+  readonly runbooks: RunbookTabs;
   readonly startClient: () => Promise<LanguageClient>;
 }
 

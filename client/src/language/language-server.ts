@@ -10,8 +10,10 @@ import {
   State,
   TransportKind,
 } from 'vscode-languageclient/node';
+import type { Runbook } from '../../../server/src/api/diagnosis';
 import { AUDIT_SCHEME, COMMANDS, type SplitSubject, TreeChangedNotification } from '../../../server/src/api/language';
 import { openSql, showLocations } from '../open';
+import type { RunbookTabs } from '../panel/runbook-tabs';
 
 /** Other schemes, such as git's, show old versions of files, which have no place in the history. */
 export const REVIEWED_DOCUMENTS = [
@@ -28,7 +30,7 @@ export class LanguageServer {
   readonly #treeChanged = new EventEmitter<void>();
   readonly onDidChangeTree = this.#treeChanged.event;
 
-  constructor(module: string, outputChannel: LogOutputChannel) {
+  constructor(module: string, outputChannel: LogOutputChannel, runbooks: RunbookTabs) {
     this.#client = new LanguageClient(
       'replint',
       'Replint',
@@ -38,7 +40,7 @@ export class LanguageServer {
         outputChannel,
         initializationOptions: () => workspace.getConfiguration().get('replint'),
         middleware: {
-          executeCommand,
+          executeCommand: (command, args, next) => executeCommand(command, args, next, runbooks),
           didOpen: async (document, next) => {
             await next(document);
             await this.#reportIfDeleted(document);
@@ -77,12 +79,19 @@ export class LanguageServer {
 }
 
 /** VS Code has better ways to carry out the server's commands than LSP has. */
-function executeCommand(command: string, args: unknown[], next: ExecuteCommandSignature): unknown {
+function executeCommand(
+  command: string,
+  args: unknown[],
+  next: ExecuteCommandSignature,
+  runbooks: RunbookTabs,
+): unknown {
   switch (command) {
     case COMMANDS.planSplit:
       return commands.executeCommand('replint.splitTable', { subject: args[0] as SplitSubject });
     case COMMANDS.openSql:
       return openSql(args[0] as string);
+    case COMMANDS.showSteps:
+      return runbooks.show(args[0] as Runbook);
     case COMMANDS.showLocations:
       return showLocations(args[0] as Location[], args[1] as Position | undefined);
     default:

@@ -1,12 +1,5 @@
-import type { ServerState, Tick } from '../../../server/src/api/diagnosis';
-import {
-  HISTORY_SECONDS,
-  Monitor,
-  type Recording,
-  replay,
-  SideError,
-  type Targets,
-} from '../../../server/src/api/live';
+import type { Tick } from '../../../server/src/api/diagnosis';
+import { HISTORY_SECONDS, Monitor, type Recording, replay, type Targets } from '../../../server/src/api/live';
 import type { SavedConnection } from '../connections/saved-connections';
 import { type Moment, remember } from './history';
 import type { Mode } from './messages';
@@ -18,7 +11,6 @@ export class LiveFeed {
   mode: Exclude<Mode, 'recording'> = 'live';
   tick: Tick | undefined;
   moments: readonly Moment[] = [];
-  servers: readonly ServerState[] = [];
   readonly #monitor: Monitor;
 
   constructor(
@@ -33,15 +25,15 @@ export class LiveFeed {
     return this.connection.name;
   }
 
-  async start(): Promise<void> {
-    try {
-      await this.#monitor.start();
-    } catch (error) {
-      if (!(error instanceof SideError)) throw error;
-      this.mode = 'failed';
-      this.servers = [{ side: error.side, label: null, version: null, problem: error.message }];
-      this.onChange();
-    }
+  start(): Promise<void> {
+    return this.#monitor.start();
+  }
+
+  /** Takes up an edit of the connection, and keeps the history. `targets` is left out where only the name changed. */
+  follow(connection: SavedConnection, targets?: Targets): void {
+    this.connection = connection;
+    if (targets) this.#monitor.retarget(targets);
+    this.onChange();
   }
 
   pause(): void {
@@ -66,7 +58,6 @@ export class LiveFeed {
 
   #receive(tick: Tick): void {
     this.tick = tick;
-    this.servers = tick.servers;
     this.moments = remember(this.moments, tick, HISTORY_SECONDS);
     this.onChange();
   }
@@ -87,9 +78,5 @@ export class RecordedFeed {
 
   get tick(): Tick | undefined {
     return this.moments[this.index];
-  }
-
-  get servers(): readonly ServerState[] {
-    return this.tick?.servers ?? [];
   }
 }

@@ -1,8 +1,11 @@
 // What passes between the extension host and the panel's page. No connection string or password belongs here.
-import type { Diagnosis, Notice, ServerState, Severity } from '../../../server/src/api/diagnosis';
+import type { Diagnosis, Notice, Runbook, ServerState, Severity, WalReport } from '../../../server/src/api/diagnosis';
+
+/** The custom editor that package.json declares for recordings. */
+export const RECORDING_EDITOR = 'replint.recording';
 
 /** Everything that the page shows. It keeps nothing from one of these to the next. */
-export type PanelState = Welcome | Watching;
+export type PageState = Welcome | Watching | ({ readonly kind: 'runbook' } & Runbook);
 
 export interface Welcome {
   readonly kind: 'welcome';
@@ -20,14 +23,15 @@ export interface Watching {
   readonly position: { readonly index: number; readonly count: number } | undefined;
   readonly servers: readonly ServerState[];
   readonly notices: readonly Notice[];
-  readonly streams: readonly StreamRow[];
+  readonly wal: WalReport | undefined;
+  /** The streams, worst first. Those of one group have the same cause. */
+  readonly groups: readonly (readonly StreamRow[])[];
   readonly chosen: ChosenStream | undefined;
   /** The latest audit; undefined for a recording, which has no server to audit. */
   readonly audit: AuditState | undefined;
 }
 
-/** `failed`: the first attempt to connect came to nothing. */
-export type Mode = 'live' | 'paused' | 'failed' | 'recording';
+export type Mode = 'live' | 'paused' | 'recording';
 
 export type StreamRow = Pick<Diagnosis, 'key' | 'slot' | 'subscription' | 'verdict' | 'severity'> & {
   readonly lagBytes: number | null;
@@ -56,6 +60,8 @@ export type AuditState =
       readonly time: number;
       readonly findings: readonly FindingRow[];
       readonly total: number;
+      /** Why the findings may not be all that is wrong. */
+      readonly caveats: readonly string[];
     };
 
 export interface FindingRow {
@@ -64,16 +70,24 @@ export interface FindingRow {
   readonly rule: string;
   readonly severity: Severity;
   readonly message: string;
+  /** How many more findings the same rule has. */
+  readonly alike: number;
 }
 
-export type PanelRequest =
-  | { readonly type: 'ready' | 'pause' | 'resume' | 'copyMarkdown' | 'saveRecording' }
+/** What every kind of page asks. */
+export type CommonRequest =
+  | { readonly type: 'ready' }
+  | { readonly type: 'copy'; readonly text: string }
+  | { readonly type: 'openScript'; readonly script: string };
+
+export type PageRequest =
+  | CommonRequest
+  | { readonly type: 'act' | 'pause' | 'resume' | 'copyMarkdown' | 'saveRecording' }
   | { readonly type: 'audit' | 'openCause' | 'planSplit' }
   | { readonly type: 'command'; readonly name: PageCommand }
   | { readonly type: 'watch'; readonly id: string }
   | { readonly type: 'choose'; readonly key: string }
   | { readonly type: 'seek'; readonly index: number }
-  | { readonly type: 'copy'; readonly text: string }
   | { readonly type: 'openAudit'; readonly finding?: number };
 
 type PageCommand = 'addConnection' | 'editConnection' | 'openRecording' | 'openExampleRecording';

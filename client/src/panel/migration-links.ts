@@ -1,7 +1,8 @@
 import { commands, Uri, workspace } from 'vscode';
 import type { Location } from 'vscode-languageclient';
-import type { Diagnosis, TableName, Verdict } from '../../../server/src/api/diagnosis';
+import { type Diagnosis, SIDES, type TableName, type Verdict } from '../../../server/src/api/diagnosis';
 import { type LocateParams, LocateRequest } from '../../../server/src/api/language';
+import type { SavedConnection } from '../connections/saved-connections';
 import type { Services } from '../connections/services';
 import { showLocations } from '../open';
 import type { ChosenStream } from './messages';
@@ -59,19 +60,22 @@ export class CauseLink {
   }
 }
 
-/** Plans on the files where they have the table, else on the pulled catalog, which a recording does not have. */
+/** Plans on the servers where the panel has both, else on the files. */
 export async function planSplit(
   services: Services,
   { table, subscription, slot }: Diagnosis,
-  pullCatalog: (() => Promise<Uri>) | undefined,
+  connection: SavedConnection | undefined,
 ): Promise<void> {
-  const inFiles = table && (await locate(services, 'table', table));
-  const uri = inFiles?.uri ?? (await pullCatalog?.())?.toString();
+  const servers = SIDES.every((side) => connection?.[side] !== undefined) ? connection : undefined;
+  const uri = table && !servers ? (await locate(services, 'table', table))?.uri : undefined;
   const stream = { subscription: subscription ?? undefined, slot: slot ?? undefined };
-  await commands.executeCommand(
-    'replint.splitTable',
-    table ? { schema: table.schema, table: table.name, uri, ...stream } : undefined,
-  );
+  await commands.executeCommand('replint.splitTable', {
+    schema: table?.schema,
+    table: table?.name,
+    uri,
+    servers,
+    ...stream,
+  });
 }
 
 async function locate(

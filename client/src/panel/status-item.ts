@@ -1,6 +1,5 @@
 import { StatusBarAlignment, ThemeColor, window } from 'vscode';
-import type { Watching } from './messages';
-import { statusOf } from './status';
+import { statusOf, type Watch } from './status';
 
 /** Opens the panel, and keeps its worst verdict in sight while another tab covers it. */
 export class StatusItem {
@@ -13,7 +12,7 @@ export class StatusItem {
     this.#item.show();
   }
 
-  show(state: Watching | undefined): void {
+  show(state: Watch | undefined): void {
     const { text, alarm } = statusOf(state);
     this.#item.text = text;
     this.#item.tooltip = state ? `Show ${state.title} in the live panel` : 'Open the live panel';

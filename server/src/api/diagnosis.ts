@@ -1,7 +1,14 @@
-// Verdicts as data and as words. The webview imports this too, so nothing behind it may import Node.
+// Verdicts and steps as data and as words. The webview imports this too, so nothing behind it may import Node.
+export { groupBy } from '../base/collections';
 export * from '../base/units';
-export { plural } from '../base/wording';
+export { capitalized, listOf, plural } from '../base/wording';
+export { isLossy, type Step } from '../changes/step';
 export * from '../diagnosis/diagnosis';
 export { describeFigures } from '../diagnosis/figures-text';
+export { groupByCause } from '../diagnosis/groups';
+export { isAboutThePair, isShort, newNotices, streamTitle } from '../diagnosis/report/wording';
+export { scriptOf } from '../diagnosis/steps';
+export type * from '../ide/runbook';
 export * from '../postgres/sides';
+export type { WalHolder } from '../postgres/wal-holders';
 export type { Severity } from '../rules/rule';

@@ -5,6 +5,7 @@ import { listOf } from '../base/wording';
 import { displayName, sqlName } from '../catalog/model/catalog';
 import { type Fix, historySteps } from '../changes/fix';
 import { migrationFiles } from '../changes/migration-files';
+import { psqlScript } from '../changes/psql-script';
 import { publishedBy } from '../replication/flows';
 import type { Finding } from '../review/finding';
 import { safeEdits } from '../review/fix';
@@ -12,6 +13,7 @@ import type { Review } from '../review/workspace';
 import { cursorAt } from './cursor';
 import { mentionAt } from './objects';
 import type { CodeAction } from './results';
+import { fixRunbook } from './runbooks';
 import { suppressionEdit } from './suppression';
 
 /** What can be done about the findings, and with the table, between two offsets. */
@@ -21,12 +23,13 @@ export function codeActions(review: Review, path: string, start: number, end: nu
   return [
     ...fixes,
     ...(fixes.some(({ isPreferred }) => isPreferred) ? fixAllActions(review, path, here) : []),
+    ...here.flatMap((finding) => stepsAction(finding) ?? []),
     ...here.flatMap((finding) => suppressAction(review, finding) ?? []),
     ...splitActions(review, path, start),
   ];
 }
 
-export function findingsBetween(review: Review, path: string, start: number, end: number): Finding[] {
+function findingsBetween(review: Review, path: string, start: number, end: number): Finding[] {
   return review.findings.filter(({ span }) => span.file.path === path && span.start <= end && start <= span.end);
 }
 
@@ -77,6 +80,12 @@ function fixActions(review: Review, finding: Finding, now: Date): QuickFix[] {
 function otherFiles({ edits }: Fix, finding: Finding): string {
   const others = new Set(edits.map(({ span }) => span.file).filter((file) => file !== finding.span.file));
   return others.size > 0 ? ` (edits ${listOf([...others].map(({ path }) => basename(path)))})` : '';
+}
+
+/** For databases on which the files have run. Some fixes, such as those that pause writes, are no migration at all. */
+function stepsAction(finding: Finding): CodeAction | undefined {
+  const runbook = fixRunbook(finding, (steps) => psqlScript(steps, []));
+  return runbook && { kind: 'steps', title: `Show the steps that fix ${finding.rule} on servers`, finding, runbook };
 }
 
 function suppressAction(review: Review, finding: Finding): QuickFix | undefined {

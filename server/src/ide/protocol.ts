@@ -6,10 +6,9 @@ import {
   RequestType,
   RequestType0,
 } from 'vscode-languageserver-protocol';
-import type { Step } from '../changes/step';
 import type { Side } from '../postgres/sides';
 import type { NewMigration } from '../project/tools/tools';
-import type { SplitResult, SplitTarget } from '../split/request';
+import type { SplitAnswers, SplitResult } from '../split/request';
 import type { LocateQuery, TreeItem } from './results';
 
 /** The URI scheme of a pulled catalog: a read-only script of its own. */
@@ -20,32 +19,24 @@ export const FIX_ALL = 'source.fixAll.replint';
 
 /** Commands that code actions and lenses carry. The server runs them, unless the client has a better way. */
 export const COMMANDS = {
-  /** Takes a `SplitSubject`. Asks for the number of ways and opens the script. */
+  /** Takes a `SplitSubject`. Asks for what the split lacks, and shows its steps. */
   planSplit: 'replint.planSplit',
   /** Takes SQL text, and opens it for a person to run. */
   openSql: 'replint.openSql',
+  /** Takes a `Runbook`, and shows its steps. */
+  showSteps: 'replint.showSteps',
   /** Takes a list of locations, and maybe the position in the active document at which to list them. */
   showLocations: 'replint.showLocations',
 } as const;
-
-/** A fix's migration as one script, for a person to run. */
-export function migrationScript(migration: readonly Step[]): string {
-  return migration.map(({ node, sql = '' }) => `-- replint-node ${node}\n${sql.trimEnd()}\n`).join('\n');
-}
 
 export type LocateParams = LocateQuery;
 
 /** Sent by the live panel, to link a verdict with the migration line behind it. Looks in files only. */
 export const LocateRequest = new RequestType<LocateParams, Location | null, void>('replint/locate');
 
-export interface SplitSubject extends Omit<SplitTarget, 'path'> {
+export interface SplitSubject extends SplitAnswers {
   /** A document of the table's project, where the workspace holds several. */
   uri?: string;
-  /** The subscription that has the table now, and its slot, for when the files do not show them. */
-  subscription?: string;
-  slot?: string;
-  /** The subscriber's node, where the files leave a choice. */
-  to?: string;
 }
 
 /** Writes the script that spreads a table over several subscriptions. */

@@ -5,6 +5,7 @@ import type { NewMigration } from '../project/tools/tools';
 import type { Finding } from '../review/finding';
 import type { Severity } from '../rules/rule';
 import type { SplitTarget } from '../split/request';
+import type { Runbook } from './runbook';
 
 export interface Hover {
   readonly span: Span;
@@ -81,5 +82,6 @@ export type CodeAction =
       readonly newFiles: readonly NewMigration[];
     }
   | { readonly kind: 'fix-all'; readonly title: string; readonly edits: readonly Edit[] }
+  | { readonly kind: 'steps'; readonly title: string; readonly finding: Finding; readonly runbook: Runbook }
   /** The editor asks for the number of ways, and then calls `planSplit`. */
   | { readonly kind: 'split'; readonly title: string; readonly target: SplitTarget };

@@ -8,11 +8,11 @@ import {
   type WorkspaceEdit,
 } from 'vscode-languageserver/node';
 import type { Edit } from '../base/edits';
-import { codeActions, findingsBetween, fixAll } from '../ide/actions';
-import { AUDIT_SCHEME, COMMANDS, FIX_ALL, migrationScript } from '../ide/protocol';
+import { SourceFile } from '../base/source';
+import { codeActions, fixAll } from '../ide/actions';
+import { AUDIT_SCHEME, COMMANDS, FIX_ALL } from '../ide/protocol';
 import type { CodeAction as Action } from '../ide/results';
 import type { NewMigration } from '../project/tools/tools';
-import type { Finding } from '../review/finding';
 import { type Addresses, rangeOf, START_OF_FILE } from './addresses';
 import { offsetOf, type RequestContext } from './context';
 import { diagnosticOf } from './diagnostics';
@@ -29,26 +29,19 @@ export function serveActions(context: RequestContext): void {
     const { offset: end } = offsetOf(context, uri, range.end);
     const isWanted = (kind = ''): boolean =>
       only?.some((each) => `${kind}.`.startsWith(`${each}.`)) ?? kind !== FIX_ALL;
-    const found = codeActions(review, path, start, end, new Date());
-    const actions: CodeAction[] = [];
-
-    if (uri.startsWith(`${AUDIT_SCHEME}:`)) {
-      const findings = findingsBetween(review, path, start, end);
-      actions.push(...findings.flatMap((finding) => fixesToRunByHand(finding, addresses)));
-      actions.push(...found.filter(({ kind }) => kind === 'split').map((action) => toProtocol(action, addresses)));
-    } else {
-      const possible = found.filter(
-        (action) => action.kind !== 'quickfix' || action.newFiles.length === 0 || createsFiles,
-      );
-      actions.push(...possible.map((action) => toProtocol(action, addresses)));
-      const edits = isWanted(FIX_ALL) ? fixAll(review, path) : [];
-      if (edits.length > 0) {
-        actions.push({
-          title: 'Apply all safe Replint fixes',
-          kind: FIX_ALL,
-          edit: workspaceEdit(edits, [], addresses),
-        });
-      }
+    // A pulled catalog cannot be edited.
+    const isReadOnly = uri.startsWith(`${AUDIT_SCHEME}:`);
+    const isPossible = (action: Action): boolean => {
+      if (action.kind === 'steps') return client.window?.showDocument?.support === true;
+      if (action.kind === 'quickfix' && action.newFiles.length > 0 && !createsFiles) return false;
+      return !isReadOnly || action.kind === 'split';
+    };
+    const actions = codeActions(review, path, start, end, new Date())
+      .filter(isPossible)
+      .map((action) => toProtocol(action, addresses));
+    const edits = isWanted(FIX_ALL) && !isReadOnly ? fixAll(review, path) : [];
+    if (edits.length > 0) {
+      actions.push({ title: 'Apply all safe Replint fixes', kind: FIX_ALL, edit: workspaceEdit(edits, [], addresses) });
     }
     return actions.filter(({ kind }) => isWanted(kind));
   });
@@ -64,10 +57,17 @@ function toProtocol(action: Action, addresses: Addresses): CodeAction {
         diagnostics: [diagnosticOf(action.finding, addresses)],
         isPreferred: action.isPreferred,
         edit: workspaceEdit(action.edits, action.newFiles, addresses),
-        command: action.newFiles[0] && reveal(action.newFiles[0], addresses),
+        command: reveal(action.newFiles, addresses),
       };
     case 'fix-all':
       return { title, kind: CodeActionKind.QuickFix, edit: workspaceEdit(action.edits, [], addresses) };
+    case 'steps':
+      return {
+        title,
+        kind: CodeActionKind.QuickFix,
+        diagnostics: [diagnosticOf(action.finding, addresses)],
+        command: { title, command: COMMANDS.showSteps, arguments: [action.runbook] },
+      };
     case 'split':
       return {
         title,
@@ -77,20 +77,6 @@ function toProtocol(action: Action, addresses: Addresses): CodeAction {
   }
 }
 
-/** A pulled catalog cannot be edited, so its fixes open as SQL. */
-function fixesToRunByHand(finding: Finding, addresses: Addresses): CodeAction[] {
-  return finding.fixes().flatMap(({ title, migration }, rank) => {
-    if (!migration) return [];
-    return {
-      title: `${title} (open as SQL)`,
-      kind: CodeActionKind.QuickFix,
-      diagnostics: [diagnosticOf(finding, addresses)],
-      isPreferred: rank === 0,
-      command: { title, command: COMMANDS.openSql, arguments: [migrationScript(migration)] },
-    };
-  });
-}
-
 /** Uses `changes`, which every client knows, unless a file has to be created. */
 function workspaceEdit(edits: readonly Edit[], newFiles: readonly NewMigration[], addresses: Addresses): WorkspaceEdit {
   const changes: Record<string, TextEdit[]> = {};
@@ -98,16 +84,22 @@ function workspaceEdit(edits: readonly Edit[], newFiles: readonly NewMigration[]
     (changes[addresses.uriOf(span.file.path)] ??= []).push({ range: rangeOf(span), newText: text });
   }
   if (newFiles.length === 0) return { changes };
-  for (const { path, text } of newFiles) changes[addresses.uriOf(path)] = [{ range: START_OF_FILE, newText: text }];
+  for (const { path, text, formerText = '' } of newFiles) {
+    const whole = { file: new SourceFile(path, formerText), start: 0, end: formerText.length };
+    changes[addresses.uriOf(path)] = [{ range: rangeOf(whole), newText: text }];
+  }
+  const created = newFiles.filter(({ formerText }) => formerText === undefined);
   return {
     documentChanges: [
-      ...newFiles.map(({ path }) => CreateFile.create(addresses.uriOf(path))),
+      ...created.map(({ path }) => CreateFile.create(addresses.uriOf(path))),
       ...Object.entries(changes).map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits })),
     ],
   };
 }
 
-function reveal({ path }: NewMigration, addresses: Addresses): Command {
-  const location = { uri: addresses.uriOf(path), range: START_OF_FILE };
+function reveal(newFiles: readonly NewMigration[], addresses: Addresses): Command | undefined {
+  const first = newFiles.find(({ isMigration }) => isMigration);
+  if (!first) return undefined;
+  const location = { uri: addresses.uriOf(first.path), range: START_OF_FILE };
   return { title: 'Open the new migration', command: COMMANDS.showLocations, arguments: [[location]] };
 }

@@ -1,12 +1,14 @@
-// The commands as far as LSP alone can carry them out. The VS Code client has its own input box, editor and peek view.
+// The commands as far as LSP alone can carry them out. VS Code has an input box, a page of steps and a peek view.
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ErrorCodes, type Location, ResponseError } from 'vscode-languageserver/node';
+import { printable } from '../base/printable';
 import { createFiles } from '../disk/write';
 import { COMMANDS, type SplitSubject } from '../ide/protocol';
-import { askAndPlan } from '../split/dialogue';
-import { START_OF_FILE } from './addresses';
+import type { Runbook } from '../ide/runbook';
+import { askAndPlan, type SplitDialogue } from '../split/ask-and-plan';
+import { DOCS_URI, START_OF_FILE } from './addresses';
 import type { RequestContext } from './context';
 import { split } from './split';
 
@@ -20,6 +22,8 @@ export function serveCommands(context: RequestContext): void {
         return askAndSplit(context, argument as SplitSubject);
       case COMMANDS.openSql:
         return openSql(context, argument as string);
+      case COMMANDS.showSteps:
+        return showSteps(context, argument as Runbook);
       case COMMANDS.showLocations:
         return show(context, (argument as Location[])[0]);
       default:
@@ -28,21 +32,32 @@ export function serveCommands(context: RequestContext): void {
   });
 }
 
-async function askAndSplit(context: RequestContext, subject: SplitSubject): Promise<void> {
+async function askAndSplit(context: RequestContext, { uri, ...answers }: SplitSubject): Promise<void> {
   const { window } = context.connection;
-  const ask = async (question: string, answers: readonly string[]): Promise<string | undefined> =>
-    (await window.showInformationMessage(question, ...answers.map((title) => ({ title }))))?.title;
-  const result = await askAndPlan({
-    plan: ({ ways, ...nodes }) => split(context, { ...subject, ...nodes }, ways),
-    askForNode: ask,
+  const ask = async (question: string, options: readonly string[]): Promise<string | undefined> =>
+    (await window.showInformationMessage(question, ...options.map((title) => ({ title }))))?.title;
+  const dialogue: SplitDialogue = {
+    plan: ({ ways, ...given }) => split(context, { ...given, uri }, ways),
+    pick: ask,
+    offer: ask,
     askForWays: async () => {
-      const answer = await ask(`Split ${subject.table} over how many subscriptions?`, USUAL_WAYS.map(String));
+      const answer = await ask(`Split ${answers.table} over how many subscriptions?`, USUAL_WAYS.map(String));
       return answer === undefined ? undefined : Number(answer);
     },
-  });
-  if (!result) return;
-  if ('refusal' in result) window.showWarningMessage(result.refusal);
-  else await openSql(context, result.sql);
+    openGuide: () => show(context, { uri: `${DOCS_URI}/splitting.md`, range: START_OF_FILE }),
+  };
+  const script = await askAndPlan(dialogue, answers);
+  if (script) await openSql(context, script.psql);
+}
+
+/** The script of the first procedure numbers its steps in comments. The rest of the page stands above it. */
+function showSteps(context: RequestContext, { summary, sections }: Runbook): Promise<void> {
+  const remarks = [summary, ...sections.flatMap((section) => section.remarks ?? [])];
+  const comments = remarks
+    .flatMap(({ text, details = [] }) => [text, ...details])
+    .map((line) => `-- ${printable(line)}\n`);
+  const [first] = sections.flatMap((section) => section.procedures ?? []);
+  return openSql(context, comments.join('') + (first ? `\n${first.script}` : ''));
 }
 
 /** LSP has no way to open an untitled buffer, and a file in the project would join its history. */

@@ -27,6 +27,8 @@ export class Sources {
   readonly #newFolders = new Set<string>();
   #listed = new Set<string>();
   #listedFolders = new Set<string>();
+  /** Every folder in which a new file would be listed. */
+  #enteredFolders: readonly string[] = [];
   #listingFailures: Failure[] = [];
   /** Whether a file is open that no root accounts for. */
   #hasStrays = false;
@@ -114,7 +116,7 @@ export class Sources {
   }
 
   #watch(): void {
-    const folders = [...this.#roots, ...this.#listedFolders, ...this.#newFolders];
+    const folders = [...this.#roots, ...this.#enteredFolders, ...this.#listedFolders, ...this.#newFolders];
     const unwatched = folders.filter((folder) => !(this.clientWatchesRoots && this.#rootOf(folder)));
     this.watcher.watchOnly(new Set(unwatched.filter(isFolder)));
   }
@@ -134,6 +136,7 @@ export class Sources {
       else this.#vanished.delete(path);
     }
     this.#listed = listed;
+    this.#enteredFolders = inRoots.folders ?? [];
     this.#listingFailures = inRoots.failures.filter(({ path }) => this.#rootOf(path));
     this.#listedFolders = new Set([...new Set([...listed].map(dirname))].flatMap((folder) => this.#upToRoot(folder)));
   }
