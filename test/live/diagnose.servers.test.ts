@@ -1,6 +1,6 @@
-import { execFile, execFileSync, spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -15,6 +15,7 @@ import { testConnection } from '../../server/src/live/test-connection';
 import { CLI, tempProject } from '../support/cli';
 import { Cluster, waitUntil } from '../support/postgres';
 import { testVersion } from '../support/postgres-binaries';
+import { startStandby } from '../support/standby';
 import { freePort } from '../support/tools';
 import { Lab } from './lab';
 import { Link } from './proxy';
@@ -234,10 +235,10 @@ test('a migration that holds a published table does not hold up sampling', async
 // No older standby can decode.
 test.runIf(testVersion() >= 16)('a standby as publisher is healthy until its replay is paused', async () => {
   const primary = await Cluster.start();
-  const standby = await Cluster.start({ version: primary.version, settings: { hot_standby_feedback: 'on' } });
-  lab.defer(() => Promise.all([primary.stop(), standby.stop()]));
+  lab.defer(() => primary.stop());
   await primary.query('CREATE TABLE t (n int); CREATE PUBLICATION p FOR TABLE t');
-  await follow(standby, primary);
+  const standby = await startStandby(primary);
+  lab.defer(() => standby.stop());
   await lab.subscriber.query('CREATE TABLE t (n int)');
   const snapshots = setInterval(() => primary.query('SELECT pg_log_standby_snapshot()'), 200);
   await lab.subscriber
@@ -254,16 +255,3 @@ test.runIf(testVersion() >= 16)('a standby as publisher is healthy until its rep
   await primary.query('INSERT INTO t SELECT generate_series(1, 100000)');
   expect(await look()).toMatchObject([{ verdict: 'unknown', severity: 'warning', stage: 'wal' }]);
 });
-
-/** Replaces a cluster's data by a cold copy of the primary's, and starts it as a standby. */
-async function follow(standby: Cluster, primary: Cluster): Promise<void> {
-  await Promise.all([standby.halt(), primary.halt()]);
-  const settings = readFileSync(join(standby.data, 'postgresql.conf'), 'utf8');
-  rmSync(standby.data, { recursive: true });
-  execFileSync('cp', ['-Rp', primary.data, standby.data]);
-  writeFileSync(join(standby.data, 'postgresql.conf'), `${settings}primary_conninfo = '${primary.conninfo()}'\n`);
-  writeFileSync(join(standby.data, 'standby.signal'), '');
-  chmodSync(join(standby.data, 'standby.signal'), 0o666);
-  await primary.boot();
-  await standby.boot();
-}

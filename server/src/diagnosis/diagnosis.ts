@@ -77,10 +77,6 @@ export interface Remedy {
 export interface Advice {
   readonly text: string;
   readonly remedy?: Remedy;
-  /** SQL for a person to run; Replint never does. */
-  readonly sql?: string;
-  /** Where to run `sql`. */
-  readonly side?: Side;
 }
 
 /** About a server rather than a stream: a missing grant, `wal_level`, no slots, two databases that are no pair. */

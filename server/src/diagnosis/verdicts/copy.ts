@@ -76,8 +76,8 @@ export function copyFails(stream: Stream, isCounted: boolean): Judgement {
   const stuck = unready.filter(({ oid }) => !now.subscription?.workers.some(({ tableOid }) => tableOid === oid));
   const table = (stuck[0] ?? unready[0])?.table;
   const filters = riskyFiltersOf(stream);
-  const filled = tablesOf(stream).filter(({ failedInserts, rows }) => failedInserts > 0 && rows > 0);
-  const isConflict = filled.length > 0;
+  // COPY stores a batch of rows before it enters them in the indexes, but checks all else first.
+  const isConflict = filters.length === 0 && tablesOf(stream).some(({ failedInserts }) => failedInserts > 0);
   return {
     verdict: 'sync-error',
     confidence: isCounted ? 'high' : syncErrors === 0 ? 'low' : 'medium',
