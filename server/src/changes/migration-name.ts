@@ -1,9 +1,10 @@
 // Names a migration so that it runs after all others, and before the next one that the team will write.
-import { basename, dirname, join, sep } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { pathWithin } from '../base/paths';
 import { isSurelyDown } from '../project/layout/down-files';
 import { hasSqlExtension } from '../project/layout/files';
 import { MIGRATION_IN_CODE, VERSION_PREFIX } from '../project/tools/conventions';
+import { codeFoldersOf } from '../project/tools/flyway';
 import { asText, sortNames } from '../project/tools/order';
 import type { Folder, Tool } from '../project/tools/tools';
 import { nextVersion } from './migration-version';
@@ -85,11 +86,7 @@ function inItsYear(folder: string, former: string, version: string): string {
 
 function versionHolders(tool: Tool, { path, names, files }: Folder): string[] {
   const folders = new Set([path, ...names.map((name) => dirname(join(path, name)))]);
-  // Flyway's Java migrations lie in the same package as its SQL, under another root.
-  const roots = ['java', 'kotlin', 'scala'].map((root) => path.replace(`${sep}resources${sep}`, sep + root + sep));
-  const inCode = roots
-    .filter((root) => root !== path)
-    .flatMap((root) => files.below(root).map((each) => basename(each)));
+  const inCode = codeFoldersOf(path).flatMap((root) => files.below(root).map((each) => basename(each)));
   const beside = files
     .below(path)
     .filter(

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { type Edit, inTextOrder } from '../base/edits';
 import { SourceFile, textOf } from '../base/source';
 import { plural } from '../base/wording';
-import { readText, reasonOf } from '../disk/read';
-import { replaceFile } from '../disk/write';
+import { decodeText, encodingOf, readText, reasonOf } from '../disk/read';
+import { encodeText, replaceFile } from '../disk/write';
 import type { Failure, Finding } from '../review/finding';
 import { safeEdits } from '../review/fix';
 import type { Workspace } from '../review/workspace';
@@ -20,7 +20,7 @@ export function fixFiles(
   inputs: ReadonlyMap<string, Buffer>,
 ): Map<string, Buffer> {
   const fixed = new Map<string, Buffer>();
-  // U+FFFD stands for bytes that are not UTF-8, which an edit could not carry over.
+  // U+FFFD stands for bytes that are not text, which an edit could not carry over.
   const isAllowed = ({ span, text }: Edit): boolean =>
     mayEdit(span.file.path) && !(text + textOf(span)).includes('\uFFFD');
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -33,7 +33,7 @@ export function fixFiles(
     if (edits.length === 0) break;
     for (const file of new Set(edits.map(({ span }) => span.file))) {
       const before = fixed.get(file.path) ?? inputs.get(file.path) ?? readFileSync(file.path);
-      if (new SourceFile(file.path, before.toString()).text !== file.text)
+      if (new SourceFile(file.path, decodeText(before)).text !== file.text)
         throw new Error(`${file.path} changed during the review, so nothing was fixed`);
       const after = editBytes(
         before,
@@ -41,18 +41,31 @@ export function fixFiles(
         edits.filter(({ span }) => span.file === file),
       );
       fixed.set(file.path, after);
-      workspace.setFile(file.path, after.toString());
+      workspace.setFile(file.path, decodeText(after));
     }
   }
   return fixed;
 }
 
-/** Splices the bytes themselves, so that a byte-order mark and any that are not UTF-8 stay as they are. */
+/** Splices the bytes themselves, so that a byte-order mark and any that are not text stay as they are. */
 export function editBytes(bytes: Buffer, text: string, edits: readonly Edit[]): Buffer {
+  const encoding = encodingOf(bytes);
+  const byteAt = encoding === 'utf-8' ? utf8Offsets(bytes, text) : (offset: number): number => 2 + 2 * offset;
+  const parts: Buffer[] = [];
+  let done = 0;
+  for (const { span, text: replacement } of inTextOrder(edits)) {
+    parts.push(bytes.subarray(done, byteAt(span.start)), encodeText(replacement, encoding));
+    done = byteAt(span.end);
+  }
+  return Buffer.concat([...parts, bytes.subarray(done)]);
+}
+
+/** Gives the byte at each offset into the text. The offsets have to ascend. */
+function utf8Offsets(bytes: Buffer, text: string): (offset: number) => number {
   // Decoding keeps every ASCII byte and makes no new one, so the two can be walked in step.
   const isAscii = (code: number | undefined): boolean => code !== undefined && code < 0x80;
   let [offset, byte] = [0, bytes.subarray(0, 3).toString() === '\uFEFF' ? 3 : 0];
-  const byteAt = (target: number): number => {
+  return (target) => {
     while (offset < target) {
       let end = offset;
       while (end < text.length && !isAscii(text.charCodeAt(end))) end++;
@@ -62,13 +75,6 @@ export function editBytes(bytes: Buffer, text: string, edits: readonly Edit[]): 
     }
     return byte;
   };
-  const parts: Buffer[] = [];
-  let done = 0;
-  for (const { span, text: replacement } of inTextOrder(edits)) {
-    parts.push(bytes.subarray(done, byteAt(span.start)), Buffer.from(replacement));
-    done = byteAt(span.end);
-  }
-  return Buffer.concat([...parts, bytes.subarray(done)]);
 }
 
 /** A file that cannot be written is reviewed again as it is on disk. */

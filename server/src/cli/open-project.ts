@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { type Loaded, loadPaths } from '../disk/load';
 import { type Settings, Workspace } from '../review/workspace';
 import { loadParser } from '../sql/parser';
-import { displayPath } from './report/reported';
+import { displayPath, locate } from './report/reported';
 
 const V8_FLAGS = [
   // V8 would spend half a second checking and optimising the parser, and the exit would wait for that.
@@ -29,6 +29,9 @@ export async function openProject(
     ...loaded.failures.filter(({ path }) => path === settings.configPath),
     ...workspace.configFailures(),
   ];
-  if (fault) throw new Error(`${displayPath(fault.path)}: ${fault.message}`);
+  if (fault) {
+    const place = fault.span && locate(fault.span);
+    throw new Error(`${displayPath(fault.path)}${place ? `:${place.line}:${place.column}` : ''}: ${fault.message}`);
+  }
   return { ...loaded, workspace };
 }

@@ -4,9 +4,11 @@ import { EXIT } from './exit';
 
 const STDOUT = 1;
 
-/** Writes to standard output. Throws if that is a file and the disk is full. */
+/** Writes to standard output. Throws if that is a file or a device that does not take it all. */
 export function print(text: string | Uint8Array): void {
-  if (!fstatSync(STDOUT).isFile()) return void watched(process.stdout).write(text);
+  const stats = fstatSync(STDOUT);
+  const isStream = stats.isFIFO() || stats.isSocket() || (stats.isCharacterDevice() && process.stdout.isTTY);
+  if (isStream) return void watched(process.stdout).write(text);
   try {
     // For a file, process.stdout ignores a short write.
     writeFileSync(STDOUT, text);

@@ -3,7 +3,7 @@ import { ancestry } from '../base/paths';
 import type { Failure } from '../review/finding';
 import type { Workspace } from '../review/workspace';
 import { readText } from './read';
-import { findNeeded, requirePaths } from './review-inputs';
+import { findNeeded, includedFiles, requirePaths } from './review-inputs';
 
 export interface Loaded {
   /** Whether a file was asked for, rather than read for what it tells about those that were. */
@@ -19,9 +19,15 @@ export function loadPaths(workspace: Workspace, paths: readonly string[], config
   const targets = new Set(paths.map((path) => resolve(path)));
   const needed = findNeeded([...targets], configPath);
   const failures: Failure[] = needed.failures;
-  for (const path of needed.paths) {
+  const queue = new Set(needed.paths);
+  for (const path of queue) {
     try {
-      workspace.setFile(path, readText(path));
+      const text = readText(path);
+      workspace.setFile(path, text);
+      for (const included of includedFiles(path, text)) {
+        queue.add(included);
+        needed.essential.add(included);
+      }
     } catch (error) {
       failures.push({ path, message: (error as Error).message });
     }

@@ -1,20 +1,24 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import * as v from 'valibot';
 import { ancestry, pathWithin } from '../base/paths';
 import { SourceFile } from '../base/source';
 import { baseOf } from '../project/config/patterns';
 import { CONFIG_NAME, parseJson } from '../project/config/schema';
-import { isSupportFile } from '../project/layout/files';
+import { hasSqlExtension, isSupportFile } from '../project/layout/files';
 import { historyFolderOf } from '../project/layout/folders';
 import { sideFolderOf } from '../project/layout/grouping';
+import { includeCandidates, includesOf } from '../project/layout/includes';
+import { TOOLS } from '../project/tools';
 import { VERSION_PREFIX } from '../project/tools/conventions';
+import { codeFoldersOf, FLYWAY_FILE, LOCATION_NAME } from '../project/tools/flyway';
 import { findFiles, type FoundFiles } from './discover';
 import { TrackedFiles } from './ignores';
 import { readText, reasonOf } from './read';
 
 // How far above a history its tool keeps files of its own.
-const LEVELS_TO_TOOL_FILES = 4;
+const LEVELS_TO_TOOL_FILES = 5;
+const TOOL_FOLDERS = ['changelog', 'changelogs', 'liquibase', 'environments', 'conf'];
 
 const NodeFiles = v.object({ nodes: v.record(v.string(), v.object({ files: v.optional(v.array(v.string()), []) })) });
 
@@ -26,7 +30,11 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
   const walker = new Walker();
   const wanted = targets.flatMap((target) => (isFolder(target) ? walker.walk(target, Infinity) : [target]));
   const folders = new Set(wanted.filter((path) => !isSupportFile(path)).map(historyFolderOf));
-  const around = [...folders].flatMap((folder) => walker.around(folder)).filter((path) => !isConfig(path));
+  const near = [...folders].flatMap((folder) => walker.around(folder));
+  const flywayFolders = new Set(wanted.filter((path) => FLYWAY_FILE.test(basename(path))).map(dirname));
+  const ofFlyway = [...flywayFolders].flatMap((folder) => walker.aroundFlyway(folder));
+  const referenced = walker.referencedBy([...wanted, ...near, ...ofFlyway]);
+  const around = [...near, ...ofFlyway, ...referenced].filter((path) => !isConfig(path));
 
   const starts = new Set(
     targets.length > 0 ? targets.map((target) => (isFolder(target) ? target : dirname(target))) : [process.cwd()],
@@ -39,13 +47,16 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
   );
   const configs = configPath ? [configPath] : [...new Set([...nearest, ...wanted.filter(isConfig)])];
   const ofNodes = configs.flatMap(nodeFilesOf);
+  const nodeFolders = new Set(ofNodes.filter(hasSqlExtension).map(historyFolderOf));
+  const ofNodesTools = [...nodeFolders].flatMap((folder) => walker.toolFilesAbove(folder));
+  ofNodesTools.push(...walker.referencedBy(ofNodesTools).filter(isSupportFile));
 
   const migrations = around.filter((path) => VERSION_PREFIX.test(pathWithin(historyFolderOf(path), path)));
   return {
-    paths: [...new Set([...configs, ...wanted, ...around, ...ofNodes])],
+    paths: [...new Set([...configs, ...wanted, ...around, ...ofNodes, ...ofNodesTools])],
     folders: walker.folders,
     failures: walker.failures,
-    essential: new Set([...configs, ...migrations, ...ofNodes]),
+    essential: new Set([...configs, ...migrations, ...referenced, ...ofNodes]),
   };
 }
 
@@ -82,8 +93,54 @@ class Walker {
     const side = sideFolderOf(folder);
     const near = this.walk(folder, 2).filter((path) => isSupportFile(path) || historyFolderOf(path) === folder);
     const otherSides = side ? this.walk(dirname(side), 3).filter((path) => sideFolderOf(historyFolderOf(path))) : [];
+    return [...near, ...otherSides, ...this.toolFilesAbove(folder)];
+  }
+
+  toolFilesAbove(folder: string): string[] {
     const parents = ancestry(folder).slice(1, LEVELS_TO_TOOL_FILES + 1);
-    return [...near, ...otherSides, ...parents.flatMap((parent) => this.walk(parent, 0).filter(isSupportFile))];
+    // Liquibase's changelogs and MyBatis's settings may have a folder beside the SQL.
+    const beside = parents.slice(0, 2).flatMap((parent) => TOOL_FOLDERS.map((name) => join(parent, name)));
+    return [...parents, ...beside.filter(isFolder)].flatMap((each) => this.walk(each, 0).filter(isToolFile));
+  }
+
+  /** Flyway searches the subfolders of a location, and has its Java migrations under another root. */
+  aroundFlyway(folder: string): string[] {
+    const folders = ancestry(folder).slice(0, LEVELS_TO_TOOL_FILES);
+    const location = folders.findLast((each) => LOCATION_NAME.test(basename(each)));
+    const inCode = codeFoldersOf(location ?? folder).filter(isFolder);
+    const found = [location ? this.walk(location, LEVELS_TO_TOOL_FILES) : this.walk(dirname(folder), 1)];
+    return [...found, ...inCode.map((each) => this.walk(each, LEVELS_TO_TOOL_FILES))]
+      .flat()
+      .filter((path) => FLYWAY_FILE.test(basename(path)) || isToolFile(path));
+  }
+
+  /** All that the tools' own files among these lead to, such as what a changelog includes. */
+  referencedBy(paths: readonly string[]): string[] {
+    const queue = new Set(paths.filter(isToolFile));
+    const found: string[] = [];
+    for (const path of queue) {
+      for (const candidates of referencesIn(path)) {
+        const target = candidates.find((candidate) => existsSync(candidate));
+        const files = target === undefined ? [] : isFolder(target) ? this.walk(target, Infinity) : [target];
+        for (const file of files) found.push(file);
+        for (const file of files.filter(isToolFile)) queue.add(file);
+      }
+    }
+    return found;
+  }
+}
+
+function isToolFile(path: string): boolean {
+  return isSupportFile(path) && !isConfig(path);
+}
+
+/** The review reports a file that cannot be read. */
+function referencesIn(path: string): string[][] {
+  try {
+    const file = new SourceFile(path, readText(path));
+    return TOOLS.flatMap((tool) => tool.referencesIn?.(file) ?? []);
+  } catch {
+    return [];
   }
 }
 
@@ -109,4 +166,10 @@ function nodeFilesOf(configPath: string): string[] {
   }
   const bases = patterns.map((pattern) => baseOf(pattern, dirname(configPath))).filter((base) => existsSync(base));
   return bases.flatMap((base) => (isFolder(base) ? findFiles(base).paths : [base]));
+}
+
+/** The files on disk that a script's `\i` and `\ir` name. They may lie outside the folders that were searched. */
+export function includedFiles(path: string, text: string): string[] {
+  const isFile = (candidate: string): boolean => existsSync(candidate) && statSync(candidate).isFile();
+  return includesOf(text).flatMap((include) => includeCandidates(path, include).find(isFile) ?? []);
 }

@@ -2,6 +2,7 @@ import { printable } from '../../base/printable';
 import type { Span } from '../../base/source';
 import { describeObject } from '../../postgres/database-object';
 import { canOpen, describeFailure, locate, type Outcome } from './reported';
+import { repositoryPath } from './repository-path';
 
 const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
 
@@ -9,10 +10,10 @@ const data = (text: string): string => printable(text.replace(/[%\r\n]/g, encode
 const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
 
 function locationProperties(span: Span): string {
-  const { file, line, column, endLine, endColumn } = locate(span);
+  const { line, column, endLine, endColumn } = locate(span);
   // GitHub drops an annotation that has columns and spans lines.
   const columns = line === endLine ? `,col=${column},endColumn=${endColumn}` : '';
-  return `file=${property(file)},line=${line},endLine=${endLine}${columns},`;
+  return `file=${property(repositoryPath(span.file.path))},line=${line},endLine=${endLine}${columns},`;
 }
 
 /** Workflow commands, which GitHub Actions turns into annotations. */
@@ -26,6 +27,9 @@ export function formatGithub({ findings, failures, isLive = false }: Outcome): s
   });
   return [
     ...annotations,
-    ...failures.map((failure) => `::error title=replint::${data(describeFailure(failure))}\n`),
+    ...failures.map((failure) => {
+      const place = failure.span && canOpen(failure.span, true) ? locationProperties(failure.span) : '';
+      return `::error ${place}title=replint::${data(describeFailure(failure))}\n`;
+    }),
   ].join('');
 }

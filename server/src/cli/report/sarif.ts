@@ -3,19 +3,20 @@ import { version } from '../../../../package.json';
 import type { Span } from '../../base/source';
 import { describeObject } from '../../postgres/database-object';
 import { RULE_INFO } from '../../rules';
-import { describeFailure, locate, type Outcome } from './reported';
+import { canOpen, describeFailure, locate, type Outcome } from './reported';
+import { repositoryPath } from './repository-path';
 
 const LEVELS = { error: 'error', warning: 'warning', info: 'note' } as const;
 
 function physicalLocation(span: Span): PhysicalLocation {
-  const { file, line, column, endLine, endColumn } = locate(span);
+  const { line, column, endLine, endColumn } = locate(span);
   return {
-    artifactLocation: { uri: file.split('/').map(encodeURIComponent).join('/') },
+    artifactLocation: { uri: repositoryPath(span.file.path).split('/').map(encodeURIComponent).join('/') },
     region: { startLine: line, startColumn: column, endLine, endColumn },
   };
 }
 
-export function formatSarif({ findings, failures }: Outcome): string {
+export function formatSarif({ findings, failures, isLive = false }: Outcome): string {
   const rules = [...RULE_INFO.values()];
   const run: Run = {
     tool: {
@@ -25,6 +26,7 @@ export function formatSarif({ findings, failures }: Outcome): string {
         rules: rules.map(({ id, severity, summary, page }) => ({
           id,
           shortDescription: { text: summary },
+          fullDescription: { text: page.problem.split('\n\n', 1).join('').replaceAll('\n', ' ') },
           help: { text: `${page.problem}\n\n${page.remedy}`, markdown: `${page.problem}\n\n${page.remedy}` },
           defaultConfiguration: { level: LEVELS[severity] },
         })),
@@ -47,15 +49,18 @@ export function formatSarif({ findings, failures }: Outcome): string {
       message: { text: help ? `${message} ${help}` : message },
       locations: [
         {
-          physicalLocation: physicalLocation(span),
+          // A pulled catalog is no file, so the object alone says where the finding is.
+          physicalLocation: canOpen(span, isLive) ? physicalLocation(span) : undefined,
           logicalLocations: object ? [{ name: describeObject(object) }] : undefined,
         },
       ],
-      relatedLocations: related.map((other, id) => ({
-        id,
-        message: { text: other.message },
-        physicalLocation: physicalLocation(other.span),
-      })),
+      relatedLocations: related
+        .filter((other) => canOpen(other.span, isLive))
+        .map((other, id) => ({
+          id,
+          message: { text: other.message },
+          physicalLocation: physicalLocation(other.span),
+        })),
     })),
   };
   const log: Log = { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };

@@ -1,10 +1,24 @@
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { ancestry } from '../../base/paths';
+import { endOfLine, isSymbol, tokenize } from '../../sql/lexer';
+import { includesIn } from '../../sql/psql';
 
 /** psql's `\i`, or `\ir` where `isRelative`. */
 export interface Include {
   readonly path: string;
   readonly isRelative: boolean;
+}
+
+/** What a script includes, outside its comments and strings. */
+export function includesOf(text: string): Include[] {
+  const includes: Include[] = [];
+  let at = includesIn(text).length > 0 ? 0 : text.length;
+  for (let token; ([token] = tokenize(text, at, text.length, 1)), token;) {
+    const isCommand = isSymbol(token, '\\');
+    at = isCommand ? endOfLine(text, token.start) : token.end;
+    if (isCommand) includes.push(...includesIn(text.slice(token.start, at)));
+  }
+  return includes.map(({ path, isRelative }) => ({ path, isRelative }));
 }
 
 const LEVELS_TO_WORKING_FOLDER = 5;

@@ -1,8 +1,6 @@
 import { readVersion } from '../../postgres/versions';
-import { includesIn } from '../../sql/psql';
-import { splitText } from '../../sql/split';
 import { TOOLS } from '../tools';
-import type { Include } from './includes';
+import { type Include, includesOf } from './includes';
 
 /**
  * What a glance at a file's text shows. It decides only where the file belongs and whether it is worth replaying,
@@ -48,15 +46,7 @@ export function traitsOf(text: string): Traits {
     createsPublication: has(CREATE_PUBLICATION),
     createsSubscription: has(CREATE_SUBSCRIPTION),
     namesItsNodes: has(NODE_DIRECTIVE),
-    includes: includesIn(text).length > 0 ? includesOutsideComments(text) : [],
+    includes: includesOf(text),
     dumpedFrom: readVersion(DUMP_HEADER.exec(text.slice(0, 2000))?.[1] ?? ''),
   };
-}
-
-function includesOutsideComments(text: string): Include[] {
-  return splitText(text)
-    .filter((statement) => statement.text.startsWith('\\'))
-    .flatMap(({ command }) =>
-      command.kind === 'include' ? { path: command.path, isRelative: command.isRelative } : [],
-    );
 }

@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from 'node:path';
+import { basename, dirname, resolve, sep } from 'node:path';
 import { groupBy } from '../../base/collections';
 import { commonFolder, isInside, pathWithin } from '../../base/paths';
 import type { Statement } from '../../sql/command';
@@ -65,6 +65,12 @@ export const FLYWAY: Tool = {
       isAlone ? [{ path: `${path}.conf`, text: 'executeInTransaction=false\n' }] : [],
   },
 };
+
+/** Java migrations lie in the same package as the SQL, under another root. */
+export function codeFoldersOf(folder: string): string[] {
+  const folders = ['java', 'kotlin', 'scala'].map((root) => folder.replace(`${sep}resources${sep}`, sep + root + sep));
+  return folders.filter((each) => each !== folder);
+}
 
 /** `1.2`, `1_2` and `1.2.0` are one version. */
 function versionKey(version: string): string {
