@@ -20,8 +20,13 @@ export interface TableDifference {
   /** The subscriptions that have not picked the table up. */
   readonly unrefreshed: readonly string[];
   readonly isTwoWay: boolean;
-  /** The steps that mend the rows; none where that would not be safe. */
-  steps(): Step[];
+  /** None where mending the rows would not be safe. */
+  remedies(): RowRemedy[];
+}
+
+export interface RowRemedy {
+  readonly title: string;
+  readonly steps: readonly Step[];
 }
 
 export interface ExampleRow {
@@ -59,10 +64,7 @@ Leave a table out with \`--table\` if the subscriber is meant to change it.`,
         object: { kind: 'table', ...table },
         message: [lead, ...DIFFERENCE_KINDS.flatMap((kind) => describeFirst(difference, kind))].join(' '),
         help: helpFor(difference),
-        fixes() {
-          const steps = difference.steps();
-          return steps.length > 0 ? [stepsFix(`Give the subscriber the publisher's rows of ${name}`, steps)] : [];
-        },
+        fixes: () => difference.remedies().map(({ title, steps }) => stepsFix(title, steps)),
       };
     }
   },
@@ -100,7 +102,7 @@ function shown(value: string | null | undefined): string {
 
 function helpFor({ unrefreshed, isTwoWay, key }: TableDifference): string {
   if (unrefreshed.length > 0) {
-    return `${listOf(unrefreshed.map(quoteName))} has not picked the table up. Run replint audit, whose refresh-missing has the steps that copy it.`;
+    return `${listOf(unrefreshed.map(quoteName))} has not picked the table up, and gets none of its changes until it is refreshed.`;
   }
   if (isTwoWay) {
     return 'The table is replicated both ways, so either side may be right, and a row that you mend on one is sent to the other.';
