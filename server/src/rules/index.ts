@@ -1,6 +1,7 @@
 import { FILTER_RULES } from './filters';
 import { IDENTITY_RULES } from './identity';
 import { invalidDirective } from './invalid-directive';
+import { notFollowed } from './not-followed';
 import { OPERATION_RULES } from './operations';
 import type { Rule, RuleInfo } from './rule';
 import { SERVER_RULES } from './server';
@@ -18,6 +19,7 @@ const FILE_GROUPS: readonly { title: string; rules: readonly Rule[] }[] = [
   { title: 'Replica identity and column lists', rules: IDENTITY_RULES },
   { title: 'Publisher against subscriber', rules: SUBSCRIBER_RULES },
   { title: 'Operations', rules: OPERATION_RULES },
+  { title: 'What was not reviewed', rules: [notFollowed] },
   { title: 'Directives', rules: [invalidDirective(() => [...RULE_INFO.keys()])] },
 ];
 
