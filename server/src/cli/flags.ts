@@ -18,11 +18,10 @@ export const pgVersionFlag = (): Option =>
     (text) => readVersion(text) ?? reject(versionProblem(text)),
   );
 
-export const assumePublishedFlag = (): Option =>
-  new Option(
-    '--assume-published <glob>',
-    'tables that are published outside the files, such as "public.*"; may be repeated',
-  ).argParser((glob: string, earlier?: string[]) => [...(earlier ?? []), glob]);
+export const assumePublishedFlag = (meaning = 'tables that are published outside the files'): Option =>
+  new Option('--assume-published <glob>', `${meaning}, such as "public.*"; may be repeated`).argParser(
+    (glob: string, earlier?: string[]) => [...(earlier ?? []), glob],
+  );
 
 export const maxWarningsFlag = (): Option =>
   new Option('--max-warnings <count>', 'exit with 1 when there are more warnings than this').argParser((text) =>

@@ -1,8 +1,7 @@
 import { SourceFile } from '../base/source';
-import { describeObject } from '../postgres/database-object';
 import { quoteName } from '../postgres/quote';
 import { type Side, SIDES } from '../postgres/sides';
-import { parseConfig } from '../project/config/schema';
+import { type Config, parseConfig } from '../project/config/schema';
 import type { Mispairing } from '../replication/mispairing';
 import type { Failure, Finding } from '../review/finding';
 import { type Review, type Settings, Workspace } from '../review/workspace';
@@ -60,15 +59,19 @@ export function withPair<Result>(
   options: PairOptions,
   use: (pair: Pair) => Promise<Result>,
 ): Promise<Result> {
-  const databases = SIDES.flatMap((role) => (targets[role] ? [{ node: role, role, target: targets[role] }] : []));
-  return withDatabases(databases, options, use);
+  return withDatabases(databasesOf(targets), options, use);
 }
 
-/** The same for any number of nodes. The first of each role make the pair. */
+export function databasesOf(targets: Targets): DatabaseToOpen[] {
+  return SIDES.flatMap((role) => (targets[role] ? [{ node: role, role, target: targets[role] }] : []));
+}
+
+/** The same for any number of nodes. The first of each role make the pair. `amend` changes what is reviewed. */
 export async function withDatabases<Result>(
   databases: readonly DatabaseToOpen[],
   options: PairOptions,
   use: (pair: Pair) => Promise<Result>,
+  amend = (servers: PulledServer[]): PulledServer[] => servers,
 ): Promise<Result> {
   const workspace = workspaceFor(options);
   const sessions: Session[] = [];
@@ -81,7 +84,7 @@ export async function withDatabases<Result>(
     await Promise.allSettled(reads);
     const servers = pairUp(await Promise.all(reads));
     await loadParser();
-    return await use(reviewed(servers, workspace));
+    return await use(reviewed(amend(servers), workspace));
   } finally {
     await Promise.all(sessions.map((session) => session.close()));
   }
@@ -148,7 +151,6 @@ function reviewed(pulled: readonly PulledServer[], workspace: Workspace): Pair {
         [...rule.check(pair, evidence)].map(({ side, ...report }) => ({
           ...report,
           at: { file, ...document.rangeOf(pair[side], report.object) },
-          object: describeObject(report.object),
         })),
       ),
     report: (findings, failures = []) => ({
@@ -162,15 +164,20 @@ function reviewed(pulled: readonly PulledServer[], workspace: Workspace): Pair {
   };
 }
 
-/** The rest of a replint.json is about files, and a server shows for itself what is published. */
-function workspaceFor({ config, rules }: PairOptions): Workspace {
-  const workspace = new Workspace({ configPath: config?.path, rules });
-  if (!config) return workspace;
+export function settingsIn(config: PairOptions['config']): Config {
+  if (!config) return {};
   try {
-    const whole = parseConfig(new SourceFile(config.path, config.text).text, [...RULE_INFO.keys()]);
-    workspace.setFile(config.path, JSON.stringify({ rules: whole.rules, externalConsumers: whole.externalConsumers }));
-    return workspace;
+    return parseConfig(new SourceFile(config.path, config.text).text, [...RULE_INFO.keys()]);
   } catch (error) {
     throw new Error(`${config.path}: ${(error as Error).message}`, { cause: error });
   }
+}
+
+/** The rest of a replint.json is about files. */
+function workspaceFor({ config, rules }: PairOptions): Workspace {
+  const workspace = new Workspace({ configPath: config?.path, rules });
+  const whole = settingsIn(config);
+  if (config)
+    workspace.setFile(config.path, JSON.stringify({ rules: whole.rules, externalConsumers: whole.externalConsumers }));
+  return workspace;
 }

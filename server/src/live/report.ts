@@ -3,6 +3,7 @@ import type { Step } from '../changes/step';
 import { quoteLiteral, quoteName } from '../postgres/quote';
 import type { Mispairing } from '../replication/mispairing';
 import type { Failure, Finding } from '../review/finding';
+import { fixSteps } from '../review/fix-steps';
 import type { PulledServer } from './audit/pairing';
 import { THIS_DATABASE } from './catalog-sql';
 
@@ -35,34 +36,6 @@ export function nodeChecksOf({ node, facts }: PulledServer, all: readonly Pulled
     check(`${facts.isStandby ? '' : 'NOT '}pg_is_in_recovery()`, `it is ${facts.isStandby ? 'no' : 'a'} standby`),
     ...(foreign ? [check(`NOT ${has(foreign.name)}`, `it has subscription ${quoteName(foreign.name)}`)] : []),
   ];
-}
-
-/** The steps of a finding's best fix that has any. */
-export function bestSteps(finding: Finding): readonly Step[] {
-  return finding.fixes().find(({ migration }) => migration)?.migration ?? [];
-}
-
-/**
- * The best fix of each finding, one after another. Fixes that end alike do so once, after the last of them: a refresh
- * fails until every missing table exists.
- */
-export function fixSteps(findings: readonly Finding[]): Step[] {
-  // A tree of the later fixes' steps, read from their ends.
-  type Endings = Map<string, Endings>;
-  const endings: Endings = new Map();
-  return findings
-    .map(bestSteps)
-    .toReversed()
-    .flatMap((steps) => {
-      let branch = endings;
-      return steps.toReversed().filter(({ action, node, sql, why }) => {
-        const key = JSON.stringify([action, node, sql ?? why]);
-        const known = branch.get(key);
-        branch.set(key, (branch = known ?? new Map<string, Endings>()));
-        return !known;
-      });
-    })
-    .reverse();
 }
 
 /** Steps as one psql script for the report's databases. It asks only for the URLs of the nodes that the steps use. */

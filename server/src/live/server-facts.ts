@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections';
 import type { ServerFacts, SlotFacts, SubscribedTable, WalsenderFacts } from '../rules/server/facts';
 import type { Snapshot } from './audit/pull/snapshot';
-import { END_OF_WAL, slotsSql } from './catalog-sql';
+import { slotsSql } from './catalog-sql';
 import type { Session } from './connection/session';
 import type { Refusals } from './refusals';
 
@@ -62,13 +62,13 @@ export async function readServerFacts(
       return (await session.queryRow<{ id: string }>(sql)).id;
     }),
     walsenders: await refusals.attempt('walsenders', () => session.query<WalsenderFacts>(WALSENDERS)),
-    slots: await refusals.attempt('replication slots', () => readSlots(session, refusals)),
+    slots: await refusals.attempt('replication slots', () => readSlots(session, basics.isStandby, refusals)),
     origins: subscribing && (await refusals.attempt('replication origins', () => countOrigins(session))),
     subscriptions: await readSubscriptions(session, snapshot, refusals),
   };
 }
 
-async function readSlots(session: Session, refusals: Refusals): Promise<SlotFacts[]> {
+async function readSlots(session: Session, isStandby: boolean, refusals: Refusals): Promise<SlotFacts[]> {
   const { version } = session;
   const slots = await session.query<Omit<SlotFacts, 'retainedBytes'> & { restart: number | null }>(`
     SELECT name, database, pid, "isTemporary", "isFailoverCopy", invalidation, "safeBytes"::float8,
@@ -76,7 +76,10 @@ async function readSlots(session: Session, refusals: Refusals): Promise<SlotFact
       ("restartLsn" - '0/0')::float8 AS restart, ("confirmedLsn" - '0/0')::float8 AS position
     FROM ${slotsSql(version)} s ORDER BY name`);
   // Aurora refuses this below wal_level = logical, where there is seldom a slot to ask it for.
-  const readEnd = (): Promise<{ end: number }> => session.queryRow(`SELECT (${END_OF_WAL} - '0/0')::float8 AS end`);
+  const readEnd = (): Promise<{ end: number }> =>
+    session.queryRow(
+      `SELECT (${isStandby ? 'pg_last_wal_replay_lsn()' : 'pg_current_wal_lsn()'} - '0/0')::float8 AS end`,
+    );
   const wal = slots.length > 0 ? await refusals.attempt('the WAL that slots keep', readEnd) : undefined;
   return slots.map(({ restart, ...slot }) => ({
     ...slot,
@@ -106,7 +109,8 @@ const POSITIONS = `
 const TABLES = `
   SELECT srsubid AS oid, nspname AS schema, relname AS name,
     CASE WHEN srsubstate IN ('i', 'd', 'f') THEN 'pending' WHEN srsublsn IS NULL THEN 'skipped' ELSE 'done' END AS copy
-  FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid JOIN pg_namespace n ON n.oid = relnamespace ORDER BY 2, 3`;
+  FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE relkind <> 'S' ORDER BY 2, 3`;
 
 async function readSubscriptions(
   session: Session,
@@ -125,7 +129,6 @@ async function readSubscriptions(
     publications,
     hasFailover: options.failover === true,
     isTwoPhase: options.two_phase === true,
-    disablesOnError: options.disable_on_error === true,
     position: positions?.find((each) => each.oid === oid)?.position ?? null,
     tables: tables.get(oid) ?? [],
   }));

@@ -9,7 +9,7 @@ export interface QualifiedName {
 export type DatabaseObject =
   | ({ readonly kind: 'table' | 'sequence' | 'view' | 'materialized view' | 'function' | 'type' } & QualifiedName)
   | {
-      readonly kind: 'database' | 'extension' | 'setting' | 'slot' | 'subscription' | 'transaction';
+      readonly kind: 'database' | 'extension' | 'process' | 'setting' | 'slot' | 'subscription' | 'transaction';
       readonly name: string;
     }
   /** With a `table`, that table's place in the publication. */
@@ -19,6 +19,7 @@ export type DatabaseObject =
 export function describeObject(object: DatabaseObject | string): string {
   if (typeof object === 'string') return object;
   if ('schema' in object) return `${object.kind} ${quoteQualified(object.schema, object.name)}`;
+  if (object.kind === 'process') return `process ${object.name}`;
   const table = object.kind === 'publication' && object.table;
   return `${object.kind} ${quoteName(object.name)}${table ? `, ${describeObject({ kind: 'table', ...table })}` : ''}`;
 }

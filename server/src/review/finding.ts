@@ -1,5 +1,6 @@
 import type { Span } from '../base/source';
 import type { Fix } from '../changes/fix';
+import type { DatabaseObject } from '../postgres/database-object';
 import type { Related, Severity } from '../rules/rule';
 
 /** A rule's report once directives and settings have had their say. */
@@ -9,7 +10,7 @@ export interface Finding {
   readonly span: Span;
   readonly message: string;
   readonly help: string | undefined;
-  readonly object: string | undefined;
+  readonly object: DatabaseObject | string | undefined;
   readonly related: readonly Related[];
   /** Builds the fixes, with the file's own line ends. Call it before the next review. */
   fixes(): Fix[];

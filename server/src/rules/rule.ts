@@ -1,5 +1,6 @@
 import type { Span } from '../base/source';
 import type { Fix } from '../changes/fix';
+import type { DatabaseObject } from '../postgres/database-object';
 import type { Side } from '../postgres/sides';
 import type { Difference } from '../replication/compare/difference';
 import type { Topology } from '../replication/topology';
@@ -45,8 +46,8 @@ export interface Report {
   /** Caps the severity where the finding rests on an assumption. */
   readonly atMost?: Severity;
   readonly related?: readonly Related[];
-  /** The object that it is about, such as `table public.orders`, for reports that show no SQL. */
-  readonly object?: string;
+  /** The object that it is about, for reports that show no SQL. */
+  readonly object?: DatabaseObject | string;
   /** The fixes, best first. They are built on demand, and only until the next review. */
   readonly fixes?: () => Fix[];
 }

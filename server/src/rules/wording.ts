@@ -1,6 +1,7 @@
 import { inflect, listOf } from '../base/wording';
-import { displayName, sqlName } from '../catalog/model/catalog';
+import { displayName } from '../catalog/model/catalog';
 import type { PublicationTable, Table } from '../catalog/model/objects';
+import type { DatabaseObject } from '../postgres/database-object';
 import { quoteName } from '../postgres/quote';
 import type { Link } from '../replication/topology';
 
@@ -20,15 +21,18 @@ export function subscriptionOf({ subscription }: Link): string {
   return `subscription ${quoteName(subscription.name)}`;
 }
 
-/** A table as a report's `object` names it. */
-export function tableObject(table: Table): string {
-  return `table ${sqlName(table)}`;
+export function tableObject({ schema, name }: Table): DatabaseObject {
+  return { kind: 'table', schema: schema.name, name };
 }
 
-export function publicationTableObject({ publication, table }: PublicationTable): string {
-  return `publication ${quoteName(publication.name)}, ${tableObject(table)}`;
+export function publicationObject({ name }: { name: string }): DatabaseObject {
+  return { kind: 'publication', name };
 }
 
-export function subscriptionObject({ name }: { name: string }): string {
-  return `subscription ${quoteName(name)}`;
+export function publicationTableObject({ publication, table }: PublicationTable): DatabaseObject {
+  return { kind: 'publication', name: publication.name, table: { schema: table.schema.name, name: table.name } };
+}
+
+export function subscriptionObject({ name }: { name: string }): DatabaseObject {
+  return { kind: 'subscription', name };
 }

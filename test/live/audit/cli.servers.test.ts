@@ -27,7 +27,13 @@ async function pair(publisherSql: string, subscriberSql = ORDERS) {
   await untilStreaming(copy);
   const [publisher, subscriber] = [source.url(from, 'monitor'), copy.url(to, 'monitor')];
   const run = (node: string, sql: string) => (node === 'publisher' ? source.query(sql, from) : copy.query(sql, to));
-  return { publisher, subscriber, run, both: ['audit', '--publisher', publisher, '--subscriber', subscriber] };
+  return {
+    publisher,
+    subscriber,
+    run,
+    name: to,
+    both: ['audit', '--publisher', publisher, '--subscriber', subscriber],
+  };
 }
 
 const json = (args: string[], cwd = tempProject({})) =>
@@ -121,18 +127,19 @@ test('odd names steer no terminal, forge no line and stay whole in the SQL', asy
 
 test('drift on both sides is written to each history on request, and is then gone', async () => {
   const published = `${ORDERS} CREATE TABLE users (id int PRIMARY KEY); CREATE PUBLICATION p FOR TABLE orders;`;
-  const { both, run } = await pair(published);
+  const { both, run, name } = await pair(published);
   await run('publisher', 'ALTER TABLE users REPLICA IDENTITY FULL');
   await run('subscriber', 'ALTER TABLE orders REPLICA IDENTITY FULL');
   const cwd = tempProject({
     'replint.json': JSON.stringify({ nodes: { main: { files: ['main'] }, reports: { files: ['reports'] } } }),
     'main/V1__start.sql': published,
-    'reports/V1__start.sql': `${ORDERS} CREATE SUBSCRIPTION s CONNECTION '' PUBLICATION p;`,
+    'reports/V1__start.sql': ORDERS,
+    'reports/V2__subscribe.sql': `CREATE SUBSCRIPTION ${name} CONNECTION '' PUBLICATION p;`,
   });
   expect(problemsOf(json([...both, '.'], cwd))).toEqual(['schema-drift', 'schema-drift']);
   expect(readdirSync(join(cwd, 'main'))).toHaveLength(1);
   expect(runCli([...both, '.', '--write-migration'], { cwd }).stderr).toBe(
-    'Wrote main/V2__record_replication_drift.sql\nWrote reports/V2__record_replication_drift.sql\n',
+    'Wrote main/V2__record_replication_drift.sql\nWrote reports/V3__record_replication_drift.sql\n',
   );
   expect(problemsOf(json([...both, '.'], cwd))).toEqual([]);
   expect(runCli([...both, '.', '--write-migration'], { cwd }).stderr).toContain('No drift');

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { textOf } from '../../../server/src/base/source';
 import { auditServers } from '../../../server/src/live/audit/audit';
 import { pull } from '../../../server/src/live/audit/pull';
+import { describeObject } from '../../../server/src/postgres/database-object';
 import { findDrift } from '../../../server/src/review/drift';
 import { reviewFiles } from '../../../server/src/review/workspace';
 import type { Cluster } from '../../support/postgres';
@@ -239,6 +240,73 @@ test("the migrations are compared, not a dump, the subscriber's files or another
   ]);
 });
 
+test('a column that the migration makes keeps its default, NOT NULL and expression', async () => {
+  const columns = `ADD tier text NOT NULL DEFAULT 'basic', ADD n serial, ADD m int DEFAULT (1 + 2) * 3, ADD at date DEFAULT now()`;
+  const change = `ALTER TABLE orders ${columns}; ALTER PUBLICATION p SET TABLE orders (id, tier, n, m, at)`;
+  const database = await databaseWith(cluster, `${TABLES} ${LISTED} ${change}`);
+  const [recorded] = (await driftOf(database, { [FIRST]: TABLES + LISTED })).migrations(new Date());
+  expect(await pullOf(await databaseWith(cluster, TABLES + LISTED + recorded!.text))).toBe(await pullOf(database));
+});
+
+describe('subscriptions', () => {
+  const subscribe = (name: string, options = '') =>
+    `CREATE SUBSCRIPTION ${name} CONNECTION 'host=127.0.0.1 port=${cluster.port} dbname=absent' PUBLICATION p WITH (connect = false${options});`;
+  const STARTED = 'ALTER SUBSCRIPTION s ENABLE;';
+
+  async function driftOfSubscriber(onServer: string, inFiles: string) {
+    const audit = await auditServers({
+      subscriber: asMonitor(cluster, await databaseWith(cluster, TABLES + onServer)),
+    });
+    const driftFrom = (more: Record<string, string> = {}) =>
+      findDrift(audit.databases, reviewFiles({ [FIRST]: TABLES + inFiles, ...more }, { pgVersion: cluster.version }));
+    return { ...driftFrom(), driftFrom };
+  }
+
+  test('a change by hand is drift, which the migration records', async () => {
+    const byHand = `${subscribe('s', ', binary')} ALTER SUBSCRIPTION s ADD PUBLICATION "Q" WITH (refresh = false);`;
+    const inFiles = `CREATE SUBSCRIPTION s CONNECTION '' PUBLICATION p;`;
+    const { findings, migrations, driftFrom, notCompared } = await driftOfSubscriber(byHand, inFiles);
+    expect(findings.map(({ message }) => message)).toEqual([
+      'Subscription s is disabled on the subscriber, but is enabled in the migrations.',
+      'Subscription s reads "Q", p on the subscriber, but reads p in the migrations.',
+      'Subscription s has binary = true on the subscriber, but has binary = false in the migrations.',
+    ]);
+    expect(notCompared).toEqual([]);
+    const [recorded] = migrations(new Date());
+    expect(driftFrom({ [recorded!.path]: recorded!.text }).findings).toEqual([]);
+    const rebuilt = await databaseWith(cluster, TABLES + subscribe('s') + STARTED + recorded!.text);
+    expect(await pullOf(rebuilt)).toBe(await pullOf(await databaseWith(cluster, TABLES + byHand)));
+  });
+
+  test('one that only one side has is drift', async () => {
+    const { findings, migrations } = await driftOfSubscriber(subscribe('other'), subscribe('s'));
+    expect(findings.map(({ message }) => message)).toEqual([
+      'Subscription s is in the migrations, but not on the subscriber.',
+      'Subscription other is on the subscriber, but not in the migrations.',
+    ]);
+    expect(migrations(new Date())).toEqual([]);
+  });
+
+  test('defaults that are spelt out are none', async () => {
+    const spelt = subscribe('s', ", binary = off, synchronous_commit = 'false', slot_name = s");
+    expect(await driftOfSubscriber(subscribe('s'), spelt)).toMatchObject({ findings: [], notCompared: [] });
+  });
+
+  test('where the migrations create none, they are named as not compared', async () => {
+    expect(await driftOfSubscriber(subscribe('s'), `\n-- replint-node subscriber\n${TABLES}`)).toMatchObject({
+      findings: [],
+      notCompared: [expect.stringContaining("the subscriber's subscription s")],
+    });
+  });
+});
+
+test('a publication that a loop may have filled is named as not compared', async () => {
+  const loop = `CREATE PUBLICATION p; DO $$ DECLARE t text; BEGIN FOR t IN SELECT relname FROM pg_class WHERE relname ~ '^users$' LOOP
+    EXECUTE format('ALTER PUBLICATION p ADD TABLE %I', t); END LOOP; END $$`;
+  const { notCompared } = await driftOf(await databaseWith(cluster, TABLES + loop), { [FIRST]: TABLES + loop });
+  expect(notCompared).toEqual([expect.stringContaining("the publisher's publication p")]);
+});
+
 test('a lone script has no place for a migration', async () => {
   const drift = await driftOf(await databaseWith(cluster, TABLES + LISTED), { '/project/setup.sql': TABLES });
   expect(drift.findings).toHaveLength(1);
@@ -338,6 +406,8 @@ test("each filter equals the server's spelling of it, and differs from its neigh
       .join('\n');
   const database = await databaseWith(cluster, script(0));
   expect((await driftOf(database, { [FIRST]: script(0) })).findings.map(({ message }) => message)).toEqual([]);
-  const drifted = (await driftOf(database, { [FIRST]: script(1) })).findings.map(({ object }) => object);
+  const drifted = (await driftOf(database, { [FIRST]: script(1) })).findings.map(({ object }) =>
+    describeObject(object!),
+  );
   expect(filters.filter((_, at) => !drifted.includes(`publication p${at}`))).toEqual([]);
 });

@@ -100,6 +100,15 @@ export function richSchema(version: number): string {
     CREATE INDEX ON app.orders (placed DESC NULLS LAST, status COLLATE "C");
     CREATE INDEX ON app.orders (size) WHERE status NOT IN ('new', 'paid');
     CREATE TABLE app.archive (copy app.orders, next bigint DEFAULT nextval('app.orders_id_seq'));
+    CREATE TABLE app.lines (
+      number int REFERENCES app.orders (number) ON DELETE CASCADE, parent bigint, note text, at timestamptz);
+    ALTER TABLE app.lines ADD FOREIGN KEY (parent) REFERENCES app.orders ON UPDATE SET NULL NOT VALID;
+    CREATE FUNCTION app.stamp() RETURNS trigger LANGUAGE plpgsql SET search_path = app, "$user" AS $$ BEGIN
+      -- hunter2
+      RAISE NOTICE 'hunter2 %', nextval('counter'); NEW.at := now(); RETURN NEW; END $$;
+    CREATE TRIGGER stamp BEFORE INSERT OR UPDATE OF note ON app.lines FOR EACH ROW WHEN (NEW.note <> 'hunter2')
+      EXECUTE FUNCTION app.stamp('hunter2');
+    ALTER TABLE app.lines ENABLE ALWAYS TRIGGER stamp;
     CREATE TABLE typed OF app.address;
     CREATE TABLE bare ();
     CREATE UNLOGGED TABLE scratch (id int);

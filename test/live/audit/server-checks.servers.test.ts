@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { textOf } from '../../../server/src/base/source';
 import { type Audit, auditServers } from '../../../server/src/live/audit/audit';
+import { describeObject } from '../../../server/src/postgres/database-object';
 import { type Cluster, waitUntil } from '../../support/postgres';
 import { asMonitor, databaseWith, problemsOf, startMonitored, untilStreaming } from './support';
 
@@ -82,16 +83,16 @@ test('slot-inactive names the disabled subscription, and its SQL enables it', as
   expect(problemsOf(await auditPair())).toEqual([]);
 });
 
-test("slot-inactive drops a stray slot, and leaves physical slots and other databases' alone", async () => {
+test("slot-inactive drops a stray slot, and leaves physical slots to wal-held and other databases' alone", async () => {
   await createSlot('stray');
   await createSlot('other', 'postgres');
   await publisher.query(`SELECT pg_create_physical_replication_slot('standby', true)`);
   const audit = await auditPair();
   expect(audit.serverFindings.filter(({ rule }) => rule === 'slot-inactive').map(({ object }) => object)).toEqual([
-    'slot stray',
+    { kind: 'slot', name: 'stray' },
   ]);
   await mend(audit, 'slot-inactive', 1);
-  expect(problemsOf(await auditPair())).toEqual([]);
+  expect(problemsOf(await auditPair())).toEqual(['wal-held']);
   await publisher.query(`SELECT pg_drop_replication_slot('other'), pg_drop_replication_slot('standby')`);
 });
 
@@ -195,7 +196,9 @@ test('with no slot, walsender or worker free a copy waits, until the SQL of the 
   );
 
   const audit = await auditPair();
-  expect(audit.serverFindings.map(({ severity, rule, object }) => `${severity} ${rule} ${object}`).sort()).toEqual([
+  expect(
+    audit.serverFindings.map(({ severity, rule, object }) => `${severity} ${rule} ${describeObject(object!)}`).sort(),
+  ).toEqual([
     'error no-free-workers setting max_logical_replication_workers',
     ...[`warning no-free-slots setting ${origins}`, 'warning no-free-slots setting max_replication_slots'],
     'warning no-free-walsenders setting max_wal_senders',

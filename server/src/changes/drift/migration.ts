@@ -14,8 +14,9 @@ import {
   removeSchemaSql,
   removeTableSql,
 } from './publication';
+import { subscriptionSettingSql } from './subscription';
 
-/** SQL that brings the migrations to the server's state, and changes nothing on that server. */
+/** SQL that brings the migrations to the server's state, and changes nothing on that server. It is empty if none does. */
 export function recordingSql(differences: readonly Difference[]): string {
   return driftScript(differences.flatMap(phasesOf));
 }
@@ -26,6 +27,8 @@ export function driftMigration(
   differences: readonly Difference[],
   now: Date,
 ): NewMigration[] {
+  const sql = recordingSql(differences);
+  if (sql === '') return [];
   if (!history) {
     throw new Error(
       'These files are not in a migration folder, so there is no place for a new migration. Each finding has the SQL.',
@@ -36,9 +39,17 @@ export function driftMigration(
     ...(isOwnNode ? [] : [`-- replint-node ${catalog.node}`]),
     '-- Records what the server already has, so it changes nothing when it runs there.',
     '-- replint-ignore-file deploy-order',
-    recordingSql(differences),
+    sql,
   ];
-  return newMigration(history, `record ${isOwnNode ? 'replication' : catalog.node} drift`, lines.join('\n'), now);
+  const files = newMigration(
+    history,
+    `record ${isOwnNode ? 'replication' : catalog.node} drift`,
+    lines.join('\n'),
+    now,
+  );
+  if (files.length === 0)
+    throw new Error('The migration tool cannot run the SQL that records this drift. Each finding has it.');
+  return files;
 }
 
 function phasesOf(difference: Difference): PhasedSql[] {
@@ -67,6 +78,12 @@ function phasesOf(difference: Difference): PhasedSql[] {
       return [removeSchemaSql(difference.actual, difference.schema)];
     case 'schema-extra':
       return addSchemaSql(difference.actual, difference.schema, described);
+    case 'subscription-setting':
+      return subscriptionSettingSql(difference);
+    // The one needs a connection string, and the other would end a stream wherever it still runs.
+    case 'subscription-extra':
+    case 'subscription-missing':
+      return [];
     case 'identity': {
       const { expected, actual } = difference;
       return [

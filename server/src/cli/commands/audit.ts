@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { liveFormatFlag, publisherFlag, refuseUnknownOption, subscriberFlag } from '../connections';
-import { configFlag, maxWarningsFlag } from '../flags';
+import { assumePublishedFlag, configFlag, maxWarningsFlag } from '../flags';
 import type { AuditOptions } from '../online/audit';
 
 export function addAuditCommand(program: Command): void {
@@ -13,6 +13,7 @@ export function addAuditCommand(program: Command): void {
     .addOption(configFlag())
     .addOption(liveFormatFlag())
     .addOption(maxWarningsFlag())
+    .addOption(assumePublishedFlag('tables to judge as if they were published'))
     .option('--write-migration', 'add a migration that records the drift')
     .allowUnknownOption()
     .action(async (paths: string[], options: AuditOptions, command: Command) => {

@@ -65,7 +65,7 @@ function subscriptionsReading(subscriber: ReadDatabase, publisher: ReadDatabase)
   const published = new Set(publisher.snapshot.publications);
   const sharesPublication = ({ publications }: PulledSubscription): boolean =>
     publications.some((name) => published.has(name));
-  const existing = new Set(publisher.snapshot.tables.map((table) => JSON.stringify(table)));
+  const existing = new Set(publisher.snapshot.relations.map(({ schema, name }) => JSON.stringify([schema, name])));
   const tablesFit = ({ tables }: PulledSubscription): boolean =>
     tables.length === 0 || tables.some((table) => existing.has(JSON.stringify(table)));
   const positions = new Map(subscriber.facts.subscriptions.map(({ name, position }) => [name, position]));

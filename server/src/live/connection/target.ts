@@ -61,7 +61,7 @@ function urlWithoutSecrets([, scheme = '', user, place = '', query = '']: RegExp
   return scheme + credentials + place + (kept.length > 0 ? `?${kept.join('&')}` : '');
 }
 
-function keywordString(keywords: Keywords): string {
+export function keywordString(keywords: Keywords): string {
   const quote = (value: string): string => (/^[^\s'\\]+$/.test(value) ? value : `'${value.replace(/['\\]/g, '\\$&')}'`);
   return Object.entries(keywords)
     .map(([keyword, value = '']) => `${keyword}=${quote(value)}`)

@@ -1,5 +1,5 @@
 import type { Catalog } from '../../catalog/model/catalog';
-import type { Column, Publication, PublicationTable, Site, Table } from '../../catalog/model/objects';
+import type { Column, Publication, PublicationTable, Site, Subscription, Table } from '../../catalog/model/objects';
 import type { History } from '../../project/plan';
 import type { Topology } from '../topology';
 import type { PublicationOption } from './publication-options';
@@ -33,6 +33,17 @@ export type Difference = { readonly described: DatabaseInFiles } & (
       readonly actual: Publication;
     }
   | { readonly kind: 'identity'; readonly expected: Table; readonly actual: Table }
+  | { readonly kind: 'subscription-missing'; readonly expected: Subscription }
+  | { readonly kind: 'subscription-extra'; readonly actual: Subscription }
+  /** The setting is `enabled`, `publications` or an option. The site is where the files give it. */
+  | {
+      readonly kind: 'subscription-setting';
+      readonly actual: Subscription;
+      readonly setting: string;
+      readonly inFiles: string;
+      readonly onServer: string;
+      readonly site: Site;
+    }
 );
 
 export function counterpart(table: Table, catalog: Catalog): Table | undefined {

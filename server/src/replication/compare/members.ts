@@ -66,7 +66,7 @@ function schemaNames({ schemas }: Publication): Set<string> {
 }
 
 /** A publication that a platform made starts empty. After a loop or a placeholder, any table may be the migrations' own. */
-function showsAllMembers(publication: Publication, { catalog }: DatabaseInFiles): boolean {
+export function showsAllMembers(publication: Publication, { catalog }: DatabaseInFiles): boolean {
   const { created, membersKnown, publicationTables } = publication;
   const names = [...publicationTables.values().map(({ table }) => sqlName(table)), ...schemaNames(publication)];
   return (membersKnown || (!created && !catalog.unfollowed)) && !names.some(hasPlaceholder);

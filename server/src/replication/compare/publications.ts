@@ -1,8 +1,9 @@
 import type { Catalog } from '../../catalog/model/catalog';
 import type { Publication } from '../../catalog/model/objects';
 import { hasPlaceholder } from '../../sql/placeholders';
+import { ASSUMED_NAME } from '../assumed';
 import type { DatabaseInFiles, Difference } from './difference';
-import { compareMembers } from './members';
+import { compareMembers, showsAllMembers } from './members';
 import { publicationOptions } from './publication-options';
 
 /** `databases` are best first: a publication that none of them has goes to the first. */
@@ -24,9 +25,26 @@ export function* comparePublications(
     }
   }
   for (const actual of server.publications.values()) {
-    if (seen.has(actual.name) || databases.some((described) => mayMake(described, actual))) continue;
+    if (
+      seen.has(actual.name) ||
+      actual.name === ASSUMED_NAME ||
+      databases.some((described) => mayMake(described, actual))
+    )
+      continue;
     yield { kind: 'publication-extra', described: databases[0], actual };
   }
+}
+
+/** The server's publications of which the files may have made more than Replint could follow. */
+export function unclearPublications(databases: readonly DatabaseInFiles[], server: Catalog): Publication[] {
+  return server.publications.values().filter((actual) => {
+    const described = databases.find(({ catalog }) => catalog.publications.get(actual.name));
+    const expected = described?.catalog.publications.get(actual.name);
+    if (described && expected) return !actual.allTables && !showsAllMembers(expected, described);
+    const isOthers =
+      [ASSUMED_NAME, SUPABASE_INTERNAL].includes(actual.name) || (!actual.allTables && listsNothing(actual));
+    return !isOthers && databases.some((each) => mayMake(each, actual));
+  });
 }
 
 function* compareOptions(

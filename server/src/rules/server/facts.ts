@@ -66,7 +66,6 @@ export interface SubscriptionFacts {
   readonly publications: readonly string[];
   readonly hasFailover: boolean;
   readonly isTwoPhase: boolean;
-  readonly disablesOnError: boolean;
   /** What its apply worker last received, as a number; null if it has no worker that a publisher has answered. */
   readonly position: number | null;
   readonly tables: readonly SubscribedTable[];

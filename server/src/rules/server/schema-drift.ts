@@ -4,24 +4,25 @@ import type { Publication, PublicationTable, Table } from '../../catalog/model/o
 import { keyColumnsOf } from '../../catalog/model/write-check';
 import { recordingSql } from '../../changes/drift/migration';
 import { runStep } from '../../changes/step';
+import type { DatabaseObject } from '../../postgres/database-object';
 import { quoteName } from '../../postgres/quote';
 import type { Difference } from '../../replication/compare/difference';
 import { identityForm, identityIndex } from '../../replication/compare/identities';
 import type { DriftRule } from '../rule';
-import { tableObject } from '../wording';
+import { subscriptionObject, tableObject } from '../wording';
 import { stepsFix } from './pair-rule';
 
 export const schemaDrift: DriftRule = {
   id: 'schema-drift',
   severity: 'warning',
-  summary: "A server's publications or replica identities are not what the migrations make.",
+  summary: "A server's publications, subscriptions or replica identities are not what the migrations make.",
   page: {
     problem: `A dashboard, a connector or a person changed the server, or a migration has not been deployed. A database
 built from the migrations then replicates differently from production, and \`replint check\` reviews something that is not
 what runs.
 
-\`replint audit PATH...\` compares publications, their options, tables and schemas, row filters, column lists and replica
-identities. Filters that are only spelt differently are equal. What the migrations leave open, such as the identity of
+\`replint audit PATH...\` compares publications, their options, tables and schemas, row filters and column lists, replica
+identities, and subscriptions with their state, publications and options. Filters that are only spelt differently are equal. What the migrations leave open, such as the identity of
 a table that an ORM creates, is no drift; a published table that no migration adds is.`,
     remedy: `If the server is right, \`replint audit --write-migration\` writes a migration that records what it has, and
 that changes nothing when it runs there. If the migrations are right, deploy them or undo the change on the server.`,
@@ -37,21 +38,17 @@ that changes nothing when it runs there. If the migrations are right, deploy the
       message,
       help: `If the server is right, record that in a new migration. If not, ${otherwise}.`,
       related: inFiles && onServer ? [{ span: onServer, message: 'The server has this.' }] : [],
-      fixes: () => [
-        stepsFix("Record the server's state in a new migration", [
-          runStep(
-            side,
-            recordingSql([difference]),
-            `Changes nothing on this ${side}, and makes any other database like it.`,
-          ),
-        ]),
-      ],
+      fixes: () => {
+        const sql = recordingSql([difference]);
+        const why = `Changes nothing on this ${side}, and makes any other database like it.`;
+        return sql ? [stepsFix("Record the server's state in a new migration", [runStep(side, sql, why)])] : [];
+      },
     };
   },
 };
 
 interface Description {
-  readonly object: string;
+  readonly object: DatabaseObject;
   readonly message: string;
   /** What the migrations say that the server contradicts, if they say anything. */
   readonly inFiles?: Span;
@@ -61,7 +58,7 @@ interface Description {
 
 function describeDifference(difference: Difference, server: string): Description {
   const about = ({ name }: Publication, rest: string, inFiles?: Span, onServer?: Span): Description => ({
-    object: `publication ${quoteName(name)}`,
+    object: { kind: 'publication', name },
     message: `Publication ${quoteName(name)} ${rest}`,
     inFiles,
     onServer,
@@ -116,6 +113,25 @@ function describeDifference(difference: Difference, server: string): Description
         message: `In publication ${quoteName(publication.name)}, ${displayName(table)} has ${actual.text} on ${server}, but ${expected.text} in the migrations.`,
       };
     }
+    case 'subscription-missing': {
+      const { expected } = difference;
+      const message = `Subscription ${quoteName(expected.name)} is in the migrations, but not on ${server}.`;
+      return { object: subscriptionObject(expected), message, inFiles: expected.named.span };
+    }
+    case 'subscription-extra': {
+      const { actual } = difference;
+      const message = `Subscription ${quoteName(actual.name)} is on ${server}, but not in the migrations.`;
+      return { object: subscriptionObject(actual), message, onServer: actual.named.span };
+    }
+    case 'subscription-setting': {
+      const { actual, setting, inFiles, onServer, site } = difference;
+      return {
+        object: subscriptionObject(actual),
+        message: `Subscription ${quoteName(actual.name)} ${describeSetting(setting, onServer)} on ${server}, but ${describeSetting(setting, inFiles)} in the migrations.`,
+        inFiles: site.span,
+        onServer: actual.named.span,
+      };
+    }
     case 'identity': {
       const { expected, actual } = difference;
       const sameForm = identityForm(expected) === identityForm(actual);
@@ -127,6 +143,11 @@ function describeDifference(difference: Difference, server: string): Description
       };
     }
   }
+}
+
+function describeSetting(setting: string, value: string): string {
+  if (setting === 'enabled') return value === 'true' ? 'is enabled' : 'is disabled';
+  return setting === 'publications' ? `reads ${value}` : `has ${setting} = ${value}`;
 }
 
 function describeFilter({ filter, site }: PublicationTable): { text: string; span: Span } {

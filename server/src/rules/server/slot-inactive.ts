@@ -3,10 +3,12 @@ import { dropSlot, showSlot } from '../../changes/remedies/slots';
 import { enableSubscriptions } from '../../changes/remedies/subscriptions';
 import { quoteName } from '../../postgres/quote';
 import { isSyncSlot } from '../../postgres/slots';
+import type { AuditEvidence } from './evidence';
 import type { SlotFacts } from './facts';
 import { ownSlots, type PairReport, type PairRule, type Reader, stepsFix } from './pair-rule';
+import { reportedFailures } from './subscription-failing';
 
-export const slotInactive: PairRule = {
+export const slotInactive: PairRule<AuditEvidence> = {
   id: 'slot-inactive',
   severity: 'warning',
   summary: 'Nothing is reading a logical slot.',
@@ -22,11 +24,13 @@ it again: its consumer cannot resume afterwards. For a consumer that connects on
     manual: 'view-pg-replication-slots.html',
   },
 
-  *check({ servers }) {
-    for (const server of servers) {
+  *check(pair, evidence) {
+    const failing = new Set(reportedFailures(pair, evidence).map(({ subscription }) => subscription));
+    for (const server of pair.servers) {
       for (const slot of ownSlots(server)) {
         if (slot.pid !== null || slot.isFailoverCopy || slot.invalidation !== null || mayBeCopying(slot)) continue;
         const reader = server.readers.find((each) => each.slot === slot.name);
+        if (reader?.enabled && failing.has(reader.name)) continue;
         const cause = reader
           ? `: subscription ${quoteName(reader.name)} is ${reader.enabled ? 'enabled but not connected' : 'disabled'}`
           : '';

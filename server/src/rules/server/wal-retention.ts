@@ -1,14 +1,16 @@
-import { formatBytes } from '../../base/units';
+import { formatBytes, formatDuration } from '../../base/units';
 import type { Fix } from '../../changes/fix';
 import { setParameters } from '../../changes/remedies/parameters';
 import { quoteName } from '../../postgres/quote';
+import { heldWal } from '../../postgres/wal-holders';
+import type { AuditEvidence } from './evidence';
 import { ownSlots, type PairRule, stepsFix } from './pair-rule';
 
 const GIGABYTE = 1024 ** 3;
 const USUAL_LIMIT_BYTES = 50 * GIGABYTE;
 const LOW_SHARE = 0.25;
 
-export const walRetentionUnbounded: PairRule = {
+export const walRetentionUnbounded: PairRule<AuditEvidence> = {
   id: 'wal-retention-unbounded',
   severity: 'info',
   summary: 'Nothing limits the WAL that a stalled slot keeps on the publisher.',
@@ -17,14 +19,14 @@ export const walRetentionUnbounded: PairRule = {
 a subscriber that stops, for whatever reason, in the end fills the publisher's disk and takes the publisher down.
 
 It is a note, because it is PostgreSQL's default and a fair choice where the disk is watched. It is given only for a
-database that has a logical slot.`,
+database that has a logical slot, or tables that are assumed to be published.`,
     remedy: `Set \`max_slot_wal_keep_size\` well below the free space of the WAL disk, and above what the longest outage
 that you mean to survive would write. A slot that passes it is lost, and its subscriber must copy its tables again.`,
     manual: 'runtime-config-replication.html',
   },
 
-  *check({ publisher: server }) {
-    if (server?.facts.walLimitBytes !== null || ownSlots(server).length === 0) return;
+  *check({ publisher: server }, { preflight }) {
+    if (server?.facts.walLimitBytes !== null || (ownSlots(server).length === 0 && !preflight)) return;
     // The limit holds for every slot of the server, and must not invalidate one at once.
     const retained = Math.max(0, ...(server.facts.slots ?? []).map(({ retainedBytes }) => retainedBytes ?? 0));
     yield {
@@ -37,7 +39,7 @@ that you mean to survive would write. A slot that passes it is lost, and its sub
   },
 };
 
-export const walRetentionLow: PairRule = {
+export const walRetentionLow: PairRule<AuditEvidence> = {
   id: 'wal-retention-low',
   severity: 'warning',
   summary: 'A slot has nearly used up `max_slot_wal_keep_size`.',
@@ -49,13 +51,16 @@ behind: \`replint diagnose\` tells. A long transaction on the publisher holds WA
     manual: 'view-pg-replication-slots.html',
   },
 
-  *check({ servers }) {
+  *check({ servers }, { wal }) {
     for (const server of servers) {
       const limit = server.facts.walLimitBytes;
       if (limit === null) continue;
       for (const { name, safeBytes, retainedBytes, invalidation } of ownSlots(server)) {
         if (safeBytes === null || invalidation !== null || safeBytes >= limit * LOW_SHARE) continue;
-        const when = safeBytes > 0 ? `after ${formatBytes(safeBytes)} more` : 'at the next checkpoint';
+        const facts = wal[server.role];
+        const seconds = facts && heldWal(facts).holders.find((holder) => holder.name === name)?.slotLostSeconds;
+        const time = seconds ? `, in about ${formatDuration(seconds)}` : '';
+        const when = safeBytes > 0 ? `after ${formatBytes(safeBytes)} more${time}` : 'at the next checkpoint';
         yield {
           side: server.role,
           object: { kind: 'slot', name },

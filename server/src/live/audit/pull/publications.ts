@@ -17,6 +17,9 @@ export function definePublications(schema: PulledSchema): string[] {
   return schema.rows.publications.map((publication) => {
     const add = `ALTER PUBLICATION ${quoteName(publication.name)} ADD`;
     return [
+      ...(publication.hasExceptions
+        ? ['-- On the server this is FOR ALL TABLES with exceptions. These are its tables at present.']
+        : []),
       createPublication(publication),
       ...publication.schemas.map((name) => `${add} TABLES IN SCHEMA ${quoteName(name)};`),
       ...(members.get(publication.oid) ?? []).map(({ table, row }) => `${add} TABLE ${tableItem(table, row)};`),
@@ -24,13 +27,22 @@ export function definePublications(schema: PulledSchema): string[] {
   });
 }
 
-function createPublication({ name, allTables, actions, viaRoot, generatedColumns }: PublicationRow): string {
+function createPublication({
+  name,
+  allTables,
+  hasExceptions,
+  actions,
+  viaRoot,
+  generatedColumns,
+}: PublicationRow): string {
   const options = [
     actions.length < 4 && `publish = ${quoteLiteral(actions.join(', '))}`,
     viaRoot && 'publish_via_partition_root = true',
     generatedColumns && 'publish_generated_columns = stored',
   ].filter(Boolean);
-  const tail = (allTables ? ' FOR ALL TABLES' : '') + (options.length > 0 ? ` WITH (${options.join(', ')})` : '');
+  const tail =
+    (allTables && !hasExceptions ? ' FOR ALL TABLES' : '') +
+    (options.length > 0 ? ` WITH (${options.join(', ')})` : '');
   return `CREATE PUBLICATION ${quoteName(name)}${tail};`;
 }
 

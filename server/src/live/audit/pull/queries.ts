@@ -62,6 +62,31 @@ export function indexes(version: number): string {
     ORDER BY c.relname`;
 }
 
+// A temporal key rests on an exclusion index, and has a syntax of its own.
+export const FOREIGN_KEYS = `
+  SELECT conrelid AS relation, conname AS name, conkey AS columns, confrelid AS referenced, confkey AS "referencedColumns",
+    confupdtype AS "onUpdate", confdeltype AS "onDelete", convalidated AS "isValidated"
+  FROM pg_constraint JOIN pg_index ON indexrelid = conindid
+  WHERE contype = 'f' AND conparentid = 0 AND indisvalid AND NOT indisexclusion ORDER BY conname`;
+
+const FIRES_ON_REPLICA = `tgenabled IN ('A', 'R') AND NOT tgisinternal AND tgparentid = 0`;
+
+/** Takes whether the database has subscriptions, like the next. */
+export const TRIGGERS = `
+  SELECT tgrelid AS relation, tgname AS name, tgtype AS type, to_json(tgattr::int2[]) AS columns, tgenabled AS firing,
+    tgfoid AS routine, nspname AS "routineSchema", proname AS "routineName"
+  FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid JOIN pg_namespace n ON n.oid = pronamespace
+  WHERE $1 AND ${FIRES_ON_REPLICA} ORDER BY tgname`;
+
+export const ROUTINE_BODIES = `
+  SELECT p.oid, lanname AS language, prosrc AS body,
+    (SELECT substring(setting FROM '^search_path=(.*)') FROM unnest(proconfig) AS setting WHERE setting ^@ 'search_path=') AS "searchPath"
+  FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+  WHERE $1 AND p.oid >= ${FIRST_USER_OID} AND lanname IN ('sql', 'plpgsql') AND prosqlbody IS NULL AND p.oid IN (
+    SELECT tgfoid FROM pg_trigger WHERE ${FIRES_ON_REPLICA}
+    UNION ALL SELECT refobjid FROM pg_depend
+    WHERE refclassid = 'pg_proc'::regclass AND classid = ANY ('{pg_constraint, pg_class, pg_attrdef}'::regclass[]))`;
+
 export const INHERITANCE = 'SELECT inhrelid AS child, inhparent AS parent FROM pg_inherits ORDER BY inhrelid, inhseqno';
 
 /** Without those on what a pull does not write where it is used: parents, foreign servers and table access methods. */
@@ -75,12 +100,15 @@ export const DEPENDENCIES = `
     AND NOT (refclassid = 'pg_am'::regclass AND refobjid IN (SELECT oid FROM pg_am WHERE amtype = 't'))
     AND classid <> ALL ('{pg_rewrite, pg_trigger, pg_policy, pg_publication_rel}'::regclass[])`;
 
+const WITH_EXCEPTIONS = 'SELECT prpubid FROM pg_publication_rel WHERE prexcept';
+
 export function publications(version: number): string {
   const schemas = `
     SELECT n.nspname::text FROM pg_publication_namespace m JOIN pg_namespace n ON n.oid = m.pnnspid
     WHERE m.pnpubid = p.oid ORDER BY n.nspname`;
   return `
-    SELECT oid, pubname AS name, puballtables AS "allTables", pubviaroot AS "viaRoot",
+    SELECT oid, pubname AS name, puballtables AS "allTables",
+      ${version >= 19 ? `oid IN (${WITH_EXCEPTIONS})` : 'false'} AS "hasExceptions", pubviaroot AS "viaRoot",
       array_remove(ARRAY[
         CASE WHEN pubinsert THEN 'insert' END, CASE WHEN pubupdate THEN 'update' END,
         CASE WHEN pubdelete THEN 'delete' END, CASE WHEN pubtruncate THEN 'truncate' END], NULL) AS actions,
@@ -90,11 +118,14 @@ export function publications(version: number): string {
 }
 
 export function publicationTables(version: number): string {
+  const withoutExceptions = `WHERE NOT prexcept
+    UNION ALL SELECT p.oid, t.relid, NULL, NULL FROM pg_publication p, pg_get_publication_tables(p.pubname::text) t
+    WHERE p.oid IN (${WITH_EXCEPTIONS})`;
   return `
     SELECT prpubid AS publication, prrelid AS relation,
       ${version >= 15 ? 'to_json(prattrs::int2[])' : 'NULL'} AS columns,
       ${version >= 15 ? `CASE WHEN prqual IS NOT NULL THEN coalesce(pg_get_expr(prqual, prrelid), '') END` : 'NULL'} AS "filterSql"
-    FROM pg_publication_rel`;
+    FROM pg_publication_rel ${version >= 19 ? withoutExceptions : ''}`;
 }
 
 /** Never `subconninfo`, which may hold a password. */
@@ -117,7 +148,9 @@ export function subscriptions(version: number): string {
     FROM pg_subscription WHERE subdbid = ${THIS_DATABASE} ORDER BY subname`;
 }
 
-export const PICKED_UP = 'SELECT srsubid AS subscription, srrelid AS relation FROM pg_subscription_rel';
+// From 19 a subscription picks up sequences too.
+export const PICKED_UP = `SELECT srsubid AS subscription, srrelid AS relation
+  FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid WHERE relkind <> 'S'`;
 
 /**
  * Whether a relation in $1, a type in $2 or a function in $3 no longer has the name that it has in the snapshot.

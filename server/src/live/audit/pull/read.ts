@@ -71,7 +71,10 @@ function explain(error: pg.DatabaseError, { label }: Session): Error {
 
 async function readRows(session: Session, seesSubscriptions: boolean): Promise<CatalogRows> {
   const { version } = session;
+  const subscribing = seesSubscriptions ? await readSubscriptions(session) : { subscriptions: [], pickedUp: [] };
+  const applies = [subscribing.subscriptions.length > 0];
   return {
+    ...subscribing,
     version,
     schemas: await session.query(QUERIES.SCHEMAS),
     relations: await session.query(QUERIES.RELATIONS),
@@ -83,7 +86,9 @@ async function readRows(session: Session, seesSubscriptions: boolean): Promise<C
     inheritance: await session.query(QUERIES.INHERITANCE),
     dependencies: await session.query(QUERIES.DEPENDENCIES),
     publications: await session.query(QUERIES.publications(version)),
-    ...(seesSubscriptions ? await readSubscriptions(session) : { subscriptions: [], pickedUp: [] }),
+    foreignKeys: await session.query(QUERIES.FOREIGN_KEYS),
+    triggers: await session.query(QUERIES.TRIGGERS, applies),
+    routineBodies: await session.query(QUERIES.ROUTINE_BODIES, applies),
   };
 }
 

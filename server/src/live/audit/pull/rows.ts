@@ -10,6 +10,10 @@ export interface CatalogRows {
   readonly constraints: readonly ConstraintRow[];
   readonly indexes: readonly IndexRow[];
   readonly inheritance: readonly InheritanceRow[];
+  readonly foreignKeys: readonly ForeignKeyRow[];
+  /** These two are empty in a database without subscriptions. */
+  readonly triggers: readonly TriggerRow[];
+  readonly routineBodies: readonly RoutineBodyRow[];
   readonly supports: readonly SupportRow[];
   readonly dependencies: readonly DependencyRow[];
   readonly publications: readonly PublicationRow[];
@@ -83,6 +87,41 @@ export interface IndexRow {
   readonly definitionSql: string | null;
 }
 
+export interface ForeignKeyRow {
+  readonly relation: number;
+  readonly name: string;
+  readonly columns: readonly number[];
+  readonly referenced: number;
+  readonly referencedColumns: readonly number[];
+  readonly onUpdate: ReferentialAction;
+  readonly onDelete: ReferentialAction;
+  readonly isValidated: boolean;
+}
+
+/** No action, restrict, cascade, set null or set default. */
+type ReferentialAction = 'a' | 'r' | 'c' | 'n' | 'd';
+
+/** A trigger that fires on a replica. */
+export interface TriggerRow {
+  readonly relation: number;
+  readonly name: string;
+  readonly type: number;
+  readonly columns: readonly number[];
+  /** Always, or only on a replica. */
+  readonly firing: 'A' | 'R';
+  readonly routine: number;
+  readonly routineSchema: string;
+  readonly routineName: string;
+}
+
+/** A function that a trigger, check, index or default calls, and whose names are looked up only when it runs. */
+export interface RoutineBodyRow {
+  readonly oid: number;
+  readonly language: 'sql' | 'plpgsql';
+  readonly searchPath: string | null;
+  readonly body: string;
+}
+
 interface InheritanceRow {
   readonly child: number;
   readonly parent: number;
@@ -117,6 +156,8 @@ export interface PublicationRow {
   readonly viaRoot: boolean;
   readonly generatedColumns: boolean;
   readonly schemas: readonly string[];
+  /** From 19: it is FOR ALL TABLES EXCEPT some. Its members are then the tables that it has at present. */
+  readonly hasExceptions: boolean;
 }
 
 export interface PublicationTableRow {

@@ -46,6 +46,7 @@ export class PulledSchema {
       ...rows.indexes.map(({ oid }) => relationKey(oid)),
       ...rows.columns.flatMap((column) => valueKey(column) ?? []),
       ...rows.constraints.map(({ oid }): Key => `pg_constraint:${oid}`),
+      ...rows.triggers.map(({ routine }): Key => `pg_proc:${routine}`),
       ...rows.supports.filter(({ isWanted }) => isWanted).map(({ key }) => key),
     ]);
     this.#findSequences();

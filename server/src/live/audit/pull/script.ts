@@ -1,5 +1,6 @@
 import { groupBy } from '../../../base/collections';
 import { quoteName } from '../../../postgres/quote';
+import { defineBodies, defineForeignKey, defineTrigger } from './apply-objects';
 import { type Definition, inDependencyOrder } from './dependencies';
 import { definePublications } from './publications';
 import { isTable, type PulledSchema, type Relation } from './schema';
@@ -22,6 +23,10 @@ export function schemaScript(schema: PulledSchema): string {
     ...relations.filter(({ kind }) => kind === 'v' || kind === 'm').flatMap((view) => defineStandIn(view, schema)),
     ...(supports.get('late') ?? []),
   ]);
+  const byTable = <Row extends { readonly relation: number }>(rows: readonly Row[]): Row[] => {
+    const groups = groupBy(rows, ({ relation }) => relation);
+    return tables.flatMap(({ oid }) => groups.get(oid) ?? []);
+  };
   const paragraphs = [
     defineSchemas(schema).join('\n'),
     tables.some(({ kind }) => kind === 'f')
@@ -35,6 +40,13 @@ export function schemaScript(schema: PulledSchema): string {
       .flatMap((table) => joinParents(table, schema))
       .join('\n'),
     tables.flatMap((table) => dropBorrowedNotNulls(table, schema)).join('\n'),
+    byTable(schema.rows.foreignKeys)
+      .flatMap((key) => defineForeignKey(key, schema))
+      .join('\n'),
+    byTable(schema.rows.triggers)
+      .flatMap((trigger) => defineTrigger(trigger, schema))
+      .join('\n'),
+    defineBodies(schema).join('\n'),
     ...definePublications(schema),
   ];
   return paragraphs.flatMap((paragraph) => (paragraph ? `${paragraph}\n` : [])).join('\n');

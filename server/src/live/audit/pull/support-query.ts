@@ -99,7 +99,7 @@ const COMPOSITE: Support = {
 
 const ARGUMENT_TYPES = 'coalesce(o.proallargtypes, o.proargtypes::oid[])';
 
-// No body is read, nor a parameter's default: either may hold a secret. PL/pgSQL is never inlined, so an expression
+// This reads no body, nor a parameter's default: either may hold a secret. PL/pgSQL is never inlined, so an expression
 // that calls the stand-in stays what it is. A function that PL/pgSQL cannot declare keeps the name of its C code.
 const FUNCTION: Support = {
   catalog: 'pg_proc',

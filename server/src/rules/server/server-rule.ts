@@ -1,1 +1,0 @@
-export { ownSlots } from './pair-rule';

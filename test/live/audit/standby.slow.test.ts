@@ -1,0 +1,74 @@
+import { execFile } from 'node:child_process';
+import { appendFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { beforeAll, expect, test } from 'vitest';
+import { auditServers } from '../../../server/src/live/audit/audit';
+import { follow, neverFollowed } from '../../support/follow';
+import { Cluster, waitUntil } from '../../support/postgres';
+import { onStage, type Servers, startServers, stopServers } from '../../support/stage';
+import { fixesOf, restart, stream, targetsOf } from './scene';
+import { problemsOf } from './support';
+
+let servers: Servers;
+beforeAll(async () => {
+  servers = await startServers(18);
+  return () => stopServers(servers);
+});
+
+/** A standby that streams through a new physical slot named `standby`. */
+async function startStandby(primary: Cluster): Promise<Cluster> {
+  const standby = await Cluster.start({ version: primary.version });
+  await standby.halt('immediate');
+  const { uid, gid } = statSync(standby.data);
+  rmSync(standby.data, { recursive: true });
+  const args = ['-d', primary.conninfo(), '-D', standby.data, '-R', '-C', '-S', 'standby', '-c', 'fast', '--no-sync'];
+  await promisify(execFile)(join(primary.bin, 'pg_basebackup'), args, { uid, gid, cwd: standby.folder });
+  appendFileSync(join(standby.data, 'postgresql.auto.conf'), `port = ${standby.port}\nhot_standby_feedback = on\n`);
+  await standby.boot();
+  return standby;
+}
+
+test("a slot that was made a failover slot reaches a standby, and the standby's lost copy comes back", () =>
+  onStage(servers, stream('CREATE TABLE t (id int PRIMARY KEY, note text)'), async (stage) => {
+    const { publishers } = servers;
+    const { database } = stage.databases.publisher!;
+    const standby = await startStandby(publishers);
+    const auditStandby = () => auditServers({ publisher: { text: standby.url(database) } });
+    const hasCopy = async (condition: string) =>
+      (await standby.query(`SELECT FROM pg_replication_slots WHERE synced AND NOT temporary AND ${condition}`)).length >
+      0;
+    const advance = async () => {
+      await publishers.query('SELECT pg_log_standby_snapshot()');
+      await stage.settle();
+    };
+    try {
+      await stage.settle();
+      await follow(stage.databases, fixesOf(await auditServers(targetsOf(stage)), 'slot-not-failover')[0]!.migration!);
+      await waitUntil('the standby has a copy', async () => {
+        await advance();
+        await standby.query('SELECT pg_sync_replication_slots()');
+        return hasCopy('true');
+      });
+
+      await restart(standby, { max_slot_wal_keep_size: 0 });
+      await waitUntil('the copy is lost', async () => {
+        await publishers.query(`SELECT pg_logical_emit_message(true, 'x', 'x'), pg_switch_wal()`);
+        await publishers.query('CHECKPOINT');
+        await standby.query('CHECKPOINT');
+        return hasCopy('invalidation_reason IS NOT NULL');
+      });
+      await restart(standby, { max_slot_wal_keep_size: -1 });
+      const steps = fixesOf(await auditStandby(), 'slot-lost')[0]!.migration!;
+      await advance();
+      // The audit was given the standby as its publisher.
+      await follow(
+        { ...stage.databases, standby: { cluster: standby, database } },
+        steps.map((step) => ({ ...step, node: 'standby' })),
+      );
+      expect(problemsOf(await auditStandby())).toEqual([]);
+      expect(neverFollowed(steps)).toEqual([]);
+    } finally {
+      await standby.stop();
+    }
+  }));
