@@ -7,6 +7,7 @@ import { addCheckCommand } from './commands/check';
 import { addDiagnoseCommand } from './commands/diagnose';
 import { addExplainCommand } from './commands/explain';
 import { addLspCommand } from './commands/lsp';
+import { addMapCommand } from './commands/map';
 import { addPullCommand } from './commands/pull';
 import { addSplitCommand } from './commands/split';
 import { EXIT } from './exit';
@@ -25,6 +26,7 @@ async function main(): Promise<void> {
       outputError: (text) => complain(text.replace(/^error: /, '')),
     });
   addCheckCommand(program);
+  addMapCommand(program);
   addExplainCommand(program);
   addSplitCommand(program);
   addDiagnoseCommand(program);
