@@ -8,12 +8,14 @@ import { benchEditing, benchFindings } from './editing';
 import { benchGrowth } from './growth';
 import { report } from './report';
 import { MAX_SAMPLER_SHARE, measureSamplerCost } from './sampler';
+import { benchVerify } from './verify';
 
 const PARTS: Record<string, () => Promise<void>> = {
   check: benchCheck,
   editing: benchEditing,
   findings: benchFindings,
   growth: benchGrowth,
+  verify: benchVerify,
   async sampler() {
     const cost = await measureSamplerCost();
     for (const side of ['publisher', 'subscriber'] as const) {

@@ -3,3 +3,4 @@ export { pull } from '../../live/audit/pull';
 export { audit } from './audit';
 export { diagnose } from './diagnose';
 export { planLiveSplit } from './split';
+export { verify } from './verify';
