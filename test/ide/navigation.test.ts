@@ -4,6 +4,7 @@ import { locate } from '../../server/src/ide/locate';
 import { definition, references } from '../../server/src/ide/navigation';
 import type { SqlSymbol, TreeItem } from '../../server/src/ide/results';
 import { documentSymbols, workspaceSymbols } from '../../server/src/ide/symbols';
+import { mapOf } from '../../server/src/review/map';
 import { tree } from '../../server/src/ide/tree';
 import { open, ORDERS, place, splitBy } from './project';
 
@@ -142,9 +143,23 @@ describe('the tree', () => {
       '    sales (key) WHERE abs(hashint8(key)) % 2 = 0 [error]',
       '      filter-abs-overflow',
       '    log',
+      '  Tables 3',
+      '    drafts no key, identity default',
+      '    log no key, identity full',
+      '    sales no key, identity index orders_key',
       'reports PostgreSQL 16 [warning]',
       '  feed ← shop on publisher [warning]',
       '    password-in-connection',
+      '    sales',
+      '    log',
+      '  Tables 1',
+      '    sales key (key), identity default',
+      expect.stringMatching(/^shop\/db .* 3 files, on publisher/),
+      '  1_tables.sql',
+      '  2_publish.sql',
+      '  3_rename.sql',
+      expect.stringMatching(/^shop\/reports .* 1 file, on reports/),
+      '  1_subscribe.sql',
     ]);
   });
 
@@ -154,11 +169,35 @@ describe('the tree', () => {
     );
   });
 
-  test('groups unrelated projects, leaves out those without replication, and repeats no id', () => {
+  test('groups unrelated projects, folds those without replication, and repeats no id', () => {
     const { review } = open({ ...FILES, '/a/db/1.sql': splitBy('id < 0', 'id > 0'), '/b/db/1.sql': ORDERS });
     const items = tree(review);
-    expect(items.map(({ kind }) => kind)).toEqual(['project', 'project']);
+    expect(items.map(({ kind }) => kind)).toEqual(['project', 'project', 'folder']);
+    expect(items[2].children).toMatchObject([{ kind: 'project' }]);
     expect(new Set(flat(items).map(({ id }) => id)).size).toBe(flat(items).length);
+  });
+
+  test('shows the files in their order and those left out, also where nothing is published', () => {
+    const { review } = open({ '/db/V10__b.sql': 'SELECT 1;', '/db/V9__a.sql': ORDERS, '/db/U9__a.sql': 'SELECT 1;' });
+    expect(lines(tree(review))).toEqual([
+      'publisher PostgreSQL 18',
+      '  Tables 1',
+      '    orders key (id), identity default',
+      expect.stringMatching(/^db Flyway, 2 files/i),
+      '  V9__a.sql',
+      '  V10__b.sql',
+      'Left out 1',
+      `  U9__a.sql ${review.leftOut[0].reason}`,
+    ]);
+  });
+
+  test("has each of the map's unknowns, at its place", () => {
+    const { review } = open('CREATE TABLE t (a int); CREATE PUBLICATION p FOR TABLE t;\n\\ir missing.sql\n');
+    const unknowns = mapOf(review).groups.flatMap((group) => group.unknowns);
+    expect(unknowns).not.toEqual([]);
+    expect(flat(tree(review)).filter(({ kind }) => kind === 'unknown')).toMatchObject(
+      unknowns.map(({ what, span }) => ({ label: what, span })),
+    );
   });
 });
 

@@ -2,7 +2,17 @@ import { type Disposable, ThemeColor, ThemeIcon, TreeItem, TreeItemCollapsibleSt
 import { COMMANDS, type TreeNode, TreeRequest } from '../../../server/src/api/language';
 import type { LanguageServer } from './language-server';
 
-const ICONS = { project: 'folder', node: 'database', publication: 'broadcast', table: 'table', subscription: 'inbox' };
+const ICONS = {
+  project: 'folder',
+  node: 'database',
+  publication: 'broadcast',
+  table: 'table',
+  subscription: 'inbox',
+  history: 'history',
+  file: 'file',
+  unknown: 'question',
+  folder: 'list-tree',
+};
 
 const COLOURS = {
   error: 'problemsErrorIcon.foreground',

@@ -49,7 +49,7 @@ export interface TreeNode extends Pick<TreeItem, 'id' | 'kind' | 'label' | 'desc
   children: TreeNode[];
 }
 
-/** The nodes, publications, tables and subscriptions that the files leave behind, with their problems. */
+/** What `replint map` shows, with the problems of each object. */
 export const TreeRequest = new RequestType0<TreeNode[], void>('replint/tree');
 
 /** Sent by the server once after each `replint/tree`, when that answer may be out of date. */

@@ -50,11 +50,23 @@ export interface Lens {
 export interface TreeItem {
   /** Unique, and the same from one review to the next. */
   readonly id: string;
-  readonly kind: 'project' | 'node' | 'publication' | 'table' | 'subscription' | 'problem';
+  readonly kind:
+    | 'project'
+    | 'node'
+    | 'publication'
+    | 'table'
+    | 'subscription'
+    | 'problem'
+    | 'history'
+    | 'file'
+    | 'unknown'
+    | 'folder';
   /** Plain text, like `description`. */
   readonly label: string;
   readonly description: string;
   readonly span: Span | undefined;
+  /** The file of an item that stands for a whole one. */
+  readonly path?: string;
   /** The severity of the worst problem at or below this item. */
   readonly severity: Severity | undefined;
   /** What `planSplit` takes, on a table's item. */

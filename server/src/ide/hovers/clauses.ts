@@ -118,7 +118,7 @@ const CLAUSES: readonly ClauseHover[] = [
     phrases: ['create subscription'],
     text: () =>
       'Creates a slot on the publisher, copies the tables, and starts one apply worker that replays transactions in commit order. The tables must exist here: they match by schema and name, and columns by name.\n\n' +
-      "It cannot run in a transaction while it creates a slot. Each subscription has its own walsender, which decodes all of the publisher's WAL.",
+      "It cannot run in a transaction while it creates a slot. Each subscription has its own walsender, which reads all of the publisher's WAL and decodes every change of its database.",
   },
   {
     within: SUBSCRIPTION,

@@ -26,7 +26,7 @@ const MANUAL = 'sql-altertable#SQL-ALTERTABLE-REPLICA-IDENTITY';
 function describeForm(form: IdentityForm, version: number): string {
   switch (form) {
     case 'default':
-      return 'The old row is the primary key: sent with each DELETE, and with an UPDATE only if it changed. A deferrable key does not count, and no unique index steps in.';
+      return 'The old row is the primary key: sent with each DELETE, and with an UPDATE only if it changed or is stored out of line. A deferrable key does not count, and no unique index steps in.';
     case 'index':
       return 'The old row is the key of this index, which must be unique, immediate, not partial, and on NOT NULL columns. If it is dropped the table has no identity: not even the primary key steps in.';
     case 'nothing':

@@ -98,7 +98,7 @@ export const SUBSCRIPTION_TEXTS: OptionTexts = {
   disable_on_error: () => ({
     effect:
       'An error disables the subscription. Otherwise the worker starts again every few seconds and meets the same change.',
-    trap: "A walsender's error counts too, but a failure to connect does not. Nothing enables the subscription again, and its slot keeps WAL in the meantime.",
+    trap: "A walsender's error on a change counts too, but an apply worker that cannot connect or start its stream keeps trying. Nothing enables the subscription again, and its slot keeps WAL in the meantime.",
   }),
   origin: () => ({
     effect:
