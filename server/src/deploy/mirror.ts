@@ -1,0 +1,279 @@
+import { appendTo } from '../base/collections';
+import type { Span } from '../base/source';
+import { findColumn } from '../catalog/model/catalog';
+import type { Column, ColumnType, Site, Table } from '../catalog/model/objects';
+import { keyColumnsOf } from '../catalog/model/write-check';
+import { identityOrPrimaryKey } from '../replication/row-lookup';
+import { wordsIn } from './clauses';
+import { isSameType } from './conversions';
+import type { Move, PlanRemark } from './move';
+import type { PendingStatement } from './pending';
+import type { Reader } from './readers';
+import { columnNamed, idOf, type Sending, sendingsOf, type SentIdentity, type TableState } from './table-state';
+import type { Moment, Timeline } from './timeline';
+
+/** A subscriber's table, as the moves so far leave it. */
+export interface Counterpart {
+  /** The table in the subscriber's files. Without one, it is taken to be like the publisher's. */
+  readonly own: Table | undefined;
+  /** The subscriber may lack it altogether. */
+  isUncertain: boolean;
+  /** Its columns, by the publisher's. */
+  readonly columns: Map<Column, OwnColumn>;
+  isPartition: boolean;
+  isPartitioned: boolean;
+  /** The keys by which it has found rows, and the identities that it was sent, so far in this deploy. */
+  readonly keys: (readonly Column[] | undefined)[];
+  readonly identities: SentIdentity[];
+}
+
+export interface OwnColumn extends Pick<Column, 'notNull' | 'filler' | 'generated'> {
+  /** The column's type, where that is not the publisher's. */
+  otherType?: ColumnType;
+}
+
+export function ownColumn(own: Column, publishers: Column): OwnColumn {
+  const { notNull, filler, generated, type } = own;
+  return { notNull, filler, generated, otherType: isSameType(type, publishers.type) ? undefined : type };
+}
+
+/** Values that the publisher has and the stream has not carried. An UPDATE sends them. */
+export interface Resend {
+  readonly tick: number;
+  readonly span: Span;
+  readonly table: Table;
+  readonly family: readonly Table[];
+  readonly column: Column;
+  /** What the migration does, to follow "this". */
+  readonly what: string;
+  /** Any UPDATE of every row sends them, since they are too short to be stored out of line. */
+  readonly isShort: boolean;
+}
+
+/** A table that has to be emptied on the subscriber and copied anew. */
+export interface Recopy {
+  readonly tick: number;
+  readonly span: Span;
+  readonly what: string;
+}
+
+export type MoveDraft = Omit<Move, 'tick' | 'span' | 'tables' | 'alters' | 'uses'> & Partial<Move>;
+
+export const nameKey = (name: string): string => `name ${name}`;
+/** `part` is a column's name, or such a name or nothing followed by `#` and an aspect. */
+export const partKey = ({ root }: TableState, part: string): string => `${idOf(root)} ${part}`;
+
+/** Gathers what one reader has to do about a timeline. Its catalog must be as it is before the deploy. */
+export class Mirror {
+  readonly moves: Move[] = [];
+  readonly problems: PlanRemark[] = [];
+  readonly resends: Resend[] = [];
+  readonly recopies = new Map<Table, Recopy>();
+  readonly counterparts = new Map<Table, Counterpart>();
+  /** For each table, the ticks before which the reader starts and stops getting its rows, in turn. */
+  readonly #turns = new Map<Table, number[]>();
+  readonly #finalNames: ReadonlySet<string>;
+  readonly #relays = new Map<Table, Sending[] | 'all'>();
+  readonly #owned = new Set<Table | undefined>();
+
+  constructor(
+    readonly reader: Reader,
+    readonly timeline: Timeline,
+    private readonly upstream: Mirror | undefined,
+    /** The statements of the reader's own new files. */
+    readonly ownPending: readonly PendingStatement[],
+  ) {
+    for (const state of timeline.start.values()) if (this.receives(state)) this.#turns.set(state.table, [0]);
+    for (const { tick, before, after } of timeline.moments) {
+      for (const table of new Set([...before.keys(), ...after.keys()]))
+        if (this.receives(after.get(table)) !== this.receivesAt(table, tick)) appendTo(this.#turns, table, tick + 1);
+    }
+    this.#finalNames = new Set(
+      [...timeline.end.values()].filter((state) => this.receives(state)).map(({ sql }) => sql),
+    );
+    for (const state of timeline.start.values()) this.#findCounterpart(state);
+  }
+
+  /** How the reader gets a table at that moment. */
+  sendingsTo(state: TableState | undefined): readonly Sending[] {
+    if (!state) return [];
+    if (!this.upstream) return state.sendings.filter(({ publication }) => this.reader.publications.has(publication));
+    const relays = this.#relaysOf(state);
+    const lists = relays === 'all' ? [] : relays.flatMap(({ entry, columns }) => (entry?.columns ? [columns] : []));
+    return (relays.length > 0 ? this.upstream.sendingsTo(state) : []).map((sending) => ({
+      ...sending,
+      columns: new Set([...sending.columns].filter((name) => lists.every((list) => list.has(name)))),
+    }));
+  }
+
+  /** How the node in the middle of a chain publishes its own table; `all` for one that it gets during the deploy. */
+  #relaysOf({ table, schema, name, partitionOf }: TableState): Sending[] | 'all' {
+    let relays = this.#relays.get(table);
+    if (!relays) {
+      const { sender, links, publications } = this.reader;
+      const own = sender.table(schema, name);
+      relays = (own ? sendingsOf(own, sender) : []).filter(({ publication }) => publications.has(publication));
+      const isCovered = links.some(
+        (link) =>
+          link.flows.some((flow) => flow.table.name === name && flow.table.schema.name === schema) ||
+          link.publications.some(
+            ({ allTables, schemas }) => allTables ?? schemas.values().some((each) => each.schema.name === schema),
+          ),
+      );
+      const parent = partitionOf && this.timeline.start.get(partitionOf.parent);
+      if (relays.length === 0 && (isCovered || (parent && this.#relaysOf(parent).length > 0))) relays = 'all';
+      this.#relays.set(table, relays);
+    }
+    return relays;
+  }
+
+  isOwnPending({ execution }: Site): boolean {
+    return this.ownPending.some(({ statement }) => statement === execution.outermost);
+  }
+
+  receives(state: TableState | undefined): boolean {
+    return this.sendingsTo(state).length > 0;
+  }
+
+  /** Whether the reader gets a table's rows just before a tick. */
+  receivesAt(table: Table, tick: number): boolean {
+    return (this.#turns.get(table) ?? []).filter((turn) => turn <= tick).length % 2 === 1;
+  }
+
+  /** The first tick before which the reader gets a table's rows. */
+  firstReceives(table: Table): number {
+    return this.#turns.get(table)?.[0] ?? Infinity;
+  }
+
+  /** Whether changes reach the reader under this table's own name. Of several names, pgoutput takes the topmost. */
+  isNamed(state: TableState | undefined): boolean {
+    const sendings = this.sendingsTo(state);
+    return sendings.some(({ isNamed }) => isNamed) && sendings.every(({ sentAs }) => sentAs === state?.table);
+  }
+
+  /** Whether the reader gets rows of this table, or of one below it, at any time. */
+  concerns({ table, family, sql }: TableState): boolean {
+    const members = [...family, ...(this.timeline.end.get(table)?.family ?? [])];
+    return members.some((member) => this.#turns.has(member)) || this.#finalNames.has(sql);
+  }
+
+  /** Whether a column travels, for the table or one below it. */
+  sends(states: ReadonlyMap<Table, TableState>, table: Table, column: Column): boolean {
+    const state = states.get(table);
+    const name = state?.columns.get(column)?.name;
+    if (!state || name === undefined) return false;
+    return state.family.some((member) => this.sendingsTo(states.get(member)).some(({ columns }) => columns.has(name)));
+  }
+
+  /** Whether a column travels before the deploy, on either side of a moment, or once the deploy is over. */
+  needs({ before, after }: Moment, table: Table, column: Column): boolean {
+    return [this.timeline.start, before, after, this.timeline.end].some((states) => this.sends(states, table, column));
+  }
+
+  #findCounterpart(state: TableState): void {
+    if (!this.concerns(state)) return;
+    const { start } = this.timeline;
+    const ownOf = (other: TableState | undefined): Table | undefined =>
+      other && this.reader.catalog?.table(other.schema, other.name);
+    const own = ownOf(state);
+    if (own) return void (own.kind === 'table' && this.adopt(state, own));
+    // Where the subscriber's files show one table of a partition tree, they show all that it has.
+    const isShown = start.get(state.root)?.family.some((member) => ownOf(start.get(member))) === true;
+    if (isShown && !this.isNamed(state)) return;
+    const isUncertain = !state.family.some((member) => this.receivesAt(member, 0));
+    if (isUncertain && this.showsTables) return;
+    const columns = [...state.columns].filter(
+      ([column, { generated }]) => isUncertain || generated !== undefined || this.sends(start, state.table, column),
+    );
+    this.create(state, new Map(columns), state.partitionOf !== undefined).isUncertain = isUncertain;
+  }
+
+  /** Whether the subscriber's own files create its tables. */
+  get showsTables(): boolean {
+    return this.reader.links.some(({ flows }) => flows.some(({ target }) => target?.created)) && !!this.reader.catalog;
+  }
+
+  /** The subscriber's table of this name, unless it stands for another of the publisher's. */
+  unclaimedTable({ schema, name }: TableState): Table | undefined {
+    const own = this.reader.catalog?.table(schema, name);
+    return own?.kind === 'table' && own.created && !this.#owned.has(own) ? own : undefined;
+  }
+
+  /** Takes a table of the subscriber's files to stand for the publisher's. */
+  adopt(state: TableState, own: Table): void {
+    const columns = [...state.columns].flatMap(([column, then]): [Column, OwnColumn][] => {
+      const found = findColumn(own, then.name) ?? (own.columnsKnown ? undefined : then);
+      return found ? [[column, ownColumn(found, then)]] : [];
+    });
+    const index = identityOrPrimaryKey(own);
+    const key =
+      typeof index === 'object'
+        ? keyColumnsOf(index).map((each) => columnNamed(state, each.name)?.[0] ?? each)
+        : undefined;
+    this.#owned.add(own);
+    this.counterparts.set(state.table, {
+      own,
+      isUncertain: false,
+      columns: new Map(columns),
+      isPartition: own.partitionOf !== undefined,
+      isPartitioned: own.isPartitioned,
+      keys: [index === 'unknown' ? state.key : key],
+      identities: [state.identity],
+    });
+  }
+
+  /** Notes that the subscriber has a table like the publisher's, with these of its columns. */
+  create(state: TableState, columns: ReadonlyMap<Column, OwnColumn>, isPartition: boolean): Counterpart {
+    const counterpart = {
+      own: undefined,
+      isUncertain: false,
+      columns: new Map([...columns].map(([column, then]) => [column, { ...then }])),
+      isPartition,
+      isPartitioned: state.table.isPartitioned,
+      keys: [state.key],
+      identities: [state.identity],
+    };
+    this.counterparts.set(state.table, counterpart);
+    return counterpart;
+  }
+
+  /** Adds a move about a table, or about none. */
+  add({ tick, statement, pending }: Moment, state: TableState | undefined, draft: MoveDraft): void {
+    const words = wordsIn(draft.sql);
+    const uses = [...words.map(nameKey), ...(draft.uses ?? [])];
+    if (state) uses.push(nameKey(state.name), partKey(state, '#shape'), ...words.map((word) => partKey(state, word)));
+    const { searchPath } = pending;
+    this.moves.push({
+      tick,
+      span: statement.span,
+      tables: state?.family ?? [],
+      alters: [],
+      searchPath,
+      ...draft,
+      uses,
+    });
+  }
+
+  refuse(span: Span, message: string): void {
+    this.problems.push({ span, message });
+  }
+
+  /** Has the table that carries these rows copied anew, unless its first copy is still to come. */
+  recopy({ tick }: Moment, state: TableState, span: Span, what: string): void {
+    const { start } = this.timeline;
+    for (const member of state.family) {
+      for (const { sentAs } of this.sendingsTo(start.get(member)))
+        if (this.isNamed(start.get(sentAs)) && !this.recopies.has(sentAs))
+          this.recopies.set(sentAs, { tick, span, what });
+    }
+  }
+
+  /** Whether the subscriber applies a table's changes during the deploy, and does not just check their names. */
+  applies(table: Table, tick: number): boolean {
+    const { start, moments } = this.timeline;
+    const states = [start.get(table), moments[tick]?.after.get(table), this.timeline.end.get(table)];
+    return states
+      .flatMap((state) => this.sendingsTo(state))
+      .some(({ sentAs }) => this.isNamed(start.get(sentAs)) && !this.recopies.has(sentAs));
+  }
+}

@@ -1,0 +1,65 @@
+import { groupBy } from '../base/collections';
+import type { Catalog } from '../catalog/model/catalog';
+import type { Link, Topology } from '../replication/topology';
+
+/** A PostgreSQL database that receives a publisher's tables, straight from it or through others. */
+export interface Reader {
+  readonly node: string;
+  /** The node as its own files leave it; undefined where it has none. */
+  readonly catalog: Catalog | undefined;
+  /** The node whose publications it reads. */
+  readonly sender: Catalog;
+  /** The reader that is its sender, further down a chain. */
+  readonly upstream: Reader | undefined;
+  /** Its subscriptions to the sender. There are none where the files show no subscription. */
+  readonly links: readonly Link[];
+  readonly publications: ReadonlySet<string>;
+}
+
+const UNNAMED_SUBSCRIBER = 'subscriber';
+
+/** Whether a connector reads the publication: a consumer that is not PostgreSQL, and runs no migration. */
+export function hasConnector({ deployment }: Topology, publication: string): boolean {
+  return deployment.plan.options.hasExternalConsumer(publication);
+}
+
+/**
+ * Those who read a publisher, each before those who read it in turn. Where the files show no subscription, one
+ * subscriber is taken to read those of `publications` that no connector does.
+ */
+export function readersOf(topology: Topology, publisher: Catalog, publications: Iterable<string>): Reader[] {
+  const readers = directReaders(topology, publisher, undefined);
+  for (const reader of readers) {
+    const further = reader.catalog ? directReaders(topology, reader.catalog, reader) : [];
+    readers.push(...further.filter(({ catalog }) => catalog && !chainOf(reader).includes(catalog)));
+  }
+  const unread = [...publications].filter((name) => !hasConnector(topology, name));
+  if (readers.length > 0 || unread.length === 0) return readers;
+  const node = publisher.node === UNNAMED_SUBSCRIBER ? 'downstream' : UNNAMED_SUBSCRIBER;
+  const catalog = topology.deployment.catalogs.get(node);
+  return [{ node, catalog, sender: publisher, upstream: undefined, links: [], publications: new Set(unread) }];
+}
+
+/** The nodes that a reader's rows have come through. */
+function chainOf({ sender, upstream }: Reader): Catalog[] {
+  return [sender, ...(upstream ? chainOf(upstream) : [])];
+}
+
+function directReaders({ links: all }: Topology, sender: Catalog, upstream: Reader | undefined): Reader[] {
+  const byHome = groupBy(
+    all.filter(({ publisher }) => publisher === sender),
+    ({ home }) => home,
+  );
+  return [...byHome].map(([home, links]) => ({
+    node: home === sender ? UNNAMED_SUBSCRIBER : home.node,
+    catalog: home === sender ? undefined : home,
+    sender,
+    upstream,
+    links,
+    publications: new Set(links.flatMap(({ subscription }) => subscription.publications.map(({ name }) => name))),
+  }));
+}
+
+export function depthOf(reader: Reader): number {
+  return chainOf(reader).length;
+}

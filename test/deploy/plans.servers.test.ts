@@ -1,0 +1,20 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { versionWithFilters } from '../support/postgres-binaries';
+import { type Servers, startServers, stopServers } from '../support/stage';
+import { CASES, deploy } from './scenario';
+
+let servers: Servers;
+beforeAll(async () => {
+  servers = await startServers(versionWithFilters());
+  return () => stopServers(servers);
+});
+
+describe.for([
+  ['keeps up', false],
+  ['applies nothing until a wait', true],
+] as const)('with a subscriber that %s', ([, lagging]) => {
+  test.for(CASES)('%s', async ([, scenario]) => {
+    const { steps } = await deploy(servers, scenario, lagging);
+    expect(steps.some(({ action }) => action === 'pause')).toBe(scenario.pauses);
+  });
+});

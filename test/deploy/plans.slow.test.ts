@@ -1,0 +1,21 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { versionWithFilters } from '../support/postgres-binaries';
+import { type Servers, startServers, stopServers } from '../support/stage';
+import { deploy } from './scenario';
+import { SCENARIOS } from './scenarios';
+
+let servers: Servers;
+beforeAll(async () => {
+  servers = await startServers(versionWithFilters());
+  return () => stopServers(servers);
+});
+
+describe.for([
+  ['keeps up', false],
+  ['applies nothing until a wait', true],
+] as const)('with a subscriber that %s', ([, lagging]) => {
+  test.for(Object.entries(SCENARIOS))('%s', async ([, scenario]) => {
+    const { steps } = await deploy(servers, scenario, lagging);
+    expect(steps.some(({ action }) => action === 'pause')).toBe(scenario.pauses ?? false);
+  });
+});
