@@ -1,7 +1,8 @@
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { plural } from '../../base/wording';
-import { compareWith } from '../../disk/since';
+import { decodeText } from '../../disk/read';
+import { changedSince, newFindingsFilter } from '../../disk/since';
 import { isSupportFile } from '../../project/layout/files';
 import type { Finding } from '../../review/finding';
 import type { Settings } from '../../review/workspace';
@@ -23,7 +24,6 @@ interface CheckOptions extends Omit<ReportOptions, 'format'> {
 }
 
 const STDIN = '<stdin>';
-const WHAT_IS_READ = ' (Replint reads .sql, .pgsql and .psql files that git does not ignore)';
 
 export function addCheckCommand(program: Command): void {
   program
@@ -62,8 +62,9 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   const isSelected = (path: string): boolean => path === STDIN || project.isSelected(path);
 
   const input = readsStdin ? await buffer(process.stdin) : undefined;
-  if (input) workspace.setFile(STDIN, input.toString());
-  const onlyNew = options.since === undefined ? undefined : compareWith(options.since, paths, workspace, settings);
+  if (input) workspace.setFile(STDIN, decodeText(input));
+  const changes = options.since === undefined ? undefined : changedSince(options.since, paths, workspace);
+  const onlyNew = changes && newFindingsFilter(changes, workspace, settings);
   const currentFindings = (): Finding[] => {
     const findings = workspace.review().findings;
     return (onlyNew?.(findings) ?? findings).filter(
@@ -83,9 +84,18 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   const files = workspace
     .paths()
     .filter((path) => isSelected(path) && !isSupportFile(path) && path !== options.config && !workspace.excludes(path));
+  if (failures.length === 0 && files.every((path) => path === STDIN && workspace.file(path)?.text.trim() === '')) {
+    throw new Error(
+      paths.length === 0
+        ? 'nothing to review: standard input is empty'
+        : 'no file to review: Replint reads the migrations that git does not ignore and replint.json does not exclude',
+    );
+  }
   const { histories, publishedTables } = workspace.review().coverageOf(isSelected);
   const coverage = ` (${plural(histories, 'history', 'histories')}, ${plural(publishedTables, 'published table')})`;
-  const subject = plural(files.length, 'SQL file') + (files.length === 0 ? WHAT_IS_READ : coverage);
+  // A branch that is compared with itself passes whatever it holds.
+  const unchanged = changes?.formerTexts.size === 0 ? `, none changed since ${options.since}` : '';
+  const subject = plural(files.length, 'SQL file') + coverage + unchanged;
   const outcome = { findings: currentFindings(), failures, subject };
   const { format, maxWarnings } = options;
   if (format === 'psql') {
