@@ -8,7 +8,7 @@ import { firstPublications, publicationsAfterSlot } from '../../replication/slot
 import type { Topology } from '../../replication/topology';
 import { tokenize } from '../../sql/lexer';
 import type { Report, Rule } from '../rule';
-import { subscriptionOf } from '../wording';
+import { publicationObject, subscriptionOf } from '../wording';
 
 export const slotBeforePublication: Rule = {
   id: 'slot-before-publication',
@@ -73,7 +73,7 @@ function reportOf({ publication, from, until, start, help, fixes }: UnpublishedW
     message: `Publication ${name} is created after ${start}. ${outcome}.`,
     help,
     related: [{ span: from.span, message: 'From here on the slot has no such publication.' }],
-    object: `publication ${name}`,
+    object: publicationObject(publication),
     fixes,
   };
 }
