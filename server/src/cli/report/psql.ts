@@ -47,7 +47,7 @@ function reasonToLeave(finding: Finding): string {
 }
 
 /** Unrelated folders each have a node called publisher, and a script takes one URL for that name. */
-function refuseNamesakes(parts: readonly { topology: Topology; steps: readonly { node: string }[] }[]): void {
+export function refuseNamesakes(parts: readonly { topology: Topology; steps: readonly { node: string }[] }[]): void {
   const homes = parts.flatMap(({ topology, steps }) =>
     [...new Set(steps.map(({ node }) => node))].map((node) => {
       const first = topology.deployment.executions.find((execution) => execution.node === node);
