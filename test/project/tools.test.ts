@@ -5,6 +5,7 @@ import { reviewOf, ROOT, rulesIn } from '../support/findings';
 type Files = Record<string, string>;
 
 const SUBSCRIBE = "CREATE SUBSCRIPTION feed CONNECTION 'host=db' PUBLICATION feed;";
+const ANOTHER = SUBSCRIBE.replaceAll('feed', 'depot');
 const REFRESH = 'ALTER SUBSCRIPTION feed REFRESH PUBLICATION;';
 const TABLE = 'CREATE TABLE vans (id int PRIMARY KEY);';
 const KEYLESS = 'CREATE TABLE vans (id int);\nCREATE PUBLICATION fleet FOR TABLE vans;';
@@ -220,6 +221,50 @@ test.each<[string, Files, boolean]>([
   ['bun, split', { 'db/1_a.up.sql': `${TABLE}\n--bun:split\n${SUBSCRIBE}` }, false],
   ['Atlas', { 'db/1_a.sql': SUBSCRIBE, 'db/atlas.sum': '' }, true],
   ['Atlas, opted out', { 'db/1_a.sql': `-- atlas:txmode none\n\n${TABLE}${SUBSCRIBE}`, 'db/atlas.sum': '' }, false],
+  ['Supabase, two subscriptions', { 'supabase/migrations/1_a.sql': SUBSCRIBE + ANOTHER + TABLE }, false],
+  ['Flyway, a mixed file', { 'db/V1__a.sql': TABLE + SUBSCRIBE }, true],
+  [
+    'Flyway, a mixed file that it allows',
+    { 'db/V1__a.sql': TABLE + SUBSCRIBE, 'flyway.conf': 'flyway.mixed=true' },
+    false,
+  ],
+  ['Flyway, a comment that it does not read', { 'db/V1__a.sql': `/*\nVACUUM first.\n*/\n${REFRESH}` }, true],
+  ['Flyway, a COMMIT after which the driver begins again', { 'db/V1__a.sql': `COMMIT;\n${REFRESH}` }, true],
+  ['Prisma, a COMMIT within one string', { 'migrations/1_a/migration.sql': `${TABLE}COMMIT;${SUBSCRIBE}` }, true],
+  [
+    'goose, a block of one statement',
+    {
+      'db/1_a.sql': `-- +goose NO TRANSACTION\n-- +goose Up\n${TABLE}\n-- +goose StatementBegin\n${SUBSCRIBE}\n-- +goose StatementEnd\n${ANOTHER}`,
+    },
+    false,
+  ],
+  [
+    'tern, opted out going down',
+    { 'db/1_a.sql': `${SUBSCRIBE}\n---- create above / drop below ----\n---- tern: disable-tx ----` },
+    true,
+  ],
+  [
+    'Diesel, an opt-out in a comment',
+    { 'migrations/1_a/up.sql': SUBSCRIBE, 'migrations/1_a/metadata.toml': '# run_in_transaction = false' },
+    true,
+  ],
+  ['sqlx, in db/migrations', { 'db/migrations/1_a.sql': SUBSCRIBE, 'Cargo.toml': 'sqlx = "0.8"' }, true],
+  ['Drizzle, with a folder a migration', { 'db/1_a/migration.sql': SUBSCRIBE, 'db/1_a/snapshot.json': '{}' }, true],
+  ['Play', { 'conf/evolutions/default/1.sql': `-- !Ups\n${TABLE}${SUBSCRIBE}` }, false],
+  [
+    'Play, without autocommit',
+    {
+      'conf/evolutions/default/1.sql': `-- !Ups\n${SUBSCRIBE}`,
+      'conf/application.conf': 'play.evolutions.autocommit = false',
+    },
+    true,
+  ],
+  ['MyBatis', { 'scripts/1_a.sql': `${SUBSCRIBE}\n-- //@UNDO` }, true],
+  [
+    'MyBatis, with auto_commit',
+    { 'scripts/1_a.sql': `${SUBSCRIBE}\n-- //@UNDO`, 'environments/prod.properties': 'auto_commit=true' },
+    false,
+  ],
   ['container init', { 'docker-entrypoint-initdb.d/a.sql': TABLE + SUBSCRIBE }, false],
   ['an unknown tool', { 'db/1_a.sql': TABLE + SUBSCRIBE }, false],
 ])('the transaction under %s', (_, files, isWrapped) => {

@@ -24,36 +24,40 @@ export function installedTool(name: string): string | undefined {
 /** Returns the package's bin folder, or undefined on a machine without micromamba. */
 export function installFromCondaForge(name: string, spec: string): string | undefined {
   if (!findOnPath('micromamba')) return undefined;
+  installOnce(name, `${spec} from conda-forge`, (prefix) =>
+    execFileSync('micromamba', ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec]),
+  );
+  return installedTool(name);
+}
+
+/** Returns the folder whose node_modules has the packages. None of their install scripts runs. */
+export function installFromNpm(name: string, ...specs: string[]): string {
+  return installOnce(name, `${specs.join(', ')} from npm`, (prefix) =>
+    execFileSync('npm', ['install', '--prefix', prefix, '--ignore-scripts', '--no-audit', '--no-fund', ...specs]),
+  );
+}
+
+function installOnce(name: string, what: string, install: (prefix: string) => void): string {
   const prefix = join(TOOLS, name);
   const lock = `${prefix}.lock`;
   mkdirSync(TOOLS, { recursive: true });
   // Test files run side by side, and each may be the first to need the tool.
   const deadline = Date.now() + 8 * 60_000;
   while (!tryLock(lock)) {
-    if (Date.now() > deadline) throw new Error(`Another install of ${spec} never ended. Delete ${lock} and try again.`);
+    if (Date.now() > deadline) throw new Error(`Another install of ${what} never ended. Delete ${lock} and try again.`);
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
   }
   try {
     if (!installedTool(name)) {
-      console.error(`Installing ${spec} from conda-forge into ${prefix}`);
+      console.error(`Installing ${what} into ${prefix}`);
       rmSync(prefix, { recursive: true, force: true });
-      execFileSync('micromamba', [
-        'create',
-        '-y',
-        '-q',
-        '-p',
-        prefix,
-        '--override-channels',
-        '-c',
-        'conda-forge',
-        spec,
-      ]);
+      install(prefix);
       writeFileSync(join(prefix, '.complete'), '');
     }
   } finally {
     rmSync(lock, { recursive: true });
   }
-  return installedTool(name);
+  return prefix;
 }
 
 function tryLock(path: string): boolean {

@@ -10,7 +10,8 @@ import type { Folder, Tool } from '../project/tools/tools';
 import { nextVersion } from './migration-version';
 
 const ENDING = /\/(?:migration|up)\.sql$|(?:\.tx)?(?:[._-]up)?\.\w+$/i;
-const ANY_VERSION = /\d+(?:[._T-]\d+(?![a-z]{2}))*/;
+// A date with its time, or numbers such as `1.2.3`. In `007_2024_prices` the year is part of the title.
+const ANY_VERSION = /(?:19|20)\d{2,}(?:[._T-]\d+(?![\da-z]))*|\d+(?:\.\d+|[_-]\d{1,3}(?![\da-z]))*/;
 
 interface NameParts {
   readonly folder: string;
