@@ -1,4 +1,5 @@
 import type { Column, Index, IndexKey, Table } from '../catalog/model/objects';
+import { knowsKey } from '../catalog/model/tables';
 import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../catalog/model/write-check';
 import { baseTypeOf } from './column-types';
 import { type Receiver, sentTest } from './receivers';
@@ -40,7 +41,7 @@ export function findRowLookup(receiver: Receiver, leaf: Table = receiver.target)
     if (use === 'usable') return { kind: 'index', index };
     if (use !== 'unknown') passedOver.push({ index, ...use });
   }
-  return passedOver.length === leaf.indexes.length ? { kind: 'scan', passedOver } : UNKNOWN;
+  return leaf.indexesKnown && passedOver.length === leaf.indexes.length ? { kind: 'scan', passedOver } : UNKNOWN;
 }
 
 /** The index that apply prefers, as in GetRelationIdentityOrPK: the primary key steps in whatever REPLICA IDENTITY says. */
@@ -50,7 +51,7 @@ export function identityOrPrimaryKey(table: Table): Index | undefined | 'unknown
   if (identity.kind === 'unknown') return 'unknown';
   const primary = primaryKeyOf(table);
   if (primary && !primary.deferrable) return primary;
-  return table.indexesKnown ? undefined : 'unknown';
+  return knowsKey(table) ? undefined : 'unknown';
 }
 
 /** The version from which a subscriber uses an index of this method that is not its key. */

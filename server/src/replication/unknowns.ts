@@ -60,6 +60,7 @@ const SUBJECTS: readonly [subject: string, aspects: readonly Aspect[]][] = [
   ['the options of publication', ['actions', 'root']],
   ['the columns of', COLUMN_ASPECTS],
   ['the indexes of', ['indexes']],
+  ['the foreign keys of', ['foreign-keys']],
   ['the state of subscription', ['subscription']],
 ];
 
@@ -88,6 +89,8 @@ class Stakes {
         if (!each.columnsKnown || each.columns.some(({ type, notNull }) => !type || notNull === undefined))
           this.#add(each, displayName(each), COLUMN_ASPECTS);
     }
+    const subscribes = topology.flows.some(({ link, target }) => target && link.subscriber === catalog);
+    for (const table of subscribes ? catalog.tables() : []) this.#add(table, displayName(table), ['foreign-keys']);
     for (const object of new Set(catalog.used)) if ('publish' in object) this.#addPublication(object);
     for (const subscription of catalog.subscriptions.values())
       if (!subscription.publicationsKnown) this.#add(subscription, quoteName(subscription.name), ['subscription']);

@@ -227,6 +227,8 @@ export interface Routine {
   body: () => Block | undefined;
   /** The body, to judge what it may touch. */
   text: string;
+  /** The string that holds `text`, with its quotes. */
+  literal: Span;
   /** Whether the body's names are looked up when it runs, as in PL/pgSQL and in SQL that is given as a string. */
   bindsLate: boolean;
 }

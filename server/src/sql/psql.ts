@@ -12,19 +12,18 @@ export interface MetaCommand {
 export interface Branch {
   readonly kind: 'branch';
   readonly word: 'if' | 'elif' | 'else' | 'endif';
-  readonly opens: boolean;
   readonly span: Span;
   /** The argument of `\if` or `\elif`; undefined for a condition that only running it would decide. */
   readonly condition: string | undefined;
 }
 
 export function undecidedBranch(word: Branch['word'], span: Span): Branch {
-  return { kind: 'branch', word, opens: word !== 'endif', span, condition: undefined };
+  return { kind: 'branch', word, span, condition: undefined };
 }
 
 export function branchOf({ name: word, args }: MetaCommand, span: Span): Branch | undefined {
   const isBranch = word === 'if' || word === 'elif' || word === 'else' || word === 'endif';
-  return isBranch ? { kind: 'branch', word, opens: word !== 'endif', span, condition: args.join(' ') } : undefined;
+  return isBranch ? { kind: 'branch', word, span, condition: args.join(' ') } : undefined;
 }
 
 export function readMetaCommand(line: string): MetaCommand {

@@ -51,10 +51,3 @@ export function assignedColumnsOf(statement: Statement): string[] {
     return targets.map(([at]) => tokens.name(at).name);
   });
 }
-
-/** Whether the statement is a TRUNCATE, or a DELETE without a condition. */
-export function removesAllRows(statement: Statement): boolean {
-  if (statement.command.kind === 'truncate') return true;
-  const tokens = tokensOf(statement);
-  return tokens.isWord(0, 'delete') && tokens.findWord(2, 'where', 'using') > tokens.last;
-}

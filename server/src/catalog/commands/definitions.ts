@@ -62,11 +62,13 @@ export function createRoutine(scope: Scope, { routine: definition }: Of<'create-
 }
 
 export function setRoutinePath(
-  { catalog, journal }: Scope,
+  { catalog, journal, execution }: Scope,
   { routine: name, searchPath }: Of<'set-routine-path'>,
 ): void {
   const routine = catalog.routines.get(name.name);
-  if (routine) journal.set(routine, 'searchPath', searchPath);
+  if (!routine) return;
+  journal.set(routine, 'searchPath', searchPath);
+  journal.set(routine, 'pathSet', { span: name.span, execution });
 }
 
 export function createExtension(scope: Scope, extension: Of<'create-extension'>): void {

@@ -109,7 +109,7 @@ function alteredBy(words: readonly string[]): Aspect[] {
   const aspects: Aspect[] = [];
   if (has('primary') || words.some(isOpenConstraint)) aspects.push('key');
   if (has('unique', 'exclude')) aspects.push('indexes');
-  if (has('drop') && has('constraint')) aspects.push('lost-key');
+  if (has('drop') && has('constraint')) aspects.push('lost-key', 'foreign-keys');
   if (has('replica') && has('identity')) return [...aspects, 'identity'];
   const addsOrDropsColumn = has('add', 'drop') && !has('constraint', 'primary', 'foreign', 'check', 'unique');
   if (has('column', 'type', 'rename') && !has('alter') ? !has('constraint') : addsOrDropsColumn && !has('alter'))

@@ -7,6 +7,7 @@ import type { Publication, Table } from '../model/objects';
 import { familyOf, forgetIndexes, knowsKey, UNKNOWN_IDENTITY } from '../model/tables';
 import type { Effect, PublicationAspect, TableAspect, Unfollowed } from '../model/unfollowed';
 import { primaryKeyOf } from '../model/write-check';
+import { dropForeignKey } from './foreign-keys';
 import { forgetPublication } from './publication';
 import { unlist } from './publication-tables';
 import type { Scope } from './scope';
@@ -110,6 +111,7 @@ export function hide(scope: Scope, table: Table, aspect: TableAspect, cause: Unf
     journal.set(table, 'keyKnown', knowsKey(table));
     journal.set(table, 'indexesKnown', false);
   }
+  if (aspect === 'foreign-keys') for (const key of table.foreignKeys) dropForeignKey(scope, key);
   if (aspect === 'columns') journal.set(table, 'columnsKnown', false);
   for (const column of table.columns) {
     if (aspect === 'nullability' || (aspect === 'required' && !column.notNull))

@@ -135,6 +135,8 @@ export interface StoredRoutine {
   /** The name in the latest CREATE. */
   defined: Site;
   searchPath: readonly string[] | undefined;
+  /** The latest ALTER that set or reset the path. */
+  pathSet?: Site;
 }
 
 export interface RowWrite {

@@ -11,6 +11,8 @@ export type TableAspect =
   | 'indexes'
   /** It may have lost its primary key. */
   | 'lost-key'
+  /** It may have lost its foreign keys. */
+  | 'foreign-keys'
   /** It may have other columns. */
   | 'columns'
   /** A column may have become NOT NULL. */

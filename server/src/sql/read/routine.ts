@@ -1,4 +1,3 @@
-import { Fragment } from '../../base/fragment';
 import type { Block, Command } from '../command';
 import { isName } from '../lexer';
 import { type Parsers, readBlock, readSqlBody } from './block';
@@ -39,6 +38,7 @@ export function readRoutine(tokens: Tokens, parsers: Parsers): Command {
       searchPath: readSearchPath(opening, tokens),
       body: () => (body ??= read()),
       text,
+      literal: tokens.span(quoted),
       bindsLate: text !== '' && ['plpgsql', 'sql'].includes(languageOf(tokens)),
     },
   };
@@ -61,9 +61,8 @@ function readSearchPath(from: number, tokens: Tokens): string[] | undefined {
 }
 
 function readBody(at: number, tokens: Tokens, parsers: Parsers): Block | undefined {
-  const literal = tokens.list[at];
-  if (literal?.kind !== 'string') return undefined;
-  const body = new Tokens(Fragment.ofLiteral(tokens.span(at), literal.value));
+  if (tokens.list[at]?.kind !== 'string') return undefined;
+  const body = new Tokens(tokens.literal(at));
   const language = languageOf(tokens);
   if (language === 'sql') return readSqlBody(body, parsers);
   return language === 'plpgsql' ? readBlock(body, parsers) : undefined;

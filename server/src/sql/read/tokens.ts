@@ -1,4 +1,4 @@
-import type { Fragment } from '../../base/fragment';
+import { Fragment } from '../../base/fragment';
 import { lastAtOrBefore } from '../../base/search';
 import type { Span } from '../../base/source';
 import { truncateName } from '../../postgres/names';
@@ -41,6 +41,11 @@ export class Tokens {
   slice(first: number, last: number): Fragment {
     const start = this.list[first]?.start ?? this.fragment.text.length;
     return this.fragment.slice(start, Math.max(start, this.list[last]?.end ?? start));
+  }
+
+  /** The contents of the string at this index. */
+  literal(index: number): Fragment {
+    return Fragment.ofLiteral(this.span(index), this.list[index]?.value ?? '');
   }
 
   isWord(index: number, ...words: string[]): boolean {

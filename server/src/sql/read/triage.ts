@@ -117,7 +117,7 @@ export function triage(fragment: Fragment, parsers: Parsers): Command | undefine
     case 'alter':
     case 'drop': {
       const object = head.list[head.skipWords(1, ...MODIFIERS)]?.value ?? '';
-      const isRoutine = object === 'function' || object === 'procedure';
+      const isRoutine = object === 'function' || object === 'procedure' || object === 'routine';
       if (object === 'collation' && verb === 'create')
         return { kind: 'create-collation', name: head.qualifiedName(head.skipWords(2, 'if', 'not', 'exists')).name };
       if (object === 'view' && verb === 'create') return readView(head);
