@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { parseSync } from 'libpg-query';
 import { describe, expect, test } from 'vitest';
+import type { Step } from '../../server/src/changes/step';
 import { quoteName } from '../../server/src/postgres/quote';
 import { splitCoverageOf, splitsOf } from '../../server/src/replication/splits';
 import { reviewFiles, reviewText } from '../../server/src/review/workspace';
@@ -278,7 +279,23 @@ describe('replint split', () => {
     expect(runCli(['check', '--max-warnings', '0', '-'], { cwd, input: stdout }).status).toBe(0);
   });
 
+  test('prints its steps and their undo as JSON, and the undo alone as a script', () => {
+    const cwd = tempProject({ 'schema.sql': replicated() });
+    const { steps, undo } = JSON.parse(runCli(['split', 'orders', '--format', 'json'], { cwd }).stdout);
+    expect(steps.map(({ action, node }: Step) => `${action} ${node}`).slice(-3)).toEqual([
+      'run publisher',
+      'wait publisher',
+      'run reports',
+    ]);
+    const { stdout } = runCli(['split', 'orders', '--undo', '--format', 'psql'], { cwd });
+    for (const { sql } of undo) expect(stdout).toContain(sql);
+    expect(stdout).not.toContain('CREATE PUBLICATION orders_pub');
+  });
+
   test.each([
+    [['orders', '--publisher', 'host=db'], 'both --publisher URL and --subscriber URL'],
+    [['orders', '.', '--publisher', 'host=db', '--subscriber', 'host=db'], 'from files or from servers'],
+    [['other'], 'use --publisher and --subscriber'],
     [['orders', '--ways', 'four'], 'from 2 to 64'],
     [['orders', '--pg-version', '14'], 'PostgreSQL 15'],
     [['orders', 'missing'], 'missing'],

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { fixSteps, liveScript } from '../../../server/src/live/report';
+import { verifyServers } from '../../../server/src/live/verify/verify';
 import { follow, followScript, neverFollowed } from '../../support/follow';
+import { Pooler } from '../../support/pgbouncer';
 import { waitUntil } from '../../support/postgres';
 import { versionWithFilters } from '../../support/postgres-binaries';
 import { runPsqlScript } from '../../support/psql';
@@ -175,6 +177,46 @@ describe('on one version', () => {
       const found = await verify(stage, { showValues: true });
       expect(found.tables).toMatchObject([{ missing: 8, extra: 0, changed: 10 }]);
       await followScript(stage.databases, liveScript(found), { lagging: true });
+    });
+  });
+
+  test('partitions, a root without any, and tables without a column or of an extension are compared', async () => {
+    const tables = `CREATE TABLE root (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE leaf PARTITION OF root DEFAULT;
+      CREATE TABLE bare (); CREATE EXTENSION citext; CREATE TABLE words (word citext PRIMARY KEY);
+      CREATE TABLE member (id int PRIMARY KEY); ALTER EXTENSION citext ADD TABLE member`;
+    const rows = `CREATE TABLE future (id int) PARTITION BY LIST (id);
+      INSERT INTO root VALUES (1); INSERT INTO bare DEFAULT VALUES; INSERT INTO words VALUES ('A'); INSERT INTO member VALUES (1)`;
+    await onCopy(servers, stream({ tables, rows }), async (stage) => {
+      expect(resultsOf(await verify(stage))).toEqual({ bare: 'equal', leaf: 'equal', member: 'equal', words: 'equal' });
+      await onSubscriber(stage, "TRUNCATE root, bare, member; UPDATE words SET word = 'a'");
+      const found = await verify(stage);
+      expect(resultsOf(found)).toEqual({ bare: [1, 0, 0], leaf: [1, 0, 0], member: [1, 0, 0], words: [1, 1, 0] });
+      const { status, stderr } = await runPsqlScript(
+        servers.publishers,
+        liveScript(found),
+        urlsOf(stage),
+        '\n'.repeat(8),
+      );
+      expect(status, stderr).toBe(0);
+      expect((await verify(stage)).findings).toEqual([]);
+    });
+  });
+
+  test('a first copy that does not end leaves its table unverified', async () => {
+    const script = stream({ tables: KEYED, rows: fill(9), copies: `${KEYED}; INSERT INTO t VALUES (1)` });
+    await onStage(servers, script, async (stage) => {
+      const { findings, failures } = await verify(stage, { timeoutSeconds: 2 });
+      expect([findings, failures]).toEqual([[], [{ path: 'public.t', message: 'its first copy has not ended' }]]);
+    });
+  });
+
+  test('behind a pooler that drops the settings, a time zone is still no difference', async () => {
+    await onCopy(servers, EVERY_TYPE, async (stage) => {
+      const { database } = stage.databases.subscriber!;
+      await onSubscriber(stage, `ALTER DATABASE ${database} SET TimeZone = 'Asia/Kolkata'; DELETE FROM t WHERE id = 1`);
+      const pooler = await Pooler.start(servers.subscribers, { mode: 'transaction', ignoresOptions: true });
+      const targets = { publisher: { text: urlsOf(stage).publisher }, subscriber: { text: pooler.url(database) } };
+      expect(resultsOf(await verifyServers(targets).finally(() => pooler.stop()))).toEqual({ t: [1, 0, 0] });
     });
   });
 

@@ -21,6 +21,7 @@ export interface CarriedTable extends QualifiedName {
   readonly returning: readonly SubscriptionFacts[];
   /** The subscriptions that have not picked the table up. */
   readonly unrefreshed: readonly SubscriptionFacts[];
+  readonly isBeingCopied: boolean;
   readonly filter: string | undefined;
   sends(column: { name: string; isGenerated: boolean }): boolean;
   /** The kinds of difference that the streams do not prevent, each with the reason. */
@@ -40,14 +41,14 @@ export function carriedTables({ subscriber }: Record<Side, LiveServer>, links: r
   const linked = new Set(links.map(({ subscription }) => subscription.name));
   const { subscriptions } = subscriber.facts;
   const [receivers, returners] = [byTable(subscriptions), byTable(subscriber.readers)];
+  const copying = new Set(
+    subscriptions.flatMap(({ tables }) => tables.filter(({ copy }) => copy === 'pending').map(labelOf)),
+  );
   const otherFillers = fillersOf(
     subscriber,
     subscriptions.filter(({ name }) => !linked.has(name)),
   );
-  const flowsByTable = groupBy(
-    links.flatMap(({ flows }) => flows),
-    ({ table }) => table,
-  );
+  const flowsByTable = groupBy(links.flatMap(({ flows }) => flows).filter(carriesRows), ({ table }) => table);
   const tables = [...flowsByTable].map(([{ schema, name }, flows]): CarriedTable => {
     const label = labelOf({ schema: schema.name, name });
     const own = subscriptions.filter((each) => flows.some(({ link }) => link.subscription.name === each.name));
@@ -62,6 +63,7 @@ export function carriedTables({ subscriber }: Record<Side, LiveServer>, links: r
       subscriptions: own,
       returning,
       unrefreshed: own.filter((each) => !receivers(label).includes(each)),
+      isBeingCopied: copying.has(label),
       filter,
       sends: (column) => flows.every((flow) => sends(flow, column)),
       excused: {
@@ -72,6 +74,11 @@ export function carriedTables({ subscriber }: Record<Side, LiveServer>, links: r
     };
   });
   return tables.sort((a, b) => (a.label < b.label ? -1 : 1));
+}
+
+/** The model lets a root without partitions stand for its future ones. */
+function carriesRows({ table, sources }: TableFlow): boolean {
+  return !table.isPartitioned || sources.some(({ publication }) => publication.viaRoot.value);
 }
 
 function byTable(subscriptions: readonly SubscriptionFacts[]): (label: string) => SubscriptionFacts[] {

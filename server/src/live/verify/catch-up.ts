@@ -48,12 +48,9 @@ export class StreamWaiter {
     for (const subscription of returning) await this.#awaitSlot('subscriber', subscription);
   }
 
-  async awaitFirstCopy({ subscriptions, schema, name }: CarriedTable, oid: number): Promise<void> {
-    const isCopying = subscriptions.some(({ tables }) =>
-      tables.some((table) => table.copy === 'pending' && table.name === name && table.schema === schema),
-    );
+  async awaitFirstCopy(oid: number): Promise<void> {
     const sql = `SELECT FROM pg_subscription_rel WHERE srrelid = ${oid} AND srsubstate <> 'r'`;
-    while (isCopying && (await this.servers.query('subscriber', sql)).length > 0) {
+    while ((await this.servers.query('subscriber', sql)).length > 0) {
       this.#copiesAwaitedSince ??= performance.now();
       if (this.#hasWaitedSince(this.#copiesAwaitedSince)) throw new Unverifiable('its first copy has not ended');
       await this.#pause();

@@ -54,7 +54,7 @@ export async function compareTable(
   try {
     servers.options.signal?.throwIfAborted();
     comparison = await planComparison(table, shapes, servers);
-    await waiter.awaitFirstCopy(table, comparison.subscriber.shape.oid);
+    if (table.isBeingCopied) await waiter.awaitFirstCopy(comparison.subscriber.shape.oid);
     if (table.unrefreshed.length > 0) {
       const anyRow = `SELECT ${comparison.subscriber.rowsWhere()} LIMIT 1`;
       isSubscriberEmpty = (await servers.query('subscriber', anyRow)).length === 0;

@@ -66,13 +66,13 @@ export function mendingSteps(comparison: Comparison, tally: Tally, listed: reado
   ];
 }
 
-/** The empty array marks the end, so that a file that is cut short cannot pass for a table without rows. */
+/** A NULL marks the end, so that a file that is cut short cannot pass for a table without rows. */
 function exportSql({ comparison: { publisher }, scope, file }: Mend): string {
   return [
     ...BEGIN,
     'SET LOCAL max_parallel_workers_per_gather = 0;',
     `COPY (SELECT ${textArray(publisher.texts)}\n  ${publisher.rowsWhere(...scope('publisher'))}`,
-    `  UNION ALL SELECT '{}') TO STDOUT (ENCODING 'UTF8') \\g ${file}`,
+    `  UNION ALL SELECT NULL) TO STDOUT (ENCODING 'UTF8') \\g ${file}`,
     'COMMIT;',
   ].join('\n');
 }
@@ -100,12 +100,12 @@ function loadSql({ comparison: { columns, subscriber }, file }: Mend): string[] 
     `\\copy replint_file FROM '${file}' (ENCODING 'UTF8')`,
     doBlock([
       when(
-        "NOT EXISTS (SELECT FROM replint_file WHERE fields = '{}')",
+        'NOT EXISTS (SELECT FROM replint_file WHERE fields IS NULL)',
         `RAISE EXCEPTION USING MESSAGE = ${quoteLiteral(problem)};`,
       ),
     ]),
     `CREATE TEMP TABLE replint_sent ON COMMIT DROP AS SELECT ${namesOf(columns)} FROM ${subscriber.from} WITH NO DATA;`,
-    `INSERT INTO replint_sent SELECT ${values.join(', ')} FROM replint_file WHERE fields <> '{}';`,
+    `INSERT INTO replint_sent SELECT ${values.join(', ')} FROM replint_file WHERE fields IS NOT NULL;`,
   ];
 }
 
@@ -138,7 +138,8 @@ function insertSql({ comparison: { table, columns, subscriber } }: Mend, removes
   const own = subscriber.shape.columns.filter((column) => !column.isGenerated && !columns.includes(column));
   const insert = (kept: typeof own, condition: string): string => {
     const values = [namesOf(sent, '(new_row).'), namesOf(kept, '(old_row).')].filter(Boolean).join(', ');
-    return `INSERT INTO ${table.label} (${namesOf([...sent, ...kept])}) OVERRIDING SYSTEM VALUE
+    const names = namesOf([...sent, ...kept]);
+    return `INSERT INTO ${table.label}${names && ` (${names})`} OVERRIDING SYSTEM VALUE
   SELECT ${values} FROM replint_changes WHERE ${condition};`;
   };
   return removes && own.length > 0
