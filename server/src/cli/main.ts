@@ -10,6 +10,7 @@ import { addLspCommand } from './commands/lsp';
 import { addMapCommand } from './commands/map';
 import { addPullCommand } from './commands/pull';
 import { addSplitCommand } from './commands/split';
+import { addVerifyCommand } from './commands/verify';
 import { EXIT } from './exit';
 import { refuseMisplacedConnection } from './misplaced-connection';
 import { print, stderr } from './streams';
@@ -31,6 +32,7 @@ async function main(): Promise<void> {
   addSplitCommand(program);
   addDiagnoseCommand(program);
   addAuditCommand(program);
+  addVerifyCommand(program);
   addPullCommand(program);
   addLspCommand(program);
   try {
