@@ -137,6 +137,7 @@ describe('text that the server refuses', () => {
 
   test.each([
     'ALTER TABLE books DROP publication CASCADE;',
+    'DO $$ BEGIN ALTER SUBSCRIPTION s DROP PUBLICATION p WITH (refresh = false); END $$;',
     'ALTER TABLE `books` ALTER subscription SET DEFAULT 1;',
     'SELECT 1\n--;;\nCREATE PUBLICATION feed;',
   ])('but not in %j', (sql) => expect(marks(sql)).toEqual([]));

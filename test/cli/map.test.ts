@@ -32,7 +32,7 @@ test('the text has the files in order, the tables, the streams and the gaps', ()
       2. V2__nothing.sql
       3. V10__publish.sql
 
-    History subscriber: an unknown tool, 1 file, on subscriber
+    History subscriber: no known tool, 1 file, on subscriber
       1. 1_subscribe.sql
 
     Node publisher, PostgreSQL 18
@@ -92,7 +92,7 @@ test('JSON tells none from unknown', () => {
 test('no name becomes markup in the picture', () => {
   expect(mapOf(PROJECT, '--format', 'mermaid')).toMatchInlineSnapshot(`
     "flowchart LR
-      subgraph g0["publisher (Flyway), subscriber (an unknown tool)"]
+      subgraph g0["publisher (Flyway), subscriber"]
         g0n0["publisher, PostgreSQL 18<br>orders: key (id, line), identity default<br>tags: no key, identity unknown<br>legacy: key unknown, identity unknown<br>#34;Odd#34;#34;#60;b#62;#124;#34;: no key, identity index by_label"]
         g0n1["subscriber, PostgreSQL 18<br>orders: key (id, line), identity default"]
         g0x0(["a reader outside the files"])

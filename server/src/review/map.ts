@@ -8,6 +8,7 @@ import { keyColumnsOf, primaryKeyOf } from '../catalog/model/write-check';
 import { filterOnOneLine } from '../changes/publication-tables';
 import type { Action } from '../postgres/options';
 import type { LeftOut } from '../project/plan';
+import { UNKNOWN_TOOL } from '../project/tools';
 import { assumedTablesOf, publicationsByTable, publishedActions } from '../replication/published';
 import type { Link, Topology } from '../replication/topology';
 import { unknownsOf } from '../replication/unknowns';
@@ -125,7 +126,7 @@ export function groupOf(topology: Topology): MappedGroup {
     key: plan.key,
     histories: plan.histories.map(({ folder, tool, node, scripts }) => ({
       path: folder ?? scripts[0]?.file.path ?? plan.key,
-      tool: tool?.name,
+      tool: tool === UNKNOWN_TOOL ? undefined : tool?.name,
       node,
       files: scripts.map(({ file: { path } }) => ({ path, includes: includesOf(path) })),
     })),

@@ -217,9 +217,11 @@ class BlockReader {
   #rest(): [first: number, last: number] {
     const { tokens } = this;
     const first = this.#at;
+    // The DROP PUBLICATION of ALTER SUBSCRIPTION is a clause.
+    const own = tokens.isWord(first + 1, 'subscription') ? first + 3 : first;
     const stop = tokens.find(
       first,
-      (token, at) => isSymbol(token, ';') || (at > first && isReplicationHead(tokens.fragment.text, token.start)),
+      (token, at) => isSymbol(token, ';') || (at > own && isReplicationHead(tokens.fragment.text, token.start)),
     );
     const range = this.#passTo(stop);
     if (stop < tokens.list.length && !tokens.isSymbol(stop, ';')) this.#at = this.#unseparated = stop;
