@@ -1,11 +1,21 @@
 import { ProgressLocation, type Uri, type WebviewPanel, window } from 'vscode';
 import { type Side, SIDES } from '../../server/src/api/diagnosis';
 import type { SplitDialogue } from '../../server/src/api/language';
-import { type PairOptions, SideError, splitPlannerFor, type Targets, testConnection } from '../../server/src/api/live';
+import {
+  checkCutover,
+  type PairOptions,
+  SideError,
+  splitPlannerFor,
+  type Targets,
+  testConnection,
+  verifyServers,
+} from '../../server/src/api/live';
 import { caveatsOf } from './audit/audit-findings';
 import { Audits } from './audit/audits';
+import { cutoverRunbook } from './audit/cutover-runbook';
 import { DriftList } from './audit/drift-list';
-import { askChange, askNewConnection, pickConnection } from './connections/connection-prompts';
+import { verificationRunbook } from './audit/verification-runbook';
+import { askChange, askNewConnection, askTables, pickConnection } from './connections/connection-prompts';
 import { withCancel } from './connections/progress';
 import type { SavedConnection } from './connections/saved-connections';
 import { type Services, targetsToConnect } from './connections/services';
@@ -62,6 +72,22 @@ export class LiveCommands {
   async showDrift(row?: SavedConnection): Promise<void> {
     const connection = await this.#meant(row);
     if (connection) await this.#drift.show(connection);
+  }
+
+  async verifyConnection(row?: SavedConnection): Promise<void> {
+    const meant = await this.#meant(row);
+    const tables = meant && (await askTables(meant.name));
+    if (!tables) return;
+    await this.#onBothSides(meant, 'Verifying', async (targets, options, connection) => {
+      const report = await verifyServers(targets, { ...options, tables });
+      this.services.runbooks.show(verificationRunbook(report, connection, new Date()));
+    });
+  }
+
+  async cutoverConnection(row?: SavedConnection): Promise<void> {
+    await this.#onBothSides(row, 'Checking the cutover of', async (targets, options, connection) => {
+      this.services.runbooks.show(cutoverRunbook(await checkCutover(targets, options), connection, new Date()));
+    });
   }
 
   async testConnection(row?: SavedConnection): Promise<void> {

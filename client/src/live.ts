@@ -15,6 +15,8 @@ const COMMANDS = [
   'watchConnection',
   'auditConnection',
   'showDrift',
+  'verifyConnection',
+  'cutoverConnection',
   'testConnection',
   'editConnection',
   'removeConnection',

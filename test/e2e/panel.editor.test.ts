@@ -214,6 +214,44 @@ test('drift is listed, and the migration that records it leaves none', async () 
   await editor.toast('No drift').waitFor();
 });
 
+test('verify can be cancelled, and never calls an unread table equal', async () => {
+  await lab.stream('stock', {
+    onPublisher: 'GRANT SELECT ON stock TO watcher',
+    onSubscriber: 'GRANT SELECT ON stock TO watcher',
+  });
+  await lab.publisher.query("INSERT INTO stock VALUES (1, 'a'), (2, 'b')");
+  await waitUntil('the rows arrive', async () => (await lab.subscriber.query('SELECT FROM stock')).length === 2);
+  await lab.subscriber.query('DELETE FROM stock WHERE id = 2');
+  const holder = await lab.session(lab.subscriber);
+  await holder.query('BEGIN; LOCK stock');
+  await runOn(editor, 'Verify Rows', 'shop');
+  await editor.answer('Which tables', 'stock');
+  const progress = editor.toast('Comparing');
+  await progress.waitFor();
+  await editor.screenshot('panel-verify-progress');
+  await progress.getByRole('button', { name: 'Cancel' }).click();
+  await panel().getByText('Cancelled. 1 of 1 table could not be compared').waitFor();
+  await holder.query('ROLLBACK');
+});
+
+test('verify names the rows that differ, with steps', async () => {
+  await press(editor, 'Verify Again');
+  await editor.answer('Which tables', 'stock, orders');
+  await panel().getByText('The rows differ in 1 of 2 tables').waitFor();
+  await steps(editor).first().waitFor();
+  await editor.screenshot('panel-verify');
+});
+
+test('the cutover gate is shut, and says what it checked', async () => {
+  await runOn(editor, 'Check Cutover', 'shop');
+  await panel().getByText('The subscriber cannot take over yet').waitFor();
+  await panel()
+    .getByText(/^No: Writes have stopped/)
+    .waitFor();
+  expect(await panel().getByRole('region', { name: 'The switch' }).count()).toBe(0);
+  await editor.screenshot('panel-cutover');
+});
+
 test('apply-cpu plans a split on the servers, for a table that is in no file', async () => {
   await showPanel();
   await press(editor, 'Resume');
@@ -229,18 +267,68 @@ test('apply-cpu plans a split on the servers, for a table that is in no file', a
   await editor.screenshot('panel-split');
 });
 
-test('a restart leaves a gap, and the panel reconnects', async () => {
+test('streams that one filter stops stand together', async () => {
+  await showPanel();
+  for (const cluster of sides()) await cluster.query('CREATE TABLE parts (id bigint PRIMARY KEY)');
+  for (const way of [0, 1]) {
+    await lab.publisher.query(`CREATE PUBLICATION parts_${way} FOR TABLE parts WHERE (abs(hashint8(id)) % 2 = ${way})`);
+    await lab.subscriber.query(`CREATE SUBSCRIPTION parts_${way} CONNECTION '${lab.publisher.conninfo()}'
+      PUBLICATION parts_${way} WITH (copy_data = false)`);
+  }
+  await lab.publisher.query('INSERT INTO parts VALUES (963809240)');
+  await panel().getByRole('group', { name: '2 streams, one cause' }).getByRole('option', { name: 'parts_0' }).click();
+  await panel().getByText('The same cause holds up parts_1').waitFor();
+  await editor.screenshot('panel-shared-cause');
+});
+
+test('a dead physical slot is drawn against the limit', async () => {
+  await lab.configure(lab.publisher, 'max_slot_wal_keep_size', '512MB');
+  await lab.publisher.query(`SELECT pg_create_physical_replication_slot('old_standby', true)`);
+  await lab.publisher.query('INSERT INTO stock SELECT generate_series(10, 20); SELECT pg_switch_wal()');
+  const holder = panel().locator('.holders li.troubled', { hasText: 'Physical slot old_standby' });
+  await holder.locator('.limit').waitFor();
+  await holder.getByText(/nothing reads it · .* left/).waitFor();
+  await panel().getByText('Limit for slots: 512 MB').waitFor();
+  await panel().getByRole('heading', { name: 'shop' }).scrollIntoViewIfNeeded();
+  await editor.screenshot('panel-wal');
+  await lab.publisher.query(`SELECT pg_drop_replication_slot('old_standby')`);
+});
+
+test('swapped sides get a notice in a panel of their own, until they are swapped back', async () => {
+  const [publisher, subscriber] = sides().map((cluster) => cluster.url());
+  await addConnection(editor, 'mixed', subscriber.replace('@', ':unused@'), publisher);
+  await editor.toast('Saved mixed').getByRole('button', { name: 'Watch' }).click();
+  await editor.activeTab('Replint: mixed').waitFor();
+  const notice = panel().locator('.notice', { hasText: 'swapped' });
+  await notice.waitFor();
+  await editor.screenshot('panel-swapped');
+  await press(editor, 'Edit Connection');
+  await editor.pick('Swap the sides');
+  await notice.waitFor({ state: 'detached' });
+  await editor.activeTab('Replint: mixed').getByRole('button', { name: /Close/ }).click();
+});
+
+test('a restart leaves a gap, and a watch that starts meanwhile shows the subscriber and keeps trying', async () => {
   await showPanel();
   await lab.publisher.halt('immediate');
   try {
     await panel().getByRole('alert').getByText('No samples from the publisher').waitFor();
     await panel().getByRole('region', { name: 'Lag' }).getByText('no sample').waitFor();
     await editor.screenshot('panel-publisher-down');
+    await runOn(editor, 'Watch Connection', 'mixed');
+    await editor.activeTab('Replint: mixed').waitFor();
+    await panel().getByRole('heading', { name: 'mixed' }).waitFor();
+    await panel().getByRole('option', { name: 'stock_sub' }).waitFor();
+    await editor.screenshot('panel-started-while-down');
   } finally {
     await lab.publisher.boot();
   }
   await panel().getByRole('alert').waitFor({ state: 'detached' });
-  expect(await sessions()).toEqual([1, 1]);
+  await runOn(editor, 'Remove Connection', 'mixed');
+  await editor.page.getByRole('dialog').getByRole('button', { name: 'Remove' }).click();
+  await editor.page.locator('.tab', { hasText: 'Replint: mixed' }).waitFor({ state: 'detached' });
+  await showPanel();
+  await waitForSessions(1);
 });
 
 test('closing the panel stops the sampling, and its recording opens from the Explorer', async () => {

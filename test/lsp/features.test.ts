@@ -161,14 +161,18 @@ test("a new migration replaces the text of its tool's journal, and opens the fil
   expect(action.command!.arguments).toMatchObject([[{ uri: expect.stringMatching(/0002_\w+\.sql$/) }]]);
 });
 
-test('a pulled catalog is a script of its own, whose fixes open as SQL', async () => {
+test('a pulled catalog is a script of its own, which nothing edits', async () => {
   const client = await Client.start(CLEAN);
   client.open(AUDIT, `-- replint-snapshot\n${KEYED}${ABS}`);
   expect(await client.rules(AUDIT)).toEqual(['filter-abs-overflow']);
   expect(await client.at('hover', AUDIT, 'WHERE')).not.toBeNull();
-  const actions = await client.actions(AUDIT, 'abs', ['quickfix', 'source.fixAll']);
-  expect(actions.filter(({ edit }) => edit)).toEqual([]);
-  await client.connection.sendRequest('workspace/executeCommand', actions[0].command);
+  expect(await client.actions(AUDIT, 'abs', ['quickfix', 'source.fixAll'])).toEqual([]);
+});
+
+test("a fix's steps open as a script in an editor that has no page for them", async () => {
+  const client = await Client.start({ [FIRST]: KEYED, [SECOND]: ABS });
+  const action = (await client.actions(SECOND, 'abs')).find(({ title }) => title.startsWith('Show the steps'));
+  await client.connection.sendRequest('workspace/executeCommand', action!.command);
   expect(takeScript(client)).toMatch(/^-- Step 1 of \d+: run on publisher.*^ALTER PUBLICATION sample .*::bigint/ms);
 });
 

@@ -4,7 +4,7 @@ import { type Audit, auditServers } from '../../../server/src/api/live';
 import type { SavedConnection } from '../connections/saved-connections';
 import { type Services, targetsToConnect } from '../connections/services';
 import type { AuditState } from '../panel/messages';
-import { messageOf } from '../plain-text';
+import { messageOf, plainText } from '../plain-text';
 import { AuditDocuments } from './audit-documents';
 import { caveatsOf, findingsBeside } from './audit-findings';
 import { rangeOf } from './diagnostics';
@@ -81,8 +81,14 @@ export class Audits {
 
   async #pull(connection: SavedConnection): Promise<Pulled> {
     const targets = await targetsToConnect(this.services, connection);
-    const audit = await window.withProgress({ location: ProgressLocation.Window, title: 'Reading the catalogs' }, () =>
-      auditServers(targets, { config: projectConfig(), rules: projectSettings().rules }),
+    const { rules, assumePublished } = projectSettings();
+    const audit = await window.withProgress({ location: ProgressLocation.Window, title: 'Auditing' }, (bar) =>
+      auditServers(targets, {
+        config: projectConfig(),
+        rules,
+        assumePublished,
+        onProgress: ({ message }) => bar.report({ message: plainText(message) }),
+      }),
     );
     const uri = await this.#documents.publish(connection, audit);
     return { audit, uri };

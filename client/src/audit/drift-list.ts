@@ -29,7 +29,10 @@ export class DriftList {
     // This hands the pulled catalogs to the language server, which has the migrations.
     await workspace.openTextDocument(uri);
     const sides = audit.databases.map(({ role }) => role);
-    const drift = await client.sendRequest(DriftRequest, { uri: uri.toString(), sides });
+    const hidingSubscriptions = audit.databases.flatMap(({ role, hidesSubscriptions }) =>
+      hidesSubscriptions ? role : [],
+    );
+    const drift = await client.sendRequest(DriftRequest, { uri: uri.toString(), sides, hidingSubscriptions });
     if ('problem' in drift) throw new Error(drift.problem);
     const differences = drift.differences.map(({ object, message, uri: file, diagnostic }) => ({
       label: object,
@@ -37,15 +40,19 @@ export class DriftList {
       file: Uri.parse(file),
       diagnostic: client.protocol2CodeConverter.asDiagnostic(diagnostic),
     }));
+    const gaps = [...(audit.notice ? [audit.notice.text] : []), ...drift.notCompared];
     this.#problems.clear();
     if (differences.length === 0) {
-      void window.showInformationMessage(plainText(`No drift: ${connection.name} agrees with the migrations.`));
+      const text = plainText([`No drift in ${drift.compared}.`, ...gaps].join(' '));
+      void window[gaps.length > 0 ? 'showWarningMessage' : 'showInformationMessage'](text);
       return;
     }
+    if (gaps.length > 0) void window.showWarningMessage(plainText(gaps.join(' ')));
     this.#problems.set(differences.map(({ file, diagnostic }) => [file, [diagnostic]]));
-    const choice = await window.showQuickPick([...differences, WRITE], {
+    const isRecordable = 'problem' in drift.migration || drift.migration.files.length > 0;
+    const choice = await window.showQuickPick([...differences, ...(isRecordable ? [WRITE] : [])], {
       title: `${connection.name}: ${plural(differences.length, 'difference')} from the migrations`,
-      placeHolder: 'Go to a difference, or record them all',
+      placeHolder: `Compared ${drift.compared}`,
       matchOnDetail: true,
       ignoreFocusOut: true,
     });
@@ -67,6 +74,6 @@ export class DriftList {
 async function writeMigration(migration: DriftResult['migration']): Promise<void> {
   if ('problem' in migration) throw new Error(migration.problem);
   createFiles(migration.files);
-  for (const { path } of migration.files.toReversed())
+  for (const { path } of migration.files.filter(({ isMigration }) => isMigration).toReversed())
     await window.showTextDocument(Uri.file(path), { preview: false });
 }

@@ -1,7 +1,7 @@
 import { window } from 'vscode';
 import { type Side, SIDES } from '../../../server/src/api/diagnosis';
-import { labelOf, splitSecrets, type Target, type Targets } from '../../../server/src/api/live';
-import { messageOf, plainText } from '../plain-text';
+import { connectionProblem, labelOf, splitSecrets, type Target, type Targets } from '../../../server/src/api/live';
+import { plainText } from '../plain-text';
 import { describeSides } from './connections-view';
 import type { SavedConnection, SavedConnections } from './saved-connections';
 
@@ -68,6 +68,17 @@ export async function pickConnection(saved: SavedConnections): Promise<SavedConn
   return (await window.showQuickPick(items, { placeHolder: 'Choose a connection' }))?.connection;
 }
 
+/** Patterns for table names; none for every table. */
+export async function askTables(connection: string): Promise<string[] | undefined> {
+  const answer = await window.showInputBox({
+    title: `Verify ${connection}`,
+    prompt: 'Which tables? Leave it empty for all. Both servers read each of them in full.',
+    placeHolder: 'orders, sales.*',
+    ignoreFocusOut: true,
+  });
+  return answer === undefined ? undefined : (answer.match(/(?:"[^"]*"|[^\s,])+/g) ?? []);
+}
+
 async function askSide(title: string, side: Side, targets: Targets, isOptional: boolean): Promise<Targets | undefined> {
   const { [side]: current, ...others } = targets;
   const answer = await window.showInputBox({
@@ -102,12 +113,8 @@ async function askToKeepSecrets(title: string, current: Target, typed: Target): 
 }
 
 function problemWith(text: string): string | undefined {
-  try {
-    splitSecrets(text);
-    return undefined;
-  } catch (error) {
-    return plainText(messageOf(error));
-  }
+  const problem = connectionProblem(text);
+  return problem && plainText(problem);
 }
 
 async function askPassword(title: string, side: Side, target: Target, targets: Targets): Promise<Targets | undefined> {

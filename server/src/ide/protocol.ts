@@ -59,10 +59,15 @@ export interface DriftParams {
   /** The open document that holds the audited catalogs, in which each side is a node. */
   uri: string;
   sides: Side[];
+  /** The sides that refused to list their subscriptions, so that the document has none of them. */
+  hidingSubscriptions?: Side[];
 }
 
 export interface DriftResult {
   differences: { object: string; message: string; uri: string; diagnostic: Diagnostic }[];
+  /** What was compared, as a phrase, and a sentence for each part that had to be left out. */
+  compared: string;
+  notCompared: readonly string[];
   /** The files that would record the differences, or the reason why there is no place for them. */
   migration: { files: NewMigration[] } | { problem: string };
 }

@@ -29,12 +29,12 @@ export function serveActions(context: RequestContext): void {
     const { offset: end } = offsetOf(context, uri, range.end);
     const isWanted = (kind = ''): boolean =>
       only?.some((each) => `${kind}.`.startsWith(`${each}.`)) ?? kind !== FIX_ALL;
-    // A pulled catalog cannot be edited.
+    // A pulled catalog cannot be edited, and only the client knows the servers that its fixes are for.
     const isReadOnly = uri.startsWith(`${AUDIT_SCHEME}:`);
     const isPossible = (action: Action): boolean => {
+      if (isReadOnly) return action.kind === 'split';
       if (action.kind === 'steps') return client.window?.showDocument?.support === true;
-      if (action.kind === 'quickfix' && action.newFiles.length > 0 && !createsFiles) return false;
-      return !isReadOnly || action.kind === 'split';
+      return action.kind !== 'quickfix' || action.newFiles.length === 0 || createsFiles === true;
     };
     const actions = codeActions(review, path, start, end, new Date())
       .filter(isPossible)

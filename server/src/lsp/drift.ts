@@ -5,14 +5,21 @@ import { findDrift } from '../review/drift';
 import type { RequestContext } from './context';
 import { diagnosticOf } from './diagnostics';
 
-export function drift(context: RequestContext, { uri, sides }: DriftParams): DriftResult | { problem: string } {
+export function drift(
+  context: RequestContext,
+  { uri, sides, hidingSubscriptions = [] }: DriftParams,
+): DriftResult | { problem: string } {
   const { addresses } = context;
   const review = context.review();
   // What an unread file does would be shown as drift.
   const failure = context.failures().find(({ path }) => isAbsolute(path));
   if (failure) return { problem: `${failure.path}: ${failure.message}` };
   const catalogs = review.topologiesOf(addresses.pathOf(uri)).flatMap((topology) => topology.catalogs);
-  const servers = sides.map((role) => ({ role, catalog: () => catalogs.find(({ node }) => node === role) }));
+  const servers = sides.map((role) => ({
+    role,
+    hidesSubscriptions: hidingSubscriptions.includes(role),
+    catalog: () => catalogs.find(({ node }) => node === role),
+  }));
   return orProblem(() => {
     const found = findDrift(servers, review, isAbsolute);
     return {
@@ -22,6 +29,8 @@ export function drift(context: RequestContext, { uri, sides }: DriftParams): Dri
         uri: addresses.uriOf(finding.span.file.path),
         diagnostic: diagnosticOf(finding, addresses),
       })),
+      compared: found.compared,
+      notCompared: found.notCompared,
       migration: orProblem(() => ({ files: found.migrations(new Date()) })),
     };
   });
