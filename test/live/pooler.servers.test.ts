@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { auditServers } from '../../server/src/live/audit/audit';
 import { pull } from '../../server/src/live/audit/pull';
 import { openSession, withSession } from '../../server/src/live/connection/session';
 import { Pooler } from '../support/pgbouncer';
@@ -59,6 +60,17 @@ describe.each([
 
   test('a pull is the same as without it', async () => {
     expect(await pull({ text: pooler.url() })).toBe(await pull({ text: cluster.url() }));
+  });
+
+  test('an audit is the same as without it, twice, and leaves nothing behind', async () => {
+    const before = await pooler.query(STATE_OF_BACKEND);
+    const auditAt = async (text: string) => {
+      const audit = await auditServers({ publisher: { text } }, { assumePublished: ['*'] });
+      return [audit.text, audit.unchecked, audit.findings.map(({ message }) => message)];
+    };
+    const direct = await auditAt(cluster.url());
+    for (let round = 0; round < 2; round++) expect(await auditAt(pooler.url())).toEqual(direct);
+    expect(await pooler.query(STATE_OF_BACKEND)).toEqual(before);
   });
 
   test('an abort ends the query on the server', () => expectCancel(pooler.url()));

@@ -38,8 +38,19 @@ export function nodeChecksOf({ node, facts }: PulledServer, all: readonly Pulled
   ];
 }
 
+const COPIES_AGAIN = ['slot-lost', 'slot-missing'];
+
+/** A new copy comes last, since it would wait for ever on a missing column or grant. */
+function mendingSteps(findings: readonly Finding[]): Step[] {
+  const rank = ({ rule }: Finding): number => Number(COPIES_AGAIN.includes(rule));
+  return fixSteps(findings.toSorted((a, b) => rank(a) - rank(b)));
+}
+
 /** Steps as one psql script for the report's databases. It asks only for the URLs of the nodes that the steps use. */
-export function liveScript({ findings, nodeChecks }: LiveReport, steps: readonly Step[] = fixSteps(findings)): string {
+export function liveScript(
+  { findings, nodeChecks }: LiveReport,
+  steps: readonly Step[] = mendingSteps(findings),
+): string {
   const nodes = new Set(steps.map(({ node }) => node));
   return psqlScript(
     steps,

@@ -4,6 +4,7 @@ import type { Snapshot } from './audit/pull/snapshot';
 import { slotsSql } from './catalog-sql';
 import type { Session } from './connection/session';
 import type { Refusals } from './refusals';
+import { endOfWalSql } from './wal-facts';
 
 export interface IdentifiedFacts extends ServerFacts {
   /** Tells one running server from another, whatever address leads to it. */
@@ -77,9 +78,7 @@ async function readSlots(session: Session, isStandby: boolean, refusals: Refusal
     FROM ${slotsSql(version)} s ORDER BY name`);
   // Aurora refuses this below wal_level = logical, where there is seldom a slot to ask it for.
   const readEnd = (): Promise<{ end: number }> =>
-    session.queryRow(
-      `SELECT (${isStandby ? 'pg_last_wal_replay_lsn()' : 'pg_current_wal_lsn()'} - '0/0')::float8 AS end`,
-    );
+    session.queryRow(`SELECT (${endOfWalSql(isStandby)} - '0/0')::float8 AS end`);
   const wal = slots.length > 0 ? await refusals.attempt('the WAL that slots keep', readEnd) : undefined;
   return slots.map(({ restart, ...slot }) => ({
     ...slot,

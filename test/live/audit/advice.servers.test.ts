@@ -415,6 +415,17 @@ test.runIf(version >= 17)('beside the slot of a standby, a slot is made a failov
   }),
 );
 
+test('origins that exist and were never used take no room', () =>
+  onStage(servers, PLAIN, async (stage) => {
+    await run(
+      stage,
+      'subscriber',
+      `SELECT pg_replication_origin_create('idle_' || n) FROM generate_series(1, 100) AS n`,
+    );
+    await stage.settle();
+    await expectProblems(stage, []);
+  }));
+
 test('limits that are used up are raised, standbys first, and hold after the restart', async () => {
   const { subscribers } = servers;
   const [source, copy] = [await publishers.createDatabase(), await subscribers.createDatabase()];

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runCli, tempProject } from '../../support/cli';
-import type { Cluster } from '../../support/postgres';
+import { type Cluster, waitUntil } from '../../support/postgres';
 import { testVersion } from '../../support/postgres-binaries';
 import { ODD_NAMES } from './rich-schema';
+import { openShell, printedCommands } from './shell';
 import { databaseWith, problemsOf, RUNS_ALL, startMonitored, untilStreaming } from './support';
 
 const ORDERS = 'CREATE TABLE orders (id int PRIMARY KEY, note text);';
@@ -61,6 +62,26 @@ test('findings name the object, and running their SQL ends them', async () => {
   }
   await untilStreaming(copy);
   expect(problemsOf(json(both))).toEqual([]);
+});
+
+test('the commands of docs/audit.md run as printed, and their script mends a stream', async () => {
+  const published = `${ORDERS} CREATE PUBLICATION p FOR ALL TABLES`;
+  const { publisher, subscriber, run } = await pair(published);
+  const asOwner = (url: string) => url.replace('monitor@', 'postgres@');
+  const variables = { PRIMARY: asOwner(publisher), REPORTS: asOwner(subscriber) };
+  const { type } = openShell(source.bin, variables, { 'db/migrations/1_start.sql': published });
+  const [overview, mend, preflight, ...others] = printedCommands('audit.md');
+  expect(others).toEqual([]);
+  await type(overview);
+  await type(preflight);
+  await run(
+    'publisher',
+    `ALTER TABLE orders ADD paid boolean; CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users VALUES (1)`,
+  );
+  await type(mend, 0, '+e');
+  await run('publisher', `INSERT INTO orders VALUES (1, NULL, true)`);
+  const arrived = 'SELECT FROM users UNION ALL SELECT FROM orders WHERE paid';
+  await waitUntil('both rows arrive', async () => (await run('subscriber', arrived)).length === 2);
 });
 
 test('sides that are swapped or unrelated are pointed out', async () => {

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { pull } from '../../../server/src/live/audit/pull';
+import { publicationTables } from '../../../server/src/live/audit/pull/queries';
 import { reviewText } from '../../../server/src/review/workspace';
 import { type Cluster, waitUntil } from '../../support/postgres';
 import { ODD_NAMES, richSchema } from './rich-schema';
@@ -73,6 +74,20 @@ describe.each(VERSIONS)('on PostgreSQL %i', (version) => {
       ALTER ROLE quirky SET IntervalStyle = iso_8601; ALTER ROLE quirky SET search_path = app;
       ALTER ROLE quirky SET quote_all_identifiers = on; ALTER ROLE quirky SET standard_conforming_strings = off`);
     expect(await pull({ text: cluster.url(rich, 'quirky') })).toBe(text);
+  });
+
+  test('the query for 19 lists what a publication with exceptions has, and not the exceptions', async () => {
+    const database = await databaseWith(
+      cluster,
+      'CREATE TABLE a (); CREATE TABLE b (); CREATE PUBLICATION p FOR TABLE a, b',
+    );
+    // Here every row of pg_publication_rel poses as an exception.
+    const sql = publicationTables(19).replaceAll('prexcept', 'true');
+    const rows = await cluster.query(version >= 15 ? sql : sql.replace(/prattrs|prqual/g, 'NULL'), database);
+    expect(rows).toMatchObject([
+      { columns: null, filterSql: null },
+      { columns: null, filterSql: null },
+    ]);
   });
 
   test('the order of creation changes nothing', async () => {

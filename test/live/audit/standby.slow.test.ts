@@ -1,12 +1,9 @@
-import { execFile } from 'node:child_process';
-import { appendFileSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
 import { auditServers } from '../../../server/src/live/audit/audit';
 import { follow, neverFollowed } from '../../support/follow';
-import { Cluster, waitUntil } from '../../support/postgres';
+import { waitUntil } from '../../support/postgres';
 import { onStage, type Servers, startServers, stopServers } from '../../support/stage';
+import { startStandby } from '../../support/standby';
 import { fixesOf, restart, stream, targetsOf } from './scene';
 import { problemsOf } from './support';
 
@@ -15,19 +12,6 @@ beforeAll(async () => {
   servers = await startServers(18);
   return () => stopServers(servers);
 });
-
-/** A standby that streams through a new physical slot named `standby`. */
-async function startStandby(primary: Cluster): Promise<Cluster> {
-  const standby = await Cluster.start({ version: primary.version });
-  await standby.halt('immediate');
-  const { uid, gid } = statSync(standby.data);
-  rmSync(standby.data, { recursive: true });
-  const args = ['-d', primary.conninfo(), '-D', standby.data, '-R', '-C', '-S', 'standby', '-c', 'fast', '--no-sync'];
-  await promisify(execFile)(join(primary.bin, 'pg_basebackup'), args, { uid, gid, cwd: standby.folder });
-  appendFileSync(join(standby.data, 'postgresql.auto.conf'), `port = ${standby.port}\nhot_standby_feedback = on\n`);
-  await standby.boot();
-  return standby;
-}
 
 test("a slot that was made a failover slot reaches a standby, and the standby's lost copy comes back", () =>
   onStage(servers, stream('CREATE TABLE t (id int PRIMARY KEY, note text)'), async (stage) => {

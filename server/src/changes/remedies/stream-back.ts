@@ -1,10 +1,11 @@
 // After a switch, the old publisher follows the new one, so that the application can go back with no row lost.
 import { listOf } from '../../base/wording';
-import { displayName, sqlName } from '../../catalog/model/catalog';
+import { displayName, findColumn, sqlName } from '../../catalog/model/catalog';
 import { leavesOf } from '../../catalog/model/membership';
-import type { Table } from '../../catalog/model/objects';
-import { effectiveIdentity } from '../../catalog/model/write-check';
+import type { Column, Table } from '../../catalog/model/objects';
+import { effectiveIdentity, keyColumnsOf, primaryKeyOf } from '../../catalog/model/write-check';
 import { quoteLiteral } from '../../postgres/quote';
+import { lacksEquality } from '../../replication/column-types';
 import { doBlock, when } from '../plpgsql';
 import { runStep, type Step } from '../step';
 import { fromSql } from './row-sets';
@@ -18,6 +19,23 @@ export interface StreamBack {
   readonly tables: readonly Table[];
   /** How the publisher reaches the subscriber, with no password. */
   readonly connection: string;
+}
+
+/** Whether the subscriber's table can be published to the `old` one without stalling that, or refusing updates itself. */
+export function canStreamBack(table: Table, old: Table, version: number): boolean {
+  const sent = table.columns.filter(({ generated }) => !generated);
+  const isTaken = ({ name }: Column): boolean =>
+    findColumn(old, name) !== undefined && !findColumn(old, name)?.generated;
+  const identity = effectiveIdentity(table);
+  const isFull = identity.kind !== 'key' || needsFull(table);
+  const identityColumns = isFull ? table.columns : identity.columns;
+  if (!sent.every(isTaken) || (version >= 18 && identityColumns.some(({ generated }) => generated))) return false;
+  return leavesOf(old).every((leaf) => {
+    const oldIdentity = effectiveIdentity(leaf);
+    const key = oldIdentity.kind === 'key' ? oldIdentity.index : primaryKeyOf(leaf);
+    if (!key) return isFull && !sent.some(({ type }) => lacksEquality(type));
+    return keyColumnsOf(key).every(({ name }) => identityColumns.some((column) => column.name === name));
+  });
 }
 
 /** All that can fail is done before the pause. The slot comes later, or it would send back what the old stream brings. */
@@ -47,9 +65,6 @@ export function prepareStreamBack({ name, tables, connection }: StreamBack): Ste
 
 /** Once published, a table without an identity refuses UPDATE and DELETE. A root and its partitions must agree on FULL. */
 function giveIdentities(tables: readonly Table[]): Step[] {
-  const family = (table: Table): Table[] =>
-    [...new Set([table, ...leavesOf(table)])].filter(({ kind }) => kind === 'table');
-  const needsFull = (table: Table): boolean => family(table).some((each) => effectiveIdentity(each).kind !== 'key');
   const lacking = tables
     .filter(needsFull)
     .flatMap(family)
@@ -76,4 +91,12 @@ export function startStreamBack({ name }: StreamBack): Step[] {
     ),
     runStep('publisher', alterSubscriptions([name], 'ENABLE'), 'From now on the old server follows the new one.'),
   ];
+}
+
+function family(table: Table): Table[] {
+  return [...new Set([table, ...leavesOf(table)])].filter(({ kind }) => kind === 'table');
+}
+
+function needsFull(table: Table): boolean {
+  return family(table).some((each) => effectiveIdentity(each).kind !== 'key');
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { printable } from '../../base/printable';
 import { createFiles } from '../../disk/write';
 import { auditServers } from '../../live/audit/audit';
+import { causesFirst } from '../../live/audit/order';
 import { type Drift, findDrift } from '../../review/drift';
 import { rethrowNamingSide, type SideOptions, targetsOf } from '../connections';
 import { openProject } from '../open-project';
@@ -37,7 +38,9 @@ export async function audit(paths: readonly string[], options: AuditOptions): Pr
     // What an unread file does would be recorded as drift.
     if (options.writeMigration && failures.length === 0) write(drift);
   }
-  printLiveReport({ ...audited, findings, failures, unchecked }, options, { fields: { wal: audited.wal ?? null } });
+  printLiveReport({ ...audited, findings: causesFirst(findings), failures, unchecked }, options, {
+    fields: { wal: audited.wal ?? null },
+  });
 }
 
 function checkArguments(paths: readonly string[], { writeMigration, assumePublished, publisher }: AuditOptions): void {

@@ -1,3 +1,4 @@
+import { quoteName } from '../../postgres/quote';
 import type { TableAccess } from '../../rules/server/evidence';
 import type { OpenDatabase } from '../pair';
 import { THIS_DATABASE } from '../catalog-sql';
@@ -29,15 +30,22 @@ const LIMITED_TABLES = `
     WHERE r.rolname = $1 AND NOT r.rolsuper AND c.relkind IN ('r', 'p') AND ${IS_USER_SCHEMA}
   ) AS access WHERE NOT "mayUseSchema" OR "unreadableColumns" <> '{}' OR "rowSecurity" IS NOT NULL`;
 
+const ROW_SECURITY = 'SELECT FROM pg_class WHERE relrowsecurity LIMIT 1';
+
 /** A connection string is never read, so a subscription's role is known only while its walsender runs. */
 export async function readAccess({ session, refusals, facts, readers }: OpenDatabase): Promise<TableAccess[]> {
   type Limits = Omit<TableAccess, 'subscription' | 'role'>[];
   const byRole = new Map<string, Limits | undefined>();
   const access: TableAccess[] = [];
-  for (const { name: subscription, slot } of readers) {
+  for (const { name: subscription, slot, tables } of readers) {
     const pid = facts.slots?.find(({ name }) => name === slot)?.pid;
     const role = facts.walsenders?.find((walsender) => walsender.pid === pid)?.role;
-    if (role === undefined) continue;
+    if (role === undefined) {
+      const isAtStake = tables.some(({ copy }) => copy === 'pending') || (await session.query(ROW_SECURITY)).length > 0;
+      if (isAtStake)
+        refusals.skip(`what the role of subscription ${quoteName(subscription)} may read`, 'it is not connected');
+      continue;
+    }
     if (!byRole.has(role)) {
       const read = (): Promise<Limits> => session.query(LIMITED_TABLES, [role]);
       byRole.set(role, await refusals.attempt("what the subscriptions' roles may read", read));

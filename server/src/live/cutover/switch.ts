@@ -1,5 +1,5 @@
 import { listOf } from '../../base/wording';
-import { displayName, findColumn, sqlName } from '../../catalog/model/catalog';
+import { displayName, sqlName } from '../../catalog/model/catalog';
 import { isPublishable, lineageOf } from '../../catalog/model/membership';
 import type { Table } from '../../catalog/model/objects';
 import { doBlock } from '../../changes/plpgsql';
@@ -7,7 +7,7 @@ import { awaitCopy } from '../../changes/remedies/copy-again';
 import { copyLargeObjects } from '../../changes/remedies/large-objects';
 import { awaitLinks, refreshView } from '../../changes/remedies/row-sets';
 import { followSequences } from '../../changes/remedies/sequences';
-import { prepareStreamBack, startStreamBack, type StreamBack } from '../../changes/remedies/stream-back';
+import { canStreamBack, prepareStreamBack, startStreamBack, type StreamBack } from '../../changes/remedies/stream-back';
 import { copyRows } from '../../changes/remedies/transfer';
 import { runStep, type Step, waitStep } from '../../changes/step';
 import { quoteName } from '../../postgres/quote';
@@ -84,18 +84,15 @@ export function planRetreat(
     counterpart(table, publisher.catalog)?.kind === 'table' &&
     !extensionTables.has(sqlName(table));
   const shared = subscriber.catalog.tables().filter((table) => lineageOf(table).findLast(isShared) === table);
-  const fits = (table: Table): boolean => {
-    const old = counterpart(table, publisher.catalog);
-    return table.columns.every(
-      ({ name, generated }) => generated ?? (old && findColumn(old, name) && !findColumn(old, name)?.generated),
-    );
-  };
+  const fits = (table: Table): boolean => canStreamBack(table, counterpart(table, publisher.catalog) ?? table, version);
   const [tables, unfit] = [shared.filter(fits), shared.filter((table) => !fits(table))];
   if (tables.length === 0) return none('the publisher has no table that could take its rows');
   const name = `back_to_${publisher.facts.database.toLowerCase().replace(/[^a-z0-9_]/g, '_')}`.slice(0, LONGEST_NAME);
   const gaps =
     unfit.length > 0
-      ? [`The stream back leaves out ${listOf(unfit.map(displayName))}, whose new columns the publisher cannot take.`]
+      ? [
+          `The stream back leaves out ${listOf(unfit.map(displayName))}, whose columns or keys would stop it or block updates.`,
+        ]
       : [];
   return { back: { name, tables, connection }, gaps };
 }
