@@ -58,7 +58,7 @@ then goes on by itself. \`CREATE OR REPLACE FUNCTION\` resets that setting, so r
           `${own} names ${quoteName(name.name)} without its schema, and ${path}.`,
         help: `Write the name with its schema, or give ${own} a search path of its own.`,
         related,
-        object: `function ${quoteQualified(routine.schema.name, routine.name)}`,
+        object: { kind: 'function', schema: routine.schema.name, name: routine.name },
         fixes: () => buildFixes(topology, [setPath(lookup, site)]),
       };
     }
