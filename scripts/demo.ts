@@ -8,6 +8,7 @@ const isState = (name: string): name is State => Object.hasOwn(STATES, name);
 async function main(state = 'apply-seq-scan'): Promise<void> {
   if (!isState(state)) throw new Error(`There is no state "${state}". Choose from: ${Object.keys(STATES).join(', ')}.`);
   if (FILTER_STATES.includes(state) && testVersion() < 15) throw new Error(`${state} needs PostgreSQL 15 or newer.`);
+  if (state === 'apply-skips' && testVersion() < 18) throw new Error(`${state} needs PostgreSQL 18 or newer.`);
   // Exiting stops the servers and deletes their data.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0));
 

@@ -3,12 +3,16 @@ import { describe, expect, test } from 'vitest';
 import { readRecording } from '../../server/src/diagnosis/recording';
 import { replay } from '../../server/src/diagnosis/tracker';
 import { expectState } from '../live/expectations';
-import { FILTER_STATES, STATES } from '../live/states';
+import { SCENES } from '../live/scenes';
+import { FILTER_STATES } from '../live/states';
 import { stored, VERSIONS } from '../live/stored';
 
+// The first release made these, so they also show that its recordings still open.
 describe.each(VERSIONS)('recordings of PostgreSQL %i', (version) => {
   const scenes = stored(version);
-  const states = Object.keys(STATES).filter((state) => version >= 15 || !FILTER_STATES.includes(state));
+  const states = SCENES.flatMap(({ states }) => states).filter(
+    (state) => version >= 15 || !FILTER_STATES.includes(state),
+  );
   test.each(states)('%s', (state) => {
     const { takes } = scenes.find((scene) => scene.states.includes(state));
     expect(takes.postgres.samples[0].publisher.facts.version).toBe(version);

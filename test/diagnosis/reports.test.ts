@@ -4,13 +4,15 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { formatBytes, formatDuration } from '../../server/src/base/units';
 import { cpuHelperSql } from '../../server/src/diagnosis/cpu-helper';
-import { VERDICTS } from '../../server/src/diagnosis/diagnosis';
+import { REMEDY_IDS, VERDICTS } from '../../server/src/diagnosis/diagnosis';
 import { readRecording, writeRecording } from '../../server/src/diagnosis/recording';
 import { jsonReport } from '../../server/src/diagnosis/report/json';
 import { markdownReport } from '../../server/src/diagnosis/report/markdown';
+import { prometheusReport } from '../../server/src/diagnosis/report/prometheus';
 import { textReport } from '../../server/src/diagnosis/report/text';
 import { conclude } from '../../server/src/diagnosis/tracker';
-import { stored, takesOf } from '../live/stored';
+import { onlySide } from '../live/expectations';
+import { stored, takesOf, VERSIONS } from '../live/stored';
 import { runCli, tempProject } from '../support/cli';
 
 const EXAMPLE = 'examples/recordings/example.replint-recording';
@@ -56,7 +58,9 @@ describe('a recording', () => {
             return;
           }
           const tick = conclude(parsed);
-          expect(textReport(tick, plain()) + markdownReport(tick) + jsonReport(tick)).not.toMatch(/NaN|undefined/);
+          expect(
+            textReport(tick, plain()) + markdownReport(tick) + jsonReport(tick) + prometheusReport(tick),
+          ).not.toMatch(/NaN|undefined/);
           reported++;
         },
       ),
@@ -108,6 +112,47 @@ describe('replint diagnose', () => {
     expect(streams[0].advice).toContainEqual(expect.stringMatching(/^Will not help: /));
   });
 
+  test("prints gauges for node_exporter's textfile collector, with every metric that the manual's alerts use", () => {
+    const recording = takesOf('slot-inactive').postgres;
+    const text = writeRecording(recording).replaceAll('apply_error_sub', JSON.stringify('a"b\\c\nd').slice(1, -1));
+    const { stdout } = runCli(['diagnose', '--replay', 'run', '--format', 'prometheus'], {
+      cwd: tempProject({ run: text }),
+    });
+    const series = stdout
+      .trimEnd()
+      .split('\n')
+      .filter((line) => !/^# (HELP \w+ .+|TYPE \w+ gauge)$/.test(line));
+    for (const line of series) expect(line).toMatch(/^replint_\w+\{(\w+="([^"\\]|\\["\\n])*",?)+\} [\d.]+$/);
+    expect(new Set(series.map((line) => line.replace(/ \S+$/, ''))).size).toBe(series.length);
+    expect(stdout).toContain('subscription="a\\"b\\\\c\\nd",verdict="apply-error",severity="error"} 1');
+    const { figures } = conclude(recording).streams.find(({ slot }) => slot === 'slot_inactive_sub')!;
+    const valueOf = (name: string) =>
+      Number(RegExp(`^replint_stream_${name}_bytes.*slot_inactive_sub.* (\\d+)$`, 'm').exec(stdout)![1]);
+    expect(['lag', 'retained_wal', 'headroom'].map(valueOf)).toEqual([
+      figures.lagBytes,
+      figures.retainedBytes,
+      figures.headroomBytes,
+    ]);
+
+    const known = stdout + prometheusReport(conclude(readRecording(readFileSync(EXAMPLE, 'utf8'))));
+    const alerts = readFileSync(join('docs', 'diagnose.md'), 'utf8').match(/(?<=expr: .*)replint_\w+/g)!;
+    for (const name of alerts) expect(known).toContain(`# TYPE ${name} gauge`);
+  });
+
+  test('prints the steps of one stream or one remedy, and never picks among several', () => {
+    const cwd = tempProject({ run: writeRecording(takesOf('slot-inactive').postgres) });
+    const script = (...args: string[]) => runCli(['diagnose', '--replay', 'run', '--format', 'psql', ...args], { cwd });
+    expect(script().stderr).toContain('apply_error_sub is apply-error, and has no steps');
+    expect(script('--remedy', 'copy-again')).toMatchObject({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringContaining('--stream'),
+    });
+    expect(script('--remedy', 'add-index').stderr).toContain('is not offered now');
+    const { stdout } = script('--stream', 'slot_inactive_sub', '--remedy', 'drop-subscription');
+    expect(stdout.match(/^(DROP|ALTER) .*/gm)).toEqual(['DROP SUBSCRIPTION slot_inactive_sub;']);
+  });
+
   // None of these gets as far as connecting.
   const server = ['--publisher', 'postgresql://ann:SECRET@127.0.0.1:port/db'];
   test.each([
@@ -121,6 +166,8 @@ describe('replint diagnose', () => {
     [[...server, '--record', 'missing/file'], 'cannot record to missing/file: no such file or directory\n'],
     [[...server, '--replay', 'notes.txt'], 'cannot be used with'],
     [['--subscriber', server[1], '--probe'], '--probe needs --publisher'],
+    [[...server, '--remedy', 'copy-again'], 'need --format psql'],
+    [[...server, '--format', 'psql', '--remedy', 'SECRET'], 'takes one of: buy-time'],
     [['--replay', 'notes.txt'], 'cannot replay notes.txt: This is not a Replint recording'],
   ])('refuses %j', (args, reason) => {
     const { status, stdout, stderr } = runCli(['diagnose', ...args], { cwd: tempProject({ 'notes.txt': 'SECRET' }) });
@@ -130,8 +177,20 @@ describe('replint diagnose', () => {
   });
 });
 
-test('the manual lists every verdict, and the set-up SQL that Replint offers', () => {
+test('no report points at a file of the project, or has SQL with a gap to fill', () => {
+  const ticks = VERSIONS.flatMap(stored).flatMap(({ takes }) =>
+    [takes.monitor, onlySide('publisher', takes.plain), onlySide('subscriber', takes.postgres)].map(conclude),
+  );
+  for (const tick of ticks) {
+    expect(markdownReport(tick)).not.toMatch(/docs\/|not there|\/\*|from the log'/);
+    for (const { verdict, alternatives } of tick.streams)
+      if (verdict === 'not-confirming') expect(alternatives).toEqual(['apply-blocked', 'apply-seq-scan']);
+  }
+});
+
+test('the manual lists every verdict and remedy, and the set-up SQL that Replint offers', () => {
   const manual = readFileSync(join('docs', 'diagnose.md'), 'utf8');
   for (const verdict of Object.keys(VERDICTS)) expect(manual).toContain(`| \`${verdict}\``);
+  for (const id of REMEDY_IDS) expect(manual).toContain(`\`${id}\``);
   expect(manual).toContain(cpuHelperSql('watcher'));
 });

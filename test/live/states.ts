@@ -7,7 +7,7 @@ import type { Verdict } from '../../server/src/diagnosis/diagnosis';
 import { waitUntil } from '../support/postgres';
 import type { Lab } from './lab';
 
-export type State = Exclude<Verdict, 'unknown' | 'apply-skips'>;
+export type State = Exclude<Verdict, 'unknown'>;
 
 /** These need a publisher of 15 or newer. */
 export const FILTER_STATES: readonly State[] = ['walsender-error', 'decode-cpu', 'publisher-starved'];
@@ -97,6 +97,13 @@ export const STATES: Record<State, (lab: Lab, name: string) => Promise<void>> = 
     await lab.stream(name, { onSubscriber: insert(name, 1) });
     await lab.publisher.query(insert(name, 1));
     await waitUntil('the apply worker fails', () => lab.subscriber.log().includes(`${name}_pkey`));
+  },
+
+  // Only a subscriber of 18 or newer counts these.
+  async 'apply-skips'(lab, name) {
+    await lab.stream(name, { onPublisher: insert(name, 10) });
+    await lab.walsender(name);
+    await lab.keepWriting(name, `UPDATE ${name} SET note = md5(note)`, 200);
   },
 
   async 'walsender-error'(lab, name) {

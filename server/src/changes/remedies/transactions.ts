@@ -11,8 +11,8 @@ export interface SessionTransaction {
 }
 
 function activityOf({ pid, startedAt }: SessionTransaction): string {
-  const start = startedAt ? `<= to_timestamp(${(startedAt + 1) / 1000})` : 'IS NOT NULL';
-  return `FROM pg_stat_activity WHERE pid = ${pid} AND xact_start ${start}`;
+  const start = startedAt ? `to_timestamp(${(startedAt + 1) / 1000})` : 'now()';
+  return `FROM pg_stat_activity WHERE pid = ${pid} AND xact_start <= ${start}`;
 }
 
 export function awaitTransaction(node: string, transaction: SessionTransaction): Step[] {

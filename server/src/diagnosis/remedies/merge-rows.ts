@@ -129,7 +129,7 @@ function checkSql(names: readonly string[], merges: readonly Merge[]): string {
   other regclass;
 BEGIN
   SET LOCAL session_replication_role = replica;
-  SELECT srrelid INTO other FROM pg_subscription_rel
+  SELECT srrelid INTO other FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid AND relkind <> 'S'
     WHERE CASE WHEN srsubid = ANY (merging) THEN srsubstate <> 'r' OR srrelid <> ALL (tables) ELSE srrelid = ANY (family) END;
   IF FOUND THEN
     RAISE '% is still being copied, is not among the merged tables, or is also filled by another subscription.', other;

@@ -21,8 +21,9 @@ export function missingSlot({ now }: Stream, { slotName }: SampledSubscription):
 /** A slot that was dropped, or left behind in a failover, took its changes with it. */
 export function recreateSlot(stream: Stream): { advice: Advice[]; cause?: string } {
   // A missing slot counts as no error, so a worker that fails has found its slot on some other server.
+  // A disabled one shows nothing of where it would connect.
   const readsElsewhere = growth(stream.readings, ({ subscription }) => subscription?.applyErrors) > 0;
-  const { advice, cause } = bringBackRows(stream, !readsElsewhere);
+  const { advice, cause } = bringBackRows(stream, !readsElsewhere && !!stream.now.subscription?.isEnabled);
   const text = 'Check that this is its publisher. If it is, the changes since the slot went are gone.';
   return { advice: [{ text }, ...advice], cause };
 }

@@ -113,7 +113,11 @@ function blameWalsender(stream: Stream): Failure | undefined {
   const reason = `The walsender of ${quoteName(sibling?.now.subscription?.name ?? '')} fails, and its filter reads the same rows.`;
   if (sibling) return { side: 'walsender', confidence: 'medium', reason };
   // Without a count of rollbacks or of errors, all that is left to see is that no row arrives.
-  const isBlind = typeof now.subscriber?.rollbacks !== 'number' || now.subscription?.applyErrors === null;
+  const mayRollBack =
+    growth(stream.readings, ({ subscriber }) => subscriber?.rollbacks) > 0 &&
+    !stream.all.some((other) => tablesOf(other).some(({ failedInserts }) => failedInserts > 0));
+  const isBlind =
+    typeof now.subscriber?.rollbacks !== 'number' || (now.subscription?.applyErrors === null && !mayRollBack);
   const getsNothing = !!now.subscription && hasRetried(stream.readings) && tablesOf(stream).length === 0;
   return isBlind && getsNothing && missingColumn(stream) === undefined
     ? {
