@@ -5,7 +5,7 @@ import Ajv from 'ajv-draft-04';
 import addFormats from 'ajv-formats';
 import { describe, expect, test } from 'vitest';
 import { version } from '../../package.json';
-import { CLI, runCli, tempProject } from '../support/cli';
+import { CLI, runCli, runCliOnFullDisk, tempProject } from '../support/cli';
 
 const TABLE = 'CREATE TABLE t (id bigint PRIMARY KEY);\n';
 const HAZARD = 'CREATE PUBLICATION p FOR TABLE t WHERE (abs(hashint8(id)) % 4 = 0);\n';
@@ -103,7 +103,8 @@ describe('exit status', () => {
     [['check', '--since', 'HEAD'], {}, 'needs a git repository'],
     [['chek'], {}, 'Did you mean check?'],
     [['explain', 'split-gaps'], {}, 'Did you mean split-gap?'],
-    [['check'], { 'replint.json': '{' }, 'replint.json: not valid JSON'],
+    [['check'], { 'replint.json': '{' }, 'replint.json:1:2: not valid JSON'],
+    [['check'], { 'replint.json': '{\n  // Old.\n  "pgVersion": 9,\n}' }, 'replint.json:3:16: "pgVersion" must be'],
     [['check'], { 'replint.json': '{"rules": {"split-gaps": "off"}}' }, 'Did you mean split-gap?'],
   ])('is 2, with one line, for %j %j', (args, files, cause) => {
     const { status, stdout, stderr } = runCli(args, { cwd: tempProject({ 'a.sql': HAZARD, ...files }) });
@@ -113,9 +114,24 @@ describe('exit status', () => {
   });
 });
 
-test('a folder without SQL is clean, and the report says what was looked for', () => {
-  const { status, stdout } = check({ 'migrate.rb': '' });
-  expect([status, stdout]).toEqual([0, expect.stringContaining('0 SQL files (Replint reads .sql')]);
+test.each<[string, Record<string, string>, string[], string]>([
+  ['a folder without SQL', { 'notes.md': '' }, [], 'no file to review'],
+  [
+    'a folder whose SQL is excluded',
+    { 'a.sql': HAZARD, 'replint.json': '{"exclude":["*.sql"]}' },
+    [],
+    'no file to review',
+  ],
+  ['empty input', {}, ['-'], 'standard input is empty'],
+])('%s does not pass', (_, files, args, cause) => {
+  const { status, stdout, stderr } = runCli(['check', ...args], { cwd: tempProject(files), input: ' \n' });
+  expect([status, stdout, stderr]).toEqual([2, '', expect.stringContaining(cause)]);
+});
+
+test.each(['> report.txt', '> /dev/full'])('a report that cannot be written whole is exit 2: %s', (redirection) => {
+  const cwd = tempProject({ 'a.sql': 'CREATE PUBLICATION p WITH (colour = 1);\n'.repeat(200) });
+  const { status, stderr } = runCliOnFullDisk(['check'], cwd, redirection);
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/^replint: cannot write to standard output: .*\n$/)]);
 });
 
 test('one file is reviewed within its history, and alone reported on', () => {
@@ -144,7 +160,7 @@ test('--config takes the place of the nearest replint.json, and a flag outranks 
 test('a file that cannot be reviewed is named, never counts as clean, and stops no other', () => {
   const cwd = tempProject({
     'good.sql': HAZARD,
-    'utf16.sql': Buffer.from(`\uFEFF${TABLE}`, 'utf16le'),
+    'utf16.sql': Buffer.from(TABLE, 'utf16le'),
     'huge.sql': '',
   });
   truncateSync(join(cwd, 'huge.sql'), 501 * 2 ** 20);

@@ -25,6 +25,17 @@ test('keeps a byte-order mark, line ends, bytes that are not UTF-8, the mode and
   expect(readdirSync(join(cwd, 'store'))).toEqual(['a.txt']);
 });
 
+test.each(['little', 'big'])('keeps %s-endian UTF-16, in a file and on standard input', (order) => {
+  const saved = (sql: string) => {
+    const bytes = Buffer.from(`\uFEFF-- 😀 \uD800 é\r\n${sql}\r\n`, 'utf16le');
+    return order === 'big' ? bytes.swap16() : bytes;
+  };
+  const cwd = tempProject({ 'a.sql': saved(HAZARD) });
+  expect(runCliOnFullDisk(['check', '--fix', '-'], cwd, '< a.sql > piped.txt').status).toBe(0);
+  expect(runCli(['check', '--fix'], { cwd })).toMatchObject({ status: 0, stderr: 'Fixed 1 file.\n' });
+  expect(['a.sql', 'piped.txt'].map((name) => readFileSync(join(cwd, name)))).toEqual([saved(FIXED), saved(FIXED)]);
+});
+
 test('goes on to what a fix uncovers, and leaves unsafe fixes and other files alone', () => {
   const keyless = 'CREATE TABLE k (n int);\nCREATE PUBLICATION q FOR TABLE k WITH (publsh = insert);\n';
   const other = HAZARD.replace(' p ', ' o ');

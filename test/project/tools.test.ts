@@ -203,7 +203,7 @@ test.each<[string, Files, boolean]>([
     true,
   ],
   ['goose', { 'db/1_a.sql': `-- +goose Up\n${SUBSCRIBE}` }, true],
-  ['goose, opted out', { 'db/1_a.sql': `-- +goose NO TRANSACTION\n-- +goose Up\n${TABLE}${SUBSCRIBE}` }, false],
+  ['goose, opted out', { 'db/1_a.sql': `-- +goose NO TRANSACTION\n-- +goose Up\n${TABLE}\n${SUBSCRIBE}` }, false],
   ['golang-migrate, several statements', { 'db/1_a.up.sql': TABLE + SUBSCRIBE }, true],
   ['golang-migrate, one statement', { 'db/1_a.up.sql': SUBSCRIBE }, false],
   ['sqlx', { 'migrations/1_a.sql': SUBSCRIBE, 'Cargo.toml': 'sqlx' }, true],
@@ -222,6 +222,16 @@ test.each<[string, Files, boolean]>([
   ['Atlas', { 'db/1_a.sql': SUBSCRIBE, 'db/atlas.sum': '' }, true],
   ['Atlas, opted out', { 'db/1_a.sql': `-- atlas:txmode none\n\n${TABLE}${SUBSCRIBE}`, 'db/atlas.sum': '' }, false],
   ['Supabase, two subscriptions', { 'supabase/migrations/1_a.sql': SUBSCRIBE + ANOTHER + TABLE }, false],
+  [
+    'Supabase, in a file with its own COMMIT',
+    { 'supabase/migrations/1_a.sql': `BEGIN;COMMIT;${TABLE}${SUBSCRIBE}` },
+    false,
+  ],
+  [
+    'sql-migrate, two statements on a line',
+    { 'db/1_a.sql': `-- +migrate Up notransaction\n${TABLE} ${SUBSCRIBE}` },
+    true,
+  ],
   ['Flyway, a mixed file', { 'db/V1__a.sql': TABLE + SUBSCRIBE }, true],
   [
     'Flyway, a mixed file that it allows',

@@ -24,45 +24,45 @@ interface NameParts {
 
 /** The path within the folder. `names` are the history's migrations in the order in which they run. */
 export function migrationName(tool: Tool, folder: Folder, names: readonly string[], title: string, now: Date): string {
-  const slug =
-    title
-      .toLowerCase()
-      .match(/[a-z0-9]+/g)
-      ?.join('_')
-      .slice(0, 60) ?? 'replication';
+  const slug = slugOf(title);
+  const { writing = {} } = tool;
+  const order = writing.order?.(folder) ?? tool.order;
+  const isListed = writing.isListed?.(folder) ?? false;
   const own = names.filter((name) => !tool.repeatable?.test(name));
-  const order = tool.writing?.order?.(folder) ?? tool.order;
   // A file that is excluded, or that is not SQL, has taken its version all the same.
   const taken = sortNames([...new Set([...own, ...versionHolders(tool, folder)])], order);
-  const partsOf = (name: string | undefined): NameParts | undefined => readName(name ?? '', tool.writing?.version);
-  const newest = partsOf(taken.findLast((name) => partsOf(name)));
-  const model = partsOf(sortNames(own, order).findLast((name) => partsOf(name))) ?? newest;
+  const last = taken.at(-1) ?? '';
   const isFree = (name: string): boolean => !taken.includes(name) && !folder.files.get(join(folder.path, name));
-  const last = taken.at(-1);
-  const runsLast = (name: string): boolean =>
-    last === undefined || tool.writing?.isListed?.(folder) === true || order(last) < order(name);
 
+  const newestOf = (sorted: readonly string[]): NameParts | undefined =>
+    readName(sorted.findLast((name) => readName(name, writing.version)) ?? '', writing.version);
+  const newest = newestOf(taken);
+  const model = newestOf(sortNames(own, order)) ?? newest;
+  let name = (/^[^/]*\//.exec(own.at(-1) ?? '')?.[0] ?? '') + slug + '.sql';
+  if (/\/(?:migration|up)\.sql$/i.test(last)) name = slug + endingOf(last);
   if (newest && model) {
-    const version = nextVersion(newest.version, now, tool.writing?.version !== undefined || order === asText);
-    const stem = tool.writing?.stem?.(version, slug) ?? newest.lead + version + model.separator + slug;
-    const name = inItsYear(model.folder, newest.version, version) + stem + model.ending;
-    if (isFree(name) && runsLast(name)) return name;
-  }
-  const newestOwn = own.at(-1) ?? '';
-  const plain = `${/^[^/]*\//.exec(newestOwn)?.[0] ?? ''}${slug}.sql`;
-  if (!newest && isFree(plain) && runsLast(plain) && !newestOwn.match(/\/(?:migration|up)\.sql$/i)) return plain;
+    const version = nextVersion(newest.version, now, writing.version !== undefined || order === asText);
+    const stem = writing.stem?.(version, slug) ?? newest.lead + version + model.separator + slug;
+    name = inItsYear(model.folder, newest.version, version) + stem + model.ending;
+  } else if (writing.stem) name = `${writing.stem('1', slug)}.sql`;
   // As text, `10_` comes before `9_`, and any number before `init.sql`. A longer name still comes after its own start.
-  let name = (last ?? newestOwn).replace(
-    ENDING,
-    (ending) => `_${slug}${hasSqlExtension(ending) ? ending.replace('.tx', '') : '.sql'}`,
-  );
-  while (!isFree(name)) name = name.replace(ENDING, '_2$&');
+  if (!isListed && order(name) <= order(last)) name = last.replace(ENDING, `_${slug}${endingOf(last)}`);
+  while (!isFree(name)) name = name.replace(ENDING, '_more$&');
   return name;
 }
 
+function slugOf(title: string): string {
+  const words = title.toLowerCase().match(/[a-z0-9]+/g) ?? ['replication'];
+  return words.join('_').slice(0, 60).replace(/_$/, '');
+}
+
+/** What a new SQL file of the same form ends in. */
+function endingOf(name: string): string {
+  return hasSqlExtension(name) ? (ENDING.exec(name)?.[0] ?? '').replace('.tx', '') : '.sql';
+}
+
 function readName(name: string, versionPattern = ANY_VERSION): NameParts | undefined {
-  const ending = ENDING.exec(name)?.[0] ?? '';
-  const path = name.slice(0, name.length - ending.length);
+  const path = name.replace(ENDING, '');
   const stem = path.slice(path.lastIndexOf('/') + 1);
   const match = VERSION_PREFIX.test(stem) || /^[A-Z]\d/.test(stem) ? versionPattern.exec(stem) : null;
   if (!match) return undefined;
@@ -72,7 +72,7 @@ function readName(name: string, versionPattern = ANY_VERSION): NameParts | undef
     lead: stem.slice(0, index),
     version,
     separator: /^(?:__| - |[_\- ])/.exec(stem.slice(index + version.length))?.[0] ?? '_',
-    ending: hasSqlExtension(ending) ? ending.replace('.tx', '') : '.sql',
+    ending: endingOf(name),
   };
 }
 

@@ -124,12 +124,3 @@ export function newFindingsFilter(
 function fingerprint({ rule, severity, message, span }: Finding): string {
   return JSON.stringify([rule, severity, message, textOf(span).replace(/\s+/g, ' ')]);
 }
-
-export function compareWith(
-  ref: string,
-  paths: readonly string[],
-  workspace: Workspace,
-  settings: Settings,
-): (findings: readonly Finding[]) => Finding[] {
-  return newFindingsFilter(changedSince(ref, paths, workspace), workspace, settings);
-}

@@ -3,7 +3,7 @@ import type { Statement } from '../../sql/command';
 import { statementsIn } from '../../sql/split';
 import type { ScriptEntry, Section } from '../plan';
 import type { FilePart, Sending, Tool } from '../tools/tools';
-import { refusesTransaction, transactionVerbOf } from '../tools/transactions';
+import { isMaintenance, refusesTransaction, transactionVerbOf } from '../tools/transactions';
 
 /** A stretch of a file that its tool runs on its own, such as a changeset. */
 export interface Part {
@@ -45,6 +45,11 @@ export function entriesOfPart(
       if (entry.kind !== 'statement') {
         entries.push(entry);
         continue;
+      }
+      // Supabase ends the pipeline for these, and under any other tool they fail.
+      if (isInImplicit && sending === 'pipeline' && isMaintenance(entry)) {
+        startSection(false);
+        isInImplicit = false;
       }
       if (!isInBlock && !isInImplicit && isSeveral && opensImplicit(entry, batch.isOneString ? 'string' : sending)) {
         startSection(true);

@@ -1,6 +1,7 @@
 import { Fragment } from '../../base/fragment';
 import type { SourceFile } from '../../base/source';
 import type { Statement } from '../../sql/command';
+import { endOfLine } from '../../sql/lexer';
 import { split } from '../../sql/split';
 import { type Directive, readDirective } from '../config/directives';
 import type { Traits } from '../layout/traits';
@@ -81,7 +82,11 @@ function cut(file: SourceFile, syntax: Syntax, { isDown, heading: inherited }: P
   let runs!: boolean;
   let part!: Part;
   let batch!: Batch;
-  const startBatch = (isOneString: boolean): void => void part.batches.push((batch = { isOneString, entries: [] }));
+  let isInBlock!: boolean;
+  const startBatch = (isBlock: boolean): void => {
+    isInBlock = isBlock;
+    part.batches.push((batch = { isOneString: isBlock || syntax.sendsLines === true, entries: [] }));
+  };
   const startPart = (own: string): void => {
     const heading = `${own} ${inherited}`.trim();
     const { runs: isRun = true, isConditional = false, node } = syntax.readHeading?.(heading) ?? {};
@@ -96,8 +101,10 @@ function cut(file: SourceFile, syntax: Syntax, { isDown, heading: inherited }: P
   startPart('');
   let isPreamble = isMarked && syntax.skipsPreamble === true;
   for (const item of split(sql, { isBoundary })) {
-    if (item.kind === 'statement') (runs && !isPreamble ? batch.entries : contents.downStatements).push(item);
-    else if (item.kind !== 'comment') batch.entries.push(item);
+    if (item.kind === 'statement') {
+      (runs && !isPreamble ? batch.entries : contents.downStatements).push(item);
+      if (syntax.sendsLines && !isInBlock && endsItsLine(item)) startBatch(false);
+    } else if (item.kind !== 'comment') batch.entries.push(item);
     else if (syntax.down?.test(item.text)) runs = false;
     else if (syntax.up?.test(item.text)) {
       isPreamble = false;
@@ -112,4 +119,8 @@ function cut(file: SourceFile, syntax: Syntax, { isDown, heading: inherited }: P
     }
   }
   return contents;
+}
+
+function endsItsLine({ span: { file, end } }: Statement): boolean {
+  return /^\s*(?:--|$)/.test(file.text.slice(end, endOfLine(file.text, end)));
 }

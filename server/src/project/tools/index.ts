@@ -8,6 +8,7 @@ import { MYBATIS } from './mybatis';
 import { asNumbers, asText } from './order';
 import { SQITCH } from './sqitch';
 import type { Folder, Sending, Syntax, Tool, Writing } from './tools';
+import { transactionVerbOf } from './transactions';
 
 const asOneString = (): Sending => 'string';
 const NUMBERED: Writing = { version: WHOLE_NUMBER };
@@ -19,7 +20,7 @@ const hasUpMigration = (text: string): boolean => UP_MIGRATION.test(text);
 function annotatedSyntax(word: string): Syntax {
   const annotation = (name: string): RegExp => new RegExp(`^--\\s*\\+${word}\\s+${name}\\b`, 'i');
   const [up, down, block, separator] = ['up', 'down', 'statementbegin', 'statementend'].map(annotation);
-  return { up, down, block, separator };
+  return { up, down, block, separator, sendsLines: true };
 }
 
 function inBlock(word: string): Writing['statement'] {
@@ -44,7 +45,7 @@ export const TOOLS: readonly Tool[] = [
     syntax: { up: /^--\s*migrate:up\b/i, down: /^--\s*migrate:down\b/i },
     wraps: ({ heading }) => !/transaction:\s*false/i.test(heading),
     sends: asOneString,
-    optOutAdvice: 'Give it a section of its own that starts with "-- migrate:up transaction:false".',
+    optOutAdvice: 'Give it a file of its own that starts with "-- migrate:up transaction:false".',
     writing: {
       ...NUMBERED,
       template: (sql, { isAlone }) => `-- migrate:up${isAlone ? ' transaction:false' : ''}\n${sql}\n-- migrate:down\n`,
@@ -133,7 +134,10 @@ export const TOOLS: readonly Tool[] = [
     ownFiles: /\/supabase\/config\.toml/,
     runs: /^\d+_[^/]*\.sql$/,
     order: asText,
-    sends: () => 'pipeline',
+    sends: ({ text, statements }) =>
+      text.startsWith('-- pg-delta: transaction=false') || statements.some(transactionVerbOf)
+        ? 'statements'
+        : 'pipeline',
     optOutAdvice: OWN_FILE_ADVICE,
     writing: NUMBERED,
   },

@@ -55,6 +55,8 @@ export interface Syntax {
   readonly separator?: RegExp;
   /** Starts statements that are sent as one string, up to the next separator. */
   readonly block?: RegExp;
+  /** Outside a block, statements are sent as one string up to a semicolon that ends a line. */
+  readonly sendsLines?: boolean;
   /** Makes the part that holds it one that the tool may skip. */
   readonly condition?: RegExp;
   /** In a file with the tool's mark, nothing runs before the first `up`. */

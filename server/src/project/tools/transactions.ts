@@ -3,15 +3,14 @@ import type { Statement } from '../../sql/command';
 import { tokenize } from '../../sql/lexer';
 
 const MAY_CONTROL = /^(?:begin|start|commit|end|rollback|abort)\b/i;
+const MAINTENANCE =
+  /^(?:(?:create|drop)\s+(?:unique\s+)?index\s+concurrently|reindex\b[^;]*\bconcurrently|alter\s+system|vacuum)\b/i;
 const OFF = "= '?(?:false|off|0)\\b";
 const REFUSING = [
   `create subscription (?!.*\\b(?:connect|create_slot) ${OFF})`,
   'drop subscription ',
   `alter subscription \\S+ (?:refresh |(?:set|add|drop) publication (?!.*\\brefresh ${OFF})|set \\(.*\\b(?:failover|two_phase ${OFF}))`,
-  '(?:create|drop) (?:database|tablespace|(?:unique )?index concurrently) ',
-  'reindex .*\\bconcurrently ',
-  'alter system ',
-  'vacuum\\b',
+  '(?:create|drop) (?:database|tablespace) ',
 ];
 const REFUSES_TRANSACTION = new RegExp(`^(?:${REFUSING.join('|')})`);
 
@@ -24,7 +23,12 @@ export function wordsOf({ text }: Statement, limit: number): string {
 
 /** Whether the server refuses this statement in a transaction block. */
 export function refusesTransaction(statement: Statement): boolean {
-  return REFUSES_TRANSACTION.test(wordsOf(statement, 200));
+  return isMaintenance(statement) || REFUSES_TRANSACTION.test(wordsOf(statement, 200));
+}
+
+/** VACUUM, CREATE INDEX CONCURRENTLY and the like. */
+export function isMaintenance({ text }: Statement): boolean {
+  return MAINTENANCE.test(text);
 }
 
 /** `begin` if the statement leaves a transaction block open, and `end` if it closes one. */
