@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { commands, type ExtensionContext, languages, type TextDocument, Uri, window, workspace } from 'vscode';
+import { planDeploy } from './language/deploy';
 import { fixAll } from './language/fix-all';
 import { LanguageServer, REVIEWED_DOCUMENTS } from './language/language-server';
 import { type SplitArgument, type SplitServices, splitTable } from './language/split';
@@ -36,6 +37,9 @@ export function activate(context: ExtensionContext): void {
     workspace.onDidOpenTextDocument(startForSql),
     commands.registerCommand('replint.splitTable', (table?: SplitArgument) =>
       reportErrors(() => splitTable(splitServices, table)),
+    ),
+    commands.registerCommand('replint.planDeploy', (uri?: string) =>
+      reportErrors(() => planDeploy(server, runbooks, uri)),
     ),
     commands.registerCommand('replint.fixAll', fixAll),
     commands.registerCommand('replint.openExample', async () =>

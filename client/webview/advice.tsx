@@ -33,6 +33,6 @@ interface RemedyProps extends Pick<AdviceProps, 'servers'> {
 }
 
 export function RemedySteps({ remedy: { steps, isRecommended }, servers, isOpen }: RemedyProps): JSX.Element {
-  const title = isRecommended ? 'Recommended' : 'If you decide on this';
+  const title = isRecommended ? 'Steps' : 'Optional steps';
   return <Steps procedure={{ title, steps, script: scriptOf(steps, servers) }} isOpen={isOpen} />;
 }

@@ -1,9 +1,7 @@
 import type { JSX } from 'preact';
-import { isLossy, plural, type Procedure, type Step } from '../../server/src/api/diagnosis';
+import { isLossy, plural, type Procedure, type Step, stepHeading } from '../../server/src/api/diagnosis';
 import { Button, CopyButton } from './controls';
 import { Icon } from './icon';
-
-const ACTIONS = { run: 'Run on', wait: 'Wait on', pause: 'Pause writes to', resume: 'Resume writes to' };
 
 interface StepsProps {
   procedure: Procedure;
@@ -31,13 +29,12 @@ export function Steps({ procedure: { title, steps, script }, isOpen }: StepsProp
 }
 
 function StepItem({ step, number }: { step: Step; number: number }): JSX.Element {
-  const { action, node, sql, file, why } = step;
+  const { sql, why } = step;
   return (
     <li class={isLossy(step) ? 'error lossy' : undefined}>
       <div class="step-bar">
         <span>
-          {isLossy(step) && <Icon name="error" />} {ACTIONS[action]} <b>{node}</b>{' '}
-          {file !== undefined && <span class="muted">{file}</span>}
+          {isLossy(step) && <Icon name="error" />} <b>{stepHeading(step)}</b>
         </span>
         <CopyButton label={`Copy step ${number}`} request={{ type: 'copy', text: sql ?? why }} />
       </div>

@@ -16,9 +16,9 @@ const SHOWN_HOLDERS = 8;
 
 /** A bar for each holder, all from zero: they keep the same newest WAL, so their bytes do not add up. */
 export function Wal({ wal, servers }: { wal: WalReport; servers: readonly ServerState[] }): JSX.Element {
-  const { holders, limitBytes, severity, summary, advice } = wal;
+  const { holders, limitBytes, directoryBytes, severity, summary, advice } = wal;
   const shown = holders.filter((holder, index) => index < SHOWN_HOLDERS || isTroubled(holder));
-  const scale = Math.max(limitBytes ?? 0, ...holders.map(({ bytes }) => bytes ?? 0), 1);
+  const scale = Math.max(limitBytes ?? directoryBytes ?? 0, ...holders.map(({ bytes }) => bytes ?? 0), 1);
   const percent = (bytes: number): string => `${(100 * bytes) / scale}%`;
   const limit =
     limitBytes === null ? 'No limit: slots can fill the disk' : `Limit for slots: ${formatBytes(limitBytes)}`;

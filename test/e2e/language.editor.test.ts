@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { ADD_KEY, FIRST, KEYED, SECOND, SPLIT } from '../lsp/sql';
+import { ADD_KEY, DEPLOYING, FIRST, KEYED, NEW_MIGRATION, SECOND, SPLIT } from '../lsp/sql';
 import { Editor } from '../support/editor';
 import { press, steps } from './panel-steps';
 
@@ -186,6 +186,17 @@ test('the split command asks for what the files lack, and shows its steps and th
   await steps(editor).filter({ hasText: 'Run on reports' }).first().waitFor();
   await editor.webview().getByRole('region', { name: 'Undo' }).waitFor();
   rmSync(join(editor.folder, 'db/005_nodes.sql'));
+});
+
+test("a new migration's lens opens its plan, whose button writes the subscriber's file", async () => {
+  for (const [path, text] of Object.entries(DEPLOYING)) editor.writeFile(path, text);
+  await editor.openFile(NEW_MIGRATION);
+  await editor.page.locator('.codelens-decoration a:visible', { hasText: 'Plan the deploy' }).click();
+  await steps(editor).filter({ hasText: 'Run on reports' }).filter({ hasText: 'tier' }).first().waitFor();
+  await editor.screenshot('language-plan');
+  await press(editor, "Write the subscriber's files");
+  await editor.activeTab('002_tier.sql').waitFor();
+  expect(onDisk('shop/reports/002_tier.sql')).toContain('tier');
 });
 
 test('an untitled buffer is reviewed, and settings apply without a restart', async () => {

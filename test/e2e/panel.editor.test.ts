@@ -160,9 +160,8 @@ test('an empty password box keeps the password, and an edited string keeps it an
 
 test('a step and the whole report can be copied', async () => {
   await verdict(editor, 'apply-blocked').waitFor();
-  const remedy = panel().locator('.procedure', { hasText: 'pg_terminate_backend' });
-  await remedy.locator('summary').click();
-  await remedy.getByRole('button', { name: 'Copy step 1' }).click();
+  const step = steps(editor).filter({ hasText: 'pg_terminate_backend' });
+  await step.getByRole('button', { name: 'Copy step 1' }).click();
   await expect.poll(clipboard, PATIENTLY).toContain('pg_terminate_backend');
   await editor.screenshot('panel-steps');
   await press(editor, 'Copy as Markdown');

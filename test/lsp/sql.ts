@@ -11,3 +11,13 @@ export const [FIRST, SECOND, THIRD] = ['db/001_tables.sql', 'db/002_publish.sql'
 
 /** A history whose second file has `identity-missing` because of its first. */
 export const BLOCKED = { [FIRST]: KEYLESS, [SECOND]: PUBLISH };
+
+/** A publisher whose newest migration adds a column, beside its subscriber's folder. */
+export const NEW_MIGRATION = 'shop/db/003_tier.sql';
+export const DEPLOYING = {
+  'shop/replint.json': '{ "nodes": { "publisher": { "files": ["db"] }, "reports": { "files": ["reports"] } } }',
+  'shop/db/001_tables.sql': `${KEYED}CREATE TABLE drafts (id int);\n${PUBLISH}`,
+  'shop/db/002_rows.sql': 'UPDATE orders SET id = id;\n',
+  [NEW_MIGRATION]: "ALTER TABLE orders ADD COLUMN tier text NOT NULL DEFAULT 'basic';\n",
+  'shop/reports/001_tables.sql': `${KEYED}CREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION feed;\n`,
+};

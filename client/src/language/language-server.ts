@@ -90,6 +90,8 @@ function executeCommand(
       return commands.executeCommand('replint.splitTable', { subject: args[0] as SplitSubject });
     case COMMANDS.openSql:
       return openSql(args[0] as string);
+    case COMMANDS.showPlan:
+      return commands.executeCommand('replint.planDeploy', args[0]);
     case COMMANDS.showSteps:
       return runbooks.show(args[0] as Runbook);
     case COMMANDS.showLocations:

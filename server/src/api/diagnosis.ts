@@ -3,6 +3,7 @@ export { groupBy } from '../base/collections';
 export * from '../base/units';
 export { capitalized, listOf, plural } from '../base/wording';
 export { isLossy, type Step } from '../changes/step';
+export { stepHeading } from '../changes/step-text';
 export * from '../diagnosis/diagnosis';
 export { describeFigures } from '../diagnosis/figures-text';
 export { groupByCause } from '../diagnosis/groups';

@@ -5,6 +5,7 @@ import { listOf } from '../base/wording';
 import { displayName, sqlName } from '../catalog/model/catalog';
 import { type Fix, historySteps } from '../changes/fix';
 import { migrationFiles } from '../changes/migration-files';
+import { nodeChecksFor } from '../changes/node-checks';
 import { psqlScript } from '../changes/psql-script';
 import { publishedBy } from '../replication/flows';
 import type { Finding } from '../review/finding';
@@ -23,7 +24,7 @@ export function codeActions(review: Review, path: string, start: number, end: nu
   return [
     ...fixes,
     ...(fixes.some(({ isPreferred }) => isPreferred) ? fixAllActions(review, path, here) : []),
-    ...here.flatMap((finding) => stepsAction(finding) ?? []),
+    ...here.flatMap((finding) => stepsAction(review, finding) ?? []),
     ...here.flatMap((finding) => suppressAction(review, finding) ?? []),
     ...splitActions(review, path, start),
   ];
@@ -83,8 +84,9 @@ function otherFiles({ edits }: Fix, finding: Finding): string {
 }
 
 /** For databases on which the files have run. Some fixes, such as those that pause writes, are no migration at all. */
-function stepsAction(finding: Finding): CodeAction | undefined {
-  const runbook = fixRunbook(finding, (steps) => psqlScript(steps, []));
+function stepsAction(review: Review, finding: Finding): CodeAction | undefined {
+  const [topology] = review.topologiesOf(finding.span.file.path);
+  const runbook = topology && fixRunbook(finding, (steps) => psqlScript(steps, nodeChecksFor(topology, steps)));
   return runbook && { kind: 'steps', title: `Show the steps that fix ${finding.rule} on servers`, finding, runbook };
 }
 

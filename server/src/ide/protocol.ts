@@ -10,6 +10,7 @@ import type { Side } from '../postgres/sides';
 import type { NewMigration } from '../project/tools/tools';
 import type { SplitAnswers, SplitResult } from '../split/request';
 import type { LocateQuery, TreeItem } from './results';
+import type { Runbook } from './runbook';
 
 /** The URI scheme of a pulled catalog: a read-only script of its own. */
 export const AUDIT_SCHEME = 'replint-audit';
@@ -25,9 +26,20 @@ export const COMMANDS = {
   openSql: 'replint.openSql',
   /** Takes a `Runbook`, and shows its steps. */
   showSteps: 'replint.showSteps',
+  /** Each takes the URI of a migration. */
+  showPlan: 'replint.showPlan',
+  writeSubscriberFiles: 'replint.writeSubscriberFiles',
   /** Takes a list of locations, and maybe the position in the active document at which to list them. */
   showLocations: 'replint.showLocations',
 } as const;
+
+/** Why a request has no answer, in sentences for the user. */
+export interface Problem {
+  problem: string;
+}
+
+/** The steps that deploy a migration, and those after it in its history, across a running stream. */
+export const PlanRequest = new RequestType<{ uri: string }, Runbook | Problem, void>('replint/plan');
 
 export type LocateParams = LocateQuery;
 
@@ -69,8 +81,8 @@ export interface DriftResult {
   compared: string;
   notCompared: readonly string[];
   /** The files that would record the differences, or the reason why there is no place for them. */
-  migration: { files: NewMigration[] } | { problem: string };
+  migration: { files: NewMigration[] } | Problem;
 }
 
 /** Compares pulled catalogs with the workspace's migrations as the editor shows them, saved or not. */
-export const DriftRequest = new RequestType<DriftParams, DriftResult | { problem: string }, void>('replint/drift');
+export const DriftRequest = new RequestType<DriftParams, DriftResult | Problem, void>('replint/drift');

@@ -15,10 +15,11 @@ import type { CodeAction as Action } from '../ide/results';
 import type { NewMigration } from '../project/tools/tools';
 import { type Addresses, rangeOf, START_OF_FILE } from './addresses';
 import { offsetOf, type RequestContext } from './context';
+import { planActions } from './deploy';
 import { diagnosticOf } from './diagnostics';
 import { splitSubjectOf } from './split';
 
-export const ACTION_KINDS = [CodeActionKind.QuickFix, CodeActionKind.RefactorRewrite, FIX_ALL];
+export const ACTION_KINDS = [CodeActionKind.QuickFix, CodeActionKind.Refactor, CodeActionKind.RefactorRewrite, FIX_ALL];
 
 export function serveActions(context: RequestContext): void {
   const { connection, addresses, client } = context;
@@ -43,7 +44,7 @@ export function serveActions(context: RequestContext): void {
     if (edits.length > 0) {
       actions.push({ title: 'Apply all safe Replint fixes', kind: FIX_ALL, edit: workspaceEdit(edits, [], addresses) });
     }
-    return actions.filter(({ kind }) => isWanted(kind));
+    return [...actions, ...planActions(context, uri)].filter(({ kind }) => isWanted(kind));
   });
 }
 

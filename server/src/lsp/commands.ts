@@ -10,6 +10,7 @@ import type { Runbook } from '../ide/runbook';
 import { askAndPlan, type SplitDialogue } from '../split/ask-and-plan';
 import { DOCS_URI, START_OF_FILE } from './addresses';
 import type { RequestContext } from './context';
+import { plan, writeSubscriberFiles } from './deploy';
 import { split } from './split';
 
 const USUAL_WAYS = [2, 4, 8, 16];
@@ -24,6 +25,10 @@ export function serveCommands(context: RequestContext): void {
         return openSql(context, argument as string);
       case COMMANDS.showSteps:
         return showSteps(context, argument as Runbook);
+      case COMMANDS.showPlan:
+        return showPlan(context, argument as string);
+      case COMMANDS.writeSubscriberFiles:
+        return writeAndShow(context, argument as string);
       case COMMANDS.showLocations:
         return show(context, (argument as Location[])[0]);
       default:
@@ -48,6 +53,18 @@ async function askAndSplit(context: RequestContext, { uri, ...answers }: SplitSu
   };
   const script = await askAndPlan(dialogue, answers);
   if (script) await openSql(context, script.psql);
+}
+
+async function showPlan(context: RequestContext, uri: string): Promise<void> {
+  const result = plan(context, uri);
+  if ('problem' in result) context.connection.window.showWarningMessage(result.problem);
+  else await showSteps(context, result);
+}
+
+async function writeAndShow(context: RequestContext, uri: string): Promise<void> {
+  const result = writeSubscriberFiles(context, uri);
+  if ('problem' in result) return context.connection.window.showWarningMessage(result.problem);
+  for (const { path } of result) await show(context, { uri: context.addresses.uriOf(path), range: START_OF_FILE });
 }
 
 /** The script of the first procedure numbers its steps in comments. The rest of the page stands above it. */

@@ -1,4 +1,6 @@
+import { isAbsolute } from 'node:path';
 import type { ClientCapabilities, Connection, Position } from 'vscode-languageserver/node';
+import type { Problem } from '../ide/protocol';
 import type { EditorSettings } from '../ide/settings';
 import type { Failure } from '../review/finding';
 import type { Review } from '../review/workspace';
@@ -14,6 +16,8 @@ export interface RequestContext {
   review(): Review;
   /** What could not be read or reviewed. */
   failures(): Failure[];
+  /** Takes up a change on disk without waiting for a watcher. */
+  changedOnDisk(path: string): void;
 }
 
 /** A position of the client's, in the terms of the current review. */
@@ -25,4 +29,18 @@ export function offsetOf(
   const review = context.review();
   const path = context.addresses.pathOf(uri);
   return { review, path, offset: review.scriptOf(path)?.file.offsetAt(position) ?? 0 };
+}
+
+/** For an answer that would be wrong if some file could not be read. */
+export function withAllFiles<Result>(context: RequestContext, compute: (review: Review) => Result): Result | Problem {
+  const failure = context.failures().find(({ path }) => isAbsolute(path));
+  return failure ? { problem: `${failure.path}: ${failure.message}` } : orProblem(() => compute(context.review()));
+}
+
+export function orProblem<Result>(compute: () => Result): Result | Problem {
+  try {
+    return compute();
+  } catch (error) {
+    return { problem: (error as Error).message };
+  }
 }

@@ -8,6 +8,7 @@ import type { NamedObjectKind, SqlSymbol } from '../ide/results';
 import { documentSymbols, workspaceSymbols } from '../ide/symbols';
 import { DOCS_URI, rangeOf } from './addresses';
 import { offsetOf, type RequestContext } from './context';
+import { planLenses } from './deploy';
 
 const SYMBOL_KINDS: Record<NamedObjectKind, SymbolKind> = {
   table: SymbolKind.Struct,
@@ -44,14 +45,17 @@ export function serveReading(context: RequestContext): void {
 
   connection.onCodeLens(({ textDocument }) => {
     if (context.settings.codeLens === false) return [];
-    return codeLenses(context.review(), addresses.pathOf(textDocument.uri)).map(({ span, title, targets }) => ({
-      range: rangeOf(span),
-      command: {
-        title,
-        command: COMMANDS.showLocations,
-        arguments: [targets.map((each) => addresses.locationOf(each)), rangeOf(span).start],
-      },
-    }));
+    const ofTables = codeLenses(context.review(), addresses.pathOf(textDocument.uri)).map(
+      ({ span, title, targets }) => ({
+        range: rangeOf(span),
+        command: {
+          title,
+          command: COMMANDS.showLocations,
+          arguments: [targets.map((each) => addresses.locationOf(each)), rangeOf(span).start],
+        },
+      }),
+    );
+    return [...planLenses(context, textDocument.uri), ...ofTables];
   });
 
   const flatSymbol = ({ name, kind, detail, nameSpan }: SqlSymbol): SymbolInformation => ({

@@ -11,7 +11,7 @@ import {
   TextDocuments,
 } from 'vscode-languageserver/node';
 import { TextDocument } from 'vscode-languageserver-textdocument';
-import { DriftRequest, SplitRequest, TreeChangedNotification, TreeRequest } from '../ide/protocol';
+import { DriftRequest, PlanRequest, SplitRequest, TreeChangedNotification, TreeRequest } from '../ide/protocol';
 import { type EditorSettings, readSettings } from '../ide/settings';
 import { tree } from '../ide/tree';
 import type { Failure } from '../review/finding';
@@ -21,6 +21,7 @@ import { Addresses } from './addresses';
 import { serveCommands } from './commands';
 import { serveCompletion } from './completion';
 import type { RequestContext } from './context';
+import { plan } from './deploy';
 import { DiagnosticPublisher } from './diagnostics';
 import { drift } from './drift';
 import { serveReading } from './reading';
@@ -58,7 +59,7 @@ export class Server implements RequestContext {
     this.client = params.capabilities;
     this.#publisher = new DiagnosticPublisher(connection, this.addresses);
     const watcher = new FolderWatcher(
-      (path) => this.#changedOnDisk(path),
+      (path) => this.changedOnDisk(path),
       ({ message }) => connection.console.warn(`Cannot watch for changes: ${message}`),
     );
     this.#sources = new Sources(this.#workspace, watcher, watchesRoots(params));
@@ -74,6 +75,7 @@ export class Server implements RequestContext {
     serveActions(this);
     serveCommands(this);
     this.connection.onRequest(SplitRequest, ({ ways, ...subject }) => split(this, subject, ways));
+    this.connection.onRequest(PlanRequest, ({ uri }) => plan(this, uri));
     this.connection.onRequest(DriftRequest, (params) => drift(this, params));
     this.connection.onRequest(TreeRequest, () => {
       this.#clientHoldsTree = true;
@@ -99,7 +101,7 @@ export class Server implements RequestContext {
       this.#edited.set(path, document.version);
       this.#publishSoon();
     });
-    documents.onDidSave(({ document }) => this.#changedOnDisk(this.addresses.pathOf(document.uri)));
+    documents.onDidSave(({ document }) => this.changedOnDisk(this.addresses.pathOf(document.uri)));
     documents.onDidClose(({ document }) => {
       this.#sources.close(this.addresses.pathOf(document.uri));
       this.#publishSoon();
@@ -118,7 +120,7 @@ export class Server implements RequestContext {
       this.#publishSoon();
     });
     connection.onDidChangeWatchedFiles(({ changes }) => {
-      for (const { uri } of changes) this.#changedOnDisk(addresses.pathOf(uri));
+      for (const { uri } of changes) this.changedOnDisk(addresses.pathOf(uri));
     });
   }
 
@@ -167,7 +169,7 @@ export class Server implements RequestContext {
     if (this.#published) this.#publishSoon();
   }
 
-  #changedOnDisk(path: string): void {
+  changedOnDisk(path: string): void {
     if (this.#sources.changedOnDisk(path)) this.#publishSoon();
   }
 
