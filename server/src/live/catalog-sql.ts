@@ -4,9 +4,6 @@ export const LOCK_NOT_AVAILABLE = '55P03';
 
 export const THIS_DATABASE = '(SELECT oid FROM pg_database WHERE datname = current_database())';
 
-/** A standby can decode only what it has replayed. */
-export const END_OF_WAL = 'CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END';
-
 /** A subquery with a row for each replication slot, in the same form on every version. */
 export function slotsSql(version: number): string {
   return `(SELECT slot_name AS name, slot_type = 'logical' AS "isLogical", temporary AS "isTemporary", database, datoid,

@@ -16,8 +16,7 @@ export type DatabaseObject =
   | { readonly kind: 'publication'; readonly name: string; readonly table?: QualifiedName };
 
 /** As reports and JSON have it: `slot feed`, `table public.orders`, `publication p, table public.orders`. */
-export function describeObject(object: DatabaseObject | string): string {
-  if (typeof object === 'string') return object;
+export function describeObject(object: DatabaseObject): string {
   if ('schema' in object) return `${object.kind} ${quoteQualified(object.schema, object.name)}`;
   if (object.kind === 'process') return `process ${object.name}`;
   const table = object.kind === 'publication' && object.table;

@@ -10,7 +10,7 @@ export interface Finding {
   readonly span: Span;
   readonly message: string;
   readonly help: string | undefined;
-  readonly object: DatabaseObject | string | undefined;
+  readonly object: DatabaseObject | undefined;
   readonly related: readonly Related[];
   /** Builds the fixes, with the file's own line ends. Call it before the next review. */
   fixes(): Fix[];

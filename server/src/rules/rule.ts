@@ -47,7 +47,7 @@ export interface Report {
   readonly atMost?: Severity;
   readonly related?: readonly Related[];
   /** The object that it is about, for reports that show no SQL. */
-  readonly object?: DatabaseObject | string;
+  readonly object?: DatabaseObject;
   /** The fixes, best first. They are built on demand, and only until the next review. */
   readonly fixes?: () => Fix[];
 }

@@ -43,13 +43,14 @@ export function transfer({ name, what, query, columns, statements, why, destroys
     `\\copy replint_moved FROM ${file} ${format}`,
     ...statements,
     'COMMIT;',
-    `\\copy (SELECT WHERE false) TO ${file}`,
+    // An empty file would load again, as no rows.
+    `\\copy (SELECT 'This file has been used.') TO ${file}`,
   ].join('\n');
   return [
     runStep(
       'publisher',
       `${BEGIN}\n\\copy (${query}) TO ${file} ${format}\nCOMMIT;`,
-      `Writes ${what} to a file in psql's folder, which the next step reads and then empties.`,
+      `Writes ${what} to a file in psql's folder, which the next step reads and then wipes.`,
     ),
     destroys ? lossyStep('destroys', 'subscriber', load, why) : runStep('subscriber', load, why),
   ];

@@ -1,4 +1,4 @@
-import { formatCount, plural } from '../../../base/wording';
+import { plural } from '../../../base/wording';
 import { displayName } from '../../../catalog/model/catalog';
 import { effectiveIdentity } from '../../../catalog/model/write-check';
 import type { Fix } from '../../../changes/fix';
@@ -57,11 +57,11 @@ writes have stopped: the steps do that through a file, as a superuser. Refresh m
       };
     }
     if (largeObjects && largeObjects.differing > 0) {
-      const { differing, onPublisher, onSubscriber } = largeObjects;
+      const { differing, onSubscriber } = largeObjects;
       yield {
         side: 'publisher',
         object: { kind: 'table', schema: 'pg_catalog', name: 'pg_largeobject' },
-        message: `No stream carries large objects, and ${formatCount(differing)} of the publisher's ${plural(onPublisher, 'large object')} ${differing === 1 ? 'is' : 'are'} missing or different on the subscriber.`,
+        message: `No stream carries large objects, and the subscriber lacks ${plural(differing, 'large object')} or has other content there.`,
         help: 'Copy them once writes have stopped.',
         fixes: () => [stepsFix('Copy the large objects', copyLargeObjects(onSubscriber > 0))],
       };
