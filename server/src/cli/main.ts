@@ -4,6 +4,7 @@ import { printable } from '../base/printable';
 import { maskSecrets } from '../postgres/secrets';
 import { addAuditCommand } from './commands/audit';
 import { addCheckCommand } from './commands/check';
+import { addCutoverCommand } from './commands/cutover';
 import { addDiagnoseCommand } from './commands/diagnose';
 import { addExplainCommand } from './commands/explain';
 import { addLspCommand } from './commands/lsp';
@@ -33,6 +34,7 @@ async function main(): Promise<void> {
   addDiagnoseCommand(program);
   addAuditCommand(program);
   addVerifyCommand(program);
+  addCutoverCommand(program);
   addPullCommand(program);
   addLspCommand(program);
   try {
