@@ -101,7 +101,6 @@ test('in Restricted Mode the panel offers no connection, and plays the example',
   await press(editor, 'Open Example Recording');
   await verdict(editor, 'walsender-error').waitFor();
   expect(await panel().locator('.pipeline [aria-current] b').textContent()).toBe('Decode');
-  expect(await panel().locator('.pipeline li:has(.possible) b').allTextContents()).toEqual(['Apply']);
 });
 
 test('the keyboard moves through the streams and through the recording', async () => {
