@@ -49,6 +49,10 @@ const HISTORIES: Record<string, Shape | undefined> = {
   'the files that end in \\ir': (number) => ({
     [fileName(number)]: `${migration(number)}\\ir ../grants/${number}.sql\n`,
   }),
+  'the files that end in a loop over all tables': (number) => ({
+    [fileName(number)]: `${migration(number)}DO $$ DECLARE r record; BEGIN FOR r IN SELECT tablename FROM pg_tables LOOP
+  EXECUTE format('ALTER TABLE %I REPLICA IDENTITY FULL', r.tablename); END LOOP; END $$;\n`,
+  }),
 };
 
 /** The time of a review in this process, as the mean of `runs` new texts. */

@@ -74,7 +74,23 @@ describe('\\if', () => {
 });
 
 describe('templates', () => {
-  const FORMS = ['${x}', '{{ x }}', '<%= x %>', '%(x)s', '$(x)', '@x@', '{x}', '#{x}', '$x$', '$X', ':x'];
+  const FORMS = [
+    '${x}',
+    '{{ x }}',
+    '<%= x %>',
+    '%(x)s',
+    '$(x)',
+    '@x@',
+    '{x}',
+    '#{x}',
+    '$x$',
+    '$X',
+    ':x',
+    '%s',
+    '%XY%',
+    '{0}',
+    '${ x }',
+  ];
 
   test.each(FORMS)('%s is a name, and hides nothing', (form) => {
     expect(rulesIn(`${TABLE}CREATE PUBLICATION ${form} FOR TABLE tags;`)).toEqual(KEYLESS);

@@ -160,6 +160,35 @@ describe('a removal that may not run', () => {
   });
 });
 
+test.each([
+  block('FOR i IN 1..15000 LOOP INSERT INTO tags VALUES (i); s := i; END LOOP;'),
+  block('FOR i IN 1..200 LOOP FOR j IN 1..200 LOOP s := j; END LOOP; END LOOP;'),
+  block("FOR r IN SELECT oid FROM pg_proc LOOP EXECUTE replace(pg_get_functiondef(r.oid), 'a', 'b'); END LOOP;"),
+  block(`FOR r IN SELECT * FROM pg_constraint WHERE contype = 'f' LOOP
+    EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s', r.conrelid::regclass, r.conname, pg_get_constraintdef(r.oid)); END LOOP;`),
+])('the finding stands after %s', (sql) => expect(rulesOf(START + sql)).toEqual(STANDS));
+
+test('a key that may be dropped gets a note, unless another kind of constraint is meant', () => {
+  const keyed = `${START}ALTER TABLE tags ADD PRIMARY KEY (label);`;
+  const dropping = (where: string) =>
+    block(`SELECT conname INTO s FROM pg_constraint WHERE ${where}; EXECUTE 'ALTER TABLE tags DROP CONSTRAINT ' || s;`);
+  expect(rulesOf(keyed + dropping("contype = 'p'"))).toEqual(NOTED);
+  expect(rulesOf(`${keyed + dropping("contype = 'p'")}ALTER TABLE tags ADD PRIMARY KEY (label);`)).toEqual([]);
+  expect(rulesOf(keyed + dropping("contype = 'c'"))).toEqual([]);
+  expect(rulesOf(keyed + loop('ALTER TABLE tags DROP CONSTRAINT %I_check'))).toEqual([]);
+});
+
+test.each([inTests, (sql: string) => `\\if :given\n${sql}\n\\endif\n`])(
+  'a publication that is altered behind a guard need not exist: %#',
+  (guarded) => {
+    const create =
+      "IF NOT EXISTS (SELECT FROM pg_publication WHERE pubname = 'feed') THEN CREATE PUBLICATION feed FOR TABLE tags; END IF;";
+    expect(
+      rulesOf(`CREATE TABLE tags (label text);${guarded('ALTER PUBLICATION feed ADD TABLE other;')}${block(create)}`),
+    ).toEqual(STANDS);
+  },
+);
+
 describe('event triggers', () => {
   const trigger = (event: string, body = `EXECUTE format('${FULL}', tg_tag);`) =>
     `CREATE FUNCTION f() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN ${body} END $$;

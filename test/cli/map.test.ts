@@ -109,6 +109,17 @@ test('a history without a publication is mapped, and only the one that is asked 
   expect(JSON.parse(mapOf(files, 'a', '--format', 'json')).nodes).toMatchObject([{ tables: [{ name: 't' }] }]);
 });
 
+test('an included file is mapped where it runs, and checked with the file that includes it', () => {
+  const files = {
+    'm/1_all.sql': '\\ir ../parts/outer.sql',
+    'parts/outer.sql': '\\ir inner.sql',
+    'parts/inner.sql': 'CREATE TABLE t (id int); CREATE PUBLICATION p FOR TABLE t;',
+  };
+  expect(mapOf(files, 'm')).toContain('1. 1_all.sql\n     includes parts/outer.sql\n     includes parts/inner.sql');
+  const { status, stdout } = runCli(['check', 'm'], { cwd: tempProject(files) });
+  expect([status, stdout]).toEqual([1, expect.stringContaining('parts/inner.sql:1:57: error identity-missing')]);
+});
+
 test('a folder without SQL cannot be mapped', () => {
   expect(runCli(['map'], { cwd: tempProject({ 'notes.txt': '' }) })).toMatchObject({ status: 2, stdout: '' });
 });

@@ -3,11 +3,11 @@ import { listOf } from '../base/wording';
 import { isAnyEffect } from '../catalog/commands/effects';
 import { type Catalog, displayName } from '../catalog/model/catalog';
 import { lineageOf } from '../catalog/model/membership';
-import { mayPass, type NamedObject, onlyNameOf } from '../catalog/model/name-test';
+import { fingerprintOf, mayPass, type NamedObject, onlyNameOf } from '../catalog/model/name-test';
 import type { Publication, Table } from '../catalog/model/objects';
 import { knowsKey } from '../catalog/model/tables';
 import type { Aspect, Effect, Unfollowed } from '../catalog/model/unfollowed';
-import { effectiveIdentity, primaryKeyOf } from '../catalog/model/write-check';
+import { effectiveIdentity, mayHaveLostKey, primaryKeyOf } from '../catalog/model/write-check';
 import { quoteName } from '../postgres/quote';
 import { hasPlaceholder } from '../sql/templates';
 import { assumedTablesOf, publicationsByTable, sendsOldRows } from './published';
@@ -47,6 +47,7 @@ function templatedMembers(topology: Topology): Unknown[] {
 /** Something that a rule would ask about, and that unfollowed text has left unknown. */
 interface Stake {
   readonly object: NamedObject;
+  readonly aspect: Aspect;
   readonly label: string;
   readonly since: Unfollowed;
 }
@@ -55,7 +56,7 @@ const COLUMN_ASPECTS = ['columns', 'required', 'nullability', 'types', 'defaults
 const MOST_NAMED = 3;
 /** What is unknown, by the aspects that make it so, the gravest first. */
 const SUBJECTS: readonly [subject: string, aspects: readonly Aspect[]][] = [
-  ['the replica identity of', ['identity', 'key']],
+  ['the replica identity of', ['identity', 'key', 'lost-key']],
   ['the tables of publication', ['publication', 'members', 'more-members']],
   ['the options of publication', ['actions', 'root']],
   ['the columns of', COLUMN_ASPECTS],
@@ -68,6 +69,10 @@ const SUBJECTS: readonly [subject: string, aspects: readonly Aspect[]][] = [
 class Stakes {
   readonly #byAspect = new Map<Aspect, Stake[]>();
   readonly #byName = new Map<string, Stake[]>();
+  readonly #byCause = new Map<Unfollowed, Stake[]>();
+  // A history may repeat one loop in every file, so each answer is kept by what was asked.
+  readonly #firstReached = new Map<string, Stake[]>();
+  readonly #made = new Map<string, string | undefined>();
   /** The tables that take part in replication here, and that the files do not create. */
   readonly #undefinedTables: { name: string; schema: { name: string }; label: string }[] = [];
   readonly #sent: ReadonlySet<Table>;
@@ -98,8 +103,7 @@ class Stakes {
   }
 
   consequenceOf(cause: Unfollowed): string | undefined {
-    const unknown =
-      this.#leftUnknown(cause) ?? cause.effects.map((effect) => this.#mayHaveMade(effect, cause)).find(Boolean);
+    const unknown = this.#leftUnknown(cause) ?? this.#madeBy(cause);
     if (unknown) return `That leaves ${unknown} unknown.`;
     const [guarded] = cause.effects.flatMap((effect) =>
       effect.aspect === 'guarded-identity' ? this.#reachedBy(effect, cause) : [],
@@ -109,7 +113,7 @@ class Stakes {
 
   #leftUnknown(cause: Unfollowed): string | undefined {
     const effects = cause.effects.map((effect): Effect =>
-      effect.aspect === 'later-tables' ? { ...effect, aspect: 'identity' } : effect,
+      effect.aspect === 'later-tables' ? { aspect: 'identity', of: false } : effect,
     );
     for (const [subject, aspects] of SUBJECTS) {
       const own = effects.filter(({ aspect }) => aspects.includes(aspect));
@@ -122,21 +126,33 @@ class Stakes {
 
   /** The first few objects that have been unknown since this text ran, or since before, and that it may change. */
   #reachedBy({ aspect, of }: Effect, cause: Unfollowed): string[] {
-    const name = onlyNameOf(of);
-    const labels = new Set<string>();
-    const stakes = name === undefined ? this.#byAspect.get(aspect) : this.#byName.get(`${aspect} ${name}`);
-    for (const { object, label, since } of stakes ?? []) {
-      if (labels.size > MOST_NAMED || (name === undefined && orderOf(since) > orderOf(cause))) break;
-      if (since === cause || (orderOf(since) <= orderOf(cause) && mayPass(of, object))) labels.add(label);
+    const key = aspect + fingerprintOf(of);
+    let first = this.#firstReached.get(key);
+    if (!first) {
+      const name = onlyNameOf(of);
+      const stakes = name === undefined ? this.#byAspect.get(aspect) : this.#byName.get(`${aspect} ${name}`);
+      first = (stakes ?? []).filter(({ object }) => mayPass(of, object)).slice(0, MOST_NAMED + 1);
+      this.#firstReached.set(key, first);
     }
-    return [...labels];
+    const own = this.#byCause.get(cause)?.filter((stake) => stake.aspect === aspect) ?? [];
+    return [...own, ...first.filter(({ since }) => orderOf(since) <= orderOf(cause))].map(({ label }) => label);
   }
 
-  #mayHaveMade({ aspect, of, tables }: Effect, cause: Unfollowed): string | undefined {
+  #madeBy({ effects }: Unfollowed): string | undefined {
+    const isAnySql = isAnyEffect(effects);
+    for (const effect of effects) {
+      const key = effect.aspect + fingerprintOf(effect.of, effect.tables, isAnySql);
+      if (!this.#made.has(key)) this.#made.set(key, this.#mayHaveMade(effect, isAnySql));
+      if (this.#made.get(key) !== undefined) return this.#made.get(key);
+    }
+    return undefined;
+  }
+
+  #mayHaveMade({ aspect, of, tables }: Effect, isAnySql: boolean): string | undefined {
     const { catalog, topology } = this;
     if (aspect === 'new-streams' || aspect === 'more-members') {
       const subscribes = topology.links.some(({ publisher }) => !publisher || publisher === catalog);
-      return !isAnyEffect(cause.effects) || subscribes ? 'what is published or subscribed' : undefined;
+      return !isAnySql || subscribes ? 'what is published or subscribed' : undefined;
     }
     if (aspect !== 'new-tables' && aspect !== 'new-relations') return undefined;
     const table = this.#undefinedTables.find((each) => mayPass(of, each));
@@ -168,6 +184,7 @@ class Stakes {
     const { identity } = table;
     const label = displayName(table);
     const lacksKey = !primaryKeyOf(table);
+    if (identity.form === 'default' && mayHaveLostKey(table, this.catalog)) this.#add(table, label, ['lost-key']);
     if (identity.form === 'unknown') this.#add(table, label, ['identity']);
     if (lacksKey && !knowsKey(table) && effectiveIdentity(table).kind === 'unknown') this.#add(table, label, ['key']);
     if (lacksKey && identity.form === 'full' && !table.indexesKnown && this.topology.flows.length > 0)
@@ -198,7 +215,8 @@ class Stakes {
     for (const aspect of aspects) {
       const since = this.catalog.hidden.get(object)?.[aspect];
       if (!since) continue;
-      const stake = { object, label, since };
+      const stake = { object, aspect, label, since };
+      appendTo(this.#byCause, since, stake);
       appendTo(this.#byAspect, aspect, stake);
       appendTo(this.#byName, `${aspect} ${object.name ?? ''}`, stake);
     }

@@ -2,9 +2,9 @@ import { groupBy } from '../base/collections';
 import type { Span } from '../base/source';
 import { type Catalog, displayName } from '../catalog/model/catalog';
 import type { PublishedTable } from '../catalog/model/membership';
-import { type Publication, latest, type Table } from '../catalog/model/objects';
+import type { Publication, Table } from '../catalog/model/objects';
 import { isMereName, knowsKey } from '../catalog/model/tables';
-import { keyColumnsOf, primaryKeyOf } from '../catalog/model/write-check';
+import { keyColumnsOf, mayHaveLostKey, primaryKeyOf } from '../catalog/model/write-check';
 import { filterOnOneLine } from '../changes/publication-tables';
 import type { Action } from '../postgres/options';
 import type { LeftOut } from '../project/plan';
@@ -175,11 +175,10 @@ function nodeOf(catalog: Catalog, topology: Topology): MappedNode {
   };
 }
 
-function keyOf(table: Table, { hidden }: Catalog): string[] | null {
+function keyOf(table: Table, catalog: Catalog): string[] | null {
   const key = primaryKeyOf(table);
   if (!key) return knowsKey(table) ? [] : null;
-  const mayBeGone = latest(key.created, hidden.get(table)?.['lost-key']?.site) !== key.created;
-  return key.isOpaque || mayBeGone ? null : keyColumnsOf(key).map(({ name }) => name);
+  return key.isOpaque || mayHaveLostKey(table, catalog) ? null : keyColumnsOf(key).map(({ name }) => name);
 }
 
 function publicationOf(publication: Publication, published: readonly PublishedTable[]): MappedPublication {

@@ -3,6 +3,14 @@ import { HOLE } from './placeholders';
 
 const STATEMENT_START =
   /^[\s;]*(?:(?:grant|revoke|create|alter|drop|truncate|comment on|analy[sz]e|vacuum|reindex|cluster|refresh|insert into|update|delete from|select|set|lock|do|call)\s|[^;]*;\s*(?:create|alter|drop)\s)/i;
+/** The functions and columns by which the server gives a CREATE statement. */
+const DEFINITIONS = new Map([
+  ['pg_get_functiondef', 'FUNCTION'],
+  ['pg_get_triggerdef', 'TRIGGER'],
+  ['pg_get_ruledef', 'RULE'],
+  ['pg_get_indexdef', 'INDEX ON'],
+  ['indexdef', 'INDEX ON'],
+]);
 const ENDS_TEXT = ['from', 'into', 'using', 'when', 'else', 'end', 'as', 'loop', 'where', 'union', 'order'];
 
 /**
@@ -13,6 +21,8 @@ export function statementsQuotedIn(code: string): string[] {
   const tokens = tokenize(code);
   const statements: string[] = [];
   for (let at = 0, token; (token = tokens[at]); at++) {
+    const object = DEFINITIONS.get(token.value);
+    if (token.kind === 'word' && object !== undefined) statements.push(`CREATE ${object} ${HOLE}`);
     if (token.kind !== 'string' || isWord(tokens[at - 1], 'notice', 'warning', 'exception', 'raise')) continue;
     const [text, end] = readConcatenation(tokens, at);
     const isDirect = isWord(tokens[isWord(tokens[at - 2], 'format') ? at - 3 : at - 1], 'execute');

@@ -1,14 +1,14 @@
 // What templating tools leave in SQL.
 
 /** `${x}`, `#{x}`, `{{ x }}`, `<%= x %>`, `%(x)s`, `$(x)` and `@x@`. */
-const MARKED = String.raw`[$#]\{[^}\s]*\}|\{\{.*?\}\}|<%[=-].*?%>|%\(\w+\)[sd]|\$\([A-Za-z_][\w.]*\)|@[A-Za-z_][\w.]*@`;
-/** Python's `{x}`. In a string this may as well be an array. */
-const BRACED = String.raw`\{[A-Za-z_][\w.]*\}`;
+const MARKED = String.raw`[$#]\{ ?[^}\s]* ?\}|\{\{.*?\}\}|<%[=-].*?%>|%\(\w+\)[sd]|\$\([A-Za-z_][\w.]*\)|@[A-Za-z_][\w.]*@`;
+/** `{x}`, `{0}`, `%s` and `%X%`. In a string these may as well be an array or a pattern. */
+const BARE = String.raw`\{[\w.]*\}|(?<![\w)\]%])%(?:[A-Z_]{2,}%|[sI](?![\w(%]))`;
 /** DbUp's `$x$`. In code this is mostly a quote. */
 const DOLLARS = String.raw`\$[A-Za-z_]\w*\$`;
 
 /** The source of a pattern for the placeholders that cannot be mistaken for SQL. */
-export const PLACEHOLDER = `${MARKED}|${BRACED}`;
+export const PLACEHOLDER = `${MARKED}|${BARE}`;
 
 const IN_NAME = new RegExp(`${PLACEHOLDER}|${DOLLARS}`);
 const IN_VALUE = new RegExp(`${MARKED}|${DOLLARS}`);

@@ -119,7 +119,7 @@ CREATE SUBSCRIPTION other CONNECTION 'host=publisher' PUBLICATION q;`,
   accepts('the subscriber is only assumed', `${TABLES} CREATE PUBLICATION p FOR TABLE a; ${SUBSCRIBE}`);
 
   test('a loop that may drop the key gets a note instead', () => {
-    const loop = `DO $$ DECLARE r record; BEGIN FOR r IN SELECT conrelid::regclass AS t, conname FROM pg_constraint LOOP
+    const loop = `DO $$ DECLARE r record; BEGIN FOR r IN SELECT conrelid::regclass AS t, conname FROM pg_constraint WHERE contype = 'f' LOOP
       EXECUTE format('ALTER TABLE %s DROP CONSTRAINT %I', r.t, r.conname); END LOOP; END $$;`;
     const { findings } = reviewOf(sides(`${TABLES} CREATE PUBLICATION p FOR TABLE a;`, TABLES + loop));
     expect(findings.map(({ message }) => message)).toEqual([

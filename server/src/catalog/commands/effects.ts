@@ -98,6 +98,14 @@ function publicationEffects([action = '', ...words]: readonly string[], of: Name
   ];
 }
 
+/** What may go with a constraint, as far as the usual endings of its name tell. */
+function lostWith(words: readonly string[]): Aspect[] {
+  const name = words.find((word) => word !== 'if' && word !== 'exists') ?? '';
+  if (/_(?:check|key|excl)$/.test(name)) return [];
+  if (/pkey$|^pk_|_pk$/i.test(name)) return ['lost-key'];
+  return /fkey$|^fk_|_fk$/i.test(name) ? ['foreign-keys'] : ['lost-key', 'foreign-keys'];
+}
+
 /** `words` are those of ALTER TABLE after the table's name. */
 function alteredBy(words: readonly string[]): Aspect[] {
   const has = among(words);
@@ -109,7 +117,7 @@ function alteredBy(words: readonly string[]): Aspect[] {
   const aspects: Aspect[] = [];
   if (has('primary') || words.some(isOpenConstraint)) aspects.push('key');
   if (has('unique', 'exclude')) aspects.push('indexes');
-  if (has('drop') && has('constraint')) aspects.push('lost-key', 'foreign-keys');
+  if (has('drop') && has('constraint')) aspects.push(...lostWith(words.slice(words.indexOf('constraint') + 1)));
   if (has('replica') && has('identity')) return [...aspects, 'identity'];
   const addsOrDropsColumn = has('add', 'drop') && !has('constraint', 'primary', 'foreign', 'check', 'unique');
   if (has('column', 'type', 'rename') && !has('alter') ? !has('constraint') : addsOrDropsColumn && !has('alter'))

@@ -6,7 +6,7 @@ import { fingerprintOf, mayPass, onlyNameOf } from '../model/name-test';
 import type { Publication, Table } from '../model/objects';
 import { familyOf, forgetIndexes, knowsKey, UNKNOWN_IDENTITY } from '../model/tables';
 import type { Effect, PublicationAspect, TableAspect, Unfollowed } from '../model/unfollowed';
-import { primaryKeyOf } from '../model/write-check';
+import { mayHaveLostKey, primaryKeyOf } from '../model/write-check';
 import { dropForeignKey } from './foreign-keys';
 import { forgetPublication } from './publication';
 import { unlist } from './publication-tables';
@@ -119,7 +119,9 @@ export function hide(scope: Scope, table: Table, aspect: TableAspect, cause: Unf
     if (aspect === 'types') journal.set(column, 'type', undefined);
     if (aspect === 'defaults') journal.set(column, 'filler', 'unknown');
   }
-  if (journal.mark === mark) return false;
+  // A key that is doubted stays in the model, so the journal need not show that doubt.
+  if (journal.mark === mark && !(aspect === 'lost-key' && primaryKeyOf(table) && !mayHaveLostKey(table, scope.catalog)))
+    return false;
   scope.catalog.noteHidden(table, aspect, cause);
   return true;
 }

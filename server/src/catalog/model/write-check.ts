@@ -1,6 +1,6 @@
 import { type Catalog, findColumn } from './catalog';
 import { type PublishedTable, publishedTablesOf } from './membership';
-import type { Column, Index, StoredExpression, Table } from './objects';
+import { type Column, type Index, latest, type StoredExpression, type Table } from './objects';
 import { knowsKey } from './tables';
 
 /** What identifies a table's old rows in the WAL. */
@@ -9,6 +9,12 @@ export type EffectiveIdentity =
 
 export function primaryKeyOf(table: Table): Index | undefined {
   return table.indexes.find((index) => index.constraint === 'primary');
+}
+
+/** Whether text that was not followed may have dropped the primary key that the model shows. */
+export function mayHaveLostKey(table: Table, { hidden }: Catalog): boolean {
+  const created = primaryKeyOf(table)?.created;
+  return created !== undefined && latest(created, hidden.get(table)?.['lost-key']?.site) !== created;
 }
 
 export function keyColumnsOf(index: Index): Column[] {

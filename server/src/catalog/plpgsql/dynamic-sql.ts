@@ -13,6 +13,7 @@ import { ANY_EFFECT, effectsOf } from '../commands/effects';
 import { markUnknown } from '../commands/mark-unknown';
 import type { Scope } from '../commands/scope';
 import type { Effect } from '../model/unfollowed';
+import { withinConstraintKinds } from './constraint-kinds';
 import { type Frame, mayBeSkipped } from './frame';
 import type { BlockValue } from './values';
 
@@ -66,7 +67,8 @@ export function execute(scope: Scope, text: BlockValue, span: Span, frame: Frame
     if (lacksOnlyItsName && sketch.verb === 'create') continue;
     if (hasHole(sketch.verb)) markBySight();
     else {
-      const effects = effectsOfSketch(sketch);
+      const possible = effectsOfSketch(sketch);
+      const effects = sketch.words.includes('constraint') ? withinConstraintKinds(possible, frame.body) : possible;
       if (effects.length > 0) markUnknown(scope, UNKNOWN_NAMES, effects, span);
     }
   }

@@ -3,6 +3,7 @@ import { textOf } from '../../base/source';
 import type { Block, BlockStep, Statement } from '../../sql/command';
 import { type Expr, nodesOf } from '../../sql/expression';
 import { hasHole } from '../../sql/placeholders';
+import { withCalledRoutines } from '../commands/definitions';
 import { ANY_EFFECT } from '../commands/effects';
 import { markUnknown } from '../commands/mark-unknown';
 import type { Scope } from '../commands/scope';
@@ -32,6 +33,8 @@ const SQLSTATES = new Map([
 ]);
 
 export const MAX_STEPS = 20_000;
+// A longer count loads data, and is taken like a loop over unknown rows.
+const MAX_ROUNDS = 2_000;
 
 const TOO_LONG = {
   what: `Replint stops following this block after ${MAX_STEPS} steps`,
@@ -104,12 +107,17 @@ export class Interpreter {
     let frame = outer;
     for (const step of steps) {
       // Past its budget a block is not followed any further, so what the rest does is unknown.
-      if (frame.budget.steps-- === 0) markUnknown(this.scope, TOO_LONG, ANY_EFFECT);
+      if (frame.budget.steps-- === 0) this.#giveUp(frame);
       const exit = frame.budget.steps < 0 ? 'routine' : this.#startExecution(step, frame);
       if (typeof exit === 'object') frame = behind(frame, ...exit.unless);
       else if (exit) return exit;
     }
     return frame === outer ? undefined : { unless: frame.guards.slice(outer.guards.length) };
+  }
+
+  #giveUp({ outermost }: Frame): void {
+    const code = withCalledRoutines(this.scope.catalog, outermost.text);
+    if (/\b(?:create|alter|drop)\s/i.test(code)) markUnknown(this.scope, TOO_LONG, ANY_EFFECT);
   }
 
   #startExecution(step: BlockStep, frame: Frame): Exit {
@@ -135,7 +143,7 @@ export class Interpreter {
       case 'count': {
         const [from, to] = [knownInteger(evaluator.value(step.from)), knownInteger(evaluator.value(step.to))];
         const place = step.from?.span;
-        const isKnown = place && from !== undefined && to !== undefined && to - from < MAX_STEPS;
+        const isKnown = place && from !== undefined && to !== undefined && to - from < MAX_ROUNDS;
         const values = isKnown
           ? Array.from({ length: to - from + 1 }, (_, at) => Fragment.of(place, String(from + at)))
           : undefined;

@@ -109,7 +109,8 @@ export class Executor {
       return;
 
     const execution = this.#startExecution(statement, frame.outermost, frame.depth);
-    const scope = new Scope(catalog, session, execution, log, frame.isUncertain || frame.catches.length > 0);
+    const isConditional = frame.isUncertain || frame.guards.length + frame.catches.length > 0;
+    const scope = new Scope(catalog, session, execution, log, isConditional);
     const { mark } = catalog.journal;
     if (command.kind !== 'other' && !isRehearsal) log.executions.push(execution);
     if (statement.missingSemicolon) noteMissingSemicolon(scope, statement.missingSemicolon);
