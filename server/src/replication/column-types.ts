@@ -69,14 +69,27 @@ const INTEGER_RANKS = new Map([
 
 const TEXT_TYPES = new Set(['text', 'varchar', 'bpchar']);
 
-/** Whether `narrow` is a smaller integer type than `wide`, or has a lower length limit. */
+/** Whether `narrow` is a smaller integer type than `wide`, or has a lower limit of length or of whole digits. */
 export function isNarrower(narrow: ColumnType | undefined, wide: ColumnType | undefined): boolean {
   const [a, b] = [baseTypeOf(narrow), baseTypeOf(wide)];
   if (!a || !b || !isBuiltin(a) || !isBuiltin(b) || a.isArray !== b.isArray) return false;
   if (TEXT_TYPES.has(a.name) && TEXT_TYPES.has(b.name)) {
     return (a.modifiers[0] ?? Infinity) < (b.modifiers[0] ?? Infinity);
   }
+  if (a.name === 'numeric' && b.name === 'numeric') return wholeDigitsOf(a) < wholeDigitsOf(b);
   return (INTEGER_RANKS.get(a.name) ?? Infinity) < (INTEGER_RANKS.get(b.name) ?? 0);
+}
+
+function wholeDigitsOf({ modifiers: [precision = Infinity, scale = 0] }: ColumnType): number {
+  return precision - scale;
+}
+
+/** Whether both are numerics of a set scale, and `coarse` has fewer digits after the point. */
+export function hasLowerScale(coarse: ColumnType | undefined, fine: ColumnType | undefined): boolean {
+  const [a, b] = [coarse, fine]
+    .map(baseTypeOf)
+    .map((type) => (type?.name === 'numeric' && type.modifiers.length > 0 ? (type.modifiers[1] ?? 0) : NaN));
+  return (a ?? NaN) < (b ?? NaN);
 }
 
 const SHARED_FORMATS = [new Set([...TEXT_TYPES, 'json']), new Set(['timestamp', 'timestamptz'])];
