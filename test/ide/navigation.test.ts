@@ -137,7 +137,7 @@ describe('the tree', () => {
   const flat = (items: readonly TreeItem[]): TreeItem[] => items.flatMap((item) => [item, ...flat(item.children)]);
 
   test('puts each problem under what it is about', () => {
-    expect(lines(tree(open(FILES, { rules: { 'deploy-order': 'off' } }).review))).toEqual([
+    expect(lines(tree(open(FILES, { rules: { 'subscriber-missing-table': 'off' } }).review))).toEqual([
       'publisher PostgreSQL 18 [error]',
       '  shop → feed on reports [error]',
       '    sales (key) WHERE abs(hashint8(key)) % 2 = 0 [error]',
