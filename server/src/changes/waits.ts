@@ -1,9 +1,12 @@
 import { quoteLiteral } from '../postgres/quote';
 import { doStatement } from './plpgsql';
 
+/** No stream gets to WAL that is not flushed, and a quiet server leaves it so for 20 s. Any commit has it flushed. */
+export const FLUSH_WAL = doStatement('BEGIN PERFORM pg_current_xact_id() WHERE NOT pg_is_in_recovery(); END');
+
 /** For the publisher: blocks until the slot's reader has confirmed all that was written before. It can be repeated. */
 export function awaitSlot(slot: string): string {
-  return doStatement(`DECLARE
+  const wait = doStatement(`DECLARE
   written pg_lsn := pg_current_wal_insert_lsn();
   confirmed pg_lsn;
 BEGIN
@@ -13,4 +16,5 @@ BEGIN
     PERFORM pg_sleep(0.1);
   END LOOP;
 END`);
+  return `${FLUSH_WAL}\n${wait}`;
 }
