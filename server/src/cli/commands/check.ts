@@ -5,6 +5,7 @@ import { decodeText } from '../../disk/read';
 import { changedSince, newFindingsFilter } from '../../disk/since';
 import { isSupportFile } from '../../project/layout/files';
 import type { Finding } from '../../review/finding';
+import { isIncludedBy } from '../../review/included-files';
 import type { Settings } from '../../review/workspace';
 import { fixFiles, writeFixed } from '../fix-files';
 import { configFlag, formatFlag, maxWarningsFlag, pgVersionFlag } from '../flags';
@@ -66,10 +67,13 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   const changes = options.since === undefined ? undefined : changedSince(options.since, paths, workspace);
   const onlyNew = changes && newFindingsFilter(changes, workspace, settings);
   const currentFindings = (): Finding[] => {
-    const findings = workspace.review().findings;
+    const review = workspace.review();
+    const { findings } = review;
     return (onlyNew?.(findings) ?? findings).filter(
       ({ span, related }) =>
-        isSelected(span.file.path) || (onlyNew && related.some((other) => isSelected(other.span.file.path))),
+        isSelected(span.file.path) ||
+        isIncludedBy(review, span.file.path, isSelected) ||
+        (onlyNew && related.some((other) => isSelected(other.span.file.path))),
     );
   };
 
