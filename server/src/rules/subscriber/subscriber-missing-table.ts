@@ -6,6 +6,7 @@ import type { Table } from '../../catalog/model/objects';
 import { buildFixes } from '../../changes/change';
 import { missingTableRemedies } from '../../changes/missing-table';
 import { eventsOf, mentionsOn } from '../../replication/history-queries';
+import { isForgotten } from '../../replication/forgotten-tables';
 import type { Link, TableFlow } from '../../replication/topology';
 import { blame, type Cause, fetchAfter, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame';
 import type { Rule } from '../rule';
@@ -23,7 +24,8 @@ rename on one side, its first change stalls the whole subscription: \`logical re
 exist\`. Without \`publish_via_partition_root\` each partition is a table of its own.
 
 The rule speaks only where the table is known to be absent: the subscriber's files drop, rename or move it, keep it
-under a name that the publisher has given up, or create its schema and never the table.`,
+under a name that the publisher has given up, or create its schema and never the table. It is also known where they
+create the other tables that they subscribe to: at least half of them, with no sign that any is made elsewhere.`,
     remedy: `
 Create or rename the table on the subscriber. After creating one, run \`ALTER SUBSCRIPTION ... REFRESH PUBLICATION\`.`,
     example: {
@@ -78,11 +80,14 @@ CREATE SUBSCRIPTION sales CONNECTION 'host=publisher' PUBLICATION sales;`,
 };
 
 /** Whether the subscriber is known to have no table to apply the stream to. */
-export function lacksTarget({ link, publisher, table, target }: TableFlow): boolean {
+export function lacksTarget(flow: TableFlow): boolean {
+  const { link, publisher, table, target } = flow;
   if (link.home === publisher) return false;
   if (target) return target.kind !== 'table';
   return (
-    link.subscriber.lacksTable(table.schema.name, table.name) || renamedOnPublisherAlone(link, publisher).has(table)
+    link.subscriber.lacksTable(table.schema.name, table.name) ||
+    renamedOnPublisherAlone(link, publisher).has(table) ||
+    isForgotten(flow)
   );
 }
 

@@ -7,7 +7,14 @@ import { hasType } from '../../changes/columns';
 import { setSubscriptionOption } from '../../changes/options';
 import { onSubscriber, whereOf } from '../../changes/subscriber';
 import { quoteName } from '../../postgres/quote';
-import { differInBinary, fillsItself, isNarrower, isNullable, typeSql } from '../../replication/column-types';
+import {
+  differInBinary,
+  fillsItself,
+  hasLowerScale,
+  isNarrower,
+  isNullable,
+  typeSql,
+} from '../../replication/column-types';
 import { renamedApart } from '../../replication/history-queries';
 import { sendsOldRows } from '../../replication/published';
 import { columnsSent, sentTest } from '../../replication/receivers';
@@ -17,6 +24,7 @@ import { blame, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame'
 import type { Rule } from '../rule';
 import { subscriptionOf, tableObject } from '../wording';
 import { columnFaults, type KnownReceiver } from './column-faults';
+import { droppedCheckReports } from './dropped-checks';
 import { missingLabelReports } from './missing-labels';
 import { missingPartitionReports } from './missing-partitions';
 
@@ -30,7 +38,8 @@ A row that the subscriber refuses is retried for ever, and everything behind it 
 
 - a NOT NULL column that is not sent and has no default;
 - a NOT NULL column that is nullable on the publisher (a default does not replace a NULL that is sent);
-- a smaller integer type, or a lower length limit;
+- a smaller integer type, a lower length limit, or a \`numeric\` with fewer digits (after the point, it rounds instead);
+- a CHECK that the publisher has dropped;
 - under \`binary = true\`, any other type, even a wider one;
 - an enum that lacks one of the publisher's labels;
 - a partitioned table that has no partition for rows which the publisher's partitions take.`,
@@ -77,7 +86,7 @@ CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
         const { when, reason, help } = wordsFor(clash);
         yield {
           at: site.span,
-          message: `${capitalized(subscriptionOf(link))} will stall ${when}: ${displayName(target)}.${name} ${reason}.`,
+          message: `${capitalized(subscriptionOf(link))} will ${kind === 'rounds' ? 'round' : 'stall'} ${when}: ${displayName(target)}.${name} ${reason}.`,
           help,
           related,
           object: tableObject(target),
@@ -85,13 +94,14 @@ CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
         };
       }
     }
+    yield* droppedCheckReports(topology);
     yield* missingLabelReports(topology);
     yield* missingPartitionReports(topology);
   },
 };
 
 interface Clash {
-  readonly kind: 'unsent' | 'binary' | 'narrower' | 'null';
+  readonly kind: 'unsent' | 'binary' | 'narrower' | 'rounds' | 'null';
   readonly own: Column;
   readonly sent: Column | undefined;
 }
@@ -107,6 +117,7 @@ function clashesOf(topology: Topology, receiver: KnownReceiver): Clash[] {
     }
     if (isBinary && differInBinary(own.type, sent.type)) return 'binary';
     if (isNarrower(own.type, sent.type) && !mayBeBounded(receiver, sent)) return 'narrower';
+    if (hasLowerScale(own.type, sent.type)) return 'rounds';
     return isNullable(own) === false && isNullable(sent) && !mayExcludeNull(receiver, sent) ? 'null' : undefined;
   };
   return receiver.target.columns.flatMap((own) => {
@@ -181,6 +192,8 @@ function wordsFor({ kind, own, sent }: Clash): { when: string; reason: string; h
       };
     case 'narrower':
       return { when: 'at a value that does not fit', reason: types, help: "Give the column the publisher's type." };
+    case 'rounds':
+      return { when: 'values without an error', reason: types, help: "Give the column the publisher's type." };
     case 'binary':
       return {
         when: 'at the first value, since binary = true needs equal types',
@@ -218,12 +231,12 @@ function remedies(receiver: KnownReceiver, { kind, own, sent }: Clash, site: Sit
   const type = sent?.type;
   const alsoNull = canBeNull && sent && isNullable(sent) ? ['DROP NOT NULL'] : [];
   // Between other types the cast may need a USING clause, and a partition key's type cannot change.
-  const isPlainCast = isNarrower(own.type, type) || isNarrower(type, own.type);
+  const isPlainCast = kind === 'rounds' || isNarrower(own.type, type) || isNarrower(type, own.type);
   const retype =
     isOwnColumn && !target.isPartitioned && isPlainCast && hasType(subscriber, type)
       ? [alter(`Change ${quoteName(own.name)} to ${typeSql(type)}`, [`TYPE ${typeSql(type)}`, ...alsoNull])]
       : [];
-  if (kind === 'narrower' || isNarrower(own.type, type)) return retype;
+  if (kind !== 'binary' || isNarrower(own.type, type)) return retype;
   const asText = setSubscriptionOption(
     link.subscription,
     'binary',
