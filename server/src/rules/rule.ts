@@ -21,8 +21,11 @@ interface RulePage {
   readonly problem: string;
   /** Markdown: what to do, and when to ignore the rule. */
   readonly remedy: string;
-  /** SQL that a test runs: `bad` gets this finding, and `good` gets no error or warning and not this finding. */
-  readonly example?: { bad: string; good: string; version?: number };
+  /**
+   * SQL that a test runs: `bad` gets this finding, and `good` gets no error or warning and not this finding. Each is
+   * the newest migration, and follows one with `deployed`.
+   */
+  readonly example?: { deployed?: string; bad: string; good: string; version?: number };
   /** A page of PostgreSQL's manual, such as `logical-replication-row-filter.html`. */
   readonly manual?: string;
 }
