@@ -38,7 +38,7 @@ export function driftMigration(
   const lines = [
     ...(isOwnNode ? [] : [`-- replint-node ${catalog.node}`]),
     '-- Records what the server already has, so it changes nothing when it runs there.',
-    '-- replint-ignore-file deploy-order',
+    '-- replint-ignore-file deploy-order, deploy-needs-steps, deploy-diverges, consumer-contract-change',
     sql,
   ];
   const files = newMigration(
