@@ -110,17 +110,9 @@ function readValues(comparison: Comparison, servers: Servers, { first }: Tally):
       (text) =>
         `CASE WHEN length(${text}) > ${LONGEST_VALUE} THEN left(${text}, ${LONGEST_VALUE}) || '...' ELSE ${text} END`,
     );
-    const found: Values[Side] = new Map();
-    const outputs = `min(${textArray(cut)}) AS texts`;
-    await lookUp<{ id: string; texts: (string | null)[] }>(
-      comparison,
-      servers,
-      side,
-      Object.values(first).flat(),
-      outputs,
-      (row) => found.set(row.id, row.texts),
-    );
-    return found;
+    const [rows, outputs] = [Object.values(first).flat(), `min(${textArray(cut)}) AS texts`];
+    const found = await lookUp<{ id: string; texts: (string | null)[] }>(comparison, servers, side, rows, outputs);
+    return new Map(found.map(({ id, texts }) => [id, texts]));
   });
 }
 

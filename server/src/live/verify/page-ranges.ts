@@ -33,12 +33,11 @@ export async function scanPageRanges(scan: Scan): Promise<void> {
   }
 }
 
-/** Runs one query for each range of the table's pages. A partitioned table has a page of each number in each partition. */
-export async function readPages<Row>(
+/** Calls `read` for each range of the table's pages. A partitioned table has a page of each number in each partition. */
+export async function readPages(
   servers: Servers,
   { side, shape }: TableSide,
-  sqlFor: (isOnPages: string) => string,
-  onRow: (row: Row) => void,
+  read: (isOnPages: string) => Promise<void>,
 ): Promise<void> {
   const { pages } = await servers.queryRow<{ pages: number }>(
     side,
@@ -46,9 +45,9 @@ export async function readPages<Row>(
      FROM unnest('{${shape.holders.join(',')}}'::oid[]) AS holder`,
   );
   const pace = new Pace(FIRST_PAGES, MOST_PAGES);
-  await inParallel(pageRanges(pages, pace), servers.jobs, async ({ condition, size }) => {
-    (await pace.time(size, () => servers.query<Row>(side, sqlFor(condition)))).forEach(onRow);
-  });
+  await inParallel(pageRanges(pages, pace), servers.jobs, ({ condition, size }) =>
+    pace.time(size, () => read(condition)),
+  );
 }
 
 /** The last range is open, as the table may grow. */
@@ -64,8 +63,9 @@ function* pageRanges(pages: number, pace: Pace): Generator<{ condition: string; 
 async function checksumOf({ comparison, servers, onRows }: Scan, side: Side): Promise<{ count: number; sum: bigint }> {
   const table = comparison[side];
   const total = { count: 0, sum: 0n };
-  const sqlFor = (isOnPages: string): string => checksumSql(`SELECT ${table.rowHash} ${table.rowsWhere(isOnPages)}`);
-  await readPages<Checksum>(servers, table, sqlFor, ({ count, sum }) => {
+  await readPages(servers, table, async (isOnPages) => {
+    const hashes = `SELECT ${table.rowHash} ${table.rowsWhere(isOnPages)}`;
+    const { count, sum } = await servers.queryRow<Checksum>(side, checksumSql(hashes));
     total.count += count;
     total.sum += BigInt(sum);
     if (side === 'publisher') onRows(count);
@@ -81,10 +81,12 @@ async function readHashes(
 ): Promise<void> {
   await onBothSides((side) => {
     const table = comparison[side];
-    const sqlFor = (isOnPages: string): string =>
-      `SELECT coalesce(string_agg(int8send(${table.id}) || int8send(${table.rowHash}), ''), '') AS bytes
-       ${table.rowsWhere(isOnPages, ...(conditionOn ? [conditionOn(table.id)] : []))}`;
-    return readPages<{ bytes: Buffer }>(servers, table, sqlFor, ({ bytes }) => {
+    return readPages(servers, table, async (isOnPages) => {
+      const { bytes } = await servers.queryRow<{ bytes: Buffer }>(
+        side,
+        `SELECT coalesce(string_agg(int8send(${table.id}) || int8send(${table.rowHash}), ''), '') AS bytes
+         ${table.rowsWhere(isOnPages, ...(conditionOn ? [conditionOn(table.id)] : []))}`,
+      );
       for (let at = 0; at < bytes.length; at += 16) {
         onRow(bytes.readBigInt64BE(at), bytes.readInt32BE(at + 8) | 1, SIGNS[side]);
       }

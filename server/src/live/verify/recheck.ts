@@ -42,11 +42,11 @@ async function observe(comparison: Comparison, servers: Servers, side: Side, sus
   const found = new Map<string, Sighting & RowIdentity>();
   const outputs = `count(*)::float8 AS count, min(${textArray(keyTexts)}) AS key,
     bit_xor(hashtextextended(xmin::text || ctid::text, 0)) AS version, min(ARRAY[${hashes.join(', ')}]::bigint[]) AS hashes`;
-  await lookUp<Sighting & RowIdentity>(comparison, servers, side, suspects, outputs, (row) => {
+  for (const row of await lookUp<Sighting & RowIdentity>(comparison, servers, side, suspects, outputs)) {
     const { count, version } = found.get(row.id) ?? { count: 0, version: '0' };
     // Rows of one content may lie in several ranges of pages, which come in any order.
     found.set(row.id, { ...row, count: count + row.count, version: String(BigInt(version) ^ BigInt(row.version)) });
-  });
+  }
   for (const suspect of suspects) {
     const row = found.get(suspect.id);
     suspect[side].push(row ?? ABSENT);
@@ -54,19 +54,22 @@ async function observe(comparison: Comparison, servers: Servers, side: Side, sus
   }
 }
 
-/** Calls `onRow` with `id` and the aggregates in `outputs`, for each of the rows that this side has. */
+/** Gives `id` and the aggregates in `outputs` for each of the rows that this side has, once for each range of pages. */
 export async function lookUp<Row>(
   comparison: Comparison,
   servers: Servers,
   side: Side,
   rows: readonly RowIdentity[],
   outputs: string,
-  onRow: (row: Row) => void,
-): Promise<void> {
+): Promise<Row[]> {
   const table = comparison[side];
   const isWanted = isAmong(comparison, table, rows);
   const sqlFor = (...conditions: string[]): string =>
     `SELECT ${table.id} AS id, ${outputs} ${table.rowsWhere(...conditions, isWanted)} GROUP BY 1`;
-  if (comparison.sortedKeyTypes) (await servers.query<Row>(side, sqlFor())).forEach(onRow);
-  else await readPages(servers, table, sqlFor, onRow);
+  if (comparison.sortedKeyTypes) return servers.query<Row>(side, sqlFor());
+  const found: Row[][] = [];
+  await readPages(servers, table, async (isOnPages) => {
+    found.push(await servers.query<Row>(side, sqlFor(isOnPages)));
+  });
+  return found.flat();
 }
