@@ -9,6 +9,7 @@ import { addDiagnoseCommand } from './commands/diagnose';
 import { addExplainCommand } from './commands/explain';
 import { addLspCommand } from './commands/lsp';
 import { addMapCommand } from './commands/map';
+import { addPlanCommand } from './commands/plan';
 import { addPullCommand } from './commands/pull';
 import { addSplitCommand } from './commands/split';
 import { addVerifyCommand } from './commands/verify';
@@ -30,6 +31,7 @@ async function main(): Promise<void> {
   addCheckCommand(program);
   addMapCommand(program);
   addExplainCommand(program);
+  addPlanCommand(program);
   addSplitCommand(program);
   addDiagnoseCommand(program);
   addAuditCommand(program);
