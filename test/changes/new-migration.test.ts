@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import fc from 'fast-check';
@@ -71,6 +72,13 @@ test.each<[string, Files]>([
   ['db/m/10_x.sql', { ...changelog('<include file="m/9_a.sql" relativeToChangelogFile="true"/>'), 'db/m/9_a.sql': '' }],
   ['db/x.sql', { 'db/changelog.yaml': 'databaseChangeLog:\n- include:\n    file: zoo.sql\n', 'db/zoo.sql': '' }],
   ['db/x.sql', { 'db/changelog.json': '{"databaseChangeLog": [{"include": {"file": "zoo.sql"}}]}', 'db/zoo.sql': '' }],
+  [
+    'db/v1.10/changelog-0002_x.sql',
+    {
+      ...changelog('<includeAll path="v1.9"/><includeAll path="v1.10"/>'),
+      ...empty('db/v1.9/changelog-0007.sql', 'db/v1.10/changelog-0001.sql'),
+    },
+  ],
   ['db/0001_x.sql', JOURNAL],
   ['drizzle/20300607080910_x/migration.sql', empty('drizzle/20240101000000_a/migration.sql')],
   ['deploy/x.sql', SQITCH],
@@ -145,4 +153,15 @@ test('a journal that changed meanwhile is kept, and nothing is written', () => {
   expect(() => createFiles(created)).toThrow('it changed since it was read');
   expect(readFileSync(join(folder, 'db/meta/_journal.json'), 'utf8')).toBe('{}');
   expect(historyIn(folder).scripts).toHaveLength(1);
+});
+
+test("atlas.sum gets a line for each migration, and an earlier one's stays", () => {
+  const folder = tempProject(empty('db/1_a.sql', 'db/atlas.sum'));
+  const linesAfter = (sql: string) => {
+    createFiles(newMigration(historyIn(folder), 'x', sql, NOW));
+    return readFileSync(join(folder, 'db/atlas.sum'), 'utf8').trimEnd().split('\n').slice(1);
+  };
+  const first = linesAfter(BLOCK);
+  expect(first[0]).toBe(`1_a.sql h1:${createHash('sha256').update('1_a.sql').digest('base64')}`);
+  expect(linesAfter(REFRESH)).toEqual([...first, expect.stringMatching(/^3_x\.sql h1:\S{44}$/)]);
 });

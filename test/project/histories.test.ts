@@ -189,6 +189,7 @@ const HAZARDS: [string, Files][] = [
 ];
 
 const SOUND: [string, Files][] = [
+  ["a folder of SQLite's migrations", { ...ASSUMED, 'db/migration_jobs_sqlite/1_a.sql': KEYLESS }],
   [
     'two Flyway databases that both count from 1',
     { 'db/migration/shop/V1__a.sql': KEYLESS, 'db/migration/depot/V1__a.sql': KEYED + PUBLISH },

@@ -232,6 +232,7 @@ test.each<[string, Files, boolean]>([
     { 'db/1_a.sql': `-- +migrate Up notransaction\n${TABLE} ${SUBSCRIBE}` },
     true,
   ],
+  ['Atlas, a directive that is not set apart', { 'db/1_a.sql': `-- atlas:txmode none\n${SUBSCRIBE}` }, true],
   ['Flyway, a mixed file', { 'db/V1__a.sql': TABLE + SUBSCRIBE }, true],
   [
     'Flyway, a mixed file that it allows',

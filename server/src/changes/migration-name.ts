@@ -30,15 +30,18 @@ export function migrationName(tool: Tool, folder: Folder, names: readonly string
   const isListed = writing.isListed?.(folder) ?? false;
   const own = names.filter((name) => !tool.repeatable?.test(name));
   // A file that is excluded, or that is not SQL, has taken its version all the same.
-  const taken = sortNames([...new Set([...own, ...versionHolders(tool, folder)])], order);
+  const rivals = [...new Set([...own, ...versionHolders(tool, folder)])];
+  // Where a changelog orders the folders, a name has to be last only in the last of them.
+  const isRival = (name: string): boolean => folder.index === undefined || dirname(name) === dirname(own.at(-1) ?? '');
+  const taken = sortNames(rivals.filter(isRival), order);
   const last = taken.at(-1) ?? '';
   const isFree = (name: string): boolean => !taken.includes(name) && !folder.files.get(join(folder.path, name));
 
   const newestOf = (sorted: readonly string[]): NameParts | undefined =>
     readName(sorted.findLast((name) => readName(name, writing.version)) ?? '', writing.version);
   const newest = newestOf(taken);
-  const model = newestOf(sortNames(own, order)) ?? newest;
-  let name = (/^[^/]*\//.exec(own.at(-1) ?? '')?.[0] ?? '') + slug + '.sql';
+  const model = newestOf(sortNames(own.filter(isRival), order)) ?? newest;
+  let name = `${last.replace(/[^/]*$/, '')}${slug}.sql`;
   if (/\/(?:migration|up)\.sql$/i.test(last)) name = slug + endingOf(last);
   if (newest && model) {
     const version = nextVersion(newest.version, now, writing.version !== undefined || order === asText);

@@ -9,9 +9,11 @@ const POSTGRES_WORDS = ['bigserial', 'jsonb', 'timestamptz', 'bytea', 'plpgsql',
 /** `sqlite` and `mysql_migrations` do. `mysql-to-postgres` and `price-oracle` do not. */
 export function namesOtherDialect(folderName: string): boolean {
   const words = folderName.toLowerCase().split(/[^a-z0-9]+/);
+  const isOfMigrations =
+    words.some((word) => /^migrations?$/.test(word)) && !/postgres|\bpg|[_-](?:to|from)[_-]/i.test(folderName);
   return (
     words.some((word) => DIALECT_NAME.test(word)) &&
-    words.every((word) => DIALECT_NAME.test(word) || FILLER_WORD.test(word))
+    (isOfMigrations || words.every((word) => DIALECT_NAME.test(word) || FILLER_WORD.test(word)))
   );
 }
 

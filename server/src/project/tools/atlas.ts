@@ -3,8 +3,8 @@ import { fromBaseline, optingOutBy, rewritten, WHOLE_NUMBER } from './convention
 import { asText } from './order';
 import type { Draft, NewMigration, Tool } from './tools';
 
-/** Atlas reads a file's directives from the comments that open it. */
-const openingOf = (text: string): string => /^(?:--.*\r?\n)*/.exec(text)?.[0] ?? '';
+/** Atlas reads a file's directives from the comments that open it, if an empty line follows them. */
+const openingOf = (text: string): string => /^(?:--.*\r?\n)*(?=[ \t]*(?:\r?\n|$))/.exec(text)?.[0] ?? '';
 const isCheckpoint = (text: string): boolean => /^--\s*atlas:checkpoint\b/m.test(openingOf(text));
 
 export const ATLAS: Tool = {

@@ -3,7 +3,8 @@ import { resolve } from 'node:path';
 import type { Draft, Folder, NewMigration, Selection } from './tools';
 
 /** How the name of a migration starts, as in `001_`, `v2-` and `Script0001`. */
-export const VERSION_PREFIX = /^(?:(?:v|m|version|migration|patch|step|script|release|sprint)[_-]?)?\d+(?![a-z]{2})/i;
+export const VERSION_PREFIX =
+  /^(?:(?:v|m|version|migration|patch|change(?:log|set)?|step|script|release|sprint)[_-]?)?\d+(?![a-z]{2})/i;
 
 export const WHOLE_NUMBER = /\d+/;
 
