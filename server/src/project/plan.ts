@@ -55,6 +55,8 @@ export interface Section {
   wrapped: boolean;
   /** The tool may skip it. */
   isConditional: boolean;
+  /** The text of the context or the preconditions that decide whether it runs. */
+  guard?: string;
   /** Why the tool itself refuses a CREATE or DROP SUBSCRIPTION here, whatever the server would say. */
   refusal?: { message: string; advice: string };
   /** The side that a Liquibase context names. */

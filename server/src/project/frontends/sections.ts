@@ -10,6 +10,7 @@ export interface Part {
   readonly heading: string;
   readonly node: string | undefined;
   isConditional: boolean;
+  guard?: string;
   readonly batches: Batch[];
 }
 
@@ -22,7 +23,7 @@ export interface Batch {
 
 /** The part's entries, with a section wherever a transaction starts or ends without a statement saying so. */
 export function entriesOfPart(
-  { heading, node, isConditional, batches }: Part,
+  { heading, node, isConditional, guard, batches }: Part,
   tool: Tool,
   file: Pick<FilePart, 'text' | 'name' | 'folder'>,
 ): ScriptEntry[] {
@@ -33,7 +34,7 @@ export function entriesOfPart(
   const sending = tool.sends?.(part) ?? 'statements';
   const entries: ScriptEntry[] = [];
   const startSection = (wrapped: boolean): void =>
-    void entries.push({ kind: 'section', wrapped, isConditional, node, refusal });
+    void entries.push({ kind: 'section', wrapped, isConditional, guard, node, refusal });
 
   startSection(isWrapped);
   /** A BEGIN, the tool's or the file's, has had no COMMIT yet. */

@@ -89,9 +89,9 @@ function cut(file: SourceFile, syntax: Syntax, { isDown, heading: inherited }: P
   };
   const startPart = (own: string): void => {
     const heading = `${own} ${inherited}`.trim();
-    const { runs: isRun = true, isConditional = false, node } = syntax.readHeading?.(heading) ?? {};
+    const { runs: isRun = true, isConditional = false, guard, node } = syntax.readHeading?.(heading) ?? {};
     runs = isRun && !isDown;
-    contents.parts.push((part = { heading, isConditional, node, batches: [] }));
+    contents.parts.push((part = { heading, isConditional, guard, node, batches: [] }));
     startBatch(false);
   };
   const marks = [syntax.up, syntax.down, syntax.separator, NODE_DIRECTIVE];
@@ -111,8 +111,10 @@ function cut(file: SourceFile, syntax: Syntax, { isDown, heading: inherited }: P
       startPart(item.text);
     } else if (syntax.separator?.test(item.text)) startBatch(false);
     else if (syntax.block?.test(item.text)) startBatch(true);
-    else if (syntax.condition?.test(item.text)) part.isConditional = true;
-    else {
+    else if (syntax.condition?.test(item.text)) {
+      part.isConditional = true;
+      part.guard = `${part.guard ?? ''} ${item.text}`;
+    } else {
       const directive = readDirective(item.text, item.span);
       if (directive) contents.directives.push(directive);
       if (directive && runs) batch.entries.push({ kind: 'directive', directive });

@@ -33,7 +33,7 @@ export const LIQUIBASE: Tool = {
       const context = attribute(heading, 'context|contextFilter|labels');
       const node = context === undefined || context.includes('!') ? undefined : roleIn(context)?.node;
       const isConditional = (context !== undefined && node === undefined) || is(heading, 'failOnError', 'false');
-      return { runs: runsOnPostgres(heading), isConditional, node };
+      return { runs: runsOnPostgres(heading), isConditional, guard: node === undefined ? context : undefined, node };
     },
     toSql: (text, inherited) =>
       /endDelimiter/i.test(text + inherited)

@@ -62,7 +62,12 @@ export interface Syntax {
   /** In a file with the tool's mark, nothing runs before the first `up`. */
   readonly skipsPreamble?: boolean;
   /** What the comment that starts a part says of where and whether it runs. */
-  readonly readHeading?: (heading: string) => { runs: boolean; isConditional: boolean; node: string | undefined };
+  readonly readHeading?: (heading: string) => {
+    runs: boolean;
+    isConditional: boolean;
+    guard?: string;
+    node: string | undefined;
+  };
   /** The text with the tool's own delimiters and escapes made SQL. Every character keeps its offset. */
   readonly toSql?: (text: string, heading: string) => string;
 }
