@@ -35,11 +35,19 @@ const RATES = [
 export function StreamDetail(props: StreamDetailProps): JSX.Element {
   const { diagnosis, series, marker, servers, children } = props;
   const { walsender, applyWorker, evidence, figures, advice, willNotHelp } = diagnosis;
+  const remedies = advice.length > 0 && (
+    <Section title="What to do">
+      <AdviceList key={diagnosis.key} advice={advice} servers={servers} />
+    </Section>
+  );
+  // Where nothing flows, the charts have less to say than the remedy.
+  const isStalled = diagnosis.severity === 'error';
   return (
     <main class={`detail ${diagnosis.severity}`}>
       <Verdict {...props} />
       <Pipeline {...diagnosis} />
       <FigureList {...figures} />
+      {isStalled && remedies}
       {series.lagBytes.some((lag) => lag !== null) && (
         <div class="pair">
           <Chart title="Lag" lines={LAG} format={formatBytes} series={series} marker={marker} />
@@ -50,6 +58,7 @@ export function StreamDetail(props: StreamDetailProps): JSX.Element {
         <Process title="Walsender" side="publisher" profile={walsender} />
         <Process title="Apply worker" side="subscriber" profile={applyWorker} />
       </div>
+      {!isStalled && remedies}
       <div class="pair">
         <Section title="Evidence">
           <ul class="bullets">
@@ -60,11 +69,6 @@ export function StreamDetail(props: StreamDetailProps): JSX.Element {
         </Section>
         {willNotHelp.length > 0 && <Futile texts={willNotHelp} />}
       </div>
-      {advice.length > 0 && (
-        <Section title="What to do">
-          <AdviceList key={diagnosis.key} advice={advice} servers={servers} />
-        </Section>
-      )}
       {children}
     </main>
   );

@@ -59,7 +59,7 @@ async function openFix(rule: string, title: RegExp): Promise<void> {
 
 async function startServers(): Promise<void> {
   // A split needs row filters.
-  lab = await Lab.start({ version: versionWithFilters() });
+  lab = await Lab.start({ version: versionWithFilters(), settings: { wal_sender_timeout: 0 } });
   for (const cluster of sides()) {
     const rules = join(cluster.data, 'pg_hba.conf');
     writeFileSync(rules, `host all watcher 127.0.0.1/32 scram-sha-256\n${readFileSync(rules, 'utf8')}`);
@@ -209,7 +209,8 @@ test('drift is listed, and the migration that records it leaves none', async () 
   await waitForText('CREATE PUBLICATION odd');
 
   await runOn(editor, 'Show Drift', 'shop');
-  await editor.toast('No drift').waitFor();
+  await panel().getByText('No drift in the publications').waitFor();
+  await editor.screenshot('panel-no-drift');
 });
 
 test('verify can be cancelled, and never calls an unread table equal', async () => {
@@ -237,6 +238,7 @@ test('verify names the rows that differ, with steps', async () => {
   await editor.answer('Which tables', 'stock, orders');
   await panel().getByText('The rows differ in 1 of 2 tables').waitFor();
   await steps(editor).first().waitFor();
+  expect(await editor.page.locator('.tab', { hasText: 'Verify shop' }).count()).toBe(1);
   await editor.screenshot('panel-verify');
 });
 
@@ -258,6 +260,7 @@ test('apply-cpu plans a split on the servers, for a table that is in no file', a
   await verdict(editor, 'apply-cpu').waitFor();
   await panel().getByText('The busiest table is public.events').waitFor();
   await press(editor, 'Plan a Split…');
+  await editor.answer('How does the subscriber reach', lab.publisher.conninfo());
   await editor.answer('Over how many subscriptions', '2');
   await lab.subscriber.query('ALTER SUBSCRIPTION events_sub DISABLE');
 

@@ -1,6 +1,6 @@
 import { type Diagnosis, groupBy } from '../../../server/src/api/diagnosis';
 import { describeObject, quoteName, quoteQualified } from '../../../server/src/api/language';
-import type { Finding, LiveReport } from '../../../server/src/api/live';
+import { AUDIT_PATH, type Finding, type LiveReport } from '../../../server/src/api/live';
 import type { FindingRow } from '../panel/messages';
 
 const SHOWN_FINDINGS = 5;
@@ -28,7 +28,11 @@ export function findingsBeside(stream: StreamNames | undefined, findings: readon
 
 /** What keeps a report from meaning that all is well. */
 export function caveatsOf({ notice, failures, unchecked }: LiveReport): string[] {
-  return [...(notice ? [notice.text] : []), ...failures.map(({ message }) => `Not reviewed: ${message}`), ...unchecked];
+  return [...(notice ? [notice.text] : []), ...failures.map(describeFailure), ...unchecked];
+}
+
+export function describeFailure({ path, message }: LiveReport['failures'][number]): string {
+  return `Could not check ${path === AUDIT_PATH ? 'the catalogs' : path}: ${message}`;
 }
 
 function objectsOf({ table, publication, subscription, slot }: StreamNames): string[] {

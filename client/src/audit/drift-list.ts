@@ -43,8 +43,11 @@ export class DriftList {
     const gaps = [...(audit.notice ? [audit.notice.text] : []), ...drift.notCompared];
     this.#problems.clear();
     if (differences.length === 0) {
-      const text = plainText([`No drift in ${drift.compared}.`, ...gaps].join(' '));
-      void window[gaps.length > 0 ? 'showWarningMessage' : 'showInformationMessage'](text);
+      this.services.runbooks.show({
+        title: `Drift ${connection.name}`,
+        summary: { severity: gaps.length > 0 ? 'warning' : 'ok', text: `No drift in ${drift.compared}.` },
+        sections: [{ heading: 'Left out of that', remarks: gaps.map((text) => ({ severity: 'warning', text })) }],
+      });
       return;
     }
     if (gaps.length > 0) void window.showWarningMessage(plainText(gaps.join(' ')));

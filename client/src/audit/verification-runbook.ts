@@ -2,6 +2,7 @@ import { plural, type Remark, type Runbook } from '../../../server/src/api/diagn
 import { findingRemark } from '../../../server/src/api/language';
 import { liveScript, type Verification } from '../../../server/src/api/live';
 import type { SavedConnection } from '../connections/saved-connections';
+import { describeFailure } from './audit-findings';
 
 const MARKS = { differs: 'error', unverified: 'warning', equal: 'ok' } as const;
 const WORST_FIRST: readonly Remark['severity'][] = Object.values(MARKS);
@@ -9,7 +10,7 @@ const WORST_FIRST: readonly Remark['severity'][] = Object.values(MARKS);
 export function verificationRunbook(report: Verification, { id, name }: SavedConnection, now: Date): Runbook {
   const { tables, summary, findings, failures, unchecked, subject } = report;
   const isOfTable = (message: string): boolean => tables.some(({ notes }) => notes.includes(message));
-  const gaps = [...failures.map(({ message }) => message).filter((message) => !isOfTable(message)), ...unchecked];
+  const gaps = [...failures.filter(({ message }) => !isOfTable(message)).map(describeFailure), ...unchecked];
   const lines = tables.map(({ status }, at): Remark => ({ severity: MARKS[status], text: summary[at] ?? '' }));
   return {
     title: `Verify ${name}`,

@@ -7,6 +7,7 @@ export { readText } from '../disk/read';
 export { createFiles, replaceFile } from '../disk/write';
 export { type EditorSettings, readSettings } from '../ide/settings';
 export { type Audit, auditServers } from '../live/audit/audit';
+export { AUDIT_PATH } from '../live/audit/document';
 export { SideError } from '../live/connection/error';
 export { connectionProblem } from '../live/connection/settings';
 export { labelOf, splitSecrets, type Target, type Targets } from '../live/connection/target';
