@@ -46,6 +46,9 @@ const HISTORIES: Record<string, Shape | undefined> = {
     [fileName(number, '_up.sql')]: migration(number),
     [fileName(number, '_down.sql')]: `DROP TABLE IF EXISTS orders_${number};\n`,
   }),
+  "the files in Flyway's subfolders": (number) => ({
+    [`migration/part_${number % 50}/V${number}__change.sql`]: migration(number),
+  }),
   'the files that end in \\ir': (number) => ({
     [fileName(number)]: `${migration(number)}\\ir ../grants/${number}.sql\n`,
   }),
