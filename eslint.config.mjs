@@ -65,7 +65,7 @@ const CLIENT_RULES = [
 ];
 
 export default defineConfig(
-  { ignores: ['dist', 'test-output'] },
+  { ignores: ['dist', 'test-output', 'test/projects'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.ts', '**/*.tsx'], extends: [tseslint.configs.recommended] },

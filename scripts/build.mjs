@@ -19,11 +19,25 @@ const common = {
   logLevel: 'warning',
 };
 
+const YAML_FUNCTIONS = Object.keys(createRequire(import.meta.url)('yaml')).filter((name) => /^[a-z]/.test(name));
+const GRAMMARS = ['typescript', 'python', 'ruby', 'bash'];
+
 /** Leaves heavy modules in bundles of their own, which Node reads only when they are used. */
 const loadedOnDemand = {
   name: 'loaded-on-demand',
   setup(builder) {
     builder.onResolve({ filter: /^pg$/ }, () => ({ path: './pg.js', external: true }));
+    builder.onResolve({ filter: /^@vscode\/tree-sitter-wasm$/ }, () => ({ path: './tree-sitter.js', external: true }));
+    builder.onLoad({ filter: /wasm-file\.ts$/ }, () => ({
+      contents: `export const wasmFile = (name) => require('node:path').join(__dirname, name);`,
+    }));
+    builder.onResolve({ filter: /^\.\/yaml\.js$/, namespace: 'yaml' }, ({ path }) => ({ path, external: true }));
+    builder.onResolve({ filter: /^yaml$/ }, ({ path }) => ({ path, namespace: 'yaml' }));
+    builder.onLoad({ filter: /./, namespace: 'yaml' }, () => ({
+      contents: YAML_FUNCTIONS.map((name) => `export const ${name} = (...args) => yaml().${name}(...args);\n`)
+        .concat(`let loaded; const yaml = () => (loaded ??= require('./yaml.js'));`)
+        .join(''),
+    }));
     builder.onResolve({ filter: /^\.\.\/online$/ }, () => ({ path: './online.js', external: true }));
   },
 };
@@ -61,6 +75,8 @@ const forNode = {
   supported: { 'dynamic-import': false },
   // The main file of jsonc-parser hides its imports from a bundler.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  // pg looks for Cloudflare's runtime through Response, which makes Node load its whole HTTP client.
+  define: { Response: 'undefined' },
   external: ['vscode', 'pg-native'],
   plugins: [loadedOnDemand, quickStart],
 };
@@ -77,6 +93,7 @@ const results = await Promise.all([
       server: 'server/src/lsp/main.ts',
       extension: 'client/src/extension.ts',
       pg: resolve('pg'),
+      yaml: resolve('yaml'),
     },
   }),
   build({
@@ -98,7 +115,18 @@ const results = await Promise.all([
 ]);
 
 const bundledFiles = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', licenceNotices(bundledFiles));
+writeFileSync(
+  'dist/THIRD-PARTY-NOTICES.txt',
+  licenceNotices([...bundledFiles, 'node_modules/@vscode/tree-sitter-wasm', 'node_modules/tree-sitter-elixir']),
+);
 copyFileSync(resolve('libpg-query').replace('index.cjs', 'libpg-query.wasm'), 'dist/libpg-query.wasm');
+// Tree-sitter's loader has a `require` of its own, which a bundler breaks.
+for (const name of [
+  'tree-sitter.js',
+  'tree-sitter.wasm',
+  ...GRAMMARS.map((language) => `tree-sitter-${language}.wasm`),
+])
+  writeFileSync(`dist/${name}`, readFileSync(resolve(`@vscode/tree-sitter-wasm/wasm/${name}`)));
+copyFileSync(resolve('tree-sitter-elixir/tree-sitter-elixir.wasm'), 'dist/tree-sitter-elixir.wasm');
 chmodSync('dist/cli.js', 0o755);
 execFileSync(process.execPath, ['scripts/write-bytecode.mjs', 'check', 'examples/shop']);

@@ -1,5 +1,5 @@
 import { lastAtOrBefore } from './search';
-import { encloses, type SourceFile, type Span, textOf } from './source';
+import { encloses, type SentText, sentTextOf, type SourceFile, type Span, textOf, withSentText } from './source';
 
 /** A stretch of a fragment's text and the place in a file that stands for it. */
 export interface Piece {
@@ -7,6 +7,8 @@ export interface Piece {
   readonly place: Span;
   /** Where the text itself was written, when `place` is only a variable or a `%I` that it fills. */
   readonly source?: Fragment;
+  /** Whether `place` is a variable or a call in code, and not the text itself. */
+  readonly isFilling?: boolean;
 }
 
 /** SQL text that can say where in a file each part of it came from, even once unquoted, joined or filled in. */
@@ -16,17 +18,27 @@ export class Fragment {
   /** Set where the text stands in the file just as it is here, as nearly all does. */
   readonly #verbatim: Span | undefined;
 
-  /** Needs at least one piece. */
-  constructor(private readonly pieces: readonly [Piece, ...Piece[]]) {
+  /** Needs at least one piece. `form` is set for the SQL of a migration in code. */
+  constructor(
+    private readonly pieces: readonly [Piece, ...Piece[]],
+    readonly form: SentText['form'] | undefined = pieces.find(({ source }) => source?.form)?.source?.form,
+  ) {
     let text = '';
     this.#starts = pieces.map((piece) => (text += piece.text).length - piece.text.length);
     this.text = text;
     const { place, source } = pieces[0];
-    this.#verbatim = pieces.length === 1 && !source && place.end - place.start === text.length ? place : undefined;
+    this.#verbatim =
+      pieces.length === 1 && !source && !form && place.end - place.start === text.length ? place : undefined;
   }
 
   static of(place: Span, text = textOf(place)): Fragment {
     return new Fragment([{ text, place }]);
+  }
+
+  /** The SQL at a span, as the server gets it. */
+  static ofSpan(span: Span): Fragment {
+    const sent = sentTextOf(span);
+    return sent instanceof SentPart ? sent.contents(0, sent.text) : Fragment.of(span);
   }
 
   static ofFile(file: SourceFile): Fragment {
@@ -43,6 +55,8 @@ export class Fragment {
       start: Math.min(literal.start + start, literal.end),
       end: Math.min(literal.start + end, literal.end),
     });
+    const sent = sentTextOf(literal);
+    if (sent instanceof SentPart) return sent.contents(opening, value);
     if (written.startsWith(value, opening)) return Fragment.of(place(opening, opening + value.length), value);
 
     const pieces: [Piece, ...Piece[]] = [{ text: '', place: place(opening, opening) }];
@@ -68,6 +82,32 @@ export class Fragment {
   span(start: number, end: number): Span {
     const place = this.#verbatim;
     if (place) return { file: place.file, start: place.start + start, end: place.start + (end > start ? end : start) };
+    const span = this.#placeOf(start, end);
+    return this.form ? withSentText(span, new SentPart(this, this.form, start, Math.max(start, end))) : span;
+  }
+
+  /** The places of a stretch that lies in text which is written out. An empty one may end a piece or start the next. */
+  writtenPlaces(start: number, end: number): Span[] {
+    const [first, last] = [this.#indexAt(start), this.#indexAt(Math.max(0, end - 1))];
+    const isWritten = (index: number): boolean => {
+      const { isFilling, source, text } = this.#pieceAt(index);
+      const base = this.#starts[index] ?? 0;
+      return (
+        !isFilling &&
+        (source?.writtenPlaces(Math.max(0, start - base), Math.min(text.length, end - base)).length ?? 1) > 0
+      );
+    };
+    if (start < end)
+      return this.pieces.every((_, index) => index < first || index > last || isWritten(index))
+        ? [this.#placeOf(start, end)]
+        : [];
+    return [last, first].filter(isWritten).map((index) => {
+      const at = this.#edge(index, start, start === this.#starts[index] ? 'start' : 'end');
+      return { file: this.#pieceAt(index).place.file, start: at, end: at };
+    });
+  }
+
+  #placeOf(start: number, end: number): Span {
     const first = this.#indexAt(start);
     const last = this.#indexAt(Math.max(start, end - 1));
     const { source } = this.#pieceAt(first);
@@ -86,7 +126,7 @@ export class Fragment {
   slice(start: number, end: number): Fragment {
     if (this.#verbatim) return Fragment.of(this.span(start, end), this.text.slice(start, end));
     const cut = (index: number): Piece => {
-      const { text, place, source } = this.#pieceAt(index);
+      const { text, place, source, isFilling } = this.#pieceAt(index);
       const base = this.#starts[index] ?? 0;
       const [from, to] = [Math.max(0, start - base), Math.min(text.length, end - base)];
       const narrowed = {
@@ -94,21 +134,21 @@ export class Fragment {
         start: this.#edge(index, base + from, 'start'),
         end: this.#edge(index, base + to, 'end'),
       };
-      return { text: text.slice(from, to), place: narrowed, source: source?.slice(from, to) };
+      return { text: text.slice(from, to), place: narrowed, source: source?.slice(from, to), isFilling };
     };
     const first = this.#indexAt(start);
     const pieces: [Piece, ...Piece[]] = [cut(first)];
     for (let index = first + 1; (this.#starts[index] ?? end) < end; index++) pieces.push(cut(index));
-    return new Fragment(pieces);
+    return new Fragment(pieces, this.form);
   }
 
   #edge(index: number, offset: number, side: 'start' | 'end'): number {
-    const { text, place, source } = this.#pieceAt(index);
+    const { text, place, source, isFilling } = this.#pieceAt(index);
     const within = Math.max(0, Math.min(text.length, offset - (this.#starts[index] ?? 0)));
     if (source && encloses(place, source.whole)) {
       return side === 'start' ? source.span(within, text.length).start : source.span(0, within).end;
     }
-    return !source && place.end - place.start === text.length ? place.start + within : place[side];
+    return !source && !isFilling && place.end - place.start === text.length ? place.start + within : place[side];
   }
 
   #pieceAt(index: number): Piece {
@@ -117,5 +157,35 @@ export class Fragment {
 
   #indexAt(offset: number): number {
     return lastAtOrBefore(this.#starts.length, (index) => this.#starts[index] ?? 0, offset);
+  }
+}
+
+/** A stretch of the SQL that a migration in code sends. */
+class SentPart implements SentText {
+  constructor(
+    private readonly fragment: Fragment,
+    readonly form: SentText['form'],
+    private readonly start: number,
+    private readonly end: number,
+  ) {}
+
+  get text(): string {
+    return this.fragment.text.slice(this.start, this.end);
+  }
+
+  placesOf(from: number, to: number): Span[] {
+    return this.fragment.writtenPlaces(this.start + from, this.start + to);
+  }
+
+  joinedWith(last: SentText): Span | undefined {
+    const isSame = last instanceof SentPart && last.fragment === this.fragment;
+    return isSame ? this.fragment.span(this.start, Math.max(this.end, last.end)) : undefined;
+  }
+
+  /** The contents of this string literal of SQL's, which start after `opening` characters. */
+  contents(opening: number, value: string): Fragment {
+    const { fragment, start, end, form } = this;
+    if (this.text.startsWith(value, opening)) return fragment.slice(start + opening, start + opening + value.length);
+    return new Fragment([{ text: value, place: fragment.span(start, end), isFilling: true }], form);
   }
 }

@@ -59,13 +59,38 @@ export interface Span {
   readonly end: number;
 }
 
-export function textOf({ file, start, end }: Span): string {
-  return file.text.slice(start, end);
+/** The SQL that a stretch of a migration in code stands for: it is inside a string, or a call generates it. */
+export interface SentText {
+  readonly form: 'string' | 'generated';
+  readonly text: string;
+  /** Where in the file a part of `text` may be edited. Between two strings, an insertion has two places. */
+  placesOf(from: number, to: number): Span[];
+  /** The span from here to the end of a later one of the same statement. */
+  joinedWith(last: SentText): Span | undefined;
+}
+
+const sentTexts = new WeakMap<Span, SentText>();
+
+export function withSentText(span: Span, sent: SentText): Span {
+  sentTexts.set(span, sent);
+  return span;
+}
+
+/** Undefined for SQL that stands in its file verbatim. */
+export function sentTextOf(span: Span): SentText | undefined {
+  return sentTexts.get(span);
+}
+
+/** In a migration in code, this is the SQL as the server gets it. */
+export function textOf(span: Span): string {
+  return sentTexts.get(span)?.text ?? span.file.text.slice(span.start, span.end);
 }
 
 /** The span from the start of one to the end of a later one. */
 export function joinSpans(first: Span, last: Span): Span {
-  return { file: first.file, start: first.start, end: Math.max(first.end, last.end) };
+  const sentLast = sentTexts.get(last);
+  const sent = sentLast && sentTexts.get(first)?.joinedWith(sentLast);
+  return sent ?? { file: first.file, start: first.start, end: Math.max(first.end, last.end) };
 }
 
 export function encloses(outer: Span, inner: Span): boolean {

@@ -1,5 +1,5 @@
 // Names a migration so that it runs after all others, and before the next one that the team will write.
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, extname, join } from 'node:path';
 import { pathWithin } from '../base/paths';
 import { isSurelyDown } from '../project/layout/down-files';
 import { hasSqlExtension } from '../project/layout/files';
@@ -25,6 +25,18 @@ interface NameParts {
 /** The path within the folder. `names` are the history's migrations in the order in which they run. */
 export function migrationName(tool: Tool, folder: Folder, names: readonly string[], title: string, now: Date): string {
   const slug = slugOf(title);
+  if (tool.writing?.name) return tool.writing.name(names, slug);
+  const name = sqlName(tool, folder, names, slug, now);
+  if (!tool.writing?.isCode) return name;
+  // Rails and Ecto name a class after the file, and refuse a name that another migration has.
+  const titleOf = (path: string): string => basename(path, extname(path)).replace(/^[\d_-]+/, '');
+  const titles = new Set(names.map(titleOf));
+  let suffix = '';
+  for (let count = 2; titles.has(titleOf(name) + suffix); count++) suffix = `_${count}`;
+  return name.replace(/\.sql$/, suffix + extname(names.findLast((each) => !hasSqlExtension(each)) ?? ''));
+}
+
+function sqlName(tool: Tool, folder: Folder, names: readonly string[], slug: string, now: Date): string {
   const { writing = {} } = tool;
   const order = writing.order?.(folder) ?? tool.order;
   const isListed = writing.isListed?.(folder) ?? false;

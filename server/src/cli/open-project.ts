@@ -24,7 +24,7 @@ export async function openProject(
   const parserIsReady = loadParser();
   const workspace = new Workspace(settings);
   const loaded = loadPaths(workspace, paths, settings.configPath);
-  await parserIsReady;
+  await Promise.all([parserIsReady, workspace.prepare()]);
   const [fault] = [
     ...loaded.failures.filter(({ path }) => path === settings.configPath),
     ...workspace.configFailures(),

@@ -2,6 +2,7 @@ import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'no
 import { basename, join, sep } from 'node:path';
 import { pathWithin } from '../base/paths';
 import { hasSqlExtension, isProjectFile } from '../project/layout/files';
+import { mayBeCodeMigration } from '../project/tools/code/recognise';
 import { MIGRATION_IN_CODE } from '../project/tools/conventions';
 import { type IgnoreFile, ignoreFilesAbove, ignoreFilesIn, matchesIgnore, TrackedFiles } from './ignores';
 import { reasonOf } from './read';
@@ -13,7 +14,8 @@ export interface FoundFiles {
   failures: { path: string; message: string }[];
 }
 
-const NEVER_ENTERED = /^(?:node_modules|__MACOSX|\.(?:git|hg|svn|jj|history|ipynb_checkpoints|terraform|venv))$/;
+const NEVER_ENTERED =
+  /^(?:node_modules|__MACOSX|\.(?:git|hg|svn|jj|history|ipynb_checkpoints|terraform|venv)|site-packages|__pycache__)$/;
 // What macOS, Emacs, Office and git's merge tools leave beside a file.
 const DROPPING = /^(?:\._|\.#|~\$)|_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+$/;
 
@@ -63,7 +65,7 @@ export function findFiles(root: string, depth = Infinity, tracked = new TrackedF
 
 function isRead(path: string, name: string, isBesideSql: boolean): boolean {
   // Away from SQL, `404.js` is no migration.
-  const isStray = !isBesideSql && /^\d/.test(name) && MIGRATION_IN_CODE.test(name);
+  const isStray = !isBesideSql && /^\d/.test(name) && MIGRATION_IN_CODE.test(name) && !mayBeCodeMigration(path);
   return !isStray && isProjectFile(path) && !DROPPING.test(name);
 }
 

@@ -10,8 +10,11 @@ import { historyFolderOf } from '../project/layout/folders';
 import { sideFolderOf } from '../project/layout/grouping';
 import { includeCandidates, includesOf } from '../project/layout/includes';
 import { TOOLS } from '../project/tools';
+import { languageOf } from '../project/tools/code/imports';
+import { mayBeCodeMigration } from '../project/tools/code/recognise';
 import { VERSION_PREFIX } from '../project/tools/conventions';
 import { codeFoldersOf, FLYWAY_FILE, LOCATION_NAME } from '../project/tools/flyway';
+import { codeInputs } from './code-inputs';
 import { findFiles, type FoundFiles } from './discover';
 import { TrackedFiles } from './ignores';
 import { readText, reasonOf } from './read';
@@ -29,12 +32,17 @@ const NodeFiles = v.object({ nodes: v.record(v.string(), v.object({ files: v.opt
 export function findNeeded(targets: readonly string[], configPath?: string): FoundFiles & { essential: Set<string> } {
   const walker = new Walker();
   const wanted = targets.flatMap((target) => (isFolder(target) ? walker.walk(target, Infinity) : [target]));
-  const folders = new Set(wanted.filter((path) => !isSupportFile(path)).map(historyFolderOf));
+  const named = new Set(targets.filter((path) => !isConfig(path)));
+  const folders = new Set(
+    wanted.filter((path) => !isSupportFile(path) || mayBeCodeMigration(path) || named.has(path)).map(historyFolderOf),
+  );
   const near = [...folders].flatMap((folder) => walker.around(folder));
   const flywayFolders = new Set(wanted.filter((path) => FLYWAY_FILE.test(basename(path))).map(dirname));
   const ofFlyway = [...flywayFolders].flatMap((folder) => walker.aroundFlyway(folder));
   const referenced = walker.referencedBy([...wanted, ...near, ...ofFlyway]);
-  const around = [...near, ...ofFlyway, ...referenced].filter((path) => !isConfig(path));
+  const walk = (folder: string, depth: number): string[] => walker.walk(folder, depth);
+  const ofCode = codeInputs([...new Set([...wanted, ...near])], walk);
+  const around = [...near, ...ofFlyway, ...referenced, ...ofCode].filter((path) => !isConfig(path));
 
   const starts = new Set(
     targets.length > 0 ? targets.map((target) => (isFolder(target) ? target : dirname(target))) : [process.cwd()],
@@ -53,7 +61,7 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
 
   const migrations = around.filter((path) => VERSION_PREFIX.test(pathWithin(historyFolderOf(path), path)));
   return {
-    paths: [...new Set([...configs, ...wanted, ...around, ...ofNodes, ...ofNodesTools])],
+    paths: [...new Set([...configs, ...wanted, ...around, ...ofNodes, ...ofNodesTools, ...codeInputs(ofNodes, walk)])],
     folders: walker.folders,
     failures: walker.failures,
     essential: new Set([...configs, ...migrations, ...referenced, ...ofNodes]),
@@ -131,7 +139,7 @@ class Walker {
 }
 
 function isToolFile(path: string): boolean {
-  return isSupportFile(path) && !isConfig(path);
+  return isSupportFile(path) && !isConfig(path) && !(languageOf(path) && mayBeCodeMigration(path));
 }
 
 /** The review reports a file that cannot be read. */

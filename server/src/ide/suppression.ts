@@ -9,6 +9,7 @@ import { statementsBothWays, stepsIn } from './cursor';
 /** Silences the finding's rule on its statement. Undefined for a finding that is in no statement. */
 export function suppressionEdit(review: Review, { rule, span }: Finding): Edit | undefined {
   const script = review.scriptOf(span.file.path);
+  if (script?.code) return script.code.commentAbove(span.start, `replint-ignore ${rule}`);
   const outermost =
     script && statementsBothWays(script).findLast((statement) => touches(statement.span, span.start))?.span;
   if (!outermost) return undefined;

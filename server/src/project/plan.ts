@@ -1,7 +1,9 @@
-import type { SourceFile } from '../base/source';
+import type { Edit } from '../base/edits';
+import type { SourceFile, Span } from '../base/source';
 import type { Statement } from '../sql/command';
 import { type SplitItem, statementsIn } from '../sql/split';
 import type { Directive } from './config/directives';
+import type { DatabaseView } from './database-view';
 import type { Include } from './layout/includes';
 import type { Traits } from './layout/traits';
 import type { Folder, Tool } from './tools/tools';
@@ -39,6 +41,20 @@ export interface Script {
   readonly downStatements: readonly Statement[];
   readonly directives: readonly Directive[];
   readonly traits: Traits;
+  /** Set for a migration in code. */
+  readonly code?: CodeFeatures;
+}
+
+/** What a migration in code has that a file of SQL has not. */
+export interface CodeFeatures {
+  /** Follows it against a database that takes each entry at once. The script's `entries` are those of the latest run. */
+  run(database: DatabaseView, take: (entry: ScriptEntry) => void): void;
+  /** An edit of SQL as edits of the file's strings; undefined where it cannot be made there. */
+  fit(edit: Edit): Edit[] | undefined;
+  /** The code that a directive in one of the language's own comments applies to. */
+  coveredBy(directive: Directive): readonly Span[] | undefined;
+  /** Adds such a comment above the code at an offset. */
+  commentAbove(offset: number, text: string): Edit | undefined;
 }
 
 export type ScriptEntry =
@@ -46,6 +62,8 @@ export type ScriptEntry =
   | { kind: 'directive'; directive: Directive }
   /** psql's `\if` and `\endif`. */
   | Extract<SplitItem, { kind: 'branch' }>
+  /** A shell script starts psql anew, on the database that its file starts in. */
+  | { kind: 'session' }
   | Section;
 
 /** Starts a part of a file that its tool runs on its own. */

@@ -3,6 +3,7 @@ import { ancestry, commonFolder } from '../base/paths';
 import { SourceFile, type Span } from '../base/source';
 import { Policy, type Settings } from './config/policy';
 import { CONFIG_NAME, ConfigError, parseConfig } from './config/schema';
+import { canFollow, CodeScript, prepareFor } from './frontends/code/script';
 import { LazyScript } from './frontends/sql';
 import { Files, isSupportFile, type SqlFile } from './layout/files';
 import { type ClassifiedFolder, classifyFolders, folderAt, type PlacedFile } from './layout/folders';
@@ -41,6 +42,7 @@ interface ScriptHolder {
 export class Project {
   readonly files = new Files();
   #layout: Layout | undefined;
+  readonly #unprepared = new Set<string>();
 
   constructor(
     private settings: Settings,
@@ -57,12 +59,21 @@ export class Project {
     const file = new SourceFile(path, text);
     if (this.files.get(path)?.text === file.text) return false;
     const mayHaveMoved = this.files.set(file, isSupportFile(path) || path === this.settings.configPath);
+    if (this.files.sql.get(path)?.traits.isCode && !canFollow(path)) this.#unprepared.add(path);
     const place = this.#layout?.places.get(path);
     if (place && !mayHaveMoved) {
-      place.script = new LazyScript(file, place.member.traits, place.member);
+      place.script = scriptOf(file, place.member);
       for (const { list, index } of place.slots) list[index] = place.script;
     } else this.#layout = undefined;
     return true;
+  }
+
+  /** Loads what the migrations in code need. Undefined if nothing is missing. */
+  prepare(): Promise<void> | undefined {
+    const waiting = [...this.#unprepared];
+    this.#unprepared.clear();
+    if (waiting.length === 0) return undefined;
+    return Promise.all(waiting.map(prepareFor)).then(() => (this.#layout = undefined));
   }
 
   deleteFile(path: string): boolean {
@@ -229,10 +240,14 @@ export class Project {
   }
 }
 
+function scriptOf(file: SourceFile, member: PlacedFile): Script {
+  return new (member.traits.isCode ? CodeScript : LazyScript)(file, member.traits, member);
+}
+
 function addToList({ places }: Layout, member: PlacedFile, list: Script[]): void {
   const place: ScriptHolder = places.get(member.file.path) ?? {
     member,
-    script: new LazyScript(member.file, member.traits, member),
+    script: scriptOf(member.file, member),
     slots: [],
     plans: [],
   };

@@ -1,3 +1,4 @@
+import type { Edit } from '../base/edits';
 import { editsSql } from '../changes/edit-context';
 import type { Fix } from '../changes/fix';
 import type { Policy } from '../project/config/policy';
@@ -56,16 +57,20 @@ export function toFindings(
     // A severity that the user chose holds for assumptions too, but makes no note an error.
     const cap = level && atMost !== 'info' ? 'error' : atMost;
     const severity = SEVERITIES[Math.min(SEVERITIES.indexOf(level ?? rule.severity), SEVERITIES.indexOf(cap))] ?? cap;
-    const usableFixes = (): Fix[] => (fixes?.() ?? []).flatMap((fix) => fitToFiles(fix, topology) ?? []);
+    const usableFixes = (): Fix[] => (fixes?.() ?? []).flatMap((fix) => fitToFiles(fix, project, topology) ?? []);
     findings.push({ rule: rule.id, severity, span: at, message, help, object, related, fixes: usableFixes });
   }
   return findings;
 }
 
 /** Gives edits their file's line ends, and drops those that would change text which is not SQL in that place. */
-function fitToFiles(fix: Fix, topology: Topology | undefined): Fix | undefined {
-  const edits = fix.edits.every((edit) => !topology || editsSql(topology, edit))
-    ? fix.edits.map(({ span, text }) => ({ span, text: text.replace(/\r?\n/g, span.file.eol) }))
+function fitToFiles(fix: Fix, project: Project, topology: Topology | undefined): Fix | undefined {
+  const fitted = fix.edits.flatMap((edit) => {
+    const code = project.holderOf(edit.span.file.path)?.script.code;
+    return code ? code.fit(edit) : edit;
+  });
+  const edits = fitted.every((edit): edit is Edit => edit !== undefined && (!topology || editsSql(topology, edit)))
+    ? fitted.map(({ span, text }) => ({ span, text: text.replace(/\r?\n/g, span.file.eol) }))
     : [];
   return edits.length > 0 || fix.migration ? { ...fix, edits } : undefined;
 }

@@ -28,7 +28,10 @@ export function isSuppressed(script: Script, rule: string, offset: number): bool
 function silencesBy(directive: Directive, script: Script): Silence[] {
   if (directive.kind !== 'ignore' && directive.kind !== 'ignore-file') return [];
   const statements = statementsOf(script).map(({ span }) => span);
-  const stretches = directive.kind === 'ignore' ? targetsOf(directive.span, statements) : [{ start: 0, end: Infinity }];
+  const stretches =
+    directive.kind === 'ignore'
+      ? (script.code?.coveredBy(directive) ?? targetsOf(directive.span, statements))
+      : [{ start: 0, end: Infinity }];
   return stretches.flatMap(({ start, end }) => directive.rules.map(({ name }) => ({ rule: name, start, end })));
 }
 

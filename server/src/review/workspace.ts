@@ -1,5 +1,6 @@
 import type { SourceFile } from '../base/source';
 import type { Settings } from '../project/config/policy';
+import { hasSqlExtension } from '../project/layout/files';
 import type { LeftOut, Script } from '../project/plan';
 import { type PlanWithPolicy, Project } from '../project/project';
 import { byName } from '../project/tools/order';
@@ -60,6 +61,16 @@ export class Workspace {
     else this.#notText.delete(path);
     this.#edited.add(path);
     this.#review = undefined;
+  }
+
+  /** Migrations in code are followed once this settles. Undefined if there is nothing to wait for. */
+  prepare(): Promise<void> | undefined {
+    return this.#project.prepare()?.then(() => (this.#review = undefined));
+  }
+
+  /** Whether a file holds SQL or is a migration in code, as against one that only tells about those. */
+  isReviewed(path: string): boolean {
+    return this.#project.files.sql.has(path) || (this.#notText.has(path) && hasSqlExtension(path));
   }
 
   deleteFile(path: string): void {

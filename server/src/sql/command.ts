@@ -1,3 +1,4 @@
+import type { Fragment } from '../base/fragment';
 import type { Span } from '../base/source';
 import type { Expr, Query, TypeName } from './expression';
 import type { NamePattern, Sketch } from './sketch';
@@ -307,6 +308,8 @@ export type SessionCommand =
   | { kind: 'do'; block: Block | undefined; text: string }
   /** A SELECT or CALL, reduced to the functions that it calls. psql's `\gset` stores each column in a variable. */
   | { kind: 'calls'; calls: Expr[]; isConditional: boolean; stores?: { query: Query; prefix: string } }
+  /** SQL that a migration in code builds with names that are not known. */
+  | { kind: 'dynamic'; text: Fragment }
   /** psql's `\gexec`, which runs each value that a query gives. */
   | { kind: 'run-results'; query: Query }
   /** psql's `\set` and its kin. The value is null after `\unset`, and undefined where it comes from outside. */

@@ -206,6 +206,9 @@ export class Executor {
           });
         else skipCode(scope, command.text);
         return false;
+      case 'dynamic':
+        execute(scope, command.text, scope.execution.statement.span, { ...frame, body: '' }, this.#runner);
+        return false;
       case 'run-results':
         this.#runResults(scope, command.query, frame);
         return false;

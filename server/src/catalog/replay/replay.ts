@@ -41,6 +41,7 @@ export class Replay implements Deployment {
   /** The history that first ran on each node. */
   readonly #firstHistories = new Registry<string, History>();
   readonly #scriptsRun = new Registry<Script, History>();
+  readonly #frameworkMemory = new Registry<string, unknown>();
   #versions = new Map<string, number>();
 
   constructor(
@@ -163,6 +164,9 @@ export class Replay implements Deployment {
         includes.push({ from, include, script: included });
         return included;
       },
+      recall: (key) => this.#frameworkMemory.get(`${history.node} ${history.folder} ${key}`),
+      remember: (key, value) =>
+        this.#journal.put(this.#frameworkMemory, `${history.node} ${history.folder} ${key}`, value),
       hasRunBefore: (each) => {
         const hasRun = this.#scriptsRun.get(each) === history;
         this.#journal.put(this.#scriptsRun, each, history);

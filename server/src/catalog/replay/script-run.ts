@@ -1,17 +1,19 @@
 import type { SourceFile } from '../../base/source';
 import type { Directive } from '../../project/config/directives';
+import type { DatabaseView } from '../../project/database-view';
 import type { Include } from '../../project/layout/includes';
-import type { History, Script, Section } from '../../project/plan';
+import type { History, Script, ScriptEntry, Section } from '../../project/plan';
 import type { Statement } from '../../sql/command';
 import { type Log, TEMPORARY_SCHEMA } from '../commands/scope';
 import { ReplaySession } from '../commands/session';
 import type { Catalog } from '../model/catalog';
+import { viewOf } from './database-view';
 import type { Databases } from './databases';
 import { Executor } from './executor';
 import { PsqlState } from './psql-state';
 
 /** What one script needs of the whole replay. */
-export interface ReplayHost {
+export interface ReplayHost extends Pick<DatabaseView, 'recall' | 'remember'> {
   readonly log: Log;
   readonly databases: Databases;
   readonly nextId: () => number;
@@ -63,15 +65,24 @@ export class ScriptRun {
     // A file that runs again, because it is both included and in the history, is seldom meant to.
     const isRepeat = this.host.hasRunBefore(script);
     this.#running.add(script);
-    for (const entry of script.entries) {
+    const take = (entry: ScriptEntry): void => {
       if (entry.kind === 'branch') this.#psql.follow(entry);
-      else if (entry.kind === 'section') {
+      else if (entry.kind === 'session') {
+        this.#node = this.#start;
+        this.#connections.clear();
+      } else if (entry.kind === 'section') {
         if (script === this.script) this.#startSection(entry);
       } else if (entry.kind === 'directive') {
         if (entry.directive.kind === 'node') this.#node = entry.directive.node;
         this.host.follow(entry.directive, this.#node);
       } else if (!this.#psql.isSkipping) this.#runStatement(entry, script, isRepeat);
-    }
+    };
+    if (script.code)
+      script.code.run(
+        viewOf(() => this.#connection().executor.session, this.host),
+        take,
+      );
+    else for (const entry of script.entries) take(entry);
     this.#running.delete(script);
   }
 

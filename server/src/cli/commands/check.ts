@@ -3,7 +3,6 @@ import type { Command } from 'commander';
 import { plural } from '../../base/wording';
 import { decodeText } from '../../disk/read';
 import { changedSince, newFindingsFilter } from '../../disk/since';
-import { isSupportFile } from '../../project/layout/files';
 import type { Finding } from '../../review/finding';
 import { isIncludedBy } from '../../review/included-files';
 import type { Settings } from '../../review/workspace';
@@ -87,7 +86,7 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   failures.push(...workspace.review().failures.filter(({ path }) => project.bearsOnSelection(path) || path === STDIN));
   const files = workspace
     .paths()
-    .filter((path) => isSelected(path) && !isSupportFile(path) && path !== options.config && !workspace.excludes(path));
+    .filter((path) => isSelected(path) && workspace.isReviewed(path) && !workspace.excludes(path));
   if (failures.length === 0 && files.every((path) => path === STDIN && workspace.file(path)?.text.trim() === '')) {
     throw new Error(
       paths.length === 0

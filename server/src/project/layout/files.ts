@@ -5,9 +5,11 @@ import { lastAtOrBefore } from '../../base/search';
 import type { SourceFile } from '../../base/source';
 import { CONFIG_NAME } from '../config/schema';
 import { OWN_FILE } from '../tools';
+import { languageOf } from '../tools/code/imports';
+import { isCodeMigration, mayBeCodeMigration } from '../tools/code/recognise';
 import { MIGRATION_IN_CODE } from '../tools/conventions';
 import type { KnownFiles } from '../tools/tools';
-import { type Traits, traitsOf } from './traits';
+import { type Traits, traitsOf, traitsOfCode } from './traits';
 
 const SQL_FILE = /\.(?:sql|pgsql|psql)$/i;
 // A changelog may include one of any name.
@@ -21,14 +23,18 @@ const withSlashes = (path: string): string => (sep === '/' ? path : path.replace
 
 /** Whether a search of a folder picks this file up. */
 export function isProjectFile(path: string): boolean {
-  if (hasSqlExtension(path)) return true;
+  if (hasSqlExtension(path) || (isAbsolute(path) && mayBeCodeMigration(path))) return true;
   const name = basename(path);
   return isAbsolute(path) && (name === CONFIG_NAME || MIGRATION_IN_CODE.test(name) || OWN_FILE.test(withSlashes(path)));
 }
 
-/** A file that is read for what it tells about the SQL, such as replint.json or a tool's own file. */
+/** A file that is read for what it tells about the SQL, such as replint.json. Its text may still show it a migration in code. */
 export function isSupportFile(path: string): boolean {
-  return !hasSqlExtension(path) && isAbsolute(path) && (DATA_FILE.test(path) || isProjectFile(path));
+  return (
+    !hasSqlExtension(path) &&
+    isAbsolute(path) &&
+    (DATA_FILE.test(path) || languageOf(path) !== undefined || isProjectFile(path))
+  );
 }
 
 export interface SqlFile {
@@ -56,7 +62,8 @@ export class Files implements KnownFiles {
   set(file: SourceFile, isSupport: boolean): boolean {
     const { path, text } = file;
     const before = this.sql.get(path);
-    const traits = isSupport ? undefined : traitsOf(text);
+    const traits = !isSupport ? traitsOf(text) : isCodeMigration(file) ? traitsOfCode(text) : undefined;
+    (traits ? this.support : this.sql).delete(path);
     if (traits) this.sql.set(path, { file, traits });
     else this.support.set(path, file);
     const isSame = (first: unknown, second: unknown): boolean => JSON.stringify(first) === JSON.stringify(second);
@@ -83,7 +90,8 @@ export class Files implements KnownFiles {
   }
 
   ownFiles(pattern: RegExp): SourceFile[] {
-    const found = [...this.support.values()].filter(({ path }) => pattern.test(withSlashes(path)));
+    const inCode = [...this.sql.values()].filter(({ traits }) => traits.isCode).map(({ file }) => file);
+    const found = [...this.support.values(), ...inCode].filter(({ path }) => pattern.test(withSlashes(path)));
     return found.sort((first, second) => (first.path < second.path ? -1 : 1));
   }
 

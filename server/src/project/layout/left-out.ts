@@ -16,7 +16,7 @@ export function isForOtherDatabase(members: readonly PlacedFile[], policy: Polic
   const [first] = members;
   if (!first || members.some(({ traits }) => traits.createsPublication || traits.createsSubscription)) return false;
   const holds = (question: (text: string) => boolean): boolean =>
-    members.some(({ file, folder }) => folder.files.ask(file.path, question));
+    members.some(({ file, folder, traits }) => !traits.isCode && folder.files.ask(file.path, question));
   const root = policy.configPath === undefined ? top : dirname(policy.configPath);
   const steps = isInside(root, first.folder.path) ? pathWithin(root, first.folder.path).split('/') : [];
   return (

@@ -7,6 +7,8 @@ import { type Include, includesOf } from './includes';
  * so that an edit that leaves these alone moves no file.
  */
 export interface Traits {
+  /** Whether it is a migration in code. */
+  readonly isCode?: boolean;
   /** The tool whose marks it carries. */
   readonly markedBy: string | undefined;
   /** False only if it cannot hold anything that a rule or a directive is about. */
@@ -48,5 +50,18 @@ export function traitsOf(text: string): Traits {
     namesItsNodes: has(NODE_DIRECTIVE),
     includes: includesOf(text),
     dumpedFrom: readVersion(DUMP_HEADER.exec(text.slice(0, 2000))?.[1] ?? ''),
+  };
+}
+
+/** Code may get its SQL from other files, and a tool's marks mean nothing in it. */
+export function traitsOfCode(text: string): Traits {
+  const createsSubscription = /\bcreate\s+subscription\s[^]{0,200}?\bconnection\b/i.test(text);
+  return {
+    ...traitsOf(text),
+    isCode: true,
+    markedBy: undefined,
+    mayConcernReplication: true,
+    createsSubscription,
+    includes: [],
   };
 }

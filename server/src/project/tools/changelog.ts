@@ -1,10 +1,9 @@
 // Liquibase's changelogs in XML, YAML and JSON, as far as they name other files.
 import { dirname, resolve } from 'node:path';
-import { parseXml, XmlElement } from '@rgrove/parse-xml';
 import { applyEdits, modify } from 'jsonc-parser';
-import { parse as parseYaml } from 'yaml';
 import { ancestry, pathWithin } from '../../base/paths';
 import type { SourceFile } from '../../base/source';
+import { type ChangelogNode, changelogNodes, ownChangesStart } from './changelog-tree';
 
 /** An `include`, an `includeAll` or a `sqlFile`. */
 export interface ChangelogEntry {
@@ -12,14 +11,10 @@ export interface ChangelogEntry {
   readonly candidates: readonly string[];
   readonly isFolder: boolean;
   readonly isRollback: boolean;
+  /** It stands among changesets of the changelog's own, which runs it in that place. */
+  readonly isInline?: boolean;
   /** Its attributes and those of its changeset, as a formatted SQL file would write them. */
   readonly heading: string;
-}
-
-interface ChangelogNode {
-  readonly name: string;
-  readonly attributes: Readonly<Record<string, string | undefined>>;
-  readonly children: readonly ChangelogNode[];
 }
 
 const INHERITED = ['runInTransaction', 'splitStatements', 'endDelimiter', 'ignore', 'dbms', 'failOnError'].concat([
@@ -35,37 +30,18 @@ const entriesCache = new WeakMap<SourceFile, readonly ChangelogEntry[]>();
 /** In the order in which they run. A file that is no changelog, or does not parse, has none. */
 export function changelogEntries(file: SourceFile): readonly ChangelogEntry[] {
   let entries = entriesCache.get(file);
-  if (!entries) entriesCache.set(file, (entries = readNodes(file).flatMap((node) => entriesIn(node, file.path))));
+  if (entries) return entries;
+  const nodes = changelogNodes(file);
+  const start = ownChangesStart(nodes);
+  entries = nodes.flatMap((node, at) =>
+    entriesIn(node, file.path).map((entry) => ({ ...entry, isInline: at >= start })),
+  );
+  entriesCache.set(file, entries);
   return entries;
 }
 
-function readNodes({ path, text }: SourceFile): ChangelogNode[] {
-  if (!/\.(?:xml|ya?ml|json)$/i.test(path) || !text.includes('databaseChangeLog')) return [];
-  try {
-    if (!/\.xml$/i.test(path)) return nodesOfData(parseYaml(text, { logLevel: 'error', uniqueKeys: false }));
-    const { root } = parseXml(text, { ignoreUndefinedEntities: true });
-    return root ? [nodeOfElement(root)] : [];
-  } catch {
-    return [];
-  }
-}
-
-function nodeOfElement({ name, attributes, children }: XmlElement): ChangelogNode {
-  return { name, attributes, children: children.filter((child) => child instanceof XmlElement).map(nodeOfElement) };
-}
-
-function nodesOfData(data: unknown): ChangelogNode[] {
-  if (Array.isArray(data)) return data.flatMap(nodesOfData);
-  return fieldsOf(data).flatMap(([name, value]) => {
-    if (typeof value !== 'object') return [];
-    const scalars = fieldsOf(value).filter(([, field]) => typeof field !== 'object');
-    const attributes = Object.fromEntries(scalars.map(([key, field]) => [key, String(field)]));
-    return { name, attributes, children: nodesOfData(value) };
-  });
-}
-
-function fieldsOf(data: unknown): [string, unknown][] {
-  return typeof data === 'object' && data !== null ? Object.entries(data) : [];
+export function entryOf(node: ChangelogNode, from: string): ChangelogEntry | undefined {
+  return entriesIn(node, from)[0];
 }
 
 function entriesIn(node: ChangelogNode, from: string, inherited = '', isRollback = false): ChangelogEntry[] {

@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { ATLAS } from './atlas';
+import { CODE_TOOLS, gatherInitScripts, OTHER_FRAMEWORK, selectInitScripts, withCode } from './code';
 import { hasFile, hasInnerSemicolon, optingOutBy, OWN_FILE_ADVICE, WHOLE_NUMBER } from './conventions';
 import { DRIZZLE } from './drizzle';
 import { FLYWAY } from './flyway';
@@ -34,10 +35,23 @@ function usesSqlx(folder: Folder): boolean {
   return manifests.some((text) => /^[^#\n]*\bsqlx\b/m.test(text));
 }
 
+const NODE_PG_MIGRATE: Tool = {
+  name: 'node-pg-migrate',
+  // People write its two comments for other tools too, so they count only in files that are named as it names them.
+  owns: ({ path, names, files }) =>
+    names.some((name) => /^(?:\d{13}|\d{17})_/.test(name) && files.ask(join(path, name), hasUpMigration)),
+  order: asNumbers,
+  syntax: { up: UP_MIGRATION, down: /^--[ \t-]*down migration\b/i },
+  wraps: () => true,
+  sends: asOneString,
+  writing: { ...NUMBERED, template: (sql) => `-- Up Migration\n${sql}\n-- Down Migration\n` },
+};
+
 /** The first row that fits a folder wins. */
 export const TOOLS: readonly Tool[] = [
   SQITCH,
   LIQUIBASE,
+  ...CODE_TOOLS,
   {
     name: 'dbmate',
     mark: /^--\s*migrate:up\b/im,
@@ -203,23 +217,17 @@ export const TOOLS: readonly Tool[] = [
     optOutAdvice: OWN_FILE_ADVICE,
     writing: NUMBERED,
   },
-  {
-    name: 'node-pg-migrate',
-    // People write its two comments for other tools too, so they count only in files that are named as it names them.
-    owns: ({ path, names, files }) =>
-      names.some((name) => /^(?:\d{13}|\d{17})_/.test(name) && files.ask(join(path, name), hasUpMigration)),
-    order: asNumbers,
-    syntax: { up: UP_MIGRATION, down: /^--[ \t-]*down migration\b/i },
-    wraps: () => true,
-    sends: asOneString,
-    writing: { ...NUMBERED, template: (sql) => `-- Up Migration\n${sql}\n-- Down Migration\n` },
-  },
+  NODE_PG_MIGRATE,
+  withCode(NODE_PG_MIGRATE),
   {
     name: 'container init',
     owns: (folder) => /initdb(?:\.d)?$/i.test(folder.path),
+    gather: gatherInitScripts,
     runs: /./,
     order: asText,
+    select: selectInitScripts,
   },
+  OTHER_FRAMEWORK,
 ];
 
 /** A whole line such as `-- Down`, `-- +down` or `-- === DOWN MIGRATION ===`. */

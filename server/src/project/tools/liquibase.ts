@@ -5,6 +5,7 @@ import { splitText } from '../../sql/split';
 import { isSurelyDown } from '../layout/down-files';
 import { isAsideFolder, roleIn } from '../layout/roles';
 import { type ChangelogEntry, changelogEntries, withInclude } from './changelog';
+import { isChangelog } from './changelog-tree';
 import { delimiterToSemicolon, hasInnerSemicolon, rewritten } from './conventions';
 import { asNumbers, asText } from './order';
 import type { Candidates, Folder, Gathering, KnownFiles, Selection, Tool } from './tools';
@@ -95,7 +96,7 @@ interface Reached {
   readonly whyNot: string | undefined;
 }
 
-function filesOf({ candidates, isFolder }: ChangelogEntry, files: KnownFiles): string[] {
+export function filesOf({ candidates, isFolder }: ChangelogEntry, files: KnownFiles): string[] {
   for (const path of candidates) {
     const found = isFolder ? files.below(path).filter((each) => !isSurelyDown(pathWithin(path, each))) : [path];
     if (found.some((each) => files.get(each))) return found;
@@ -114,9 +115,13 @@ function reachedFrom(changelog: string, files: KnownFiles): Map<string, Reached>
     for (const entry of changelogEntries(file)) {
       const heading = `${entry.heading} ${found.heading}`.trim();
       const skipped = runsOnPostgres(heading) ? undefined : 'the changelog does not run it on PostgreSQL';
-      const whyNot = found.whyNot ?? (entry.isRollback ? 'it undoes a migration' : skipped);
+      const inline = entry.isInline ? `it runs where ${basename(path)} includes it` : undefined;
+      const whyNot = found.whyNot ?? (entry.isRollback ? 'it undoes a migration' : (skipped ?? inline));
       for (const each of filesOf(entry, files)) visit(each, { heading, whyNot });
     }
+    // Its own changesets run after the files that it includes above them.
+    reached.delete(path);
+    reached.set(path, found);
   };
   visit(changelog, { heading: '', whyNot: undefined });
   return reached;
@@ -124,7 +129,7 @@ function reachedFrom(changelog: string, files: KnownFiles): Map<string, Reached>
 
 /** Each changelog that no other includes is one history, in however many folders its files lie. */
 function gather({ paths, files }: Candidates): Gathering[] {
-  const changelogs = files.ownFiles(/\.(?:xml|ya?ml|json)$/i).filter((file) => changelogEntries(file).length > 0);
+  const changelogs = files.ownFiles(/\.(?:xml|ya?ml|json)$/i).filter(({ path, text }) => isChangelog(path, text));
   if (changelogs.length === 0) return [];
   // A changelog for tests includes the real one, and adds what production never runs.
   const top = commonFolder(changelogs.map(({ path }) => dirname(path)));

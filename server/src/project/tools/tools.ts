@@ -74,6 +74,10 @@ export interface Syntax {
 
 /** How a tool's new migrations are named and written. */
 export interface Writing {
+  /** A new migration is in the language of the others. */
+  readonly isCode?: boolean;
+  /** The whole path within the folder, where names have no version in order. */
+  readonly name?: (names: readonly string[], slug: string) => string;
   /** A version, where the tool takes each one only once. */
   readonly version?: RegExp;
   /** Whether the tool's own file will list the migration, so that its name does not decide when it runs. */
