@@ -2,6 +2,8 @@ import type { Edit } from '../../base/edits';
 import { Fragment } from '../../base/fragment';
 import { nearest } from '../../base/spelling';
 import type { Refusal } from '../../catalog/model/notes';
+import type { Statement } from '../../sql/command';
+import { isWord, tokenize } from '../../sql/lexer';
 import { parseExpression } from '../../sql/parser';
 import { Tokens } from '../../sql/read/tokens';
 
@@ -16,7 +18,10 @@ export function syntaxAdvice(
   version: number | undefined,
 ): SyntaxAdvice | undefined {
   // The replay fixes only a missing semicolon.
-  if (fixes?.length) return { advice: advice ?? 'It needs a semicolon before the next statement.' };
+  if (fixes?.length) {
+    const safeOrNot = mayGoOn(statement) ? fixes.map((fix) => ({ ...fix, safety: 'unsafe' as const })) : fixes;
+    return { advice: advice ?? 'It needs a semicolon before the next statement.', fixes: safeOrNot };
+  }
   const tokens = new Tokens(Fragment.of(statement.span));
   const at = tokens.atOffset(site.span.start - statement.span.start);
   return (
@@ -26,6 +31,12 @@ export function syntaxAdvice(
     strayClause(tokens, at) ??
     misspelling(tokens, at)
   );
+}
+
+/** After ALTER PUBLICATION, `DROP TABLE t` may be meant as a second clause. A semicolon would make it drop the table. */
+function mayGoOn({ span: { file, end }, text }: Statement): boolean {
+  const [next] = tokenize(file.text, end, file.text.length, 1);
+  return /^alter\b/i.test(text) && isWord(next, 'drop', 'set');
 }
 
 function ifExists(tokens: Tokens): SyntaxAdvice | undefined {
