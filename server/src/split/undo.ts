@@ -4,6 +4,7 @@ import type { PublicationTable } from '../catalog/model/objects';
 import { doBlock, doStatement, when } from '../changes/plpgsql';
 import { tableSql } from '../changes/publication-tables';
 import { runStep, type Step, waitStep } from '../changes/step';
+import { FLUSH_WAL } from '../changes/waits';
 import { quoteLiteral, quoteName } from '../postgres/quote';
 import { compareEntries, isPublisher, rolledBack } from './checks/publisher';
 import { isSubscriber } from './checks/subscriber';
@@ -161,7 +162,7 @@ END`);
 }
 
 function awaitSlots(readers: readonly { slot: string }[], condition: string): string {
-  return doStatement(`DECLARE
+  const wait = doStatement(`DECLARE
   written pg_lsn := pg_current_wal_insert_lsn();
 BEGIN
   WHILE ${condition}
@@ -171,6 +172,7 @@ BEGIN
     PERFORM pg_sleep(0.1);
   END LOOP;
 END`);
+  return `${FLUSH_WAL}\n${wait}`;
 }
 
 function dropSubscriptions({ ways }: Ways): string {
