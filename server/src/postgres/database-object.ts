@@ -5,6 +5,10 @@ export interface QualifiedName {
   readonly name: string;
 }
 
+export function sqlNameOf({ schema, name }: QualifiedName): string {
+  return quoteQualified(schema, name);
+}
+
 /** What a finding is about. */
 export type DatabaseObject =
   | ({ readonly kind: 'table' | 'sequence' | 'view' | 'materialized view' | 'function' | 'type' } & QualifiedName)
@@ -17,7 +21,7 @@ export type DatabaseObject =
 
 /** As reports and JSON have it: `slot feed`, `table public.orders`, `publication p, table public.orders`. */
 export function describeObject(object: DatabaseObject): string {
-  if ('schema' in object) return `${object.kind} ${quoteQualified(object.schema, object.name)}`;
+  if ('schema' in object) return `${object.kind} ${sqlNameOf(object)}`;
   if (object.kind === 'process') return `process ${object.name}`;
   const table = object.kind === 'publication' && object.table;
   return `${object.kind} ${quoteName(object.name)}${table ? `, ${describeObject({ kind: 'table', ...table })}` : ''}`;

@@ -15,7 +15,7 @@ const SAMPLE = 30;
 
 /** Only a history, a connection string or a server shows these, and a catalog has no statement left to refuse. */
 const NOT_COMPARED =
-  /^(?:slot-|subscription-failing|publication-lost-table|password-in-connection|deploy-order|wal-retention-unbounded)/;
+  /^(?:slot-|subscription-failing|copy-into-filled-table|not-followed|publication-lost-table|password-in-connection|deploy-|wal-retention-unbounded)/;
 
 /** Where a file's finding names a cause in the history, the audit may show what that cause left behind. */
 const CONSEQUENCES: Record<string, string | undefined> = {

@@ -97,7 +97,8 @@ export function awaitCopy(node: string, names: readonly string[], hasTwoPhase: b
 function declareTables(names: readonly string[]): string {
   return `DECLARE
   copying oid[] := ARRAY(${subscriptionOids(names)});
-  tables oid[] := ARRAY(SELECT DISTINCT srrelid FROM pg_subscription_rel WHERE srsubid = ANY (copying));
+  tables oid[] := ARRAY(SELECT DISTINCT srrelid FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid
+    WHERE srsubid = ANY (copying) AND relkind <> 'S');
   family oid[] := tables || ARRAY(SELECT relid::oid FROM unnest(tables) t, pg_partition_tree(t)
     UNION SELECT relid::oid FROM unnest(tables) t, pg_partition_ancestors(t));
   other text;`;
@@ -117,6 +118,9 @@ const REFUSE_SHARED_TABLES = `SELECT min(srrelid::regclass::text) INTO other FRO
 const REFUSE_TWO_PHASE = `
   IF NOT has_column_privilege('pg_subscription', 'subconninfo', 'SELECT') THEN
     RAISE 'Only a superuser can make a two-phase subscription anew.';
+  END IF;
+  IF EXISTS (SELECT FROM pg_subscription WHERE oid = ANY (copying) AND subconninfo IS NULL) THEN
+    RAISE 'A two-phase subscription that names a foreign server has to be made anew by hand.';
   END IF;
   SELECT min(gid) INTO other FROM pg_prepared_xacts, unnest(copying) s WHERE starts_with(gid, 'pg_gid_' || s || '_');
   IF other IS NOT NULL THEN

@@ -1,5 +1,5 @@
-import type { QualifiedName } from '../../postgres/database-object';
-import { quoteLiteral, quoteQualified } from '../../postgres/quote';
+import { type QualifiedName, sqlNameOf } from '../../postgres/database-object';
+import { quoteLiteral } from '../../postgres/quote';
 import { runStep, type Step } from '../step';
 import { transfer } from './transfer';
 
@@ -13,8 +13,6 @@ export interface SequenceState extends QualifiedName {
 export function nextValueOf({ lastValue, isCalled, increment }: SequenceState): bigint {
   return isCalled ? lastValue + increment : lastValue;
 }
-
-const sqlNameOf = ({ schema, name }: QualifiedName): string => quoteQualified(schema, name);
 
 /** Never moves a sequence back, so it is safe to run late. */
 function setvalSql(sequence: SequenceState, value: string, isCalled: string, from = ''): string {

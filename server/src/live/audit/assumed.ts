@@ -1,6 +1,5 @@
 // A database is judged as if some tables were published by adding a publication to its text, and nothing to the server.
-import { type QualifiedName } from '../../postgres/database-object';
-import { quoteQualified } from '../../postgres/quote';
+import { type QualifiedName, sqlNameOf } from '../../postgres/database-object';
 import { tableMatcher } from '../../project/config/patterns';
 import { ASSUMED_NAME } from '../../replication/assumed';
 import type { Finding } from '../../review/finding';
@@ -29,8 +28,6 @@ function assumedRelations(snapshot: Snapshot, patterns: readonly string[]): Assu
     return [{ schema, name, kind: kind === 'S' ? 'sequence' : kind === 'm' ? 'materialized view' : table }];
   });
 }
-
-const sqlNameOf = ({ schema, name }: QualifiedName): string => quoteQualified(schema, name);
 
 /** Whether the subscriber is a target that has yet to subscribe, and already has some of the tables. */
 function isReadyTarget(subscriber: PulledServer, tables: readonly QualifiedName[]): boolean {

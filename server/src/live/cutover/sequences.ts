@@ -1,6 +1,5 @@
 import { nextValueOf, type SequenceState, setSequence } from '../../changes/remedies/sequences';
-import type { QualifiedName } from '../../postgres/database-object';
-import { quoteQualified } from '../../postgres/quote';
+import { type QualifiedName, sqlNameOf } from '../../postgres/database-object';
 import type { LackingObject, SequencePair } from '../../rules/server/cutover/evidence';
 import { IS_USER_SCHEMA } from '../audit/pull/queries';
 import type { OpenDatabase } from '../pair';
@@ -40,7 +39,6 @@ const SEQUENCES = `
   FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE ${IS_USER_SCHEMA} ORDER BY 1, 2`;
 
-const sqlNameOf = ({ schema, name }: QualifiedName): string => quoteQualified(schema, name);
 const keyOf = ({ tableSql, columnSql }: FilledColumn): string => `${tableSql}.${columnSql}`;
 
 /** Pairs the sequences of the two sides, and lists the publisher's that have no partner. */

@@ -1,12 +1,13 @@
 import { inflect, listOf } from '../../base/wording';
 import type { Fix } from '../../changes/fix';
 import { copyAgain } from '../../changes/remedies/copy-again';
-import { quoteName, quoteQualified } from '../../postgres/quote';
+import { sqlNameOf } from '../../postgres/database-object';
+import { quoteName } from '../../postgres/quote';
 import { type LiveServer, type Reader, stepsFix } from './pair-rule';
 
 /** Emptying a table takes away the rows of every subscription that fills it, so those are all copied again. */
 export function copyAgainFix({ node, readers }: LiveServer, reader: Reader): Fix {
-  const tablesOf = ({ tables }: Reader): string[] => tables.map(({ schema, name }) => quoteQualified(schema, name));
+  const tablesOf = ({ tables }: Reader): string[] => tables.map(sqlNameOf);
   const neighbours = readers.filter((each) => each.node === reader.node);
   const group = new Set([reader]);
   for (const member of group) {

@@ -1,5 +1,6 @@
 // What `cutover` will find, said while the tables are only assumed to be published.
 import { listOf, plural } from '../../base/wording';
+import { sqlNameOf } from '../../postgres/database-object';
 import { quoteName, quoteQualified } from '../../postgres/quote';
 import { sequenceNotReplicated } from '../subscriber/sequence-not-replicated';
 import { notReplicated } from './cutover/not-replicated';
@@ -48,7 +49,7 @@ const sequencesStayBehind: PairRule<AuditEvidence> = {
     yield {
       side: 'publisher',
       object: { kind: 'database', name: publisher.facts.database },
-      message: `Sequences are not replicated: on a subscriber, ${listOf(sequences.map(({ schema, name }) => quoteQualified(schema, name)))} will stay behind.`,
+      message: `Sequences are not replicated: on a subscriber, ${listOf(sequences.map(sqlNameOf))} will stay behind.`,
       help: 'Before the subscriber takes writes, replint cutover gives the steps that move them.',
     };
   },

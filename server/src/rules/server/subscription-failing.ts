@@ -1,6 +1,7 @@
 import { formatDuration } from '../../base/units';
 import { listOf } from '../../base/wording';
-import { quoteName, quoteQualified } from '../../postgres/quote';
+import { sqlNameOf } from '../../postgres/database-object';
+import { quoteName } from '../../postgres/quote';
 import type { AuditEvidence, WorkerFailure } from './evidence';
 import { unreadableTables } from './first-copies';
 import { noFreeWorkers } from './no-free-workers';
@@ -63,7 +64,7 @@ function describe(failure: WorkerFailure, name: string): Pick<PairReport, 'messa
             help: anyError,
           };
     case 'copy': {
-      const tables = failure.tables.map(({ schema, name: table }) => quoteQualified(schema, table));
+      const tables = failure.tables.map(sqlNameOf);
       const which = tables.length > 1 ? `one or more of ${listOf(tables)}` : (tables[0] ?? 'a table');
       return { message: `Subscription ${name} fails again and again to copy ${which}.`, help: anyError };
     }

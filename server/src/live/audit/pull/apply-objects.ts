@@ -1,6 +1,7 @@
 // What acts when a change is applied: foreign keys, triggers that fire on a replica, and the functions behind them.
 import { quoteLiteral, quoteName, quoteQualified } from '../../../postgres/quote';
 import { isWord, tokenize } from '../../../sql/lexer';
+import { routineKey } from './dependencies';
 import type { ForeignKeyRow, RoutineBodyRow, TriggerRow } from './rows';
 import { columnList, type PulledSchema } from './schema';
 import { tidy } from './tidy';
@@ -41,7 +42,7 @@ export function defineTrigger(trigger: TriggerRow, schema: PulledSchema): string
 
 /** Replaces stand-ins once nothing is left to call them. What such a body names need not exist. */
 export function defineBodies({ rows, needed }: PulledSchema): string[] {
-  const bodies = new Map(rows.routineBodies.map((row) => [`pg_proc:${row.oid}`, row]));
+  const bodies = new Map(rows.routineBodies.map((row) => [routineKey(row.oid), row]));
   const replacements = rows.supports.flatMap(({ key, definitionSql }) => {
     const row = bodies.get(key);
     // The pull of a pull would otherwise replace a stand-in with itself.
@@ -57,12 +58,12 @@ function replacement(standIn: string, { language, searchPath, body }: RoutineBod
   return `CREATE OR REPLACE ${head} LANGUAGE ${language}${path} AS ${quoteLiteral(withoutText(body))};`;
 }
 
-/** A body's names on one line. Comments and strings go, except the name of a sequence. */
+/** A body's names on one line. Comments and strings go, except the name of a sequence or of the search path. */
 function withoutText(body: string): string {
   const tokens = tokenize(body);
   const words = tokens.map((token, at) => {
     const space = at > 0 && tokens[at - 1]?.end !== token.start ? ' ' : '';
-    const isHidden = token.kind === 'string' && !isWord(tokens[at - 2], 'nextval');
+    const isHidden = token.kind === 'string' && !isWord(tokens[at - 2], 'nextval') && token.value !== 'search_path';
     return space + (isHidden ? "''" : body.slice(token.start, token.end));
   });
   return words.join('');

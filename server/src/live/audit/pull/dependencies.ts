@@ -2,6 +2,7 @@ import { appendTo } from '../../../base/collections';
 import type { CatalogRows, Key } from './rows';
 
 export const relationKey = (oid: number): Key => `pg_class:${oid}`;
+export const routineKey = (oid: number): Key => `pg_proc:${oid}`;
 
 /** What must exist before what. A part, such as an array type or an identity's sequence, stands for its whole. */
 export class Dependencies {

@@ -78,14 +78,23 @@ export const TRIGGERS = `
   FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid JOIN pg_namespace n ON n.oid = pronamespace
   WHERE $1 AND ${FIRES_ON_REPLICA} ORDER BY tgname`;
 
+// Nothing records what a body calls, so every function counts whose name stands before a parenthesis there.
 export const ROUTINE_BODIES = `
-  SELECT p.oid, lanname AS language, prosrc AS body,
+  WITH RECURSIVE bodies AS (
+    SELECT p.oid, lanname, prosrc, proconfig FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+    WHERE $1 AND p.oid >= ${FIRST_USER_OID} AND lanname IN ('sql', 'plpgsql') AND prosqlbody IS NULL
+  ), calls (caller, callee) AS (
+    SELECT 0::oid, tgfoid FROM pg_trigger WHERE ${FIRES_ON_REPLICA}
+    UNION SELECT 0::oid, refobjid FROM pg_depend
+    WHERE refclassid = 'pg_proc'::regclass AND classid = ANY ('{pg_constraint, pg_class, pg_attrdef}'::regclass[])
+    UNION SELECT bodies.oid, unnest(ARRAY(
+      SELECT oid FROM pg_proc WHERE oid >= ${FIRST_USER_OID} AND proname = ANY (ARRAY(
+        SELECT coalesce(word[1], lower(word[2]))::name FROM regexp_matches(bodies.prosrc, '(?:"([^"]+)"|([[:alnum:]_]+))[[:space:]]*[(]', 'g') AS word))))
+    FROM calls JOIN bodies ON bodies.oid = callee
+  )
+  SELECT oid, lanname AS language, prosrc AS body, ARRAY(SELECT callee FROM calls WHERE caller = oid) AS callees,
     (SELECT substring(setting FROM '^search_path=(.*)') FROM unnest(proconfig) AS setting WHERE setting ^@ 'search_path=') AS "searchPath"
-  FROM pg_proc p JOIN pg_language l ON l.oid = prolang
-  WHERE $1 AND p.oid >= ${FIRST_USER_OID} AND lanname IN ('sql', 'plpgsql') AND prosqlbody IS NULL AND p.oid IN (
-    SELECT tgfoid FROM pg_trigger WHERE ${FIRES_ON_REPLICA}
-    UNION ALL SELECT refobjid FROM pg_depend
-    WHERE refclassid = 'pg_proc'::regclass AND classid = ANY ('{pg_constraint, pg_class, pg_attrdef}'::regclass[]))`;
+  FROM bodies WHERE oid IN (SELECT callee FROM calls)`;
 
 export const INHERITANCE = 'SELECT inhrelid AS child, inhparent AS parent FROM pg_inherits ORDER BY inhrelid, inhseqno';
 

@@ -114,12 +114,14 @@ export interface TriggerRow {
   readonly routineName: string;
 }
 
-/** A function that a trigger, check, index or default calls, and whose names are looked up only when it runs. */
+/** A function that a trigger, check, index or default reaches, and whose names are looked up only when it runs. */
 export interface RoutineBodyRow {
   readonly oid: number;
   readonly language: 'sql' | 'plpgsql';
   readonly searchPath: string | null;
   readonly body: string;
+  /** The functions that the body may call. */
+  readonly callees: readonly number[];
 }
 
 interface InheritanceRow {

@@ -1,6 +1,6 @@
 import { groupBy } from '../../../base/collections';
 import { quoteName, quoteQualified } from '../../../postgres/quote';
-import { Dependencies, relationKey } from './dependencies';
+import { Dependencies, relationKey, routineKey } from './dependencies';
 import type { CatalogRows, ColumnRow, ConstraintRow, IndexRow, Key, RelationRow } from './rows';
 
 export interface Relation extends RelationRow {
@@ -41,14 +41,17 @@ export class PulledSchema {
       ]),
     );
     this.dependencies = new Dependencies(rows);
-    this.needed = this.dependencies.closure([
+    const needed = this.dependencies.closure([
       ...rows.relations.filter(isTable).map(({ oid }) => relationKey(oid)),
       ...rows.indexes.map(({ oid }) => relationKey(oid)),
       ...rows.columns.flatMap((column) => valueKey(column) ?? []),
       ...rows.constraints.map(({ oid }): Key => `pg_constraint:${oid}`),
-      ...rows.triggers.map(({ routine }): Key => `pg_proc:${routine}`),
+      ...rows.triggers.map(({ routine }) => routineKey(routine)),
       ...rows.supports.filter(({ isWanted }) => isWanted).map(({ key }) => key),
     ]);
+    const callees = new Map(rows.routineBodies.map(({ oid, callees: own }) => [routineKey(oid), own.map(routineKey)]));
+    for (const key of needed) for (const need of this.dependencies.closure(callees.get(key) ?? [])) needed.add(need);
+    this.needed = needed;
     this.#findSequences();
   }
 

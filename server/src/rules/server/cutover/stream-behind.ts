@@ -4,7 +4,8 @@ import { awaitCopy } from '../../../changes/remedies/copy-again';
 import { awaitLinks } from '../../../changes/remedies/row-sets';
 import { enableSubscriptions } from '../../../changes/remedies/subscriptions';
 import type { Step } from '../../../changes/step';
-import { quoteName, quoteQualified } from '../../../postgres/quote';
+import { sqlNameOf } from '../../../postgres/database-object';
+import { quoteName } from '../../../postgres/quote';
 import type { SlotFacts } from '../facts';
 import { ownSlots, type PairReport, type PairRule, type Reader, stepsFix } from '../pair-rule';
 import type { CutoverEvidence } from './evidence';
@@ -56,9 +57,7 @@ function reportOf(
       help: 'replint audit gives the steps that copy its tables again.',
     };
   }
-  const pending = reader.tables
-    .filter(({ copy }) => copy === 'pending')
-    .map(({ schema, name }) => quoteQualified(schema, name));
+  const pending = reader.tables.filter(({ copy }) => copy === 'pending').map(sqlNameOf);
   if (pending.length === 0 && lag === 0) return undefined;
   const backlog =
     pending.length > 0
