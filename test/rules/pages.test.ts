@@ -15,8 +15,11 @@ test('the generated files are current', () => {
 
 test.for(RULES)('the examples of $id do what its page says', ({ id, page: { example } }) => {
   expect(example).toBeDefined();
-  const { bad, good, version: pgVersion } = example!;
-  const asMigration = (sql: string) => ({ '/project/migrations/001_example.sql': sql });
+  const { deployed, bad, good, version: pgVersion } = example!;
+  const asMigration = (sql: string) => ({
+    ...(deployed && { '/project/migrations/001_deployed.sql': deployed }),
+    '/project/migrations/002_example.sql': sql,
+  });
   const findingsIn = (sql: string) => reviewFiles(asMigration(sql), { pgVersion }).findings;
   expect(findingsIn(bad).map(({ rule }) => rule)).toContain(id);
   const left = findingsIn(good).filter(({ rule, severity }) => rule === id || severity !== 'info');

@@ -175,7 +175,10 @@ export class Mirror {
     const { start } = this.timeline;
     const ownOf = (other: TableState | undefined): Table | undefined =>
       other && this.reader.catalog?.table(other.schema, other.name);
-    const own = ownOf(state);
+    const last = this.timeline.end.get(state.table);
+    const isNameFree = last?.sql !== state.sql && ![...start.values()].some(({ sql }) => sql === last?.sql);
+    // The subscriber may have given the table its new name already.
+    const own = ownOf(state) ?? (isNameFree ? ownOf(last) : undefined);
     if (own) return void (own.kind === 'table' && this.adopt(state, own));
     // Where the subscriber's files show one table of a partition tree, they show all that it has.
     const isShown = start.get(state.root)?.family.some((member) => ownOf(start.get(member))) === true;

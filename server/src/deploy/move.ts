@@ -30,6 +30,8 @@ export interface Move {
   readonly serves?: readonly string[];
   /** The way to make the same change without a pause, as a sentence. */
   readonly withoutPause?: string;
+  /** The table that it makes. */
+  readonly creates?: Table;
   readonly destroysData?: boolean;
   /** It shares its step with no other, since it cannot run in a transaction or has to be committed first. */
   readonly standsAlone?: boolean;

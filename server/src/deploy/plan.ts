@@ -1,5 +1,6 @@
 import { listOf } from '../base/wording';
 import type { Catalog } from '../catalog/model/catalog';
+import type { Fix } from '../changes/fix';
 import type { NodeCheck } from '../changes/psql-script';
 import { subscriptionOids } from '../changes/remedies/subscriptions';
 import type { Step } from '../changes/step';
@@ -154,4 +155,17 @@ function checksOf({ timeline, followers }: SchemaChange): NodeCheck[] {
     return { node: reader.node, condition, otherwise: `it does not subscribe to ${listOf(names.map(quoteName))}` };
   });
   return [...own, ...others];
+}
+
+/** A change's plan as the fix of a finding. There is none where it cannot be planned. */
+export function planFix(topology: Topology, change: SchemaChange): Fix[] {
+  const { steps, unwritten } = planChange(topology, change);
+  // Files alone are no fix where a step has to be taken by hand.
+  const isAllInFiles = steps.every(
+    (step) => step.action === 'wait' || step.file !== undefined || unwritten.includes(step),
+  );
+  const forHistory = isAllInFiles ? unwritten.filter(({ node }) => topology.deployment.catalogs.has(node)) : [];
+  return steps.length > 0
+    ? [{ title: 'Deploy in steps', safety: 'unsafe', edits: [], migration: steps, forHistory }]
+    : [];
 }

@@ -1,6 +1,6 @@
 import { groupBy } from '../base/collections';
 import { listOf } from '../base/wording';
-import type { Table } from '../catalog/model/objects';
+import type { Column, Table } from '../catalog/model/objects';
 import { stopSubscriptions } from '../changes/remedies/subscriptions';
 import { lossyStep, runStep, type Step } from '../changes/step';
 import { quoteName, quoteQualified } from '../postgres/quote';
@@ -31,13 +31,9 @@ export function resendSteps(change: SchemaChange, { from, to }: Round): Step[] {
     const isAssignable = ({ generated, filler }: (typeof columns)[number]): boolean =>
       !generated && filler !== 'identity';
     const assigned = columns.filter(isAssignable);
-    const assignments = (
-      assigned.length > 0 ? assigned : [...state.columns.values()].filter(isAssignable).slice(0, 1)
-    ).map(({ name, type }) => {
-      const column = quoteName(name);
-      // A long value that an UPDATE leaves alone is not sent.
-      return `${column} = ${type && assigned.length > 0 && mayBeToasted(type) ? `(${column}::text || '')::${typeSql(type)}` : column}`;
-    });
+    // An UPDATE of any column sends the whole row.
+    const others = [...state.columns.values()].filter(isAssignable).slice(0, 1);
+    const assignments = (assigned.length > 0 ? assigned : others).map(resendingAssignment);
     const update = `UPDATE ${state.sql} SET ${assignments.join(', ')};`;
     const what = listOf([...new Set(resends.map((resend) => resend.what))]);
     return runStep(
@@ -46,6 +42,12 @@ export function resendSteps(change: SchemaChange, { from, to }: Round): Step[] {
       `The migration ${what}. This sends them, by rewriting every row of ${state.label} as it is.`,
     );
   });
+}
+
+/** A long value that an UPDATE leaves alone is not sent. */
+export function resendingAssignment({ name, type }: Column): string {
+  const column = quoteName(name);
+  return `${column} = ${type && mayBeToasted(type) ? `(${column}::text || '')::${typeSql(type)}` : column}`;
 }
 
 /** A trigger would take the UPDATE for a change, and stamp or log every row. */

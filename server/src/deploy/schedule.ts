@@ -235,6 +235,11 @@ export function movesIn({ moves }: Follower, { from, to }: Pick<Round, 'from' | 
   return moves.filter(({ tick }) => tick >= from && tick < to);
 }
 
+/** One round for a stretch of the migrations, or else the moves that stand against each other. */
+export function wholeRound(change: SchemaChange, stretch: Stretch): Round | Conflict {
+  return new Scheduler(change, new Set()).round(stretch);
+}
+
 /** `wantedLate` are moves that could run on either side, and that a subscriber's own file has beside late ones. */
 export function schedule(change: SchemaChange, wantedLate: ReadonlySet<Move> = new Set()): Round[] | PlanRemark {
   const { moments } = change.timeline;

@@ -63,11 +63,7 @@ function writeOf({ tick, statement, references, before, after }: Moment, catalog
 
 export function isUnconditional({ text }: Statement): boolean {
   const tokens = tokensOf(text);
-  return (
-    !tokens.isWord(0, 'with', 'merge') &&
-    !tokens.isWord(1, 'only') &&
-    tokens.findWord(2, 'where', 'using') > tokens.last
-  );
+  return !tokens.isWord(0, 'with', 'merge') && tokens.findWord(2, 'where', 'using') > tokens.last;
 }
 
 function tablesIn(sql: string, catalog: Catalog): Table[] {

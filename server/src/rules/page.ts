@@ -10,6 +10,7 @@ export function rulePage({ id, severity, summary, page }: RuleInfo): string {
     `Default severity: ${severity}.`,
     '## What happens',
     problem,
+    example?.deployed && `Say that this has been deployed:\n\n${sqlBlock(example.deployed)}`,
     example && `This is reported${onVersion}:\n\n${sqlBlock(example.bad)}`,
     '## What to do',
     remedy,

@@ -21,20 +21,45 @@ ALTER TABLE t ALTER id TYPE bigint;
 ALTER TYPE mood ADD VALUE 'bad';
 --         ^^^^ subscribers first: this adds 'bad'
 ALTER PUBLICATION p ADD TABLE u;
---                            ^ subscribers first: this adds u
-ALTER TABLE t DROP COLUMN a;
---            ^^^^^^^^^^^^^ the publisher first
-ALTER TABLE t RENAME m TO feeling;
---                        ^^^^^^^ both sides at once`,
+--                            ^ subscribers first: this adds u`,
   ),
 );
 reports(
-  'a renamed table',
+  'each change that lets fewer rows in',
   migrations(
     PUBLISHED,
     `
-ALTER TABLE t RENAME TO v;
---                      ^ both sides at once`,
+ALTER TABLE t DROP COLUMN m;
+--            ^^^^^^^^^^^^^ the publisher first: this drops column m
+ALTER TABLE t ALTER a TYPE varchar(2);
+--            ^^^^^^^^^^^^^^^^^^^^^^^ the publisher first: this changes the type
+DELETE FROM t WHERE id < 0;
+ALTER TABLE t ADD CHECK (id >= 0);
+--            ^^^^^^^^^^^^^^^^^^^ the publisher first: this adds a CHECK`,
+  ),
+);
+reports(
+  'a table that both folders drop',
+  twoFolders(
+    [
+      PUBLISHED,
+      `
+DROP TABLE t;
+--         ^ the publisher first: this drops t`,
+    ],
+    [TABLES + SUBSCRIBE, 'DROP TABLE t;'],
+  ),
+);
+reports(
+  "the order of the subscriber's own files",
+  twoFolders(
+    [
+      PUBLISHED,
+      `${ADD} UPDATE t SET b = 0;
+ALTER TABLE t ALTER b SET NOT NULL;
+--            ^^^^^^^^^^^^^^^^^^^^ 002_step.sql has to run before it and 003_step.sql after it`,
+    ],
+    [TABLES + SUBSCRIBE, ADD, 'ALTER TABLE t ALTER b SET NOT NULL;'],
   ),
 );
 reports(
@@ -57,15 +82,6 @@ ALTER TABLE t ADD COLUMN b int;
   ),
 );
 reports(
-  'a rename, and no new table, where the table is listed again',
-  migrations(
-    PUBLISHED,
-    `${RELIST}
-ALTER TABLE t RENAME TO v;
---                      ^ both sides at once`,
-  ),
-);
-reports(
   'only a refresh for a table that the subscriber has long had',
   twoFolders(
     [
@@ -82,7 +98,10 @@ accepts('an older migration', migrations(PUBLISHED, ADD, 'CREATE INDEX ON t (a);
 accepts('a publication that is new itself', migrations(TABLES, `CREATE PUBLICATION p FOR TABLE t; ${ADD}`));
 accepts('what is not published', migrations(PUBLISHED, "ALTER TABLE u ADD b int; ALTER TYPE unused ADD VALUE 'bad';"));
 accepts('a column outside the list', migrations(`${TABLES} CREATE PUBLICATION p FOR TABLE t (id);`, ADD));
-accepts('a narrower type', migrations(PUBLISHED, 'ALTER TABLE t ALTER a TYPE varchar(2);'));
+accepts('a rename, for which no order is safe', migrations(PUBLISHED, 'ALTER TABLE t RENAME TO v;'));
+accepts('a file whose parts need opposite orders', migrations(PUBLISHED, `${ADD} ALTER TABLE t DROP a;`));
+accepts('a default that differs by server', migrations(PUBLISHED, 'ALTER TABLE t ADD b float DEFAULT random();'));
+accepts('rows alone', migrations(PUBLISHED, 'INSERT INTO t VALUES (1);'));
 accepts(
   'a consumer that is not PostgreSQL',
   migrations(`${TABLES} CREATE PUBLICATION dbz_publication FOR TABLE t;`, ADD),

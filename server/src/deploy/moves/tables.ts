@@ -1,4 +1,5 @@
 import { textOf } from '../../base/source';
+import { sqlName } from '../../catalog/model/catalog';
 import type { Column, Table } from '../../catalog/model/objects';
 import { quoteName, quoteQualified } from '../../postgres/quote';
 import { typeSql } from '../../replication/column-types';
@@ -28,6 +29,7 @@ function creation(moment: Moment, state: TableState): Omit<MoveDraft, 'sql'> {
   );
   return {
     what: parent ? `adds partition ${state.label} to ${parent.label}` : `creates ${state.label}`,
+    creates: state.table,
     newRows: 'names',
     alters: [nameKey(state.name)],
     withoutPause: NEW_TABLE_FIRST,
@@ -137,8 +139,15 @@ export function dropTables(mirror: Mirror, moment: Moment, cascade: boolean): vo
 
 /** RENAME TO and SET SCHEMA. */
 export function moveTable(target: Target): void {
-  const { mirror, before, after } = target;
-  if (before.sql === after.sql) return;
+  const {
+    mirror,
+    before,
+    after,
+    counterpart: { own },
+  } = target;
+  const first = mirror.timeline.start.get(before.table);
+  const isAhead = own && first && sqlName(own) !== first.sql;
+  if (before.sql === after.sql || isAhead) return;
   const isRename = before.name !== after.name;
   alter(target, isRename ? `RENAME TO ${quoteName(after.name)}` : `SET SCHEMA ${quoteName(after.schema)}`, {
     what: isRename ? `renames ${before.label}` : `moves ${before.label} to schema ${quoteName(after.schema)}`,

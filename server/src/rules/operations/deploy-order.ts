@@ -1,14 +1,6 @@
-import { type Catalog, displayName, findColumn } from '../../catalog/model/catalog';
-import type { CatalogEvent } from '../../catalog/model/events';
-import { leavesOf, type PublishedTable, sentColumns } from '../../catalog/model/membership';
-import type { Column, Site, Table } from '../../catalog/model/objects';
-import { quoteLiteral, quoteName } from '../../postgres/quote';
-import { baseTypeOf, isNarrower } from '../../replication/column-types';
-import { eventsOf, mentionsOn, namesTable } from '../../replication/history-queries';
-import { publicationsByTable } from '../../replication/published';
-import { receivers } from '../../replication/receivers';
-import type { Topology } from '../../replication/topology';
-import type { PublicationItem } from '../../sql/command';
+import { basename } from 'node:path';
+import { listOf } from '../../base/wording';
+import { type Verdict, verdicts } from '../../deploy/verdict';
 import type { Report, Rule } from '../rule';
 import { tableObject } from '../wording';
 
@@ -18,196 +10,95 @@ export const deployOrder: Rule = {
   summary: 'A new migration changes a published table, so it matters which side runs it first.',
   page: {
     problem: `
-DDL is not replicated, so each side has to run a schema change itself. In the wrong order a subscription stalls until
-the other side has caught up.
+DDL is not replicated, so each side has to run a schema change itself. In the wrong order a subscription stalls.
 
-| change | order |
+| the migration | order |
 | --- | --- |
-| a new column, table or enum label, or a wider type | subscribers first |
-| a newly published table that subscribers already have | the publisher first, then a refresh |
-| a dropped column | the publisher first, and subscribers once they have caught up |
-| a renamed table or column | both at once, with the subscribers caught up and no writes in between |
+| lets more rows in: a new column, table, partition or enum label, a wider type, a dropped constraint | subscribers first |
+| lets fewer in: a new constraint, a narrower type, a dropped table or nullable column | the publisher first, and subscribers once they have caught up |
+| publishes a table that subscribers already have | the publisher first, then a refresh |
 
-The rule looks only at the newest migration, or at those that \`--since\` selects, and not at publications whose consumer is
-not PostgreSQL.`,
-    remedy: 'Deploy in the order that the note gives. Turn the rule off if your deployment already sees to that.',
+The rule names an order only where that order is safe for the whole file. Where none is, the finding is
+[deploy-needs-steps](deploy-needs-steps.md). It looks only at the newest migration, or at those that \`--since\` selects,
+and not at publications whose consumer is not PostgreSQL.`,
+    remedy: `
+Deploy in the order that the note gives; \`replint plan\` writes out the steps. Turn the rule off if your deployment already
+sees to that.`,
     example: {
-      bad: `
-CREATE TABLE refunds (id bigint PRIMARY KEY);
-ALTER PUBLICATION billing ADD TABLE refunds;`,
-      good: `
-CREATE TABLE refunds (id bigint PRIMARY KEY);
-CREATE PUBLICATION refunds FOR TABLE refunds;`,
+      deployed: `
+CREATE TABLE orders (id bigint PRIMARY KEY, total numeric);
+CREATE PUBLICATION billing FOR TABLE orders;`,
+      bad: 'ALTER TABLE orders ADD COLUMN region text;',
+      good: 'CREATE INDEX ON orders (total);',
     },
     manual: 'logical-replication-restrictions.html',
   },
 
   *check(topology) {
-    const { options } = topology.deployment.plan;
-    const isNew = (site: Site | undefined): boolean => site !== undefined && options.isNew(site.span.file);
+    const all = topology.derive(verdicts);
+    // An order that is safe for one subscriber is no advice where another needs steps.
+    const unsafe = new Set(all.filter((verdict) => !adviceOn(verdict)).map(({ deed }) => deed.span.file));
     const reported = new Set<string>();
-    for (const catalog of topology.catalogs.filter(({ isSnapshot }) => !isSnapshot)) {
-      const scene = { topology, catalog, isNew };
-      const changes = catalog.events.filter(({ site }) => isNew(site)).flatMap((event) => changeIn(scene, event) ?? []);
-      for (const { site, table, what, order } of [...changes, ...newTables(scene)]) {
-        // A change to a partitioned table is one to each of its partitions too.
-        const place = `${site.execution.order} ${site.span.start}`;
-        if (!reported.has(place)) yield { at: site.span, ...ADVICE[order](what), object: tableObject(table) };
-        reported.add(place);
-      }
+    for (const verdict of all.filter((each) => !unsafe.has(each.deed.span.file) && !isOtherMistake(each))) {
+      const { span, table } = verdict.deed;
+      const advice = adviceOn(verdict);
+      // A change to a partitioned table is one to each of its partitions too.
+      const place = `${span.file.path} ${span.start}`;
+      if (advice && !reported.has(place)) yield { at: span, ...advice, object: table && tableObject(table) };
+      reported.add(place);
     }
   },
 };
 
-const ADVICE = {
-  subscribers: (what: string) => ({
-    message: `Deploy to subscribers first: this ${what}, and a subscriber without the change stalls on the first row that needs it.`,
-    help: 'Replication sends no DDL. Run the same change on each subscriber, then this migration on the publisher.',
-  }),
-  table: (what: string) => ({
-    message: `Deploy to subscribers first: this ${what}, and a subscriber without the table stalls on its first row.`,
-    help: 'Create the table on each subscriber, run this migration on the publisher, then refresh each subscription.',
-  }),
-  refresh: (what: string) => ({
-    message: `Deploy to the publisher first: this ${what}, and a subscription ignores the table until it is refreshed.`,
-    help: 'After this migration, run ALTER SUBSCRIPTION ... REFRESH PUBLICATION on each subscriber.',
-  }),
-  publisher: (what: string) => ({
-    message: `Deploy to the publisher first: this ${what}, and a subscriber that drops it early stalls.`,
-    help: 'Drop it on subscribers once they have caught up. Until then it must be nullable there, or have a default.',
-  }),
-  both: (what: string) => ({
-    message: `Deploy to both sides at once: this ${what}, and subscribers stall while the names differ.`,
-    help: 'Pause writes to the table, let the subscribers catch up, and rename on each side.',
-  }),
-} satisfies Record<string, (what: string) => Pick<Report, 'message' | 'help'>>;
-
-interface SchemaChange {
-  readonly site: Site;
-  readonly table: Table;
-  /** What the statement does, to follow "this". */
-  readonly what: string;
-  readonly order: keyof typeof ADVICE;
+/** Other rules report a column that a subscriber's files lack, and a table that is made again and not published. */
+function isOtherMistake(verdict: Verdict): boolean {
+  const { mirror } = verdict.follower;
+  const { start, end } = mirror.timeline;
+  const { table } = verdict.deed;
+  if (table?.isDropped && [...end.values()].some(({ sql }) => sql === start.get(table)?.sql)) return true;
+  if (verdict.kind !== 'subscribers' || mirror.ownPending.length > 0) return false;
+  const { tables, what } = verdict.move;
+  return what.startsWith('adds column') && tables.some((table) => mirror.counterparts.get(table)?.own?.columnsKnown);
 }
 
-interface Scene {
-  readonly topology: Topology;
-  readonly catalog: Catalog;
-  readonly isNew: (site: Site | undefined) => boolean;
-}
-
-/** Whether PostgreSQL subscribers may already be reading the publication. */
-function isInUse({ topology, isNew }: Scene, { publication }: PublishedTable): boolean {
-  const isExternal = topology.deployment.plan.options.hasExternalConsumer(publication.name);
-  return !isNew(publication.created) && (!isExternal || topology.readersOf(publication).length > 0);
-}
-
-/** Dropping a table from a publication and adding it again is how its filter or list is changed. */
-function wasSentBefore({ topology, catalog, isNew }: Scene, { publication, table, since }: PublishedTable): boolean {
-  if (!isNew(since)) return true;
-  if (isNew(publication.created)) return false;
-  const first = mentionsOn(topology, catalog)
-    .publications.get(publication.name)
-    ?.find(({ execution, command }) =>
-      command.items.some((item) => isNew({ execution, span: item.span }) && covers(topology, item, table)),
-    );
-  return first?.command.verb === 'drop';
-}
-
-/** Whether the item names the table or an ancestor, as it is called now or was before. */
-function covers(topology: Topology, item: PublicationItem, table: Table): boolean {
-  const names = [{ schema: table.schema.name, name: table.name }, ...eventsOf(topology, table, 'table-renamed')];
-  const isNamed = names.some(({ schema, name }) =>
-    item.kind === 'schema' ? item.schema === schema : namesTable(item, schema, name),
-  );
-  const parents = table.partitionOf ? [table.partitionOf.parent] : table.parents;
-  return isNamed || parents.some((parent) => covers(topology, item, parent));
-}
-
-/** How the table was being sent before the new migration. */
-function earlierPublishedTables(scene: Scene, table: Table): PublishedTable[] {
-  const published = scene.topology.derive(publicationsByTable);
-  return leavesOf(table)
-    .flatMap((leaf) => published.get(leaf)?.publishedTables ?? [])
-    .filter((publishedTable) => wasSentBefore(scene, publishedTable) && isInUse(scene, publishedTable));
-}
-
-function isSent(publishedTables: readonly PublishedTable[], { name }: Column): boolean {
-  return publishedTables.some((publishedTable) => sentColumns(publishedTable).some((column) => column.name === name));
-}
-
-/** Whether the files show every subscriber's column, and have either long since changed it or get an error for it. */
-function isSettled({ topology, isNew }: Scene, publishedTables: readonly PublishedTable[], { name }: Column): boolean {
-  const readers = publishedTables.flatMap(({ sentAs }) => topology.derive(receivers).get(sentAs) ?? []);
-  return (
-    readers.length > 0 &&
-    readers.every(
-      ({ isAssumed, target }) => !isAssumed && target.columnsKnown && !isNew(findColumn(target, name)?.changed),
-    )
-  );
-}
-
-function changeIn(scene: Scene, event: CatalogEvent): SchemaChange | undefined {
-  const { site } = event;
-  if (event.kind === 'enum-label-added') {
-    for (const { table } of scene.topology.derive(publicationsByTable).values()) {
-      const column = table.columns.find(({ type }) => baseTypeOf(type)?.definition === event.type);
-      if (!column || !isSent(earlierPublishedTables(scene, table), column)) continue;
-      const what = `adds ${quoteLiteral(event.label)} to a type that published table ${displayName(table)} uses`;
-      return { site, table, what, order: 'subscribers' };
+function adviceOn(verdict: Verdict): Pick<Report, 'message' | 'help'> | undefined {
+  const { what } = verdict.deed;
+  switch (verdict.kind) {
+    case 'subscribers':
+      return {
+        message: `Deploy to subscribers first: this ${what}, and a subscriber without the change cannot take the first row that needs it.`,
+        help: 'Replication sends no DDL. Run the same change on each subscriber, then this migration on the publisher.',
+      };
+    case 'publisher':
+      return {
+        message: `Deploy to the publisher first: this ${what}, and a subscriber that does so early stalls on older rows.`,
+        help: 'Run this migration on the publisher, wait until each subscriber has caught up, then make the same change there. Changes of rows replicate, so leave those out.',
+      };
+    case 'joins':
+      if (!verdict.othersLead) {
+        return {
+          message: `Deploy to the publisher first: this ${what}, and a subscription ignores the table until it is refreshed.`,
+          help: 'Run this migration on the publisher, then ALTER SUBSCRIPTION ... REFRESH PUBLICATION on each subscriber.',
+        };
+      }
+      return {
+        message: `Deploy to subscribers first: this ${what}, and a subscriber without ${verdict.creates ? 'the table' : "the file's other changes"} stalls on its first row.`,
+        help: `${verdict.creates ? 'Create the table' : 'Make those changes'} on each subscriber, run this migration on the publisher, then refresh each subscription.`,
+      };
+    case 'around': {
+      const [before, after] = [listOf(verdict.before.map(nameOf)), listOf(verdict.after.map(nameOf))];
+      const { node } = verdict.follower.mirror.reader;
+      return {
+        message: `Deploy between two migrations of ${node}: this ${what}, so ${before} has to run before it and ${after} after it.`,
+        help: `Run ${before} on ${node}, then this migration on the publisher, and ${after} once ${node} has caught up.`,
+      };
     }
+    default:
+      return undefined;
   }
-  if (!('table' in event)) return undefined;
-  const { table } = event;
-  const publishedTables = earlierPublishedTables(scene, table);
-  const name = `published table ${displayName(table)}`;
-  if (event.kind === 'table-renamed') {
-    const isNamed = publishedTables.some(({ sentAs }) => sentAs === table);
-    return isNamed ? { site, table, what: `renames ${name}`, order: 'both' } : undefined;
-  }
-  const { column } = event;
-  const of = `${quoteName(column.name)} of ${name}`;
-  if (event.kind === 'column-dropped') {
-    const wasSent =
-      !column.generated &&
-      !scene.isNew(column.created) &&
-      publishedTables.some(({ publicationTable }) => !publicationTable?.columns);
-    return wasSent ? { site, table, what: `drops column ${of}`, order: 'publisher' } : undefined;
-  }
-  if (!table.columns.includes(column) || !isSent(publishedTables, column) || isSettled(scene, publishedTables, column))
-    return undefined;
-  if (event.kind === 'column-renamed') return { site, table, what: `renames column ${of}`, order: 'both' };
-  if (event.kind !== 'column-retyped') {
-    return { site, table, what: `adds column ${quoteName(column.name)} to ${name}`, order: 'subscribers' };
-  }
-  return isNarrower(event.from, column.type)
-    ? { site, table, what: `widens column ${of}`, order: 'subscribers' }
-    : undefined;
 }
 
-function newTables(scene: Scene): SchemaChange[] {
-  const { topology, catalog } = scene;
-  const newlyPublished = [...topology.derive(publicationsByTable).values()].filter(
-    (published) =>
-      published.catalog === catalog && !published.publishedTables.some((each) => wasSentBefore(scene, each)),
-  );
-  return newlyPublished.flatMap(({ publishedTables }) => {
-    const publishedTable = publishedTables.find((each) => isInUse(scene, each));
-    if (!publishedTable) return [];
-    const { since, sentAs, publication } = publishedTable;
-    const what = `adds ${displayName(sentAs)} to publication ${quoteName(publication.name)}`;
-    return { site: since, table: sentAs, what, order: isOnSubscribers(scene, publishedTable) ? 'refresh' : 'table' };
-  });
-}
-
-/** Whether the files show that every subscriber got the table in an earlier migration. */
-function isOnSubscribers({ topology, catalog, isNew }: Scene, { publication, sentAs }: PublishedTable): boolean {
-  const links = topology.readersOf(publication);
-  return (
-    links.length > 0 &&
-    links.every(({ subscriber }) => {
-      const created = subscriber.table(sentAs.schema.name, sentAs.name)?.created;
-      return subscriber !== catalog && created !== undefined && !isNew(created);
-    })
-  );
+/** Some tools give each migration a folder, and every file the same name. */
+function nameOf(path: string): string {
+  return /^(?:migration|up)\./i.test(basename(path)) ? path.split(/[\\/]/).slice(-2).join('/') : basename(path);
 }

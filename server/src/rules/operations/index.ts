@@ -1,4 +1,7 @@
 import type { Rule } from '../rule';
+import { consumerContractChange } from './consumer-contract-change';
+import { deployDiverges } from './deploy-diverges';
+import { deployNeedsSteps } from './deploy-needs-steps';
 import { deployOrder } from './deploy-order';
 import { passwordInConnection } from './password-in-connection';
 import { publicationLostTable } from './publication-lost-table';
@@ -10,5 +13,8 @@ export const OPERATION_RULES: readonly Rule[] = [
   publicationLostTable,
   slotBeforePublication,
   deployOrder,
+  deployNeedsSteps,
+  deployDiverges,
+  consumerContractChange,
   slotLeftBehind,
 ];
