@@ -63,6 +63,12 @@ export function expectState(state: State, takes: Takes): void {
   const is = (stream: Diagnosis, verdict: Verdict, view: string) =>
     expect(stream.verdict, `${view}: ${stream.summary} ${stream.evidence.join(' ')}`).toBe(verdict);
 
+  // 14 counts no errors, and before 17 a walsender that fails at once leaves a trace only if a look happens to catch it.
+  if (state === 'walsender-error' && takes.postgres.samples[0]!.subscriber!.facts.version === 14) {
+    for (const take of Object.values(takes)) expect(possible(from(take))).toContain(state);
+    return;
+  }
+
   for (const role of ['postgres', 'helped'] as const) {
     const stream = from(takes[role]);
     is(stream, truthOf(state, stream), role);

@@ -252,6 +252,30 @@ describe('on 18', () => {
       await mend(stage, tick);
     }));
 
+  test('one lost connection is not blamed on a filter that could fail', () =>
+    onStage(servers, stream('orders', { filter: RISKY }), async (stage) => {
+      await setParameter(servers.subscribers, 'wal_retrieve_retry_interval', '1h');
+      onTestFinished(() => setParameter(servers.subscribers, 'wal_retrieve_retry_interval', '400ms'));
+      await stage.settle();
+      const cut = 'SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_replication; SELECT pg_log_standby_snapshot()';
+      const onProgress = (done: number) => void (done === 2 && servers.publishers.query(cut));
+      const tick = conclude(await record(targetsOf(stage), { seconds: 6, onProgress }));
+      expect(tick.streams).toMatchObject([{ verdict: 'apply-error', figures: { applyErrors: 1 } }]);
+      expect(stepsOfTick(tick)).toEqual([]);
+    }));
+
+  test('a filter that breaks only the first copy needs no more than its repair', () =>
+    onStage(
+      servers,
+      stream('orders', { filter: RISKY, onPublisher: `INSERT INTO orders VALUES (${BAD_ID})` }),
+      async (stage) => {
+        await logged(stage, 'integer out of range');
+        const tick = await diagnose(stage);
+        expect([verdictsOf(tick), recommended(tick)]).toEqual([{ orders: 'sync-error' }, ['repair-filters']]);
+        await mend(stage, tick);
+      },
+    ));
+
   test('a key conflict that has disabled its subscription is set aside', () =>
     onStage(servers, stream('orders', { options: 'disable_on_error = true' }), async (stage) => {
       await stage.settle();

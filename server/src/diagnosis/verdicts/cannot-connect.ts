@@ -66,6 +66,9 @@ export function cannotConnect(stream: Stream, subscription: SampledSubscription,
         !publisherProblem && {
           text: `In the subscriber's log, look for "could not connect to the publisher" or "could not start WAL streaming". Check the host and password in the subscription's connection, pg_hba.conf, max_wal_senders on the publisher, and on the subscriber max_worker_processes and max_active_replication_origins (before 18, max_replication_slots).`,
         },
+      mayBeError &&
+        !!now.slot &&
+        !stream.probe && { text: 'replint diagnose --probe shows whether it is the walsender that fails.' },
       isBrief &&
         mayBeError && {
           text: `Sample for more than ${formatDuration((now.subscriber?.facts.retrySeconds ?? 0) + 1)}, the time between a worker's attempts.`,

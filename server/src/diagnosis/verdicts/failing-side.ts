@@ -4,7 +4,17 @@ import type { Confidence } from '../diagnosis';
 import type { RiskyFilter } from '../facts';
 import { formatTable } from '../figures-text';
 import { sentColumns, type TablePair, tablePairsOf } from '../remedies/refill-set';
-import { catalogOf, type Gauge, growth, hasRetried, hasRowFilter, mayRead, sum } from './readings';
+import {
+  catalogOf,
+  type Gauge,
+  growth,
+  hasRetried,
+  hasRowFilter,
+  lagOf,
+  mayRead,
+  sinceLastRead,
+  sum,
+} from './readings';
 import { isSameTable, type Stream, tablesOf } from './stream';
 
 /** The kinds of conflict that raise an error; the others are only logged. */
@@ -79,10 +89,11 @@ function rollsNothingBack(stream: Stream): boolean {
 /** What shows that the error starts on the publisher. A filter that merely could fail shows nothing. */
 function signsOfWalsender(stream: Stream): string[] {
   const { readings, now } = stream;
+  // A lost connection is one error too. A change that fails leaves a backlog, and fails the next attempt as well.
+  const hasFailedAgain = newErrors(readings) > 1 || newErrors(sinceLastRead(readings)) > 0 || hasRetried(readings);
+  if (!hasFailedAgain || lagOf(now) === 0) return [];
   const finishesNothing =
-    typeof now.slot?.transactions === 'number' &&
-    (newErrors(readings) > 0 || hasRetried(readings)) &&
-    growth(readings, ({ slot }) => slot?.transactions) === 0;
+    typeof now.slot?.transactions === 'number' && growth(readings, ({ slot }) => slot?.transactions) === 0;
   const failsNowhereElse = tablesOf(stream).length === 0 && rollsNothingBack(stream);
   return [
     ...(finishesNothing ? ['On each attempt the walsender stops before it has decoded one whole transaction.'] : []),
@@ -106,7 +117,7 @@ function blameWalsender(stream: Stream): Failure | undefined {
     return isSuspect ? { side: 'walsender', confidence: signs.length > 1 ? 'medium' : 'low', reason } : undefined;
   }
   if (signs.length > 0) {
-    const confidence = !now.subscription ? 'low' : signs.length > 1 ? 'high' : 'medium';
+    const confidence = now.subscription ? 'medium' : 'low';
     return { side: 'walsender', confidence, reason: signs.join(' ') };
   }
   const sibling = filterSiblingsOf(stream).find((other) => signsOfWalsender(other).length > 0);

@@ -89,10 +89,15 @@ export function keepsUp(readings: readonly Reading[], position: Gauge, slackByte
   return checked.filter((index) => isFresh(readings, index, position, slackBytes)).length * 2 >= checked.length;
 }
 
+/** The readings after the one in which the last lasting walsender was first missed. */
+export function sinceLastRead(readings: readonly Reading[]): readonly Reading[] {
+  const lastRead = consecutivePairs(readings).findLastIndex(isRead);
+  return lastRead < 0 ? readings : readings.slice(lastRead + 2);
+}
+
 /** A failing consumer stays for milliseconds, so the slot's counters are more likely to show it than a look is. */
 export function hasRetried(readings: readonly Reading[]): boolean {
-  const lastRead = consecutivePairs(readings).findLastIndex(isRead);
-  const unread = lastRead < 0 ? readings : readings.slice(lastRead + 2);
+  const unread = sinceLastRead(readings);
   return (
     growth(unread, ({ slot }) => slot?.transactions) > 0 ||
     growth(unread, ({ slot }) => slot?.inactiveSince) > 0 ||

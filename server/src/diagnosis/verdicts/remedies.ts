@@ -61,7 +61,7 @@ export function endBlockers(blockers: readonly SampledBlocker[], side: Side): Ad
       startedAt: transactionStart,
       isReadOnly: writes === 'none',
       // An idle session will not let go by itself. Changed rows are its owner's to give up.
-      mayBeEnded: !!state?.startsWith('idle') && (writes === 'none' || writes === 'maybe'),
+      mayBeEnded: !!state?.startsWith('idle') && (writes === 'none' || (writes === 'maybe' && side === 'subscriber')),
     }),
   );
 }
