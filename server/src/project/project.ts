@@ -1,19 +1,15 @@
 import { basename, dirname, isAbsolute } from 'node:path';
-import { ancestry, commonFolder } from '../base/paths';
+import { ancestry } from '../base/paths';
 import { SourceFile, type Span } from '../base/source';
 import { Policy, type Settings } from './config/policy';
 import { CONFIG_NAME, ConfigError, parseConfig } from './config/schema';
 import { canFollow, CodeScript, prepareFor } from './frontends/code/script';
 import { LazyScript } from './frontends/sql';
-import { Files, isSupportFile, type SqlFile } from './layout/files';
-import { type ClassifiedFolder, classifyFolders, folderAt, type PlacedFile } from './layout/folders';
-import { type Group, groupByLayout, loneScripts } from './layout/grouping';
-import { linkIncludes } from './layout/included';
+import { arrange } from './layout/arrange';
+import { Files, isSupportFile } from './layout/files';
+import type { PlacedFile } from './layout/folders';
 import { includeCandidates } from './layout/includes';
-import { isForOtherDatabase, leftOutOf } from './layout/left-out';
-import { groupByConfig } from './layout/nodes';
 import type { LeftOut, Plan, PlanOptions, Script } from './plan';
-import { byName } from './tools/order';
 
 /** A plan, and how to judge what it finds. */
 export interface PlanWithPolicy extends Plan {
@@ -108,11 +104,12 @@ export class Project {
   }
 
   #buildLayout(): Layout {
-    const { files } = this;
     const configProblems: Layout['configProblems'] = [];
-    const policies = this.#policies(configProblems);
-    const policyOf = this.#governor(policies);
-    const layout: Layout = { plans: [], configProblems, leftOut: [], policyOf, places: new Map() };
+    const stated = this.#policies(configProblems);
+    const policyOf = this.#governor(stated);
+    const noteProblem = (path: string, error: unknown): void => this.#noteProblem(configProblems, path, error);
+    const { groups, idle, leftOut } = arrange(this.files, { stated, policyOf, noteProblem });
+    const layout: Layout = { plans: [], configProblems, leftOut, policyOf, places: new Map() };
     const includedScript: PlanOptions['includedScript'] = (from, include) =>
       includeCandidates(from.path, include).flatMap((path) => layout.places.get(path)?.script ?? [])[0];
     const scriptLists = new Map<readonly PlacedFile[], Script[]>();
@@ -122,7 +119,7 @@ export class Project {
       scriptLists.set(members, list);
       return list;
     };
-    const add = (group: Group, policy: Policy): void => {
+    for (const { group, policy } of groups) {
       const histories = group.runs.map(({ node, members, home, otherNodes = new Map<string, string>() }) => ({
         node,
         otherNodes,
@@ -145,69 +142,19 @@ export class Project {
           if (place && place.plans.at(-1) !== plan) place.plans.push(plan);
         }
       }
-    };
-
-    const leaveOut = (path: string, reason: string): void => void layout.leftOut.push({ path, reason });
-
-    const [present, buffers]: [SqlFile[], SqlFile[]] = [[], []];
-    for (const [path, sqlFile] of files.sql) {
-      if (!isAbsolute(path)) buffers.push(sqlFile);
-      else if (policyOf(path).excludes(path)) leaveOut(path, `${CONFIG_NAME} excludes it`);
-      else present.push(sqlFile);
     }
-    const onDisk = linkIncludes(present);
-    const stated: ClassifiedFolder[] = [];
-    for (const [path, policy] of policies) {
-      try {
-        const { group, folders } = groupByConfig(path, policy.config.nodes ?? {}, onDisk, files);
-        if (group.runs.length > 0) add(group, policy);
-        stated.push(...folders);
-      } catch (error) {
-        this.#noteProblem(configProblems, path, error);
-      }
-    }
-    const isUnplaced = ({ file }: SqlFile): boolean => !layout.places.has(file.path);
-    const besideNodes = stated.flatMap(({ scripts }) => scripts.filter(isUnplaced));
-    scriptsOf([...besideNodes, ...stated.flatMap(({ unused }) => [...unused.keys()].filter(isUnplaced))]);
-    const guessed = classifyFolders(onDisk.filter(isUnplaced), files);
-    const top = commonFolder([...stated, ...guessed].map(({ folder }) => folder.path));
-    for (const group of [
-      ...loneScripts([...new Map(besideNodes.map((each) => [each.file, each])).values()]),
-      ...groupByLayout(guessed),
-    ]) {
-      const members = group.runs.flatMap((run) => run.members);
-      const policy = policyOf(members[0]?.file.path ?? '');
-      if (!isForOtherDatabase(members, policy, top)) add(group, policy);
-      else for (const { file } of scriptsOf(members)) leaveOut(file.path, 'it is written for another database system');
-    }
-    for (const group of buffers.flatMap((buffer) => loneScripts([this.#unplaced(buffer)]))) add(group, policyOf(''));
-    scriptsOf(guessed.flatMap(({ unused }) => [...unused.keys()]));
-    const plansOf = (path: string): readonly Plan[] => layout.places.get(path)?.plans ?? [];
-    const reasons = [...stated, ...guessed].flatMap((folder) => leftOutOf(folder, plansOf)).concat(layout.leftOut);
-    const leftOut = [...new Map(reasons.map((each) => [each.path, each])).values()];
-    for (const { file, includedBy = '' } of onDisk) {
+    scriptsOf(idle);
+    for (const { file, includedBy = '' } of idle) {
       const plans = layout.places.get(file.path)?.plans;
       if (plans?.length === 0) plans.push(...(layout.places.get(includedBy)?.plans ?? []));
     }
-    return { ...layout, leftOut: leftOut.sort((first, second) => byName(first.path, second.path)) };
+    return layout;
   }
 
   #noteProblem(configProblems: Layout['configProblems'], path: string, error: unknown): void {
     const file = this.files.get(path);
     if (!(error instanceof ConfigError) || !file) throw error;
     configProblems.push({ path, span: error.spanIn(file), message: error.message });
-  }
-
-  #unplaced({ file, traits }: SqlFile): PlacedFile {
-    return {
-      file,
-      traits,
-      name: '',
-      heading: '',
-      isDown: false,
-      tool: undefined,
-      folder: folderAt('', [], new Files()),
-    };
   }
 
   #policies(configProblems: Layout['configProblems']): Map<string, Policy> {

@@ -109,10 +109,10 @@ function classifyFolder(
   const place = (name: string): PlacedFile[] => {
     const sqlFile = byName.get(name);
     if (!sqlFile) return [];
-    const { file, traits } = sqlFile;
+    const { file, traits, includedBy } = sqlFile;
     const heading = selection.headings?.get(name) ?? '';
-    const isDown = down.has(name) && !runs.has(name) && sqlFile.includedBy === undefined;
-    return [{ file, traits, name, folder, heading, isDown, tool: runs.has(name) ? tool : undefined }];
+    const isDown = down.has(name) && !runs.has(name) && includedBy === undefined;
+    return [{ file, traits, includedBy, name, folder, heading, isDown, tool: runs.has(name) ? tool : undefined }];
   };
   const scripts: PlacedFile[] = [];
   const unused = new Map<PlacedFile, string>();

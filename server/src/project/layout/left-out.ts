@@ -2,10 +2,11 @@
 import { dirname } from 'node:path';
 import { isInside, pathWithin } from '../../base/paths';
 import type { Policy } from '../config/policy';
-import type { LeftOut, Plan } from '../plan';
+import type { LeftOut } from '../plan';
 import { MIGRATION_IN_CODE } from '../tools/conventions';
 import { hasOtherDialect, hasPostgresSyntax, namesOtherDialect } from './dialect';
 import type { ClassifiedFolder, PlacedFile } from './folders';
+import type { Group } from './grouping';
 import { isDumpOf, tablesCreatedBy } from './scripts';
 
 /**
@@ -27,17 +28,17 @@ export function isForOtherDatabase(members: readonly PlacedFile[], policy: Polic
 }
 
 /** The files of a folder that its history does not run. */
-export function leftOutOf(classified: ClassifiedFolder, plansOf: (path: string) => readonly Plan[]): LeftOut[] {
+export function leftOutOf(classified: ClassifiedFolder, groupsOf: (path: string) => readonly Group[]): LeftOut[] {
   const { folder, migrations, scripts, listedBy, unused } = classified;
   const reasons = [...unused]
-    .filter(([{ file }]) => plansOf(file.path).length === 0)
+    .filter(([{ file }]) => groupsOf(file.path).length === 0)
     .map(([{ file }, reason]) => ({ path: file.path, reason }));
   const [first] = migrations;
   if (!first) return reasons;
-  const own = plansOf(first.file.path);
+  const own = groupsOf(first.file.path);
   for (const script of scripts) {
     const { path } = script.file;
-    if (plansOf(path).some((plan) => own.includes(plan))) continue;
+    if (groupsOf(path).some((group) => own.includes(group))) continue;
     const what = listedBy
       ? `${listedBy} does not list it`
       : isDumpOf(migrations, script)
