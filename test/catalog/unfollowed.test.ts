@@ -152,6 +152,15 @@ describe('a removal that may not run', () => {
     );
   });
 
+  test.each([
+    ['context:test', STANDS],
+    ["\n--precondition-sql-check expectedResult:1 SELECT count(*) FROM pg_publication WHERE pubname = 'feed'", []],
+    ['failOnError:false', []],
+  ])('in a changeset with %s', (attribute, expected) => {
+    const changelog = `--liquibase formatted sql\n--changeset a:1\n${START}--changeset a:2 ${attribute}\nDROP PUBLICATION feed;`;
+    expect(rulesOf({ 'db/1_changes.sql': changelog })).toEqual(expected);
+  });
+
   test('is still refused where the server would refuse it', () => {
     expect(rulesOf(START + inTests('ALTER PUBLICATION feed DROP TABLE other;'))).toEqual([
       ...STANDS,

@@ -101,7 +101,7 @@ function publicationEffects([action = '', ...words]: readonly string[], of: Name
 /** What may go with a constraint, as far as the usual endings of its name tell. */
 function lostWith(words: readonly string[]): Aspect[] {
   const name = words.find((word) => word !== 'if' && word !== 'exists') ?? '';
-  if (/_(?:check|key|excl)$/.test(name)) return [];
+  if (/_(?:check|key|unique|uniq|excl)$/.test(name)) return [];
   if (/pkey$|^pk_|_pk$/i.test(name)) return ['lost-key'];
   return /fkey$|^fk_|_fk$/i.test(name) ? ['foreign-keys'] : ['lost-key', 'foreign-keys'];
 }

@@ -61,11 +61,13 @@ export class Executor {
     private readonly surroundings: Surroundings,
   ) {}
 
-  runOutermost(statement: Statement, isUncertain: boolean): void {
+  /** `toolGuard` is the condition under which the migration tool runs the statement. */
+  runOutermost(statement: Statement, isUncertain: boolean, toolGuard?: string): void {
     const { session } = this;
     const { openedBy } = session.transaction;
     if (!openedBy && statement.command.kind === 'other') return;
-    const { guards } = this.surroundings.psql;
+    const { psql } = this.surroundings;
+    const guards = toolGuard === undefined ? psql.guards : [toolGuard, ...psql.guards];
     if (!openedBy) session.restart(undefined);
     const budget = { steps: MAX_STEPS };
     this.#run(statement, {

@@ -109,7 +109,11 @@ export class ScriptRun {
     if (command.kind === 'create-database') databases.create(this.#node, command.database, hasNode);
     executor.session.toolRefusal = this.#section?.refusal;
     // Another history on this node may in truth run later, or never.
-    executor.runOutermost(statement, isRepeat || this.#section?.isConditional === true || !isFirst);
+    executor.runOutermost(
+      statement,
+      isRepeat || this.#section?.isConditional === true || !isFirst,
+      this.#section?.guard,
+    );
   }
 
   #connection(): { executor: Executor; isFirst: boolean } {

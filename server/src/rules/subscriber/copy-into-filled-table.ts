@@ -4,11 +4,9 @@ import { keyColumnsOf } from '../../catalog/model/write-check';
 import { buildFix, type Change, isChange } from '../../changes/change';
 import { copyTablesAgain } from '../../changes/copy-tables';
 import type { Fix } from '../../changes/fix';
-import { awaitCopy } from '../../changes/remedies/copy-again';
-import { emptyTables } from '../../changes/remedies/empty-tables';
-import { lossyStep, type Step } from '../../changes/step';
+import { freeStuckCopy } from '../../changes/free-stuck-copy';
 import { givenSchemaOf } from '../../changes/written-names';
-import { quoteLiteral, quoteQualified } from '../../postgres/quote';
+import { quoteQualified } from '../../postgres/quote';
 import { findSeedClash, type SeedClash } from '../../replication/seeded-rows';
 import type { Topology } from '../../replication/topology';
 import { blame } from '../blame';
@@ -34,7 +32,8 @@ copy fails with \`duplicate key value violates unique constraint\` and starts ag
 the other tables look well. Where no key is in the way, as with a random UUID, the copy succeeds and leaves each row twice.
 
 The rule compares the rows that the two sides insert, serial numbers and row filters included. It is silent about rows
-with different keys, rows that are deleted before the copy, and \`copy_data = false\`.`,
+with different keys, rows that are deleted before the copy, and \`copy_data = false\`. \`replint audit\`
+reports a table whose copy is failing while the subscriber's statistics show rows in it.`,
     remedy: `
 Seed the publisher alone, or empty the subscriber's table before the copy. \`WITH (copy_data = false)\` is right only if the
 tables are already equal and nothing writes to them meanwhile.`,
@@ -88,23 +87,7 @@ function emptyFirst(topology: Topology, clash: SeedClash): Fix {
     [change],
   );
   const steps = key
-    ? freeStuckCopy(topology, clash)
+    ? freeStuckCopy(flow.link, quoteQualified(givenSchemaOf(topology, node, target), target.name))
     : copyTablesAgain(topology, [flow]).flatMap((part) => (isChange(part) ? [] : [part]));
   return { title, safety, edits, ...(steps.length > 0 && { migration: steps, forHistory: [] }) };
-}
-
-/** The failing copy tries again by itself. The lock keeps it from ending between the check and the TRUNCATE. */
-function freeStuckCopy(topology: Topology, { flow: { link }, target }: SeedClash): Step[] {
-  const { node } = link.home;
-  const name = quoteQualified(givenSchemaOf(topology, node, target), target.name);
-  const sql = emptyTables(
-    `DECLARE\n  tables oid[] := ARRAY[${quoteLiteral(name)}::regclass];`,
-    `LOCK TABLE ${name};`,
-    `IF EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = ANY (tables) AND srsubstate NOT IN ('i', 'd')) THEN
-    RAISE 'A subscription has copied % already, and would not do so again.', tables[1]::regclass;
-  END IF;`,
-  );
-  const why = `empties ${name}, unless its copy is done. Rows that only the subscriber has are gone for good.`;
-  const wait = link.subscription.enabled === false ? [] : [awaitCopy(node, [link.subscription.name], false)];
-  return [lossyStep('destroys', node, sql, why), ...wait];
 }
