@@ -56,3 +56,16 @@ test("a slot that was made a failover slot reaches a standby, and the standby's 
       await standby.stop();
     }
   }));
+
+test("a subscriber's standby, which runs no worker, is not failing", () =>
+  onStage(servers, stream('CREATE TABLE t (id int PRIMARY KEY)'), async (stage) => {
+    await stage.settle();
+    const standby = await startStandby(servers.subscribers);
+    try {
+      expect(
+        problemsOf(await auditServers({ subscriber: { text: standby.url(stage.databases.subscriber!.database) } })),
+      ).toEqual([]);
+    } finally {
+      await standby.stop();
+    }
+  }));

@@ -37,6 +37,9 @@ interface PendingTable extends QualifiedName {
   readonly worker: Worker | null;
 }
 
+// A walsender may read old WAL for minutes before it sends anything.
+const IS_CONNECTED = `relid IS NULL AND (received_lsn IS NOT NULL OR wait_event = 'LogicalApplyMain')`;
+
 function samplesSql(version: number, countsErrors: boolean): string {
   const worker = (condition: string): string => `(
     SELECT json_build_object('pid', pid, 'seconds', extract(epoch FROM now() - backend_start))
@@ -47,7 +50,7 @@ function samplesSql(version: number, countsErrors: boolean): string {
     FROM pg_stat_subscription_stats WHERE subid = s.oid)`;
   return `
     SELECT subname AS name, subenabled AS enabled, ${version >= 15 ? 'subdisableonerr' : 'false'} AS "disablesOnError",
-      ${countsErrors ? errors : 'NULL'} AS errors, ${worker('relid IS NULL AND received_lsn IS NOT NULL')} AS worker,
+      ${countsErrors ? errors : 'NULL'} AS errors, ${worker(IS_CONNECTED)} AS worker,
       (SELECT coalesce(json_agg(json_build_object('schema', nspname, 'name', relname, 'hasBegun', srsubstate <> 'i',
           'worker', CASE WHEN srsubstate <> 'i' THEN ${worker('relid = srrelid')} END) ORDER BY nspname, relname), '[]')
         FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid JOIN pg_namespace n ON n.oid = relnamespace
@@ -64,7 +67,8 @@ export async function watchWorkers(
   { signal, onProgress }: PairOptions,
 ): Promise<WorkerFailure[]> {
   const { session, refusals, facts } = subscriber;
-  if (facts.subscriptions.length === 0) return [];
+  // A standby has its primary's subscriptions, and runs none.
+  if (facts.subscriptions.length === 0 || facts.isStandby) return [];
   const readCounts = (): Promise<unknown[]> => session.query('SELECT FROM pg_stat_subscription_stats LIMIT 1');
   const countsErrors =
     facts.version >= 15 && (await refusals.attempt("the subscriptions' error counts", readCounts)) !== undefined;

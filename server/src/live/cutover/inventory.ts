@@ -40,8 +40,7 @@ export async function findLacking(reading: Reading): Promise<LackingObject[]> {
     const needsSchema = row.schema !== null && row.schema !== 'public' && !schemas.get(row.schema);
     return lack(
       'absent',
-      row.createSql &&
-        (needsSchema ? `CREATE SCHEMA IF NOT EXISTS ${quoteName(row.schema ?? '')};\n` : '') + row.createSql,
+      row.createSql && (needsSchema ? `CREATE SCHEMA IF NOT EXISTS ${quoteName(row.schema)};\n` : '') + row.createSql,
     );
   });
 
