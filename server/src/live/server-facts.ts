@@ -107,7 +107,10 @@ const POSITIONS = `
 // A table that was taken up without a copy is ready at no position.
 const TABLES = `
   SELECT srsubid AS oid, nspname AS schema, relname AS name,
-    CASE WHEN srsubstate IN ('i', 'd', 'f') THEN 'pending' WHEN srsublsn IS NULL THEN 'skipped' ELSE 'done' END AS copy
+    CASE WHEN srsubstate IN ('i', 'd', 'f') THEN 'pending' WHEN srsublsn IS NULL THEN 'skipped' ELSE 'done' END AS copy,
+    CASE WHEN srsubstate IN ('i', 'd') THEN pg_stat_get_live_tuples(c.oid) > 0 OR EXISTS (
+      SELECT FROM pg_inherits WHERE inhparent = c.oid AND relkind = 'p' AND pg_stat_get_live_tuples(inhrelid) > 0)
+    ELSE false END AS "hasRowsBeforeCopy"
   FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid JOIN pg_namespace n ON n.oid = relnamespace
   WHERE relkind <> 'S' ORDER BY 2, 3`;
 

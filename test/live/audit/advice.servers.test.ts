@@ -260,7 +260,11 @@ describe('subscription-failing', () => {
   test('a copy that fails', () =>
     onStage(servers, stream(`${TABLE}; INSERT INTO t VALUES (1)`), async (stage) => {
       await stage.settle();
-      expect(messageOf(await audit(stage), 'subscription-failing')).toContain('to copy public.t');
+      const counted = "SELECT FROM pg_stat_user_tables WHERE relname = 't' AND n_live_tup > 0";
+      await waitUntil('the row is counted', async () => (await run(stage, 'subscriber', counted)).rowCount);
+      const audited = await expectProblems(stage, ['copy-into-filled-table', 'subscription-failing']);
+      expect(messageOf(audited, 'subscription-failing')).toContain('to copy public.t');
+      await mend(stage, fixesOf(audited, 'copy-into-filled-table')[0]!.migration, { startsBroken: true });
     }));
 
   test('a publisher that refuses it, seen from the subscriber alone', () =>

@@ -10,6 +10,7 @@ const MAY_STALL = [
   'filter-can-fail',
   'subscriber-rejects-rows',
   'split-unique-conflict',
+  'copy-into-filled-table',
   'apply-search-path',
   'truncate-blocked',
 ];

@@ -74,4 +74,6 @@ export interface SubscriptionFacts {
 export interface SubscribedTable extends QualifiedName {
   /** Its first copy is still to come or under way, is done, or was left out by `copy_data = false`. */
   readonly copy: 'pending' | 'done' | 'skipped';
+  /** The statistics count live rows in it, although no copy has ended. */
+  readonly hasRowsBeforeCopy: boolean;
 }

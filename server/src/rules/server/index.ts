@@ -7,6 +7,7 @@ import { sequenceBehind } from './cutover/sequence-behind';
 import { streamBehind } from './cutover/stream-behind';
 import { subscriberIncomplete } from './cutover/subscriber-incomplete';
 import type { AuditEvidence } from './evidence';
+import { filledBeforeCopy } from './filled-before-copy';
 import { noFreeSlots } from './no-free-slots';
 import { noFreeWalsenders } from './no-free-walsenders';
 import { noFreeWorkers } from './no-free-workers';
@@ -44,7 +45,11 @@ const AUDIT_RULES: readonly PairRule<AuditEvidence>[] = [
   rowSecurityHidesRows,
 ];
 
-export const SERVER_CHECKS: readonly PairRule<AuditEvidence>[] = [...AUDIT_RULES, ...PREFLIGHT_CHECKS];
+export const SERVER_CHECKS: readonly PairRule<AuditEvidence>[] = [
+  ...AUDIT_RULES,
+  filledBeforeCopy,
+  ...PREFLIGHT_CHECKS,
+];
 
 /** In the order in which their fixes can run: a foreign key needs the rows that it refers to. */
 export const CUTOVER_CHECKS: readonly PairRule<CutoverEvidence>[] = [
