@@ -1,6 +1,8 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { versionWithFilters } from '../support/postgres-binaries';
+import { SEED } from '../support/seed';
 import { type Servers, startServers, stopServers } from '../support/stage';
+import { generatedScenario } from './generator';
 import { CASES, deploy } from './scenario';
 
 let servers: Servers;
@@ -17,4 +19,12 @@ describe.for([
     const { steps } = await deploy(servers, scenario, lagging);
     expect(steps.some(({ action }) => action === 'pause')).toBe(scenario.pauses);
   });
+});
+
+test.for(Array.from({ length: 3 }, (_, at) => at))('generated migrations %i', async (at) => {
+  const scenario = generatedScenario(`${SEED} few ${at}`);
+  await expect(
+    deploy(servers, scenario, at % 3 !== 0),
+    [scenario.publisher, scenario.change].flat().join('\n--\n'),
+  ).resolves.toBeDefined();
 });

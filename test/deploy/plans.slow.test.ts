@@ -1,6 +1,8 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { versionWithFilters } from '../support/postgres-binaries';
+import { SEED } from '../support/seed';
 import { type Servers, startServers, stopServers } from '../support/stage';
+import { generatedScenario } from './generator';
 import { deploy } from './scenario';
 import { SCENARIOS } from './scenarios';
 
@@ -19,3 +21,14 @@ describe.for([
     expect(steps.some(({ action }) => action === 'pause')).toBe(scenario.pauses ?? false);
   });
 });
+
+test.for(Array.from({ length: Number(process.env.REPLINT_PLANS ?? 60) }, (_, at) => at))(
+  'generated migrations %i',
+  async (at) => {
+    const scenario = generatedScenario(`${SEED} many ${at}`);
+    await expect(
+      deploy(servers, scenario, at % 3 !== 0),
+      [scenario.publisher, scenario.change].flat().join('\n--\n'),
+    ).resolves.toBeDefined();
+  },
+);

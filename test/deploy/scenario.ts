@@ -6,7 +6,7 @@ import { reviewFiles } from '../../server/src/review/workspace';
 import { follow, type FollowOptions } from '../support/follow';
 import { flowsOf } from '../support/follow/rows';
 import { type OpenDatabase, subscriptionsAmong } from '../support/follow/streams';
-import { onStage, type Servers, type Stage } from '../support/stage';
+import { onStage, type Servers } from '../support/stage';
 
 /** A running stream, and a change to deploy across it. */
 export interface Scenario {
@@ -64,25 +64,39 @@ export function outline({ steps }: Pick<DeployPlan, 'steps'>): string[] {
   );
 }
 
-export function onRunningStream<T>(servers: Servers, scenario: Scenario, work: (stage: Stage) => Promise<T>) {
-  const parts = [['publisher', scenario.publisher], ...subscribersOf(scenario)];
-  const script = parts.map(([node, text]) => `-- replint-node ${node}\n${scenario.schema}\n${text}`).join('\n');
-  return onStage(servers, script, work);
+export function onRunningStream<T>(
+  servers: Servers,
+  scenario: Scenario,
+  work: (nodes: Record<string, OpenDatabase>) => Promise<T>,
+) {
+  const parts: [string, string][] = [['publisher', scenario.publisher], ...subscribersOf(scenario)];
+  // A subscription cannot make its slot on its own cluster, so the end of a chain shares the publisher's.
+  const staged = parts.map(([node, text]) => ({
+    node,
+    text,
+    name: text.includes('host=subscriber') ? `publisher_${node}` : node,
+  }));
+  const script = staged.map(({ name, text }) => `-- replint-node ${name}\n${scenario.schema}\n${text}`).join('\n');
+  return onStage(servers, script, ({ databases }) =>
+    work(Object.fromEntries(staged.map(({ node, name }) => [node, databases[name]!]))),
+  );
 }
 
 /** Plans a scenario and follows the plan. The rows must end equal, and so must the columns, types and NOT NULLs. */
 export async function deploy(servers: Servers, scenario: Scenario, lagging: boolean): Promise<DeployPlan> {
   const plan = planOf(scenario, { pgVersion: servers.publishers.version });
   expect(plan.problems.map(({ message }) => message)).toEqual([]);
-  await onRunningStream(servers, scenario, async (stage) => {
-    await follow(stage.databases, plan.steps, { alsoWrites: [], ...scenario.workload, lagging });
-    await expectSameColumns(stage);
+  await onRunningStream(servers, scenario, async (nodes) => {
+    await follow(nodes, plan.steps, { alsoWrites: [], ...scenario.workload, lagging });
+    await expectSameColumns(nodes);
   });
   return plan;
 }
 
-export async function expectSameColumns(stage: Stage): Promise<void> {
-  for (const { publisher, subscriber, table, columns } of await flowsOf(await subscriptionsAmong(stage.nodes))) {
+export async function expectSameColumns(nodes: Record<string, OpenDatabase>): Promise<void> {
+  for (const { publisher, subscriber, table, columns } of await flowsOf(
+    await subscriptionsAmong(Object.values(nodes)),
+  )) {
     const [sent, received] = [await columnsOf(publisher, table), await columnsOf(subscriber, table)];
     const isListed = ({ name, isGenerated }: (typeof sent)[number]) => isGenerated || columns?.includes(name) !== false;
     const hasList = !sent.every(isListed);

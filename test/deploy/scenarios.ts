@@ -253,11 +253,11 @@ END $$;`),
   ),
   "the subscriber's own files": orders(FILL, {
     own: [
-      'ALTER TABLE orders ADD COLUMN region text; CREATE INDEX ON orders (region);',
+      'ALTER TABLE orders ADD COLUMN region text; CREATE INDEX ON orders USING hash (region);',
       'ALTER TABLE orders ALTER COLUMN region SET NOT NULL;',
     ],
   }),
   "a copy of the migration in the subscriber's folder": orders(FILL, {
-    own: [`${FILL} CREATE INDEX ON orders (region);`],
+    own: [`${FILL} CREATE INDEX ON orders USING hash (region);`],
   }),
 };

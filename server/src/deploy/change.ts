@@ -11,7 +11,9 @@ import { Membership } from './moves/membership';
 import { refreshMoves } from './moves/refresh';
 import { withSupports } from './moves/supports';
 import { onNode, type PendingStatement, statementsToRun } from './pending';
-import { type Reader, readersOf } from './readers';
+import { type Reader, readersOf, UNNAMED_PUBLICATION } from './readers';
+import { Reception } from './reception';
+import type { TableState } from './table-state';
 import { asBefore, type Timeline, timelineOf } from './timeline';
 import { type Write, writesIn } from './writes';
 
@@ -34,6 +36,8 @@ export interface NewStatements {
   readonly pending: readonly PendingStatement[];
   /** Nothing states which files are new. A subscriber's are then those at the end of its history that answer the change. */
   readonly isGuess: boolean;
+  /** A publication that is made elsewhere is taken to have the tables of `assumePublished`, and those that its reader has. */
+  readonly assumesMembers?: boolean;
 }
 
 export function schemaChangeOf(topology: Topology, publisher: Catalog, news: NewStatements): SchemaChange {
@@ -41,14 +45,28 @@ export function schemaChangeOf(topology: Topology, publisher: Catalog, news: New
   const writes = writesIn(timeline);
   const madeElsewhere = publisher.publications.values().flatMap(({ name, created }) => (created ? [] : name));
   const running = new Set([...timeline.publications, ...madeElsewhere]);
+  const { options } = topology.deployment.plan;
+  if (news.assumesMembers && options.assumesPublished) running.add(UNNAMED_PUBLICATION);
+  const isElsewhere = (name: string): boolean =>
+    !publisher.publications.get(name)?.created && !publisher.lacksPublication(name);
   const followers: Follower[] = [];
   for (const reader of readersOf(topology, publisher, running)) {
-    const upstream = followers.find(({ mirror }) => mirror.reader.node === reader.upstream?.node)?.mirror;
+    const outside = news.assumesMembers && !reader.upstream ? [...reader.publications].find(isElsewhere) : undefined;
+    const isAssumed = ({ table, schema, name }: TableState): boolean => {
+      const first = timeline.start.get(table);
+      return (
+        options.isAssumedPublished(schema, name) ||
+        (first !== undefined && reader.catalog?.table(first.schema, first.name) !== undefined)
+      );
+    };
+    const assumption = outside === undefined ? undefined : { publication: outside, has: isAssumed };
+    const upstream = followers.find(({ mirror }) => mirror.reader.node === reader.upstream?.node)?.mirror.reception;
     const follow = (each: Reader, own: readonly PendingStatement[]): Follower =>
-      followerOf(topology, new Mirror(each, timeline, upstream, own), writes);
+      followerOf(topology, new Mirror(new Reception(each, timeline, upstream, assumption), own), writes);
     const { catalog } = reader;
     const hasBegun = ({ subscription }: Link): boolean =>
-      reader.upstream !== undefined || subscription.publications.some(({ name }) => running.has(name));
+      reader.upstream !== undefined ||
+      subscription.publications.some(({ name }) => running.has(name) || isElsewhere(name));
     const flagged = catalog ? onNode(news.pending, catalog) : [];
     const own =
       news.isGuess && !flagged.some(({ history }) => history === timeline.moments[0]?.pending.history)

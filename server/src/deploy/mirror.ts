@@ -1,4 +1,3 @@
-import { appendTo } from '../base/collections';
 import type { Span } from '../base/source';
 import { findColumn } from '../catalog/model/catalog';
 import type { Column, ColumnType, Site, Table } from '../catalog/model/objects';
@@ -9,7 +8,8 @@ import { isSameType } from './conversions';
 import type { Move, PlanRemark } from './move';
 import type { PendingStatement } from './pending';
 import type { Reader } from './readers';
-import { columnNamed, idOf, type Sending, sendingsOf, type SentIdentity, type TableState } from './table-state';
+import type { Reception } from './reception';
+import { columnNamed, idOf, type SentIdentity, type TableState } from './table-state';
 import type { Moment, Timeline } from './timeline';
 
 /** A subscriber's table, as the moves so far leave it. */
@@ -65,113 +65,41 @@ export const partKey = ({ root }: TableState, part: string): string => `${idOf(r
 
 /** Gathers what one reader has to do about a timeline. Its catalog must be as it is before the deploy. */
 export class Mirror {
+  readonly reader: Reader;
+  readonly timeline: Timeline;
   readonly moves: Move[] = [];
   readonly problems: PlanRemark[] = [];
   readonly resends: Resend[] = [];
   readonly recopies = new Map<Table, Recopy>();
   readonly counterparts = new Map<Table, Counterpart>();
-  /** For each table, the ticks before which the reader starts and stops getting its rows, in turn. */
-  readonly #turns = new Map<Table, number[]>();
-  readonly #finalNames: ReadonlySet<string>;
-  readonly #relays = new Map<Table, Sending[] | 'all'>();
+  /** Whether the subscriber's own files create its tables. */
+  readonly showsTables: boolean;
   readonly #owned = new Set<Table | undefined>();
+  readonly #altered = new Set<string>();
 
   constructor(
-    readonly reader: Reader,
-    readonly timeline: Timeline,
-    private readonly upstream: Mirror | undefined,
+    readonly reception: Reception,
     /** The statements of the reader's own new files. */
     readonly ownPending: readonly PendingStatement[],
   ) {
-    for (const state of timeline.start.values()) if (this.receives(state)) this.#turns.set(state.table, [0]);
-    for (const { tick, before, after } of timeline.moments) {
-      for (const table of new Set([...before.keys(), ...after.keys()]))
-        if (this.receives(after.get(table)) !== this.receivesAt(table, tick)) appendTo(this.#turns, table, tick + 1);
-    }
-    this.#finalNames = new Set(
-      [...timeline.end.values()].filter((state) => this.receives(state)).map(({ sql }) => sql),
-    );
+    const { reader, timeline } = reception;
+    [this.reader, this.timeline] = [reader, timeline];
+    this.showsTables =
+      reader.catalog !== undefined && reader.links.some(({ flows }) => flows.some(({ target }) => target?.created));
     for (const state of timeline.start.values()) this.#findCounterpart(state);
-  }
-
-  /** How the reader gets a table at that moment. */
-  sendingsTo(state: TableState | undefined): readonly Sending[] {
-    if (!state) return [];
-    if (!this.upstream) return state.sendings.filter(({ publication }) => this.reader.publications.has(publication));
-    const relays = this.#relaysOf(state);
-    const lists = relays === 'all' ? [] : relays.flatMap(({ entry, columns }) => (entry?.columns ? [columns] : []));
-    return (relays.length > 0 ? this.upstream.sendingsTo(state) : []).map((sending) => ({
-      ...sending,
-      columns: new Set([...sending.columns].filter((name) => lists.every((list) => list.has(name)))),
-    }));
-  }
-
-  /** How the node in the middle of a chain publishes its own table; `all` for one that it gets during the deploy. */
-  #relaysOf({ table, schema, name, partitionOf }: TableState): Sending[] | 'all' {
-    let relays = this.#relays.get(table);
-    if (!relays) {
-      const { sender, links, publications } = this.reader;
-      const own = sender.table(schema, name);
-      relays = (own ? sendingsOf(own, sender) : []).filter(({ publication }) => publications.has(publication));
-      const isCovered = links.some(
-        (link) =>
-          link.flows.some((flow) => flow.table.name === name && flow.table.schema.name === schema) ||
-          link.publications.some(
-            ({ allTables, schemas }) => allTables ?? schemas.values().some((each) => each.schema.name === schema),
-          ),
-      );
-      const parent = partitionOf && this.timeline.start.get(partitionOf.parent);
-      if (relays.length === 0 && (isCovered || (parent && this.#relaysOf(parent).length > 0))) relays = 'all';
-      this.#relays.set(table, relays);
-    }
-    return relays;
   }
 
   isOwnPending({ execution }: Site): boolean {
     return this.ownPending.some(({ statement }) => statement === execution.outermost);
   }
 
-  receives(state: TableState | undefined): boolean {
-    return this.sendingsTo(state).length > 0;
-  }
-
-  /** Whether the reader gets a table's rows just before a tick. */
-  receivesAt(table: Table, tick: number): boolean {
-    return (this.#turns.get(table) ?? []).filter((turn) => turn <= tick).length % 2 === 1;
-  }
-
-  /** The first tick before which the reader gets a table's rows. */
-  firstReceives(table: Table): number {
-    return this.#turns.get(table)?.[0] ?? Infinity;
-  }
-
-  /** Whether changes reach the reader under this table's own name. Of several names, pgoutput takes the topmost. */
-  isNamed(state: TableState | undefined): boolean {
-    const sendings = this.sendingsTo(state);
-    return sendings.some(({ isNamed }) => isNamed) && sendings.every(({ sentAs }) => sentAs === state?.table);
-  }
-
-  /** Whether the reader gets rows of this table, or of one below it, at any time. */
-  concerns({ table, family, sql }: TableState): boolean {
-    const members = [...family, ...(this.timeline.end.get(table)?.family ?? [])];
-    return members.some((member) => this.#turns.has(member)) || this.#finalNames.has(sql);
-  }
-
-  /** Whether a column travels, for the table or one below it. */
-  sends(states: ReadonlyMap<Table, TableState>, table: Table, column: Column): boolean {
-    const state = states.get(table);
-    const name = state?.columns.get(column)?.name;
-    if (!state || name === undefined) return false;
-    return state.family.some((member) => this.sendingsTo(states.get(member)).some(({ columns }) => columns.has(name)));
-  }
-
-  /** Whether a column travels before the deploy, on either side of a moment, or once the deploy is over. */
-  needs({ before, after }: Moment, table: Table, column: Column): boolean {
-    return [this.timeline.start, before, after, this.timeline.end].some((states) => this.sends(states, table, column));
+  /** Whether a move so far makes, renames or drops something of this name. */
+  hasAltered(name: string): boolean {
+    return this.#altered.has(nameKey(name));
   }
 
   #findCounterpart(state: TableState): void {
-    if (!this.concerns(state)) return;
+    if (!this.reception.concerns(state)) return;
     const { start } = this.timeline;
     const ownOf = (other: TableState | undefined): Table | undefined =>
       other && this.reader.catalog?.table(other.schema, other.name);
@@ -182,18 +110,14 @@ export class Mirror {
     if (own) return void (own.kind === 'table' && this.adopt(state, own));
     // Where the subscriber's files show one table of a partition tree, they show all that it has.
     const isShown = start.get(state.root)?.family.some((member) => ownOf(start.get(member))) === true;
-    if (isShown && !this.isNamed(state)) return;
-    const isUncertain = !state.family.some((member) => this.receivesAt(member, 0));
+    if (isShown && !this.reception.isNamed(state)) return;
+    const isUncertain = !state.family.some((member) => this.reception.receivesAt(member, 0));
     if (isUncertain && this.showsTables) return;
     const columns = [...state.columns].filter(
-      ([column, { generated }]) => isUncertain || generated !== undefined || this.sends(start, state.table, column),
+      ([column, { generated }]) =>
+        isUncertain || generated !== undefined || this.reception.sends(start, state.table, column),
     );
     this.create(state, new Map(columns), state.partitionOf !== undefined).isUncertain = isUncertain;
-  }
-
-  /** Whether the subscriber's own files create its tables. */
-  get showsTables(): boolean {
-    return this.reader.links.some(({ flows }) => flows.some(({ target }) => target?.created)) && !!this.reader.catalog;
   }
 
   /** The subscriber's table of this name, unless it stands for another of the publisher's. */
@@ -246,6 +170,7 @@ export class Mirror {
     const uses = [...words.map(nameKey), ...(draft.uses ?? [])];
     if (state) uses.push(nameKey(state.name), partKey(state, '#shape'), ...words.map((word) => partKey(state, word)));
     const { searchPath } = pending;
+    for (const key of draft.alters ?? []) this.#altered.add(key);
     this.moves.push({
       tick,
       span: statement.span,
@@ -265,8 +190,8 @@ export class Mirror {
   recopy({ tick }: Moment, state: TableState, span: Span, what: string): void {
     const { start } = this.timeline;
     for (const member of state.family) {
-      for (const { sentAs } of this.sendingsTo(start.get(member)))
-        if (this.isNamed(start.get(sentAs)) && !this.recopies.has(sentAs))
+      for (const { sentAs } of this.reception.sendingsTo(start.get(member)))
+        if (this.reception.isNamed(start.get(sentAs)) && !this.recopies.has(sentAs))
           this.recopies.set(sentAs, { tick, span, what });
     }
   }
@@ -276,7 +201,7 @@ export class Mirror {
     const { start, moments } = this.timeline;
     const states = [start.get(table), moments[tick]?.after.get(table), this.timeline.end.get(table)];
     return states
-      .flatMap((state) => this.sendingsTo(state))
-      .some(({ sentAs }) => this.isNamed(start.get(sentAs)) && !this.recopies.has(sentAs));
+      .flatMap((state) => this.reception.sendingsTo(state))
+      .some(({ sentAs }) => this.reception.isNamed(start.get(sentAs)) && !this.recopies.has(sentAs));
   }
 }

@@ -79,7 +79,7 @@ function repeatsWrite({ writes, timeline }: SchemaChange, { mirror }: Follower, 
   return writes.some(({ tick, named }) => {
     const moment = timeline.moments[tick];
     const state = named.map((table) => moment?.after.get(table)).find((each) => each && names.includes(each.name));
-    if (!moment || !state || !mirror.concerns(state)) return false;
+    if (!moment || !state || !mirror.reception.concerns(state)) return false;
     if (claimsOf(moment.statement).some(({ subject }) => subjects.includes(subject))) return true;
     if (command.kind !== 'change-rows' || command.actions.includes('delete')) return true;
     const assigned = command.actions.includes('update') ? assignedColumnsOf(statement) : [];

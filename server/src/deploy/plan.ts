@@ -1,4 +1,3 @@
-import { listOf } from '../base/wording';
 import type { Catalog } from '../catalog/model/catalog';
 import type { Fix } from '../changes/fix';
 import type { NodeCheck } from '../changes/psql-script';
@@ -12,6 +11,7 @@ import type { PlanRemark } from './move';
 import { obstaclesFor, unusableStatements } from './obstacles';
 import { doingsOf } from './own-files';
 import { onNode } from './pending';
+import { subscriptionsOfSql } from './readers';
 import { recopyProblems } from './repairs';
 import { stepsOf } from './steps';
 
@@ -61,7 +61,7 @@ export function planDeploy(topology: Topology, news: NewStatements): DeployPlan 
   let { pending } = news;
   for (const catalog of upstreamFirst(topology)) {
     if (onNode(pending, catalog).length === 0) continue;
-    const change = schemaChangeOf(topology, catalog, { ...news, pending });
+    const change = schemaChangeOf(topology, catalog, { ...news, pending, assumesMembers: true });
     plans.push(planChange(topology, change));
     const done = [catalog.node, ...change.followers.map(({ mirror }) => mirror.reader.node)];
     pending = pending.filter(({ node }) => !done.includes(node));
@@ -111,7 +111,7 @@ export function planChange(topology: Topology, change: SchemaChange): DeployPlan
     steps,
     checks: checksOf(change).filter((check) => steps.some(({ node }) => node === check.node)),
     problems,
-    notes: arrangement.agendas.flatMap(notesOn),
+    notes: [...arrangement.agendas.flatMap(notesOn), ...disabledSubscriptions(change, steps)],
     unwritten: planned.flatMap(({ step, isMigration }) => (isMigration && !hasFiles(step) ? step : [])),
   };
 }
@@ -127,6 +127,16 @@ function notesOn({ follower, slots, heldBack }: Agenda): PlanRemark[] {
   if (!first || lacking.length === 0 || held.length > 0) return held;
   const message = `The new files of ${reader.node} lack SQL that ${doingsOf(lacking)}. The steps without a file have it.`;
   return [{ span: first.statement.span, message }];
+}
+
+function disabledSubscriptions({ followers }: SchemaChange, steps: readonly Step[]): PlanRemark[] {
+  const links = steps.every(({ file }) => file) ? [] : followers.flatMap(({ mirror }) => mirror.reader.links);
+  return links
+    .filter(({ subscription }) => subscription.enabled === false)
+    .map(({ subscription: { name, named } }) => ({
+      span: named.span,
+      message: `The files leave subscription ${quoteName(name)} disabled. The steps need it to be running.`,
+    }));
 }
 
 function checksOf({ timeline, followers }: SchemaChange): NodeCheck[] {
@@ -151,8 +161,8 @@ function checksOf({ timeline, followers }: SchemaChange): NodeCheck[] {
         otherwise: `it has no subscription ${quoteName(name)}`,
       }));
     }
-    const condition = `EXISTS (SELECT FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid WHERE datname = current_database() AND subpublications && ARRAY[${names.map(quoteLiteral).join(', ')}])`;
-    return { node: reader.node, condition, otherwise: `it does not subscribe to ${listOf(names.map(quoteName))}` };
+    const condition = `EXISTS (SELECT ${subscriptionsOfSql(reader)})`;
+    return { node: reader.node, condition, otherwise: "it has no subscription to the publisher's tables" };
   });
   return [...own, ...others];
 }

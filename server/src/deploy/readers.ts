@@ -1,5 +1,6 @@
 import { groupBy } from '../base/collections';
 import type { Catalog } from '../catalog/model/catalog';
+import { quoteLiteral } from '../postgres/quote';
 import type { Link, Topology } from '../replication/topology';
 
 /** A PostgreSQL database that receives a publisher's tables, straight from it or through others. */
@@ -17,6 +18,8 @@ export interface Reader {
 }
 
 const UNNAMED_SUBSCRIBER = 'subscriber';
+/** Stands for the publication that has the tables of `assumePublished`. */
+export const UNNAMED_PUBLICATION = '';
 
 /** Whether a connector reads the publication: a consumer that is not PostgreSQL, and runs no migration. */
 export function hasConnector({ deployment }: Topology, publication: string): boolean {
@@ -45,9 +48,12 @@ function chainOf({ sender, upstream }: Reader): Catalog[] {
   return [sender, ...(upstream ? chainOf(upstream) : [])];
 }
 
-function directReaders({ links: all }: Topology, sender: Catalog, upstream: Reader | undefined): Reader[] {
+function directReaders({ links: all, catalogs }: Topology, sender: Catalog, upstream: Reader | undefined): Reader[] {
+  // Where the files show no publication, a subscription reads the only other node that they have.
+  const senderOf = ({ publisher, home }: Link): Catalog | undefined =>
+    publisher ?? (catalogs.length === 2 ? catalogs.find((catalog) => catalog !== home) : undefined);
   const byHome = groupBy(
-    all.filter(({ publisher }) => publisher === sender),
+    all.filter((link) => senderOf(link) === sender),
     ({ home }) => home,
   );
   return [...byHome].map(([home, links]) => ({
@@ -58,6 +64,13 @@ function directReaders({ links: all }: Topology, sender: Catalog, upstream: Read
     links,
     publications: new Set(links.flatMap(({ subscription }) => subscription.publications.map(({ name }) => name))),
   }));
+}
+
+/** A FROM clause for the subscriptions of a reader whose files show none. */
+export function subscriptionsOfSql({ publications }: Reader): string {
+  const names = [...publications].map(quoteLiteral).join(', ');
+  const reading = publications.has(UNNAMED_PUBLICATION) ? '' : ` AND subpublications && ARRAY[${names}]`;
+  return `FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid WHERE datname = current_database()${reading}`;
 }
 
 export function depthOf(reader: Reader): number {

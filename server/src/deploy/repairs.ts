@@ -1,18 +1,17 @@
 import { groupBy } from '../base/collections';
 import { listOf } from '../base/wording';
-import type { Column, Table } from '../catalog/model/objects';
-import { stopSubscriptions } from '../changes/remedies/subscriptions';
-import { lossyStep, runStep, type Step } from '../changes/step';
-import { quoteName, quoteQualified } from '../postgres/quote';
+import type { Column } from '../catalog/model/objects';
+import { forgetTables } from '../changes/remedies/forget-tables';
+import { runStep, type Step } from '../changes/step';
+import { quoteName } from '../postgres/quote';
 import { typeSql } from '../replication/column-types';
 import type { SchemaChange } from './change';
 import { mayBeToasted } from './conversions';
 import type { Mirror } from './mirror';
 import type { PlanRemark } from './move';
-import { deleteRows } from './moves/membership';
-import { linksCarrying, refreshSql } from './moves/refresh';
+import { linksCarrying } from './moves/refresh';
 import { resendsIn, type Round } from './schedule';
-import { namesIn, type TableState } from './table-state';
+import type { TableState } from './table-state';
 
 // Two ways to make rows equal where the migration changes them without the stream's knowing.
 
@@ -75,56 +74,13 @@ export function recopyProblems({ reader, recopies }: Mirror): PlanRemark[] {
   }));
 }
 
-/**
- * Makes the subscriptions forget some tables and empties those, so that the last refresh copies them. A subscription
- * holds a table by its oid and finds it by its name, so it lets go of one whose name a stand-in has during a refresh.
- * No publication changes, so no other reader misses a row.
- */
+/** The first steps of a deploy in which a subscriber copies tables anew. Its last refresh starts that copy. */
 export function forgetSteps(mirror: Mirror): Step[] {
-  const { reader, recopies, timeline, counterparts } = mirror;
+  const { reader, recopies, timeline } = mirror;
   const states = [...recopies.keys()].flatMap((table) => timeline.start.get(table) ?? []);
-  if (states.length === 0) return [];
-  const { node } = reader;
-  const links = linksCarrying(mirror, states);
-  const names = links.map(({ subscription }) => subscription.name);
-  const labels = listOf(states.map(({ label }) => label));
-  const asideOf = (state: TableState): string => `replint_aside_${states.indexOf(state) + 1}`;
-  const aside = (state: TableState): string => quoteQualified(state.schema, asideOf(state));
-  const keyOf = (table: Table, state: TableState): string[] =>
-    namesIn(state, counterparts.get(table)?.keys[0] ?? state.key ?? []).map(quoteName);
-  const standIns = states.flatMap((state) => [
-    `ALTER TABLE ${state.sql} RENAME TO ${asideOf(state)};`,
-    `CREATE UNLOGGED TABLE ${state.sql} AS TABLE ${aside(state)} WITH NO DATA;`,
-    ...[keyOf(state.table, state)].flatMap((key) =>
-      key.length > 0 ? `ALTER TABLE ${state.sql} ADD PRIMARY KEY (${key.join(', ')});` : [],
-    ),
-  ]);
-  const back = states.flatMap((state) => [
-    `DROP TABLE ${state.sql};`,
-    `ALTER TABLE ${aside(state)} RENAME TO ${quoteName(state.name)};`,
-  ]);
-  const inOneTransaction = (statements: readonly string[]): string => ['BEGIN;', ...statements, 'COMMIT;'].join('\n');
+  const names = linksCarrying(mirror, states).map(({ subscription }) => subscription.name);
   const what = listOf([...new Set([...recopies.values()].map((recopy) => recopy.what))]);
-  return [
-    runStep(
-      node,
-      inOneTransaction(standIns),
-      `The migration ${what}, and only a new copy makes the rows equal. This puts an empty stand-in in the place of ${labels}.`,
-    ),
-    ...refreshSql(mirror, links, false).map((sql) =>
-      runStep(node, sql, `The subscription lets go of ${labels}. Its other tables go on.`),
-    ),
-    ...stopSubscriptions(names, 'A running worker would still remember the table.', node),
-    runStep(
-      node,
-      inOneTransaction([...back, ...names.map((name) => `ALTER SUBSCRIPTION ${quoteName(name)} ENABLE;`)]),
-      `Puts ${labels} back, and starts the subscription again.`,
-    ),
-    lossyStep(
-      'destroys',
-      node,
-      states.map((state) => deleteRows(state, counterparts.get(state.table)?.own)).join('\n'),
-      `empties ${labels} until the last refresh has copied it. Rows that only the subscriber has are gone for good.`,
-    ),
-  ];
+  const reason = `The migration ${what}, so only a new copy makes the rows equal.`;
+  const steps = states.length > 0 ? forgetTables(reader.node, names, states) : [];
+  return steps.map((step, at) => (at === 0 ? { ...step, why: `${reason} ${step.why}` } : step));
 }

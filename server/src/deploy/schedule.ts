@@ -52,7 +52,7 @@ export class RowTraffic {
 
   #isWritten(mirror: Mirror, table: Table, from: number, to: number): boolean {
     return this.change.writes.some(
-      ({ tick, tables }) => tick >= from && tick < to && tables.has(table) && mirror.receivesAt(table, tick),
+      ({ tick, tables }) => tick >= from && tick < to && tables.has(table) && mirror.reception.receivesAt(table, tick),
     );
   }
 
@@ -61,7 +61,7 @@ export class RowTraffic {
     const tables = this.#tables(mirror, move, move.oldRows);
     if (tables.some((table) => this.#isWritten(mirror, table, from, move.tick))) return 'migration';
     const isOpen = (table: Table): boolean =>
-      !paused.has(table) && this.#commitFrom(mirror.firstReceives(table)) <= move.tick;
+      !paused.has(table) && this.#commitFrom(mirror.reception.firstReceives(table)) <= move.tick;
     return tables.some(isOpen) ? 'application' : undefined;
   }
 
@@ -70,11 +70,12 @@ export class RowTraffic {
     const { tick } = move;
     const resends = resendsIn(this.change, from, to);
     return this.#tables(mirror, move, move.newRows).some((table) => {
-      const ticks = [to, this.#commitFrom(tick + 1), this.#commitFrom(mirror.firstReceives(table))];
+      const ticks = [to, this.#commitFrom(tick + 1), this.#commitFrom(mirror.reception.firstReceives(table))];
       return (
         this.#isWritten(mirror, table, tick + 1, to) ||
         resends.some((resend) => resend.family.includes(table)) ||
-        (!paused.has(table) && ticks.some((each) => each > tick && each <= to && mirror.receivesAt(table, each)))
+        (!paused.has(table) &&
+          ticks.some((each) => each > tick && each <= to && mirror.reception.receivesAt(table, each)))
       );
     });
   }

@@ -3,7 +3,7 @@ import { capitalized, listOf } from '../base/wording';
 import { displayName } from '../catalog/model/catalog';
 import { lossyStep, runStep, type Step, waitStep } from '../changes/step';
 import { doStatement } from '../changes/plpgsql';
-import { awaitSlot } from '../changes/waits';
+import { awaitSlot, FLUSH_WAL } from '../changes/waits';
 import { quoteName } from '../postgres/quote';
 import { type Agenda, type Arrangement, isOwnTask, type OwnTask, type Task } from './arrangement';
 import type { SchemaChange } from './change';
@@ -89,7 +89,7 @@ function pauseOf({ timeline, followers }: SchemaChange, round: Round): Record<'p
   const all = withTheirSources(round.paused, timeline.catalog).filter(
     (table) =>
       !round.paused.has(table) ||
-      followers.some(({ mirror }) => mirror.firstReceives(table) < Infinity) ||
+      followers.some(({ mirror }) => mirror.reception.firstReceives(table) < Infinity) ||
       table.isPartitioned,
   );
   const tops = all.filter(({ partitionOf }) => !partitionOf || !all.includes(partitionOf.parent));
@@ -120,7 +120,7 @@ END`);
 function waits({ node, sender, links, publications }: Reader, rows: string): Step[] {
   if (links.length === 0 && publications.size > 0) {
     const why = `Ends once all that was ${rows} is applied. The files name no subscription, so this waits for every pgoutput slot of the database.`;
-    return [waitStep(sender.node, AWAIT_EVERY_SLOT, why)];
+    return [waitStep(sender.node, `${FLUSH_WAL}\n${AWAIT_EVERY_SLOT}`, why)];
   }
   return links.map(({ subscription: { name, slot } }) =>
     waitStep(

@@ -2,7 +2,7 @@ import { groupBy } from '../base/collections';
 import type { Catalog } from '../catalog/model/catalog';
 import type { Deployment } from '../catalog/model/deployment';
 import { lineageOf, publishedTablesIn } from '../catalog/model/membership';
-import type { ColumnType, Execution, Reference, Table, UserType } from '../catalog/model/objects';
+import type { Column, ColumnType, Execution, Reference, Table, UserType } from '../catalog/model/objects';
 import { familyOf } from '../catalog/model/tables';
 import type { Command, Statement } from '../sql/command';
 import { isName, tokenize } from '../sql/lexer';
@@ -111,7 +111,7 @@ export function timelineOf(deployment: Deployment, catalog: Catalog, pending: re
       const touched = new Set(tablesTouched(statement.command, references, catalog));
       journal.hide(from, to);
       for (const table of tablesTouched(statement.command, references, catalog)) touched.add(table);
-      for (const table of type ? usersOf(type, catalog) : []) touched.add(table);
+      for (const table of usersOf(alteredTypeName(statement)?.name, catalog)) touched.add(table);
 
       for (const table of [...touched].filter((each) => !latest.has(each))) {
         const state = stateOf(table, catalog);
@@ -174,7 +174,7 @@ function tablesTouched(command: Command, references: readonly Reference[], catal
   const contents = targets.flatMap(({ name }) => {
     if (!('object' in command)) return [];
     if (command.object === 'schema') return catalog.schemas.get(name)?.tables.values() ?? [];
-    return command.object === 'type' ? typesNamed(name, catalog).flatMap((type) => usersOf(type, catalog)) : [];
+    return command.object === 'type' ? usersOf(name, catalog) : [];
   });
   return [...new Set([...named, ...members, ...contents])].flatMap((table) => [
     ...lineageOf(table),
@@ -202,8 +202,11 @@ function alteredType(statement: Statement, catalog: Catalog): UserType | undefin
   return types.find(({ schema }) => schema.name === (target?.schema ?? 'public')) ?? types[0];
 }
 
-function usersOf(type: UserType, catalog: Catalog): Table[] {
-  return catalog.tables().filter(({ columns }) => columns.some((column) => isBuiltOn(column.type, type)));
+function usersOf(name: string | undefined, catalog: Catalog): Table[] {
+  if (name === undefined) return [];
+  const types = typesNamed(name, catalog);
+  const uses = ({ type }: Column): boolean => type?.name === name || types.some((each) => isBuiltOn(type, each));
+  return catalog.tables().filter(({ columns }) => columns.some(uses));
 }
 
 /** Whether a value of a column's type holds one of this type. Copies of a type share the site of its creation. */

@@ -100,7 +100,7 @@ function judgeFile(
   );
   const [lead, follow] = [leading[0], following[0]];
   const joins = [...membership.joined].filter(
-    ([table, join]) => isHere(join) && mirror.isNamed(change.timeline.end.get(table)),
+    ([table, join]) => isHere(join) && mirror.reception.isNamed(change.timeline.end.get(table)),
   );
   const around = agenda && ownOrder(agenda, [...leading, ...following]);
   const premature = following.find((move) => runsEarly(scene, move));
@@ -121,7 +121,7 @@ function judgeFile(
         (move) =>
           move.tick > tick && move.oldRows === 'validation' && move.tables.some((table) => named.includes(table)),
       );
-    return !isCleanUp && named.some((table) => mirror.firstReceives(table) < Infinity);
+    return !isCleanUp && named.some((table) => mirror.reception.firstReceives(table) < Infinity);
   });
   const first = lead ?? follow;
   if (write && first && !around) {

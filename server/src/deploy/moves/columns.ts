@@ -53,7 +53,7 @@ export function addColumn(target: Target, action: ActionOf<'add-column'>): void 
   const having = (...kinds: Clause['kind'][]): Clause[] => clauses.filter(({ kind }) => kinds.includes(kind));
   const what = `adds column ${quoteName(name)} to ${after.label}`;
   const alters = [partKey(after, name)];
-  const isNeeded = mirror.needs(moment, after.table, column);
+  const isNeeded = mirror.reception.needs(moment, after.table, column);
   const isTaken = columnNamed(mirror.timeline.start.get(after.table), name) !== undefined;
   const existing = counterpart.own && !isTaken ? findColumn(counterpart.own, name) : undefined;
 
@@ -127,14 +127,14 @@ export function setNotNull(target: Target, name: string, notNull: boolean): void
   const { mirror, moment, after } = target;
   const [column, own] = heldColumn(target, name) ?? [];
   if (!column || !own || own.notNull === notNull) return;
-  if (notNull && !own.generated && !mirror.needs(moment, after.table, column)) return;
+  if (notNull && !own.generated && !mirror.reception.needs(moment, after.table, column)) return;
   own.notNull = notNull;
   alter(target, `ALTER COLUMN ${quoteName(name)} ${notNull ? 'SET' : 'DROP'} NOT NULL`, {
     what: notNull ? `makes ${labelOf(target, name)} NOT NULL` : `lets ${labelOf(target, name)} be NULL`,
     alters: [partKey(after, `${name}#null`)],
     // Rows from before the column was added have no value for it.
     ...(notNull
-      ? { oldRows: mirror.sends(mirror.timeline.start, after.table, column) ? 'validation' : 'values' }
+      ? { oldRows: mirror.reception.sends(mirror.timeline.start, after.table, column) ? 'validation' : 'values' }
       : { newRows: 'values' }),
   });
 }
@@ -144,7 +144,7 @@ export function setDefault(target: Target, action: ActionOf<'set-filler'>): void
   const { mirror, moment, before, after } = target;
   const { name } = action.column;
   const [column, own] = heldColumn(target, name) ?? [];
-  if (!column || !own || !mirror.needs(moment, after.table, column)) return;
+  if (!column || !own || !mirror.reception.needs(moment, after.table, column)) return;
   const sql = textOf(action.span);
   const dropsIdentity = /\bdrop\s+identity\b/i.test(sql);
   if (dropsIdentity ? own.filler !== 'identity' : own.filler === 'identity') return;
@@ -156,6 +156,21 @@ export function setDefault(target: Target, action: ActionOf<'set-filler'>): void
     uses: action.filler === 'identity' ? [partKey(after, `${name}#null`)] : [],
     oldRows: isNew ? 'values' : undefined,
   });
+}
+
+/** The server refuses to drop or retype a column that a publication of the subscriber's own filters by or lists. */
+function refuseIfListed({ mirror, counterpart, span }: Target, name: string): void {
+  const entry = counterpart.own?.publicationTables
+    .values()
+    .find(({ columns = [], filter }) =>
+      [...columns, ...(filter?.columns.values() ?? [])].some((each) => each.name === name),
+    );
+  if (!entry) return;
+  const publication = quoteName(entry.publication.name);
+  mirror.refuse(
+    span,
+    `Publication ${publication} on ${mirror.reader.node} names column ${quoteName(name)}, so it cannot change there. Take it out of that publication in an earlier release.`,
+  );
 }
 
 /** Lets the subscriber take rows that no longer carry a column. */
@@ -180,7 +195,7 @@ export function dropColumn(target: Target, name: string, cascade: boolean): void
   const isUnseen =
     !column && !before.columnsKnown && !(counterpart.own?.columnsKnown && !findColumn(counterpart.own, name));
   if (!isUnseen && (!column || after.columns.has(column) || !counterpart.columns.has(column))) return;
-  const isSent = !column || mirror.needs(moment, before.table, column);
+  const isSent = !column || mirror.reception.needs(moment, before.table, column);
   const timing = column && counterpart.keys.at(-1)?.includes(column) ? keyTiming(target) : undefined;
   if (!column)
     alter(target, `ALTER COLUMN ${quoteName(name)} DROP NOT NULL`, {
@@ -188,6 +203,7 @@ export function dropColumn(target: Target, name: string, cascade: boolean): void
       newRows: 'values',
     });
   else if (isSent && !timing) doWithout(target, column);
+  refuseIfListed(target, name);
   hold(target, name, undefined);
   alter(target, `DROP COLUMN ${quoteName(name)}${cascade ? ' CASCADE' : ''}`, {
     what: `drops ${labelOf(target, name)}`,
@@ -206,7 +222,7 @@ export function renameColumn(target: Target, from: string, to: string): void {
   const ahead = counterpart.own && findColumn(counterpart.own, to);
   if (column && then && ahead && !counterpart.columns.has(column)) return hold(target, to, ownColumn(ahead, then));
   if (!column || !heldColumn(target, to)) return;
-  const reach = mirror.needs(moment, after.table, column) ? 'names' : undefined;
+  const reach = mirror.reception.needs(moment, after.table, column) ? 'names' : undefined;
   alter(target, `RENAME COLUMN ${quoteName(from)} TO ${quoteName(to)}`, {
     what: `renames ${labelOf(target, from)}`,
     alters: [partKey(before, from), partKey(before, to)],
@@ -220,7 +236,7 @@ export function setType(target: Target, action: ActionOf<'set-type'>): void {
   const { mirror, moment, before, after } = target;
   const { name } = action.column;
   const [column, own] = heldColumn(target, name) ?? [];
-  if (!column || !own || !mirror.needs(moment, after.table, column)) return;
+  if (!column || !own || !mirror.reception.needs(moment, after.table, column)) return;
   const [from, to] = [before.columns.get(column)?.type, after.columns.get(column)?.type];
   const converts = changesValues(action.using, name, to);
   const ownType = own.otherType ?? from;
@@ -247,6 +263,7 @@ export function setType(target: Target, action: ActionOf<'set-type'>): void {
   const rewrite = { ...draft, alters: [...draft.alters, partKey(after, name)] };
   const rewrites = `rewrites ${labelOf(target, name)} with values that are not replicated`;
   own.otherType = undefined;
+  refuseIfListed(target, name);
 
   // A numeric prints with its scale, and whole rows are compared by value, so an exact reading is safe in a key too.
   if (!converts && forwards === 'exact') return alter(target, sql, { ...draft, newRows: 'values' });
@@ -290,7 +307,11 @@ export function setExpression(target: Target, action: ActionOf<'set-expression'>
   if (!column || !own) return;
   const what = `changes how ${labelOf(target, name)} is computed`;
   if (!own.generated)
-    return void (action.expression && mirror.needs(moment, after.table, column) && sendValues(target, column, what));
+    return void (
+      action.expression &&
+      mirror.reception.needs(moment, after.table, column) &&
+      sendValues(target, column, what)
+    );
   const alters = [partKey(after, `${name}#default`)];
   if (action.expression) return alter(target, textOf(action.span), { what, alters, oldRows: 'validation' });
   // Old rows do not carry the column, and would leave it NULL.

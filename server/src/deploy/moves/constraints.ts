@@ -26,7 +26,8 @@ export function hasColumnsOf({ mirror, moment, after, counterpart }: Target, sql
   return [...after.columns].every(
     ([column, { name, generated }]) =>
       !words.includes(name) ||
-      (counterpart.columns.has(column) && (generated !== undefined || mirror.needs(moment, after.table, column))),
+      (counterpart.columns.has(column) &&
+        (generated !== undefined || mirror.reception.needs(moment, after.table, column))),
   );
 }
 
@@ -40,20 +41,15 @@ function shapeOfIndex({ keys, predicate, unique }: Index): string {
 
 /** The subscriber's own index that does what the publisher's does; the same one where its files do not show them. */
 function ownIndex({ counterpart: { own }, mirror }: Target, index: Index): Index | undefined {
-  if (!own?.indexesKnown || isPending(mirror, index)) return index;
+  if (!own?.indexesKnown || mirror.hasAltered(index.name)) return index;
   const twins = own.indexes.filter((each) => shapeOfIndex(each) === shapeOfIndex(index));
   return own.indexes.find(({ name }) => name === index.name) ?? twins[0];
 }
 
 function ownCheck({ counterpart: { own }, mirror }: Target, check: Check): Check | undefined {
-  if (!own?.created || isPending(mirror, check)) return check;
+  if (!own?.created || mirror.hasAltered(check.name)) return check;
   const twin = own.checks.find(({ expression }) => shapeOf(expression) === shapeOf(check.expression));
   return own.checks.find(({ name }) => name === check.name) ?? twin;
-}
-
-/** Whether an earlier move has made or renamed the object. */
-function isPending({ moves }: Target['mirror'], { name }: { name: string }): boolean {
-  return moves.some(({ alters }) => alters.includes(nameKey(name)));
 }
 
 /** Whether the subscriber had a constraint before the deploy, and no move has touched it. */
@@ -64,7 +60,7 @@ function hasAlready(target: Target, made: Check | Index | undefined): boolean {
     'keys' in made
       ? own.indexes.find((each) => shapeOfIndex(each) === shapeOfIndex(made) && each.constraint === made.constraint)
       : own.checks.find(({ expression }) => shapeOf(expression) === shapeOf(made.expression));
-  return twin !== undefined && !isPending(target.mirror, twin);
+  return twin !== undefined && !target.mirror.hasAltered(twin.name);
 }
 
 /** The checks and indexes that a statement has made. */
@@ -89,7 +85,7 @@ export function addConstraint(target: Target, kind: ConstraintDefinition['kind']
   if (made.length === 1 && hasAlready(target, made[0])) return;
   const timing = kind === 'primary' ? keyTiming(target) : undefined;
   const ownPrimary = target.counterpart.own?.indexes.find(({ constraint }) => constraint === 'primary');
-  if (kind === 'primary' && ownPrimary && !isPending(target.mirror, ownPrimary)) {
+  if (kind === 'primary' && ownPrimary && !target.mirror.hasAltered(ownPrimary.name)) {
     if (timing?.newRows) refuseOtherKey(target);
     return;
   }

@@ -88,7 +88,7 @@ function isAbandoned({ mirror, moment, before }: Target): boolean {
   const { end } = mirror.timeline;
   const members = [...before.family, ...(end.get(before.table)?.family ?? [])];
   return ![moment.before, moment.after, end].some((states) =>
-    members.some((table) => mirror.receives(states.get(table))),
+    members.some((table) => mirror.reception.receives(states.get(table))),
   );
 }
 
@@ -168,7 +168,7 @@ function truncatePartitions(mirror: Mirror, moment: Moment): void {
     kind === 'table' ? (moment.before.get(object) ?? []) : [],
   );
   for (const state of named) {
-    const root = mirror
+    const root = mirror.reception
       .sendingsTo(state)
       .find(({ sentAs }) => !named.some(({ family }) => family.includes(sentAs)))?.sentAs;
     const what = `empties partition ${state.label}, which is not replicated`;

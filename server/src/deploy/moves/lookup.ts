@@ -18,7 +18,7 @@ export interface Target {
 /** The ways in which the table, or any below it, reaches the subscriber. */
 function actionsOf({ mirror, moment, after }: Target): string[][] {
   return after.family
-    .flatMap((member) => mirror.sendingsTo(moment.after.get(member)))
+    .flatMap((member) => mirror.reception.sendingsTo(moment.after.get(member)))
     .map(({ actions }) => [...actions]);
 }
 

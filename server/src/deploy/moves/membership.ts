@@ -28,16 +28,16 @@ export class Membership {
   follow(moment: Moment): void {
     const { mirror } = this;
     for (const state of moment.before.values())
-      if (mirror.receives(state)) this.#last.set(state.table, { state, tick: moment.tick });
+      if (mirror.reception.receives(state)) this.#last.set(state.table, { state, tick: moment.tick });
     for (const [table, before] of moment.before) this.#followRows(moment, before, moment.after.get(table));
     for (const after of moment.after.values()) {
-      if (!mirror.receives(after)) continue;
+      if (!mirror.reception.receives(after)) continue;
       const last = this.#last.get(after.table);
       const span = spanOf(moment, after.table);
-      if (mirror.isNamed(after) || after.partitionOf) ensureTable(mirror, moment, after);
-      const [sending] = mirror.sendingsTo(after);
-      if (!sending || !mirror.isNamed(after)) continue;
-      const isContinued = last !== undefined && mirror.isNamed(last.state);
+      if (mirror.reception.isNamed(after) || after.partitionOf) ensureTable(mirror, moment, after);
+      const [sending] = mirror.reception.sendingsTo(after);
+      if (!sending || !mirror.reception.isNamed(after)) continue;
+      const isContinued = last !== undefined && mirror.reception.isNamed(last.state);
       if (!isContinued && !this.joined.has(after.table))
         this.joined.set(after.table, { tick: moment.tick, span, publication: sending.publication });
       if (isContinued && last.tick < moment.tick && this.isWritten(after.table, last.tick, moment.tick))
@@ -46,7 +46,7 @@ export class Membership {
       if (!counterpart) continue;
       const target = { mirror, moment, before: after, after, counterpart, span };
       followColumns(target, isContinued ? last.state : undefined);
-      if (isContinued) followFilter(target, mirror.sendingsTo(last.state));
+      if (isContinued) followFilter(target, mirror.reception.sendingsTo(last.state));
     }
   }
 
@@ -55,7 +55,7 @@ export class Membership {
     const { mirror } = this;
     const { table } = before;
     const rootOf = (state: TableState | undefined): TableState | undefined => {
-      const sentAs = mirror.sendingsTo(state).find((sending) => sending.sentAs !== table)?.sentAs;
+      const sentAs = mirror.reception.sendingsTo(state).find((sending) => sending.sentAs !== table)?.sentAs;
       return sentAs && moment.after.get(sentAs);
     };
     if (table.isPartitioned || moment.statement.command.kind === 'publication') return;
@@ -88,7 +88,7 @@ function spanOf({ references, statement }: Moment, table: Table): Span {
 function followColumns(target: Target, last: TableState | undefined): void {
   const { mirror, moment, after, counterpart } = target;
   const sentIn = (state: TableState | undefined, name: string | undefined): boolean =>
-    name !== undefined && mirror.sendingsTo(state).some(({ columns }) => columns.has(name));
+    name !== undefined && mirror.reception.sendingsTo(state).some(({ columns }) => columns.has(name));
   for (const [column, then] of after.columns) {
     const [was, is] = [sentIn(last, last?.columns.get(column)?.name), sentIn(after, then.name)];
     if (was && !is) doWithout(target, column);
@@ -129,7 +129,7 @@ function isWithin(narrow: readonly Sending[], wide: readonly Sending[]): boolean
 /** A new filter sends no row that it newly lets through, and deletes none that it newly holds back. */
 function followFilter(target: Target, former: readonly Sending[]): void {
   const { mirror, moment, after, counterpart, span } = target;
-  const sendings = mirror.sendingsTo(after);
+  const sendings = mirror.reception.sendingsTo(after);
   const isNarrower = isWithin(sendings, former);
   if (isNarrower && isWithin(former, sendings)) return;
   const what = `changes the row filter of ${after.label}`;
@@ -143,7 +143,7 @@ function followFilter(target: Target, former: readonly Sending[]): void {
   const isApart = after.indexes.every(
     (index) => !isEnforced(index) || columns.every((column) => keyColumnsOf(index).includes(column)),
   );
-  const isSeen = columns.every((column) => mirror.sends(moment.after, after.table, column));
+  const isSeen = columns.every((column) => mirror.reception.sends(moment.after, after.table, column));
   if (!isNarrower || others.length > 0 || item?.kind !== 'table' || !item.filter || !isApart || !isSeen)
     return mirror.recopy(moment, after, span, what);
   mirror.add(moment, after, {

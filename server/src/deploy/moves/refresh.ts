@@ -1,10 +1,11 @@
 import { listOf } from '../../base/wording';
 import type { Table } from '../../catalog/model/objects';
-import { quoteLiteral, quoteName } from '../../postgres/quote';
+import { quoteName } from '../../postgres/quote';
 import { mentionsOn, namesTable } from '../../replication/history-queries';
 import type { Link, Topology } from '../../replication/topology';
 import type { Mirror } from '../mirror';
 import type { Move } from '../move';
+import { subscriptionsOfSql } from '../readers';
 import type { TableState } from '../table-state';
 import { deleteRows, type Membership } from './membership';
 
@@ -12,9 +13,11 @@ import { deleteRows, type Membership } from './membership';
 export function refreshMoves(topology: Topology, mirror: Mirror, { joined }: Membership): Move[] {
   const { start, end, moments } = mirror.timeline;
   const last = moments.at(-1);
-  const named = [...end.values()].filter((state) => mirror.isNamed(state));
+  const named = [...end.values()].filter((state) => mirror.reception.isNamed(state));
   const copied = named.filter(({ table }) => joined.has(table) || mirror.recopies.has(table));
-  const left = [...end.values()].filter((state) => mirror.isNamed(start.get(state.table)) && !mirror.isNamed(state));
+  const left = [...end.values()].filter(
+    (state) => mirror.reception.isNamed(start.get(state.table)) && !mirror.reception.isNamed(state),
+  );
   if (!last || copied.length + left.length === 0) return [];
   const base = { tick: last.tick, span: last.statement.span, tables: [], alters: [], uses: [], isLate: true };
 
@@ -50,25 +53,20 @@ export function linksCarrying(mirror: Mirror, states: readonly TableState[]): re
   const { reader, timeline } = mirror;
   const publications = states
     .flatMap(({ table }) => [timeline.start.get(table), timeline.end.get(table)])
-    .flatMap((state) => mirror.sendingsTo(state).map(({ publication }) => publication));
+    .flatMap((state) => mirror.reception.sendingsTo(state).map(({ publication }) => publication));
   return reader.links.filter(
     ({ subscription }) => reader.upstream ?? subscription.publications.some(({ name }) => publications.includes(name)),
   );
 }
 
-export function refreshSql(mirror: Mirror, links: readonly Link[], copies: boolean): string[] {
-  return subscriptionSql(mirror, links, `REFRESH PUBLICATION${copies ? '' : ' WITH (copy_data = false)'}`);
-}
-
-/** ALTER SUBSCRIPTION for each link. Where the files name no subscription, psql asks the server for them. */
-function subscriptionSql({ reader }: Mirror, links: readonly Link[], action: string): string[] {
+/** Where the files name no subscription, psql asks the server for them. */
+function refreshSql({ reader }: Mirror, links: readonly Link[], copies: boolean): string[] {
+  const action = `REFRESH PUBLICATION${copies ? '' : ' WITH (copy_data = false)'}`;
   if (reader.links.length > 0)
     return links.map(({ subscription }) => `ALTER SUBSCRIPTION ${quoteName(subscription.name)} ${action};`);
-  const publications = [...reader.publications].map(quoteLiteral).join(', ');
   return [
     `SELECT format('ALTER SUBSCRIPTION %I ${action}', subname)
-FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid
-WHERE datname = current_database() AND subpublications && ARRAY[${publications}] \\gexec`,
+${subscriptionsOfSql(reader)} \\gexec`,
   ];
 }
 
@@ -76,7 +74,7 @@ WHERE datname = current_database() AND subpublications && ARRAY[${publications}]
 function mayHaveRows(topology: Topology, mirror: Mirror, { table, family }: TableState): boolean {
   const { catalog, start, moments } = mirror.timeline;
   const counterpart = mirror.counterparts.get(table);
-  if (family.some((member) => mirror.receivesAt(member, 0) && mirror.counterparts.has(member))) return true;
+  if (family.some((member) => mirror.reception.receivesAt(member, 0) && mirror.counterparts.has(member))) return true;
   if (!counterpart?.own && !counterpart?.isPartitioned && mirror.showsTables) return false;
   const isPending = new Set(moments.map(({ statement }) => statement));
   const fills = (own: Table | undefined): boolean =>

@@ -31,10 +31,13 @@ export function alterType(mirror: Mirror, moment: Moment): void {
   const words = wordsIn(statement.text).slice(2);
   if (name === undefined || words.includes('owner')) return;
   const users = [...before.values()].filter(({ table, columns }) =>
-    [...columns].some(([column, then]) => type && isBuiltOn(then.type, type) && mirror.needs(moment, table, column)),
+    [...columns].some(
+      ([column, then]) =>
+        (type ? isBuiltOn(then.type, type) : then.type?.name === name) && mirror.reception.needs(moment, table, column),
+    ),
   );
   const owner = users[0] ? `a type that ${users[0].label} uses` : `type ${quoteName(name)}`;
-  const isUntouched = !mirror.moves.some(({ alters }) => alters.includes(nameKey(name)));
+  const isUntouched = !mirror.hasAltered(name);
   const labels = type && isUntouched ? ownType(mirror, type)?.labels : undefined;
   const add = (draft: Omit<MoveDraft, 'sql'>): void =>
     mirror.add(moment, undefined, {
@@ -68,7 +71,7 @@ export function alterType(mirror: Mirror, moment: Moment): void {
 /** The names of the objects, other than tables and indexes, that a command makes, moves or drops. */
 function namesOfSupport(mirror: Mirror, command: Command): string[] {
   const { catalog } = mirror.reader;
-  const isTaken = (name: string): boolean => mirror.moves.some(({ alters }) => alters.includes(nameKey(name)));
+  const isTaken = (name: string): boolean => mirror.hasAltered(name);
   const lacks = (name: string, has: unknown): string[] => (has && !isTaken(name) ? [] : [name]);
   switch (command.kind) {
     case 'create-type':
@@ -132,7 +135,7 @@ export function followView(mirror: Mirror, moment: Moment): void {
   if (!view || !names.every(isView)) return;
   const words = wordsIn(statement.text);
   const tables = [...mirror.timeline.end.values()].filter(({ name }) => words.includes(name));
-  const isRemade = mirror.moves.some(({ alters }) => alters.includes(nameKey(view.name)));
+  const isRemade = mirror.hasAltered(view.name);
   if (command.kind !== 'drop' && !isRemade) return;
   mirror.add(moment, undefined, {
     sql: terminated(statement),
@@ -147,7 +150,7 @@ export function withSupports(mirror: Mirror): Move[] {
   const kept = new Set(moves.filter(({ serves }) => !serves));
   const [first] = kept;
   const inUse = [...timeline.start.values()].flatMap((state) =>
-    mirror.receives(state) ? [...state.columns.values()].flatMap(({ type }) => type?.name ?? []) : [],
+    mirror.reception.receives(state) ? [...state.columns.values()].flatMap(({ type }) => type?.name ?? []) : [],
   );
   const wanted = new Set([...inUse, ...[...kept].flatMap(({ sql }) => wordsIn(sql))]);
   const older: Move[] = [];
@@ -188,7 +191,7 @@ function olderSupports(mirror: Mirror, word: string, span: Span): Move[] {
   }
   const isKnownSchema =
     own?.schemas.get(word) ??
-    [...timeline.start.values()].some((state) => state.schema === word && mirror.receives(state));
+    [...timeline.start.values()].some((state) => state.schema === word && mirror.reception.receives(state));
   const isRenamedTo = mirror.moves.some(({ sql }) => sql.startsWith('ALTER SCHEMA') && wordsIn(sql).at(-1) === word);
   if (word !== 'public' && publisher.schemas.get(word) && !isMade && !isKnownSchema && !isRenamedTo)
     found.push(`CREATE SCHEMA IF NOT EXISTS ${quoteName(word)};`);

@@ -39,13 +39,13 @@ function creation(moment: Moment, state: TableState): Omit<MoveDraft, 'sql'> {
 
 /** A table that the migration creates gets the migration's own statement, where that needs nothing but the table. */
 export function createTable(mirror: Mirror, moment: Moment, state: TableState, command: CreateTable): void {
-  if (!mirror.concerns(state)) return;
+  if (!mirror.reception.concerns(state)) return;
   const own = mirror.unclaimedTable(state);
   if (own) return mirror.adopt(state, own);
   const { end } = mirror.timeline;
-  const isListed = mirror.sendingsTo(end.get(state.table)).some(({ entry }) => entry?.columns);
+  const isListed = mirror.reception.sendingsTo(end.get(state.table)).some(({ entry }) => entry?.columns);
   const sendsGenerated = [...state.columns].some(
-    ([column, { generated }]) => generated && mirror.needs(moment, state.table, column),
+    ([column, { generated }]) => generated && mirror.reception.needs(moment, state.table, column),
   );
   const isSelfContained =
     command.listsAllColumns &&
@@ -76,9 +76,9 @@ export function ensureTable(mirror: Mirror, moment: Moment, state: TableState): 
       ...creation(moment, state),
     });
   }
-  if (!mirror.isNamed(state)) return;
+  if (!mirror.reception.isNamed(state)) return;
 
-  const columns = new Map([...state.columns].filter(([column]) => mirror.needs(moment, state.table, column)));
+  const columns = new Map([...state.columns].filter(([column]) => mirror.reception.needs(moment, state.table, column)));
   if (!state.columnsKnown || [...columns.values()].some(({ type }) => !type)) {
     if (!isNew && !mirror.showsTables) return void mirror.create(state, columns, false);
     return mirror.refuse(
@@ -153,8 +153,14 @@ export function moveTable(target: Target): void {
     what: isRename ? `renames ${before.label}` : `moves ${before.label} to schema ${quoteName(after.schema)}`,
     alters: [nameKey(before.name), nameKey(after.name)],
     tables: [before.table, ...before.family.filter(({ partitionOf }) => partitionOf)],
-    newRows: mirror.isNamed(after) || mirror.isNamed(mirror.timeline.end.get(after.table)) ? 'names' : undefined,
-    oldRows: mirror.isNamed(before) || mirror.isNamed(mirror.timeline.start.get(after.table)) ? 'names' : undefined,
+    newRows:
+      mirror.reception.isNamed(after) || mirror.reception.isNamed(mirror.timeline.end.get(after.table))
+        ? 'names'
+        : undefined,
+    oldRows:
+      mirror.reception.isNamed(before) || mirror.reception.isNamed(mirror.timeline.start.get(after.table))
+        ? 'names'
+        : undefined,
     withoutPause: NEW_TABLE_FIRST,
   });
 }
@@ -163,7 +169,9 @@ export function renameSchema(mirror: Mirror, moment: Moment, from: string, to: s
   const tables = [...moment.before.values()].filter(
     ({ schema, table }) => schema === from && mirror.counterparts.has(table),
   );
-  const named = tables.filter((state) => mirror.isNamed(state) || mirror.isNamed(moment.after.get(state.table)));
+  const named = tables.filter(
+    (state) => mirror.reception.isNamed(state) || mirror.reception.isNamed(moment.after.get(state.table)),
+  );
   mirror.add(moment, undefined, {
     sql: `ALTER SCHEMA ${quoteName(from)} RENAME TO ${quoteName(to)};`,
     what: `renames schema ${quoteName(from)}`,
@@ -192,13 +200,13 @@ export function movePartition(
   if (attaches && !hasPartitionedParent(mirror, is)) return;
   counterpart.isPartition = attaches;
   const isRouted = (state: TableState): boolean =>
-    mirror.sendingsTo(state).some(({ sentAs }) => !state.family.includes(sentAs));
+    mirror.reception.sendingsTo(state).some(({ sentAs }) => !state.family.includes(sentAs));
   const bound = action.kind === 'attach-partition' ? ` ${action.bound?.sql ?? textOf(action.span)}` : '';
   alter(target, `${attaches ? 'ATTACH' : 'DETACH'} PARTITION ${quoteQualified(was.schema, was.name)}${bound}`, {
     what: attaches ? `attaches ${was.label} to ${after.label}` : `detaches ${was.label} from ${after.label}`,
     tables: was.family,
     alters: [partKey(was, '#shape'), partKey(is, '#shape')],
-    newRows: (attaches ? isRouted(is) : mirror.receives(is)) ? 'values' : undefined,
+    newRows: (attaches ? isRouted(is) : mirror.reception.receives(is)) ? 'values' : undefined,
     oldRows: attaches ? 'validation' : isRouted(was) ? 'values' : undefined,
     withoutPause: 'Publish the partitions under their own names, or stop writing to this one a release earlier.',
   });
