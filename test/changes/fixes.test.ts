@@ -1,11 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isLossy } from '../../server/src/changes/step';
 import { reviewFiles } from '../../server/src/review/workspace';
 import { IDENTITY_RULES } from '../../server/src/rules/identity';
 import { OPERATION_RULES } from '../../server/src/rules/operations';
 import { SUBSCRIBER_RULES } from '../../server/src/rules/subscriber';
 import { ON_PUBLISHER, ON_SUBSCRIBER, SUBSCRIBE } from '../rules/snippets';
 import { checkFixes } from '../support/fix-checks';
+import { everyFixTrial } from '../support/fix-trials';
 import { SCRIPT } from '../support/fixed-text';
 
 const RULE_IDS = [...IDENTITY_RULES, ...SUBSCRIBER_RULES, ...OPERATION_RULES].map(({ id }) => id);
@@ -66,4 +68,12 @@ test('every fix of a generated history parses, loses its finding and gains none'
     }),
     { numRuns: 100 },
   );
+});
+
+test('every step has a reason, and one that empties or drops says so first', () => {
+  for (const { action, sql = '', why } of everyFixTrial().flatMap(({ steps }) => steps)) {
+    expect(why, sql).toMatch(/^[A-Z].+\.$/);
+    if (action === 'run' && /\b(TRUNCATE|DELETE FROM|pg_drop_replication_slot)\b/.test(sql))
+      expect(isLossy({ why }), sql).toBe(true);
+  }
 });

@@ -4,6 +4,8 @@ import { historySteps, type NodeSql } from '../../server/src/changes/fix';
 import { newMigration } from '../../server/src/changes/new-migration';
 import type { Finding } from '../../server/src/review/finding';
 import { type Review, reviewFiles, type Settings } from '../../server/src/review/workspace';
+import { everyFixTrial, isAboutDeploy } from './fix-trials';
+import { formsOf, neverFollowed } from './follow/coverage';
 import { edited, type Files, migrationScript } from './fixed-text';
 
 function parses(sql: string): boolean {
@@ -34,14 +36,24 @@ const describe = (findings: readonly Finding[]) =>
 const countOf = (findings: readonly Finding[], rule: string) => findings.filter((each) => each.rule === rule).length;
 // The deploy rules judge whole files in either order, and a fix's steps have an order of their own.
 const problems = (findings: readonly Finding[]) =>
-  findings.filter(({ rule, severity }) => severity !== 'info' && !rule.startsWith('deploy-'));
+  findings.filter(({ rule, severity }) => severity !== 'info' && !isAboutDeploy(rule));
 
-/** Checks that every fix of every finding, in each of its forms, parses, loses its finding and gains no problem. */
+let forms: Set<string> | undefined;
+const provedForms = () => (forms ??= formsOf(everyFixTrial().flatMap(({ steps }) => steps)));
+
+/**
+ * Checks that every fix of every finding, in each of its forms, parses, loses its finding and gains no problem, and that
+ * statements like those of its steps are followed on servers.
+ */
 export function checkFixes(files: Files, settings: Settings = {}, ofRule?: string): void {
   const before = reviewFiles(files, settings);
   for (const finding of before.findings) {
     if (ofRule !== undefined && finding.rule !== ofRule) continue;
     for (const fix of finding.fixes()) {
+      const unproved = isAboutDeploy(finding.rule) ? [] : neverFollowed(fix.migration ?? [], provedForms());
+      expect(unproved, `"${fix.title}" has SQL that no server runs. Add a case that offers it to test/cases`).toEqual(
+        [],
+      );
       const steps = historySteps(fix).map(({ node, sql = '' }) => ({ node, sql }));
       const results = [
         ...(fix.edits.length > 0 ? [edited(files, fix.edits)] : []),

@@ -70,6 +70,8 @@ export function prepareSubscribers(
   const changes = steps.flatMap((step) => step ?? []);
   const pronoun = columns.length === 1 ? 'it' : 'them';
   const unseen =
-    columns.length > 0 && readers.some(({ isAssumed }) => isAssumed) ? ` (subscribers need ${pronoun} first)` : '';
+    columns.length > 0 && readers.some(({ isAssumed }) => isAssumed)
+      ? ` (subscribers need ${pronoun} first${columns.some(({ generated }) => generated) ? ', and not generated' : ''})`
+      : '';
   return { changes, note: changes.length > 0 ? `, and let the subscriber take ${pronoun}` : unseen };
 }

@@ -4,6 +4,7 @@ import { type Catalog, displayName, findColumn, sqlName } from '../catalog/model
 import { type PublishedTable, publishedTablesOf } from '../catalog/model/membership';
 import type { Column, Site, Table } from '../catalog/model/objects';
 import { columnsReadBy, effectiveIdentity, keyColumnsOf, writeBlocksOf } from '../catalog/model/write-check';
+import { mentionsOn } from '../replication/history-queries';
 import { sendsOldRows } from '../replication/published';
 import { type Receiver, receivers } from '../replication/receivers';
 import { findRowProblem } from '../replication/row-problems';
@@ -130,7 +131,7 @@ function chooseChanges(
 }
 
 function tryApproach(situation: Situation, approach: IdentityApproach): Remedy | undefined {
-  const { topology, catalog, tables, site, joining } = situation;
+  const { topology, tables, site, joining } = situation;
   const choice = chooseChanges(situation, approach);
   if (!choice) return undefined;
   const { chosen, senders } = choice;
@@ -157,7 +158,7 @@ function tryApproach(situation: Situation, approach: IdentityApproach): Remedy |
   return {
     title: `${capitalized(first.action)} for ${target}${extra}${reachesUnseen ? elsewhere : ''}`,
     safety: approach.isExact && hadNone && mends.action === undefined && !reachesUnseen ? 'safe' : 'unsafe',
-    changes: inSafeOrder(catalog, chosen, mends.changes, site),
+    changes: inSafeOrder(situation, chosen, mends.changes),
   };
 }
 
@@ -190,13 +191,13 @@ export function mendsFor(
  * key becomes the identity only once subscribers can find rows by it.
  */
 function inSafeOrder(
-  { node }: Catalog,
+  situation: Situation,
   chosen: ReadonlyMap<Table, TableChange>,
   mends: readonly Change[],
-  site: Site,
 ): ChangeOrStep[] {
+  const { node } = situation.catalog;
   const own = (setsIdentity: boolean): Change[] =>
-    [...chosen].flatMap(([table, change]) => changesOf(node, table, change, site, setsIdentity));
+    [...chosen].flatMap(([table, change]) => changesOf(situation, table, change, setsIdentity));
   const keyedAtOnce = [...chosen].filter(([, { statements }]) => !statements.some((each) => each.setsIdentity));
   const setForAWhile = (form: string, why: string): ChangeOrStep[] =>
     keyedAtOnce
@@ -212,9 +213,21 @@ function inSafeOrder(
 }
 
 /** A REPLICA IDENTITY clause in the finding's own file is changed where it stands. */
-function changesOf(node: string, table: Table, change: TableChange, site: Site, setsIdentity: boolean): Change[] {
-  const { statements, needs, clause } = change;
-  const after = anchorFor(site, ...needs);
+function changesOf(
+  { topology, catalog, site }: Situation,
+  table: Table,
+  change: TableChange,
+  setsIdentity: boolean,
+): Change[] {
+  const { statements, clause } = change;
+  const { node } = catalog;
+  const after = anchorFor(site, ...change.needs);
+  // The name that the server gives an index depends on what became of other tables of this name.
+  const { creations, removals } = mentionsOn(topology, catalog);
+  const namesakes = change.result.identity.index
+    ? [creations, removals].flatMap((sites) => sites.get(table.name) ?? [])
+    : [];
+  const needs = [...change.needs, ...namesakes];
   const written = table.identity.site;
   const isRewritable =
     written === after && !written.execution.statement.isDynamic && /^replica\s/i.test(textOf(written.span));

@@ -3,17 +3,19 @@ import { type Catalog, displayName, findColumn } from '../catalog/model/catalog'
 import { leavesOf, type PublishedTable } from '../catalog/model/membership';
 import { latest, type PublicationTable, type Site, type Table } from '../catalog/model/objects';
 import { writeBlocksOf } from '../catalog/model/write-check';
-import { quoteName } from '../postgres/quote';
+import { quoteName, quoteQualified } from '../postgres/quote';
 import { eventsOf } from '../replication/history-queries';
 import { sendsOldRows } from '../replication/published';
 import { assumedReceiver, columnsSent, type Receiver, receiverOf } from '../replication/receivers';
-import type { Topology } from '../replication/topology';
+import type { TableFlow, Topology } from '../replication/topology';
 import { type ChangeOrStep, isChange, type Remedy } from './change';
 import { acceptColumns } from './columns';
-import { copyTablesAgain } from './copy-tables';
+import { copyTablesAgain, flowsOfTables } from './copy-tables';
 import { identityRemedies, mendsFor } from './identity';
 import { addPublicationTable, dropPublicationTable } from './publication-tables';
 import { refreshAll } from './refresh';
+import { runStep, type Step } from './step';
+import { givenSchemaOf } from './written-names';
 
 /** Lists `table` as `lost` listed its forerunner, with the identity, columns and refresh that this then takes. */
 export function publishAgain(
@@ -75,7 +77,28 @@ export function publishAgain(
     ),
   ];
   if (isStillListed) changes.unshift(dropPublicationTable(lost, after));
-  return [{ title, safety: 'unsafe', changes }];
+  const [setUp, tearDown] = standInsFor(topology, isStillListed ? flowsOfTables(topology, [lost.table]) : [], table);
+  return [{ title, safety: 'unsafe', changes: [...setUp, ...changes, ...tearDown] }];
+}
+
+/** A change of the retired table that is on its way stalls a subscriber without it, although it would not be applied. */
+function standInsFor(topology: Topology, flows: readonly TableFlow[], successor: Table): [Step[], Step[]] {
+  const lacking = flows.filter(({ link, publisher, target }) => !target && link.home !== publisher);
+  const standIns = [...groupBy(lacking, ({ link }) => link.home.node)].flatMap(([node, own]) => {
+    const [{ table, link }] = own;
+    if (table.schema !== successor.schema || !link.home.table(successor.schema.name, successor.name)) return [];
+    const name = quoteQualified(givenSchemaOf(topology, node, successor), table.name);
+    const columns = table.columns.map((column) => `${quoteName(column.name)} text`).join(', ');
+    return {
+      setUp: runStep(
+        node,
+        `CREATE TABLE ${name} (${columns});`,
+        "Lets the stream get past the retired table's changes.",
+      ),
+      tearDown: runStep(node, `DROP TABLE ${name};`, 'The stream is past them, and this table has stayed empty.'),
+    };
+  });
+  return [standIns.map(({ setUp }) => setUp), standIns.map(({ tearDown }) => tearDown)];
 }
 
 /** What is left of the filter and list on this table. Undefined where the server would refuse them. */

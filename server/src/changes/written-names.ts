@@ -66,6 +66,12 @@ function tableName(topology: Topology, all: readonly TableReference[], destinati
   const nearby = references.filter((each) => beside && meansTheSameAt(topology, each, beside));
   const hasVariable = hasPlaceholder(`${table.schema.name} ${table.name}`);
   const [spelling] = [...nearby, ...(hasVariable ? references : [])].flatMap(spellingFor(destination));
+  // RENAME TO gives no schema, so that comes from the former name.
+  const [former] = all
+    .filter((each) => hasVariable && schemaIn(each) === table.schema.name)
+    .flatMap(spellingFor(destination));
+  const dot = tokenize(former ?? '').findLast((token) => isSymbol(token, '.'));
+  if (spelling === undefined && former && dot) return former.slice(0, dot.end) + quoteName(table.name);
   return spelling ?? quoteQualified(givenSchemaOf(topology, node, table), table.name);
 }
 

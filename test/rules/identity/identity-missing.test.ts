@@ -271,3 +271,34 @@ DELETE FROM t WHERE a < 0;
 ALTER TABLE t REPLICA IDENTITY DEFAULT;
 ALTER TABLE t ADD PRIMARY KEY (a);`,
 );
+
+const referring = (action: string) => `CREATE TABLE team (id int PRIMARY KEY);
+CREATE TABLE t (a int REFERENCES team ${action});
+${PUBLISH}
+INSERT INTO team VALUES (1);`;
+const TOO_LATE = 'ALTER TABLE t ADD PRIMARY KEY (a);';
+reports(
+  'a DELETE that a foreign key turns into an UPDATE of a keyless table',
+  `${referring('ON DELETE SET NULL')}
+DELETE FROM team;
+--          ^^^^ This DELETE will fail, because foreign key t_a_fkey makes it update rows of t
+${TOO_LATE}`,
+);
+reports(
+  'an UPDATE that cascades',
+  `${referring('ON UPDATE CASCADE')}
+UPDATE team SET id = 2;
+--     ^^^^ This UPDATE will fail
+${TOO_LATE}`,
+);
+accepts('a foreign key that only checks', `${referring('')} DELETE FROM team; ${TOO_LATE}`);
+accepts('a key that comes before the cascade', `${referring('ON DELETE CASCADE')} ${TOO_LATE} DELETE FROM team;`);
+fixes(
+  'a cascade, on the table that it reaches',
+  `${referring('ON DELETE CASCADE')}\nDELETE FROM team;\n${TOO_LATE}`,
+  `${referring('ON DELETE CASCADE')}
+ALTER TABLE t REPLICA IDENTITY FULL;
+DELETE FROM team;
+ALTER TABLE t REPLICA IDENTITY DEFAULT;
+${TOO_LATE}`,
+);

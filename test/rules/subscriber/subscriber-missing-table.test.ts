@@ -71,3 +71,23 @@ CREATE TABLE public.t (
 );
 ALTER SUBSCRIPTION s REFRESH PUBLICATION;`,
 );
+
+const RENAME = 'ALTER TABLE t RENAME TO u;';
+const OWN = `CREATE TABLE t (id bigint PRIMARY KEY, code text); ${SUBSCRIBE}`;
+reports(
+  'a table renamed twice on the publisher alone',
+  twoFolders(
+    [PUBLISHER, RENAME, 'ALTER TABLE u RENAME TO v;\n--                      ^ v is published, but does not exist'],
+    [OWN],
+  ),
+);
+accepts('a table renamed on both sides', twoFolders([PUBLISHER, RENAME], [OWN, RENAME]));
+accepts('a table renamed and renamed back', twoFolders([PUBLISHER, RENAME, 'ALTER TABLE u RENAME TO t;'], [OWN]));
+accepts('a renamed table that the subscriber has from elsewhere', twoFolders([PUBLISHER, RENAME], [SUBSCRIBE]));
+accepts(
+  'a rename that dynamic SQL may repeat',
+  twoFolders(
+    [PUBLISHER, RENAME],
+    [OWN, `DO $$ BEGIN EXECUTE format('ALTER TABLE t RENAME TO %I', current_setting('app.name')); END $$;`],
+  ),
+);

@@ -10,6 +10,8 @@ export interface Workload {
   alsoWrites?: readonly string[];
   /** What the derived writes do. By default, what each table published when it was first seen. */
   actions?: readonly Action[];
+  /** Columns that get neither NULLs nor long values, since the steps make them part of a key on the publisher. */
+  keyColumns?: readonly string[];
   /** Tables to write to and to compare although nothing publishes them. */
   alsoTables?: readonly string[];
   /** Tables that get no derived writes and are not compared. */
@@ -102,12 +104,13 @@ export class Application {
   }
 
   async #write({ session, tables }: Writer): Promise<void> {
-    const { writes, alsoWrites = [], actions, alsoTables = [], ignoreTables = [] } = this.workload;
+    const { writes, alsoWrites = [], actions, alsoTables = [], ignoreTables = [], keyColumns = [] } = this.workload;
     const read = () => readTables(session, [...tables.keys()], alsoTables, ignoreTables).catch(this.#refused);
     for (const table of (writes ? undefined : await read()) ?? []) {
       const published = table.actions.length > 0 ? table.actions : EVERY_ACTION;
       const known = tables.get(table.oid) ?? { name: table.name, actions: actions ?? published, accepted: 0 };
       tables.set(table.oid, known);
+      for (const column of table.columns) column.isKey ||= keyColumns.includes(column.name);
       for (const sql of writesTo(table, known.actions, nextNumber)) {
         if (await this.#attempt(session, sql)) known.accepted++;
         else known.refusal ??= this.refusals.at(-1)?.message;

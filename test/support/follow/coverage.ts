@@ -10,9 +10,14 @@ export function noteFollowed(sql: string): void {
  * The offered statements of a form that this test file has not yet followed to a good end. A file's last test expects
  * this to be empty for all that its rules or verdicts offer, so new advice fails until a test follows it.
  */
-export function neverFollowed(offered: readonly { sql?: string }[]): string[] {
-  const statements = offered.flatMap(({ sql }) => statementsIn(sql ?? '')).filter(({ form }) => !followed.has(form));
+export function neverFollowed(offered: readonly { sql?: string }[], forms: ReadonlySet<string> = followed): string[] {
+  const statements = offered.flatMap(({ sql }) => statementsIn(sql ?? '')).filter(({ form }) => !forms.has(form));
   return [...new Map(statements.map(({ form, text }) => [form, text])).values()];
+}
+
+/** The forms of statements that are followed elsewhere, for `neverFollowed`. */
+export function formsOf(steps: readonly { sql?: string }[]): Set<string> {
+  return new Set(steps.flatMap(({ sql }) => statementsIn(sql ?? '').map(({ form }) => form)));
 }
 
 /**

@@ -2,7 +2,7 @@ import type { Formula } from '../../replication/filters/formula';
 import type { Rule } from '../rule';
 import { publicationTableObject } from '../wording';
 import { maskFix, remainderFirstFix } from './bucketing';
-import { filterFailuresOf, MENDS_LATER_ROWS, whenOf } from './filter-failures';
+import { filterFailuresOf, MENDS_LATER_ROWS, whenOf, withRecovery } from './filter-failures';
 import { everywhere, rewriteAll, widening, widerType } from './rewrite';
 
 export const filterAbsOverflow: Rule = {
@@ -27,8 +27,8 @@ For a split that is not yet deployed, \`(hashint8(id) & 3)\` is shorter. It is a
 the rows in another bucket. On running subscriptions that loses changes, even if all filters change in one transaction.
 
 Neither change frees a slot that is already stuck, because WAL is decoded with the filter that held when it was written.
-Nor does deleting the row, or \`ALTER SUBSCRIPTION ... SKIP\`. \`replint diagnose\` gives the steps that do: they mend every
-sibling filter and bring back the rows of every table in those subscriptions.
+Nor does deleting the row, or \`ALTER SUBSCRIPTION ... SKIP\`. \`replint diagnose --format psql\` prints steps that do: they
+mend every sibling filter and bring back the rows of every table in those subscriptions.
 
 Do not switch to a newly created publication: up to PostgreSQL 17 the slot stays stuck, and 18 skips the whole backlog.
 If the row only broke the initial copy, fixing the filter is enough.`,
@@ -57,7 +57,7 @@ CREATE PUBLICATION events_0 FOR TABLE events WHERE (abs(hashint8(id)::bigint) % 
           const rewording = { title: cast, safety: 'safe', why: MENDS_LATER_ROWS, siblings } as const;
           const casts = rewriteAll(topology, rewording, here, everywhere(formula, widening));
           const safe = casts.length > 0 ? casts : remainderFirstFix(topology, here, siblings, formula);
-          return [...safe, ...maskFix(topology, here, formula)];
+          return [...withRecovery(topology, siblings, safe), ...maskFix(topology, here, formula)];
         },
       };
     }

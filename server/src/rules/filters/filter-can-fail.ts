@@ -7,7 +7,7 @@ import { type Formula, partsOf } from '../../replication/filters/formula';
 import type { ProvenError } from '../../replication/filters/proven-errors';
 import type { Rule } from '../rule';
 import { publicationTableObject } from '../wording';
-import { filterFailuresOf, MENDS_LATER_ROWS, whenOf } from './filter-failures';
+import { filterFailuresOf, MENDS_LATER_ROWS, whenOf, withRecovery } from './filter-failures';
 import { canWiden, everywhere, rewriteAll, widening, widerType, wrapping } from './rewrite';
 
 export const filterCanFail: Rule = {
@@ -56,9 +56,13 @@ CREATE PUBLICATION costly FOR TABLE lines WHERE (total / NULLIF(quantity, 0) > 1
         object: publicationTableObject(here[0].publicationTable),
         fixes: () => {
           const how = rewritingFor(provenError);
-          return how
-            ? rewriteAll(topology, { ...how, why: MENDS_LATER_ROWS, siblings }, here, everywhere(formula, how.edits))
-            : [];
+          if (!how) return [];
+          const rewording = { ...how, why: MENDS_LATER_ROWS, siblings };
+          return withRecovery(
+            topology,
+            siblings,
+            rewriteAll(topology, rewording, here, everywhere(formula, how.edits)),
+          );
         },
       };
     }

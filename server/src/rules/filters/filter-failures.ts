@@ -1,11 +1,14 @@
 import { groupBy } from '../../base/collections';
+import { buildFix } from '../../changes/change';
+import { copyTablesAgain } from '../../changes/copy-tables';
+import type { Fix } from '../../changes/fix';
 import { quoteName } from '../../postgres/quote';
 import { type ProvenError, provenErrorsOf } from '../../replication/filters/proven-errors';
 import type { ListedFilter } from '../../replication/filters/row-filter';
 import type { Topology } from '../../replication/topology';
 import type { Related } from '../rule';
 import { filtersToCheck } from './filters-to-check';
-import { spanKey } from './rewrite';
+import { flowsThrough, spanKey } from './rewrite';
 
 /** A place in the text where a filter can raise. */
 export interface FilterFailure {
@@ -73,3 +76,15 @@ export function whenOf({ row }: ProvenError): string {
 /** The reason of a step that mends failing filters. */
 export const MENDS_LATER_ROWS =
   'Mends the filters for changes made from here on. If such a row has already stopped a slot, replint diagnose gives the steps that free it.';
+
+/** Adds a second form of the first fix, for slots that such a row has already stopped. */
+export function withRecovery(topology: Topology, siblings: readonly ListedFilter[], fixes: readonly Fix[]): Fix[] {
+  const [best] = fixes;
+  const copy = best?.migration
+    ? copyTablesAgain(topology, flowsThrough(topology, siblings), { isSlotStuck: true })
+    : [];
+  if (!best?.migration || copy.length === 0) return [...fixes];
+  const title = `${best.title}, and copy the subscriptions' tables again (if such a row has already stopped them)`;
+  const mend = best.migration.map((step) => ({ ...step, why: 'Mends the filters, which the new copy then uses.' }));
+  return [...fixes, buildFix(topology, title, 'unsafe', [...mend, ...copy])];
+}

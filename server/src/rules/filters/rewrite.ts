@@ -2,9 +2,8 @@ import type { Edit } from '../../base/edits';
 import { encloses, type Span } from '../../base/source';
 import { castEdits, insertAfter, insertBefore, isAtomic } from '../../catalog/expressions/rewriting';
 import { integerLimits } from '../../catalog/expressions/scalars';
-import type { Table } from '../../catalog/model/objects';
 import { buildFix, type Change } from '../../changes/change';
-import { copyTablesAgain, flowsOfTables } from '../../changes/copy-tables';
+import { copyTablesAgain } from '../../changes/copy-tables';
 import { editsSql } from '../../changes/edit-context';
 import type { Fix } from '../../changes/fix';
 import { editFilter, plainItemOf } from '../../changes/publication-tables';
@@ -40,8 +39,7 @@ export function rewriteAll(
     const change = changeOnServer(listed, rewrite);
     return change ? { ...change, why: why ?? change.why, inPlace: [] } : [];
   });
-  const tables = filters.map(({ publicationTable }) => publicationTable.table);
-  const copies = movesRows ? copyTablesAgain(topology, flowsThrough(topology, all, tables)) : [];
+  const copies = movesRows ? copyTablesAgain(topology, flowsThrough(topology, all)) : [];
   const fix = filters.every((listed) => changeOnServer(listed, rewrite))
     ? buildFix(topology, title, safety, [...changes, ...copies])
     : { title, safety };
@@ -59,10 +57,11 @@ export function rewriteAll(
   return [{ ...fix, edits, safety: hasOtherUse(topology, all, edits) ? 'unsafe' : safety }];
 }
 
-function flowsThrough(topology: Topology, filters: readonly ListedFilter[], tables: readonly Table[]): TableFlow[] {
-  const changed = new Set(filters.map(({ publicationTable }) => publicationTable));
-  return flowsOfTables(topology, tables).filter(({ sources }) =>
-    sources.some(({ publicationTable }) => publicationTable && changed.has(publicationTable)),
+/** The flows whose rows pass these filters. */
+export function flowsThrough({ flows }: Topology, filters: readonly ListedFilter[]): TableFlow[] {
+  const listed = new Set(filters.map(({ publicationTable }) => publicationTable));
+  return flows.filter(({ sources }) =>
+    sources.some(({ publicationTable }) => publicationTable && listed.has(publicationTable)),
   );
 }
 

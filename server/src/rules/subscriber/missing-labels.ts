@@ -1,8 +1,8 @@
 import { capitalized, inflect, listOf } from '../../base/wording';
-import type { Catalog } from '../../catalog/model/catalog';
-import { displayName, findColumn } from '../../catalog/model/catalog';
+import { isAnyEffect } from '../../catalog/commands/effects';
+import { type Catalog, displayName, findColumn } from '../../catalog/model/catalog';
 import type { CatalogEvent } from '../../catalog/model/events';
-import { type Column, latest, type Site, type UserType } from '../../catalog/model/objects';
+import { type Column, type Execution, latest, type Site, type UserType } from '../../catalog/model/objects';
 import { buildFixes, type Change } from '../../changes/change';
 import { onSubscriber, whereOf } from '../../changes/subscriber';
 import { quoteLiteral, quoteName, quoteQualified } from '../../postgres/quote';
@@ -25,8 +25,9 @@ type LabelEvent = CatalogEvent & { kind: 'enum-label-added' | 'enum-label-rename
 
 /** One report for each enum of a subscriber, however many columns have it. */
 export function* missingLabelReports(topology: Topology): Iterable<Report> {
+  const faultsOf = (receiver: KnownReceiver): MissingLabels[] => missingLabels(topology, receiver);
   const reported = new Set<UserType>();
-  for (const { receiver, source, faults } of columnFaults(topology, missingLabels, ({ column }) => column.name)) {
+  for (const { receiver, source, faults } of columnFaults(topology, faultsOf, ({ column }) => column.name)) {
     const { link, target, publisher, subscriber } = receiver;
     for (const fault of faults) {
       const { column, sent, own, labels } = fault;
@@ -65,7 +66,7 @@ export function* missingLabelReports(topology: Topology): Iterable<Report> {
   }
 }
 
-function missingLabels({ table, target, sources }: KnownReceiver): MissingLabels[] {
+function missingLabels(topology: Topology, { table, target, sources, subscriber }: KnownReceiver): MissingLabels[] {
   if (!target.columns.some(({ type }) => type?.definition)) return [];
   const sendsRows = sources.some(
     ({ publication: { publish } }) => publish.value.has('insert') || publish.value.has('update'),
@@ -76,8 +77,19 @@ function missingLabels({ table, target, sources }: KnownReceiver): MissingLabels
     // A CHECK on the column may keep the label out of this table.
     const isChecked = table.checks.some(({ columns }) => [...columns.values()].includes(column));
     const labels = sent.labels.filter((label) => !own.labels.includes(label));
-    return labels.length > 0 && !isChecked ? { column, sent, own, labels } : [];
+    return labels.length > 0 && !isChecked && !mayHaveMoreLabels(topology, subscriber)
+      ? { column, sent, own, labels }
+      : [];
   });
+}
+
+function mayHaveMoreLabels({ deployment }: Topology, { node, unfollowedTexts }: Catalog): boolean {
+  const buildsAlterType = ({ statement }: Execution): boolean =>
+    /\bexecute\b/i.test(statement.text) && /\balter\s+type\b/i.test(statement.text);
+  return (
+    unfollowedTexts.some(({ effects }) => isAnyEffect(effects)) ||
+    deployment.executions.some((execution) => execution.node === node && buildsAlterType(execution))
+  );
 }
 
 function eventsOn({ events }: Catalog, type: UserType): LabelEvent[] {
@@ -116,7 +128,7 @@ function giveLabels(
   renames: ReadonlyMap<string, string>,
   site: Site,
 ): Change[] {
-  const alter = `ALTER TYPE ${quoteQualified(own.schema.name, own.name)}`;
+  const alter = `ALTER TYPE ${typeName(receiver, own)}`;
   const needs = [latest(own.created, eventsOn(receiver.subscriber, own).at(-1)?.site)];
   return labels.map((label) => {
     const former = renames.get(label);
@@ -130,4 +142,12 @@ function giveLabels(
     const sql = `${alter} ADD VALUE ${quoteLiteral(label)}${place ?? ''};`;
     return onSubscriber(receiver, { sql, why: 'Lets the subscriber take rows with the label.' }, site, needs);
   });
+}
+
+/** A type that its file leaves to the search path gets no schema here either. */
+function typeName({ subscriber }: KnownReceiver, { schema, name, created }: UserType): string {
+  const { command } = created.execution.statement;
+  const isLeftOpen =
+    command.kind === 'create-type' && command.type.schema === undefined && subscriber.pathHints.length === 0;
+  return quoteQualified(isLeftOpen && schema.name === 'public' ? undefined : schema.name, name);
 }

@@ -2,7 +2,9 @@ import { groupBy } from '../../base/collections';
 import { capitalized, inflect, listOf } from '../../base/wording';
 import { displayName, sqlName } from '../../catalog/model/catalog';
 import { leavesOf } from '../../catalog/model/membership';
+import { mayPass } from '../../catalog/model/name-test';
 import { latest, type Site, type StoredExpression, type Table } from '../../catalog/model/objects';
+import type { Effect } from '../../catalog/model/unfollowed';
 import { buildFixes, type Remedy } from '../../changes/change';
 import { onSubscriber, whereOf } from '../../changes/subscriber';
 import { quoteQualified } from '../../postgres/quote';
@@ -54,16 +56,18 @@ export function* missingPartitionReports(topology: Topology): Iterable<Report> {
 function gapsOf({ table, target, subscriber, sources }: KnownReceiver): PartitionGap[] {
   if (!target.isPartitioned) return [];
   const areMadeElsewhere =
-    !subscriber.isSnapshot &&
-    (subscriber.unfollowed ?? subscriber.extensions.get('pg_partman') ?? leavesOf(target).length === 0);
+    !subscriber.isSnapshot && (subscriber.extensions.get('pg_partman') !== undefined || leavesOf(target).length === 0);
   const inserting = sources.filter(({ publication }) => publication.publish.value.has('insert'));
   if (areMadeElsewhere || inserting.length === 0) return [];
-  // A filter or a CHECK on the key may keep such rows away.
   return partitionGaps(table, target).filter(({ parent }) => {
+    // A filter or a CHECK on the key may keep such rows away.
     const readsKey = (stored: StoredExpression | undefined): boolean =>
       [...(stored?.columns.values() ?? [])].some(({ name }) =>
         parent.partitionKey?.columns.some((key) => key?.name === name),
       );
+    const mayAddOne = ({ aspect, tables }: Effect): boolean =>
+      aspect === 'new-tables' || (aspect === 'new-relations' && mayPass(tables, parent));
+    if (subscriber.unfollowedTexts.some(({ effects }) => effects.some(mayAddOne))) return false;
     return !table.checks.some(readsKey) && !inserting.every(({ filter }) => readsKey(filter));
   });
 }

@@ -34,6 +34,8 @@ CREATE PUBLICATION everything FOR ALL TABLES;
 -- replint-node reports
 CREATE SUBSCRIPTION everything CONNECTION 'host=publisher' PUBLICATION everything;
 -- replint-node publisher
+CREATE TABLE coupons (code text PRIMARY KEY);
+-- replint-node reports
 CREATE TABLE coupons (code text PRIMARY KEY);`,
       good: `
 CREATE PUBLICATION everything FOR ALL TABLES;

@@ -4,6 +4,7 @@ import type { Column, ColumnType, Site, StoredExpression } from '../../catalog/m
 import { keyColumnsOf, writeBlocksOf } from '../../catalog/model/write-check';
 import { buildFixes, type Remedy } from '../../changes/change';
 import { hasType } from '../../changes/columns';
+import { copyTablesAgain } from '../../changes/copy-tables';
 import { setSubscriptionOption } from '../../changes/options';
 import { onSubscriber, whereOf } from '../../changes/subscriber';
 import { quoteName } from '../../postgres/quote';
@@ -90,7 +91,7 @@ CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
           help,
           related,
           object: tableObject(target),
-          fixes: () => buildFixes(topology, remedies(receiver, clash, site)),
+          fixes: () => buildFixes(topology, remedies(topology, receiver, clash, site)),
         };
       }
     }
@@ -203,7 +204,7 @@ function wordsFor({ kind, own, sent }: Clash): { when: string; reason: string; h
   }
 }
 
-function remedies(receiver: KnownReceiver, { kind, own, sent }: Clash, site: Site): Remedy[] {
+function remedies(topology: Topology, receiver: KnownReceiver, { kind, own, sent }: Clash, site: Site): Remedy[] {
   const { target, subscriber, link } = receiver;
   const alter = (title: string, actions: string[]): Remedy => {
     const sql = `ALTER TABLE ${sqlName(target)} ${actions.map((a) => `ALTER COLUMN ${quoteName(own.name)} ${a}`).join(', ')};`;
@@ -236,6 +237,9 @@ function remedies(receiver: KnownReceiver, { kind, own, sent }: Clash, site: Sit
     isOwnColumn && !target.isPartitioned && isPlainCast && hasType(subscriber, type)
       ? [alter(`Change ${quoteName(own.name)} to ${typeSql(type)}`, [`TYPE ${typeSql(type)}`, ...alsoNull])]
       : [];
+  // Values that were rounded on the way in stay so.
+  if (kind === 'rounds')
+    return retype.map((each) => ({ ...each, changes: [...each.changes, ...copyTablesAgain(topology, [receiver])] }));
   if (kind !== 'binary' || isNarrower(own.type, type)) return retype;
   const asText = setSubscriptionOption(
     link.subscription,

@@ -32,11 +32,13 @@ with the catalog of its time. Where changes were lost, the fix's steps copy the 
 CREATE TABLE trips (id int PRIMARY KEY);
 CREATE PUBLICATION trips_feed FOR TABLE trips;
 -- replint-node reports
+CREATE TABLE trips (id int PRIMARY KEY);
 CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trip_feed;`,
       good: `
 CREATE TABLE trips (id int PRIMARY KEY);
 CREATE PUBLICATION trips_feed FOR TABLE trips;
 -- replint-node reports
+CREATE TABLE trips (id int PRIMARY KEY);
 CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
     },
     manual: 'sql-createsubscription.html',

@@ -1,0 +1,17 @@
+-- case: A column is added, filled and made NOT NULL, so changes with a NULL are still on their way.
+-- expect: subscriber-missing-column
+-- outcome: stalled
+-- probe publisher: UPDATE member SET name = 'Al' WHERE id = 1
+-- same: SELECT * FROM member ORDER BY id
+-- replint-node publisher
+CREATE TABLE member (id int PRIMARY KEY, name text);
+INSERT INTO member VALUES (1, 'Ann'), (2, 'Bo'), (3, NULL), (4, 'Di');
+CREATE PUBLICATION p FOR TABLE member;
+-- replint-node subscriber
+CREATE TABLE member (id int PRIMARY KEY, name text);
+CREATE SUBSCRIPTION s CONNECTION 'host=publisher dbname=app' PUBLICATION p;
+-- replint-node publisher
+ALTER TABLE member ADD COLUMN tier int;
+INSERT INTO member VALUES (5, 'Ed');
+UPDATE member SET tier = id;
+ALTER TABLE member ALTER tier SET NOT NULL, ALTER tier SET DEFAULT 0;
