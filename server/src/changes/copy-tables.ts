@@ -3,14 +3,14 @@ import { listOf } from '../base/wording';
 import type { Catalog } from '../catalog/model/catalog';
 import { leavesOf, publishedTablesOf } from '../catalog/model/membership';
 import type { Subscription, Table } from '../catalog/model/objects';
-import { quoteLiteral, quoteName, quoteQualified } from '../postgres/quote';
+import { quoteQualified } from '../postgres/quote';
 import type { Link, TableFlow, Topology } from '../replication/topology';
 import type { ChangeOrStep } from './change';
-import { doBlock, doStatement } from './plpgsql';
+import { doStatement } from './plpgsql';
 import { awaitCopy, copyAgain, type SubscriptionToCopy } from './remedies/copy-again';
-import { emptyTables } from './remedies/empty-tables';
-import { alterSubscriptions, enableSubscriptions, stopSubscriptions, subscriptionOids } from './remedies/subscriptions';
-import { isLossy, lossyStep, runStep, type Step } from './step';
+import { forgetTables, refreshSteps, regclasses } from './remedies/forget-tables';
+import { subscriptionOids } from './remedies/subscriptions';
+import { isLossy, runStep, type Step } from './step';
 import { givenSchemaOf } from './written-names';
 
 /** A table of the publisher, and a subscription that gets it or is about to. */
@@ -109,61 +109,25 @@ function toCopy({ subscription }: Link, { publications }: CopyOptions): Subscrip
   };
 }
 
-/**
- * A refresh copies only tables that are new to a subscription, which knows them by oid. So an empty table stands in for
- * each during one refresh. No publication changes, so other subscribers and other tables are not disturbed.
- */
 function copyThroughSlots(
   topology: Topology,
   node: string,
   names: readonly string[],
   tables: readonly Table[],
 ): Step[] {
-  const swaps = tables.map((table, at) => {
-    const schema = givenSchemaOf(topology, node, table);
-    const asideName = `replint_aside_${at + 1}`;
-    const [own, aside] = [quoteQualified(schema, table.name), quoteQualified(schema, asideName)];
-    return {
-      own,
-      out: [`ALTER TABLE ${own} RENAME TO ${asideName};`, `CREATE TABLE ${own} (LIKE ${aside} INCLUDING ALL);`],
-      back: [`DROP TABLE ${own};`, `ALTER TABLE ${aside} RENAME TO ${quoteName(table.name)};`],
-    };
-  });
-  const own = swaps.map((swap) => swap.own);
-  const refresh = (options: string, why: string): Step[] =>
-    names.map((name) => runStep(node, alterSubscriptions([name], `REFRESH PUBLICATION${options}`), why));
+  const written = tables.map((table) => ({ schema: givenSchemaOf(topology, node, table), name: table.name }));
+  const own = written.map(({ schema, name }) => quoteQualified(schema, name));
   return [
     runStep(
       node,
       checkSql(names, own),
       `The steps from here on copy ${listOf(own)} again. This one stops if that would do harm.`,
     ),
-    ...refresh('', 'Picks up any table that awaits its first copy, which the next refresh would mark as copied.'),
-    runStep(
-      node,
-      doBlock(swaps.flatMap(({ out }) => out)),
-      'Puts an empty stand-in in place of each table. Readers see it from now on.',
-    ),
-    ...refresh(' WITH (copy_data = false)', 'The subscription takes the stand-in, and forgets the table itself.'),
-    ...stopSubscriptions(names, 'A running worker would still take the table to be copied already.', node),
-    runStep(
-      node,
-      doBlock(swaps.flatMap(({ back }) => back)),
-      'Puts each table back, with its grants, views and triggers.',
-    ),
-    lossyStep(
-      'destroys',
-      node,
-      emptyTables(`DECLARE\n  tables oid[] := ${regclasses(own)};`),
-      `empties ${listOf(own)} for the new copy. Rows and values that only the subscriber has are gone for good.`,
-    ),
-    ...enableSubscriptions(names, node),
-    ...refresh('', 'Starts the copy.'),
+    ...forgetTables(node, names, written),
+    ...refreshSteps(node, names, '', 'Starts the copy.'),
     awaitCopy(node, names, false),
   ];
 }
-
-const regclasses = (tables: readonly string[]): string => `ARRAY[${tables.map(quoteLiteral).join(', ')}]::regclass[]`;
 
 function checkSql(names: readonly string[], tables: readonly string[]): string {
   return doStatement(`DECLARE
