@@ -276,6 +276,40 @@ describe('on 18', () => {
       },
     ));
 
+  test('no table is emptied that another publisher fills too', () => {
+    const second = `-- replint-node publisher2
+      CREATE TABLE orders (id bigint PRIMARY KEY, note text); INSERT INTO orders VALUES (-1);
+      CREATE PUBLICATION orders FOR TABLE orders;
+-- replint-node subscriber
+      CREATE SUBSCRIPTION second CONNECTION 'host=publisher2' PUBLICATION orders;`;
+    return onStage(servers, stream('orders', { filter: RISKY }) + second, async (stage) => {
+      await stage.settle();
+      await rowsOf(stage, 'publisher', `INSERT INTO orders VALUES (${BAD_ID})`);
+      await logged(stage, 'slot "orders", output plugin');
+      const tick = await diagnose(stage);
+      expect(remediesOfTick(tick).map(({ id }) => id)).toEqual([
+        'repair-filters',
+        'allow-cpu-times',
+        'allow-cpu-times',
+      ]);
+      expect(adviceOf(tick)).toContain('Subscription second fills the same tables');
+    });
+  });
+
+  test('rows that are set aside are not sent on by a subscriber that publishes all tables', () => {
+    const third = `CREATE PUBLICATION everything FOR ALL TABLES;
+-- replint-node publisher_of_nothing
+      CREATE TABLE orders (id bigint PRIMARY KEY, note text);
+      CREATE SUBSCRIPTION third CONNECTION 'host=subscriber' PUBLICATION everything;`;
+    return onStage(servers, stream('orders') + third, async (stage) => {
+      await stage.settle();
+      await rowsOf(stage, 'subscriber', `INSERT INTO orders VALUES (77, 'local')`);
+      await rowsOf(stage, 'publisher', `INSERT INTO orders VALUES (77, 'sent')`);
+      await logged(stage, 'insert_exists');
+      await mend(stage, await diagnose(stage));
+    });
+  });
+
   test('a key conflict that has disabled its subscription is set aside', () =>
     onStage(servers, stream('orders', { options: 'disable_on_error = true' }), async (stage) => {
       await stage.settle();

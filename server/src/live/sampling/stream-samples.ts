@@ -22,7 +22,7 @@ export async function* streamSamples(targets: Targets, signal: AbortSignal): Asy
   signal.addEventListener('abort', () => void close(), { once: true });
   try {
     await Promise.all(links.map((link) => link.connect()));
-    for (let until = 0; !signal.aborted; until = nextDeadline(until)) {
+    for (let until = 0; !ended.aborted; until = nextDeadline(until)) {
       const [fromPublisher, fromSubscriber] = await Promise.all([
         publisher?.sample(until),
         subscriber?.sample(until),
