@@ -82,14 +82,13 @@ const forNode = {
 };
 
 // V8 would run old bytecode with a new program of the same length.
-rmSync('dist/program.bytecode', { force: true });
+for (const name of ['program', 'online']) rmSync(`dist/${name}.bytecode`, { force: true });
 
 const results = await Promise.all([
   build({
     ...forNode,
     entryPoints: {
       cli: 'server/src/cli/launch.ts',
-      online: 'server/src/cli/online/index.ts',
       server: 'server/src/lsp/main.ts',
       extension: 'client/src/extension.ts',
       pg: resolve('pg'),
@@ -98,9 +97,9 @@ const results = await Promise.all([
   }),
   build({
     ...forNode,
-    entryPoints: { program: 'server/src/cli/main.ts' },
+    entryPoints: { program: 'server/src/cli/main.ts', online: 'server/src/cli/online/index.ts' },
     // The launcher calls this function.
-    banner: { js: '(function (require, __dirname) {' },
+    banner: { js: '(function (require, __dirname, module) {' },
     footer: { js: '})' },
   }),
   build({

@@ -5,9 +5,15 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 
-type Program = (load: NodeJS.Require, folder: string) => void;
+type Bundle = (load: (id: string) => unknown, folder: string, module: { exports: unknown }) => void;
 
-const filename = join(__dirname, 'program.js');
-const cachedData = readFileSync(join(__dirname, 'program.bytecode'));
-const program = new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext() as Program;
-program(require, __dirname);
+function run(name: string): unknown {
+  const filename = join(__dirname, `${name}.js`);
+  const cachedData = readFileSync(join(__dirname, `${name}.bytecode`));
+  const bundle = new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext() as Bundle;
+  const loaded = { exports: {} };
+  bundle((id) => (id === './online.js' ? run('online') : module.require(id)), __dirname, loaded);
+  return loaded.exports;
+}
+
+run('program');
