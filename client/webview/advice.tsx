@@ -9,7 +9,7 @@ interface AdviceProps {
   servers: readonly ServerState[];
 }
 
-export function AdviceList({ advice, servers }: AdviceProps): JSX.Element {
+export function AdviceList({ advice, servers, isFolded }: AdviceProps & { isFolded?: boolean }): JSX.Element {
   return (
     <ul class="marked">
       {advice.map(({ text, remedy }, index) => (
@@ -18,7 +18,11 @@ export function AdviceList({ advice, servers }: AdviceProps): JSX.Element {
           <div>
             <p>{text}</p>
             {remedy && (
-              <RemedySteps remedy={remedy} servers={servers} isOpen={remedy.isRecommended && isShort(remedy)} />
+              <RemedySteps
+                remedy={remedy}
+                servers={servers}
+                isOpen={!isFolded && remedy.isRecommended && isShort(remedy)}
+              />
             )}
           </div>
         </li>
@@ -33,6 +37,6 @@ interface RemedyProps extends Pick<AdviceProps, 'servers'> {
 }
 
 export function RemedySteps({ remedy: { steps, isRecommended }, servers, isOpen }: RemedyProps): JSX.Element {
-  const title = isRecommended ? 'Steps' : 'Optional steps';
+  const title = isRecommended ? 'To run' : 'Optional';
   return <Steps procedure={{ title, steps, script: scriptOf(steps, servers) }} isOpen={isOpen} />;
 }

@@ -3,6 +3,7 @@ import type { Series } from '../src/panel/messages';
 
 export const HEIGHT = 116;
 const SHORTEST_SECONDS = 20;
+const LABEL_PIXELS = 90;
 const LOWEST_CEILING = 4096;
 // Round numbers of bytes are powers of two.
 const BYTE_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
@@ -32,7 +33,7 @@ export function createPlot(parent: HTMLElement, { lines, format, marker, onHover
   const options: uPlot.Options = {
     width: parent.clientWidth,
     height: HEIGHT,
-    padding: [8, 24, 0, 0],
+    padding: [8, 30, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false }, points: { show: false } },
     scales: {
@@ -40,7 +41,7 @@ export function createPlot(parent: HTMLElement, { lines, format, marker, onHover
       y: { range: (_, __, highest) => [0, Math.max(highest * 1.1, LOWEST_CEILING)] },
     },
     axes: [
-      { ...axis, size: 22, space: 70, grid: { show: false }, values: (_, seconds) => seconds.map(clockTime) },
+      { ...axis, size: 22, splits: timeLabels, grid: { show: false }, values: (_, seconds) => seconds.map(clockTime) },
       { ...axis, size: 66, space: 24, incrs: BYTE_STEPS, values: (_, values) => values.map(format) },
     ],
     series: [
@@ -65,6 +66,12 @@ export function createPlot(parent: HTMLElement, { lines, format, marker, onHover
 function timeRange({ data: [seconds] }: uPlot): uPlot.Range.MinMax {
   const [first = 0, last = 0] = [seconds[0], seconds[seconds.length - 1]];
   return [Math.min(first, last - SHORTEST_SECONDS), last];
+}
+
+/** Evenly spaced from end to end. Round times can be so far apart that a short chart gets one label, or none. */
+function timeLabels({ bbox }: uPlot, _axis: number, first: number, last: number): number[] {
+  const gaps = Math.max(1, Math.floor(bbox.width / devicePixelRatio / LABEL_PIXELS));
+  return Array.from({ length: gaps + 1 }, (_, at) => first + ((last - first) * at) / gaps);
 }
 
 function drawMarker(plot: uPlot, second: number | undefined): void {

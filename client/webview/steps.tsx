@@ -16,7 +16,7 @@ export function Steps({ procedure: { title, steps, script }, isOpen }: StepsProp
       <details open={isOpen}>
         <summary>
           {title} <span class="muted">· {plural(steps.length, 'step')}</span>
-          {steps.some(isLossy) && <span class="tag error">loses data</span>}
+          {steps.some(isLossy) && <span class="tag error">destroys or skips data</span>}
         </summary>
         <ol class="steps">
           {steps.map((step, index) => (

@@ -12,7 +12,7 @@ import { AdviceList } from './advice';
 import { Section } from './controls';
 import { Icon } from './icon';
 
-const SHOWN_HOLDERS = 8;
+const SHOWN_HOLDERS = 5;
 
 /** A bar for each holder, all from zero: they keep the same newest WAL, so their bytes do not add up. */
 export function Wal({ wal, servers }: { wal: WalReport; servers: readonly ServerState[] }): JSX.Element {
@@ -46,7 +46,7 @@ export function Wal({ wal, servers }: { wal: WalReport; servers: readonly Server
         {holders.length > shown.length && (
           <p class="muted">And {plural(holders.length - shown.length, 'smaller holder')}.</p>
         )}
-        <AdviceList advice={advice} servers={servers} />
+        <AdviceList advice={advice} servers={servers} isFolded />
       </Section>
     </div>
   );

@@ -52,6 +52,15 @@ test.each([{ rules: ['off'] }, { rules: 'off' }, { assumePublished: { a: 1 } }])
   expect(faults).toHaveLength(1);
 });
 
+test('an error in replint.json stands at its place in the unsaved text, and comments are none', async () => {
+  const client = await Client.start({ ...BLOCKED, 'replint.json': '{}' });
+  client.open('replint.json', '{\n  // Production\n  "pgVerson": 17,\n}', 'jsonc');
+  const [{ range }] = await client.diagnostics('replint.json');
+  expect(range.start.line).toBe(2);
+  client.replace('replint.json', 'pgVerson', 'pgVersion');
+  expect(await client.diagnostics('replint.json')).toEqual([]);
+});
+
 test('a bad replint.json is an error on that file until it is mended', async () => {
   const client = await Client.start({ ...BLOCKED, 'replint.json': '{ "pgVerson": 17 }' });
   expect(await client.diagnostics('replint.json')).toMatchObject([

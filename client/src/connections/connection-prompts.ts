@@ -1,6 +1,7 @@
 import { window } from 'vscode';
 import { type Side, SIDES } from '../../../server/src/api/diagnosis';
-import { connectionProblem, labelOf, splitSecrets, type Target, type Targets } from '../../../server/src/api/live';
+import { labelOf } from '../../../server/src/api/language';
+import { connectionProblem, splitSecrets, type Target, type Targets } from '../../../server/src/api/live';
 import { plainText } from '../plain-text';
 import { describeSides } from './connections-view';
 import type { SavedConnection, SavedConnections } from './saved-connections';

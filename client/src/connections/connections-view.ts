@@ -1,6 +1,6 @@
 import { type Event, ThemeIcon, type TreeDataProvider, TreeItem } from 'vscode';
 import { SIDES } from '../../../server/src/api/diagnosis';
-import { labelOf } from '../../../server/src/api/live';
+import { labelOf } from '../../../server/src/api/language';
 import type { SavedConnection, SavedConnections } from './saved-connections';
 
 /** A row has no command: selecting one must not connect. */

@@ -1,6 +1,7 @@
-// What the extension needs to speak with the language server. It loads at activation, so it stays light.
+// What the extension needs from its activation on, mostly to speak with the language server. It must stay light.
 export * from '../ide/protocol';
 export { findingRemark, fixRunbook, type ScriptWriter, splitRunbook } from '../ide/runbooks';
+export { labelOf } from '../live/connection/target';
 export { describeObject } from '../postgres/database-object';
 export { quoteName, quoteQualified } from '../postgres/quote';
 export { askAndPlan, type SplitDialogue } from '../split/ask-and-plan';

@@ -10,7 +10,7 @@ export { type Audit, auditServers } from '../live/audit/audit';
 export { AUDIT_PATH } from '../live/audit/document';
 export { SideError } from '../live/connection/error';
 export { connectionProblem } from '../live/connection/settings';
-export { labelOf, splitSecrets, type Target, type Targets } from '../live/connection/target';
+export { splitSecrets, type Target, type Targets } from '../live/connection/target';
 export { checkCutover, type Cutover } from '../live/cutover/cutover';
 export { HISTORY_SECONDS, Monitor } from '../live/monitor';
 export type { PairOptions } from '../live/pair';
