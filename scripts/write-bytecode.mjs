@@ -8,11 +8,14 @@ import { Script } from 'node:vm';
 // Bytecode is valid only under the flags that it was saved with, and the launcher loads it before any are set.
 v8.setFlagsFromString = () => {};
 
-const filename = resolve('dist/program.js');
-const script = new Script(readFileSync(filename, 'utf8'), { filename });
+for (const name of ['online', 'program']) {
+  const filename = resolve(`dist/${name}.js`);
+  const script = new Script(readFileSync(filename, 'utf8'), { filename });
+  process.once('exit', () => writeFileSync(`dist/${name}.bytecode`, script.createCachedData()));
+  script.runInThisContext()(createRequire(filename), dirname(filename), { exports: {} });
+}
+
+// The findings of the run are no failure of the build.
 process.once('exit', () => {
-  writeFileSync('dist/program.bytecode', script.createCachedData());
-  // The findings of the run are no failure of the build.
   if (process.exitCode === 1) process.exitCode = 0;
 });
-script.runInThisContext()(createRequire(filename), dirname(filename));
