@@ -22,10 +22,20 @@ export function installedTool(name: string): string | undefined {
 }
 
 /** Returns the package's bin folder, or undefined on a machine without micromamba. */
-export function installFromCondaForge(name: string, spec: string): string | undefined {
+export function installFromCondaForge(name: string, ...specs: string[]): string | undefined {
   if (!findOnPath('micromamba')) return undefined;
-  installOnce(name, `${spec} from conda-forge`, (prefix) =>
-    execFileSync('micromamba', ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec]),
+  installOnce(name, `${specs.join(', ')} from conda-forge`, (prefix) =>
+    execFileSync('micromamba', [
+      'create',
+      '-y',
+      '-q',
+      '-p',
+      prefix,
+      '--override-channels',
+      '-c',
+      'conda-forge',
+      ...specs,
+    ]),
   );
   return installedTool(name);
 }

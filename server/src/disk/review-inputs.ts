@@ -1,11 +1,11 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import * as v from 'valibot';
 import { ancestry, pathWithin } from '../base/paths';
 import { SourceFile } from '../base/source';
 import { baseOf } from '../project/config/patterns';
 import { CONFIG_NAME, parseJson } from '../project/config/schema';
-import { hasSqlExtension, isSupportFile } from '../project/layout/files';
+import { DATA_FILE, hasSqlExtension, isSupportFile } from '../project/layout/files';
 import { historyFolderOf } from '../project/layout/folders';
 import { sideFolderOf } from '../project/layout/grouping';
 import { includeCandidates, includesOf } from '../project/layout/includes';
@@ -122,6 +122,12 @@ class Walker {
       .filter((path) => FLYWAY_FILE.test(basename(path)) || isToolFile(path));
   }
 
+  /** A folder that a changelog includes may hold changelogs of any name. */
+  #allIn(folder: string): string[] {
+    const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => DATA_FILE.test(name));
+    return [...this.walk(folder, Infinity), ...names.map((name) => join(folder, name))];
+  }
+
   /** All that the tools' own files among these lead to, such as what a changelog includes. */
   referencedBy(paths: readonly string[]): string[] {
     const queue = new Set(paths.filter(isToolFile));
@@ -129,7 +135,7 @@ class Walker {
     for (const path of queue) {
       for (const candidates of referencesIn(path)) {
         const target = candidates.find((candidate) => existsSync(candidate));
-        const files = target === undefined ? [] : isFolder(target) ? this.walk(target, Infinity) : [target];
+        const files = target === undefined ? [] : isFolder(target) ? this.#allIn(target) : [target];
         for (const file of files) found.push(file);
         for (const file of files.filter(isToolFile)) queue.add(file);
       }

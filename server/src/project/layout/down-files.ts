@@ -17,7 +17,9 @@ export function isSurelyDown(name: string): boolean {
 /** Those of a folder's files that undo a migration, and so never run going up. */
 export function downFilesAmong(names: readonly string[], folderName: string): Set<string> {
   const down = new Set(names.filter((name) => isSurelyDown(`${folderName}/${name}`)));
-  const doubtful = new Set(names.filter((name) => !down.has(name) && PERHAPS_DOWN.test(basename(name))));
+  const doubtful = new Set(
+    names.filter((name) => !down.has(name) && /sql$/i.test(name) && PERHAPS_DOWN.test(basename(name))),
+  );
   if (doubtful.size === 0) return down;
   const others = names.filter((name) => !down.has(name) && !doubtful.has(name));
   const titles = new Set(others.map((name) => `${dirname(name)}/${titleOf(name)}`));

@@ -13,7 +13,7 @@ import { type Traits, traitsOf, traitsOfCode } from './traits';
 
 const SQL_FILE = /\.(?:sql|pgsql|psql)$/i;
 // A changelog may include one of any name.
-const DATA_FILE = /\.(?:xml|ya?ml|json)$/i;
+export const DATA_FILE = /\.(?:xml|ya?ml|json)$/i;
 
 export function hasSqlExtension(path: string): boolean {
   return SQL_FILE.test(path);

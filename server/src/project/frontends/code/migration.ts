@@ -31,6 +31,8 @@ const HARMLESS_LIBRARY =
 const HARMLESS_VERB =
   /^(?:get|is|has|find|fetch|list|count|select|load|read|log|debug|info|warn|warning|error|print|insert|upsert|seed|backfill|populate)(?:$|[A-Z_?])/;
 
+const CHANGES_ROWS = /^\s*(?:select|insert|update|delete|with)\b/i;
+
 const wholeText = (text: string): string => text;
 
 /** One run of one migration in code. */
@@ -78,13 +80,27 @@ export class Migration implements Surroundings {
     const place = this.place(span);
     const pieces = piecesOf(sql, place);
     const isOwn = ({ file }: Span): boolean => file === this.file || !languageOf(file.path);
-    if (pieces.length === 1 && pieces[0]?.text === HOLE)
-      this.output.gap(place, 'Replint cannot work out the SQL that this sends', 'any');
+    const built = this.evaluator.statementTexts.splice(0);
+    if (pieces.length === 1 && pieces[0]?.text === HOLE) this.#sendUnknown(sql === undefined ? built : [], place);
     else
       this.output.sql(
         pieces.map((piece) => (isOwn(piece.place) ? piece : { text: piece.text, place, isFilling: true })),
         sending,
       );
+  }
+
+  /** SQL that cannot be worked out is taken to be made of the statements that the code spelt out just before. */
+  #sendUnknown(built: readonly string[], place: Span): void {
+    const what = 'Replint cannot work out the SQL that this sends';
+    const definitions = built.filter((text) => !CHANGES_ROWS.test(text)).join(' ');
+    if (built.length === 0 || definitions.includes(HOLE) || /\b(?:publication|subscription)\b/i.test(definitions))
+      this.output.gap(place, what, 'any');
+    else if (definitions) this.output.gap(place, what, this.#tablesNamedIn(definitions));
+  }
+
+  #tablesNamedIn(text: string): TableName[] {
+    const words = new Set(text.match(/[\p{L}_][\p{L}\d_]*/gu));
+    return [...words].map((word) => tableNamed(word)).filter((name) => this.database.table(name));
   }
 
   generate(sql: string, span: Span): undefined {
@@ -114,7 +130,7 @@ export class Migration implements Surroundings {
   }
 
   /** Python's `import a.b` shows no definition until `a.b.name` is asked for. */
-  definitionOf(value: Value): Value {
+  #definitionOf(value: Value): Value {
     return value instanceof Foreign && value.parent && !value.call
       ? this.imported(value.parent.path, value.name, this.file)
       : value;
@@ -128,6 +144,9 @@ export class Migration implements Surroundings {
     const library = callee && libraryFunction(callee.path);
     if (library) return library(call, this.read);
     const given = flattened(call.args);
+    const mayMatter = call.isDiscarded || given.some((value) => value instanceof Handle);
+    const definition = this.language === 'python' && mayMatter ? this.#definitionOf(callee) : undefined;
+    if (definition instanceof Closure) return call.runner.invoke(definition, call);
     const reaches = given.flatMap((value) => (value instanceof Handle ? (value.traits.reaches ?? []) : []));
     const isConnected =
       callee?.isConnected === true ||
@@ -157,6 +176,7 @@ export class Migration implements Surroundings {
   /** A call of the framework that Replint does not know may change the tables that it names. */
   readonly unknownCall: Native = (call) => {
     const tables = tablesAmong(flattened(call.args));
+    if (tables.length === 0 && !call.isDiscarded) return undefined;
     this.output.gap(
       this.place(call.span),
       `Replint does not follow ${call.name}()`,
@@ -167,9 +187,7 @@ export class Migration implements Surroundings {
 
   /** Makes unknown every table that a stretch of code mentions. */
   doubtTablesIn(code: Span, at: Span, what: string, remedy?: string): void {
-    const words = new Set(textOf(code).match(/[\p{L}_][\p{L}\d_]*/gu));
-    const tables = [...words].map((word) => tableNamed(word)).filter((name) => this.database.table(name));
-    this.output.gap(this.place(at), what, tables, remedy);
+    this.output.gap(this.place(at), what, this.#tablesNamedIn(textOf(code)), remedy);
   }
 }
 

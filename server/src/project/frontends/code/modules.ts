@@ -45,7 +45,9 @@ export class Modules {
 
   /** A name that is not in the project's files stays foreign. */
   imported(module: string, name: string | undefined, from: SourceFile): Value {
-    const found = this.#find(module, from);
+    // Python's `import a.b` gives `a` members that its own file does not show.
+    const isPackage = name === undefined && from.path.endsWith('.py') && !module.includes('.');
+    const found = isPackage ? undefined : this.#find(module, from);
     if (found && name === undefined) return found.get('default') instanceof Closure ? found.get('default') : found;
     if (name !== undefined && found?.has(name)) return found.get(name);
     if (name === 'default' && found) return found;
@@ -70,6 +72,7 @@ export class Modules {
     const earlier = this.#evaluated.get(file);
     if (earlier || !language) return earlier;
     const scope = new Scope(language);
+    scope.variables.isOpen = true;
     this.#evaluated.set(file, scope.variables);
     const evaluator = new Evaluator({
       open: () => undefined,

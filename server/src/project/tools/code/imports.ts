@@ -72,7 +72,9 @@ export function helperFoldersOf(migration: string): string[] {
 }
 
 export function isHelper(path: string, text: string): boolean {
-  return path.endsWith('.rb') ? /Migration|ConnectionAdapters|\bexecute\b/.test(text) : /Ecto\.Migration\b/.test(text);
+  return path.endsWith('.rb')
+    ? /Migration|ConnectionAdapters|\bexecute\b|\b(?:CREATE|ALTER) [A-Z]/.test(text)
+    : /Ecto\.Migration\b/.test(text);
 }
 
 export function helperFilesOf(migration: string, files: KnownFiles): SourceFile[] {

@@ -31,11 +31,14 @@ export interface Surroundings extends Branches {
   callForeign(callee: Foreign | undefined, call: Call): Value;
 }
 
+const STARTS_STATEMENT = /^\s*(?:select|insert\s+into|update|delete\s+from|with|create|alter|drop|do)\s/i;
 const MAX_STEPS = 500_000;
 const MAX_CALL_DEPTH = 40;
 
 /** Works out what code does without running it. One evaluator serves every language. */
 export class Evaluator implements Runner {
+  /** The strings so far that start as a statement of SQL does. Whoever reads them empties the list. */
+  readonly statementTexts: string[] = [];
   readonly #flow: Flow;
   #steps = 0;
   /** The calls of the functions that are running, outermost first. */
@@ -150,6 +153,7 @@ export class Evaluator implements Runner {
       }),
     );
     if (parts.length > 1) checkStatementSize(text.text);
+    if (STARTS_STATEMENT.test(text.text)) this.statementTexts.push(text.text);
     return text;
   }
 

@@ -234,7 +234,7 @@ export function django(migration: Migration): Framework {
       for (const item of sends ? listIn(call.argument(0, 'sql')) : []) execute(listIn(item)[0], listIn(item)[1], call);
       for (const each of listIn(call.argument(2, 'state_operations'))) apply(each, models, false);
     } else if (kind === 'RunPython') {
-      const code = migration.definitionOf(call.argument(0, 'code'));
+      const code = call.argument(0, 'code');
       if (sends)
         call.runner.invoke(
           code,

@@ -185,6 +185,9 @@ export class RailsTable {
     else if (/^(?:references|belongs_to)$/.test(method))
       for (const name of names) this.addReference(name, options, call);
     else if (COLUMN_METHODS.test(method)) for (const name of names) this.addColumn(name, method, call.options(1), call);
+    // A gem's own type of column, unless it is called like a key.
+    else if (names.length > 0 && !/attach|key|pk|id$|\?$/.test(method))
+      for (const name of names) this.addColumn(name, UNKNOWN_TYPE, call.options(1), call);
     // Paperclip's attachments add plain columns.
     else if (/attach/.test(method)) spec.columns.push({ name: nameIn(undefined), type: UNKNOWN_TYPE });
     else spec.isDoubtful ||= !method.endsWith('?') && method !== 'name';

@@ -22,7 +22,7 @@ import { joinTableName, RailsTable, tableCalls } from './rails-tables';
 const READS =
   /^(?:select|query_value|quote|supports_|current_|schema_|reset_|clear_|disable_referential|tables|views|columns|indexes|primary_keys?$|foreign_keys)|_comment$|\?$/;
 const KERNEL =
-  /^(?:say|announce|write|puts|print|p|pp|warn|sleep|require|require_relative|private|protected|public|attr_\w+|rand|logger|format|sprintf|open|Array|String|Integer|l|t|lambda|proc|validates?|belongs_to|has_\w+|scope|serialize|enum)$/;
+  /^(?:raise|fail|abort|exit|system|instance_eval|say|announce|write|puts|print|p|pp|warn|sleep|require|require_relative|private|protected|public|attr_\w+|rand|logger|format|sprintf|open|Array|String|Integer|l|t|lambda|proc|validates?|belongs_to|has_\w+|scope|serialize|enum)$/;
 
 export function rails(migration: Migration): Framework {
   const { output, file, modules } = migration;
@@ -148,7 +148,7 @@ export function rails(migration: Migration): Framework {
     // The views of the scenic gem, and the functions and triggers of fx.
     'create_view update_view replace_view drop_view create_function update_function drop_function create_trigger update_trigger drop_trigger':
       ignored,
-    'disable_ddl_transaction! disable_extension validate_foreign_key validate_check_constraint validate_constraint rename_enum_value truncate':
+    'disable_ddl_transaction! disable_extension validate_foreign_key validate_check_constraint validate_constraint rename_enum rename_enum_value truncate':
       ignored,
   });
 
