@@ -17,7 +17,8 @@ export function editsSql(topology: Topology, edit: Edit): boolean {
   if (!inner || !outer) return true;
   const literal = literalAround(span, outer.span);
   const isPlain = !/['%\\\n|]/.test(text + textOf(span));
-  if (around.some(({ isDynamic }) => isDynamic)) return isPlain && (inner === outer || literal?.role === 'template');
+  if (around.some(({ isDynamic }) => isDynamic))
+    return isPlain && (encloses(inner.span, outer.span) || literal?.role === 'template');
   if (literal?.role === 'body') return !/['\\]/.test(text + textOf(span));
   return !literal || inner.command.kind === 'publication' || inner.command.kind === 'subscription';
 }

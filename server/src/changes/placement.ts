@@ -1,6 +1,6 @@
 import { groupBy } from '../base/collections';
 import type { Edit } from '../base/edits';
-import { type Span, textOf } from '../base/source';
+import { sentTextOf, type Span, textOf } from '../base/source';
 import type { Execution, Site } from '../catalog/model/objects';
 import { type Script, statementsOf } from '../project/plan';
 import type { Topology } from '../replication/topology';
@@ -124,6 +124,8 @@ export function insertionEdits(insertions: readonly Insertion[]): Edit[] {
 /** Adds lines below a statement, leaving a comment or psql command on its line where it is. */
 export function insertBelow(standing: Standing, sql: string): Edit[] {
   const { span } = standing;
+  // In a string of code, the rest of the line is not SQL.
+  if (sentTextOf(span)) return [{ span, text: `${textOf(span).replace(/;?$/, ';')}\n${sql}` }];
   const { file, end } = span;
   const rest = file.text.slice(end, endOfLine(file.text, end));
   const isLastOnLine = /^\s*(?:$|--|\\)/.test(rest);
@@ -136,6 +138,7 @@ export function insertBelow(standing: Standing, sql: string): Edit[] {
 /** Adds lines above a statement, and above the suppression comments that belong to it. */
 export function insertAbove(standing: Standing, sql: string): Edit {
   const { span } = standing;
+  if (sentTextOf(span)) return { span, text: `${sql}\n${textOf(span)}` };
   const { file } = span;
   let { line } = file.positionAt(span.start);
   const isFirstOnLine = file.text.slice(file.lineSpan(line).start, span.start).trim() === '';

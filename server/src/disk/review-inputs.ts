@@ -41,6 +41,11 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
   const ofFlyway = [...flywayFolders].flatMap((folder) => walker.aroundFlyway(folder));
   const referenced = walker.referencedBy([...wanted, ...near, ...ofFlyway]);
   const walk = (folder: string, depth: number): string[] => walker.walk(folder, depth);
+  // A SQL file in a folder such as migrations/sqls may be read by the code above it.
+  const above = [...folders]
+    .filter((folder) => /migrat/i.test(basename(dirname(folder))))
+    .flatMap((folder) => walk(dirname(folder), 0));
+  near.push(...above.filter(mayBeCodeMigration));
   const ofCode = codeInputs([...new Set([...wanted, ...near])], walk);
   const around = [...near, ...ofFlyway, ...referenced, ...ofCode].filter((path) => !isConfig(path));
 

@@ -46,10 +46,15 @@ export function arrange(files: Files, policies: Policies): Arrangement {
   const top = commonFolder(folders.map(({ folder }) => folder.path));
   const groups = [...stated.groups];
   const foreign: PlacedFile[] = [];
-  for (const group of [...stated.besideNodes, ...groupByLayout(guessed)]) {
+  const judged = [...stated.besideNodes, ...groupByLayout(guessed)].map((group) => {
     const members = membersOf(group);
     const policy = policyOf(members[0]?.file.path ?? '');
-    if (!isForOtherDatabase(members, policy, top)) groups.push({ group, policy });
+    return { group, members, policy, seemsForeign: isForOtherDatabase(members, policy, top) };
+  });
+  // Where no other history is left for `assumePublished` to mean, it says that these are PostgreSQL's.
+  const hasOwn = groups.length > 0 || judged.some(({ group, seemsForeign }) => !seemsForeign && group.runs[0]?.home);
+  for (const { group, members, policy, seemsForeign } of judged) {
+    if (!seemsForeign || (!hasOwn && policy.optionsFor(group).assumesPublished)) groups.push({ group, policy });
     else for (const member of members) foreign.push(member);
   }
   for (const buffer of sorted.get('buffer') ?? [])

@@ -176,7 +176,8 @@ function scalarPieces({ value, type }: Scalar, whole: Span, { literals }: Tree):
         : line;
   };
   literals.push({ span: { file, start, end }, opening: whole.start, escape });
-  let at = start;
+  let at =
+    start + (/^\s*/.exec(file.text.slice(start, end))?.[0].length ?? 0) - (/^\s*/.exec(String(value))?.[0].length ?? 0);
   return [...String(value).matchAll(/[^\s'"\\]+|\s+|[^]/g)].map(({ 0: text }) => {
     const isSpace = text.trim() === '';
     const written = isSpace

@@ -8,6 +8,7 @@ import { TableDdl, tableNamed } from './ddl';
 import { Evaluator, type Surroundings } from './evaluate/evaluator';
 import { type FileReader, libraryFunction } from './evaluate/library';
 import { Call, Closure, Fields, Foreign, Handle, type Native, piecesOf, Text, type Value } from './evaluate/values';
+import { parseCode } from './grammars';
 import type { Modules } from './modules';
 import type { Output } from './output';
 import type { Language } from './syntax';
@@ -60,7 +61,8 @@ export class Migration implements Surroundings {
       this.evaluator.awaited(
         this.evaluator.invoke(up, new Call(this.evaluator, this.language, 'up', args, span, null, true)),
       );
-    else if (up !== null) this.output.gap(span, 'Replint cannot see the definition of this migration', 'any');
+    else if (up !== null && !parseCode(this.file, this.language).error)
+      this.output.gap(span, 'Replint cannot see the definition of this migration', 'any');
   }
 
   table(name: TableName, span: Span): TableDdl {

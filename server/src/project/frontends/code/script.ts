@@ -1,5 +1,5 @@
 import type { Edit } from '../../../base/edits';
-import { type SourceFile, type Span, touches } from '../../../base/source';
+import { type SourceFile, type Span, textOf, touches } from '../../../base/source';
 import type { Statement } from '../../../sql/command';
 import { unfollowedStatement } from '../../../sql/unfollowed';
 import type { Directive } from '../../config/directives';
@@ -99,7 +99,10 @@ export class CodeScript implements Script, CodeFeatures {
   }
 
   fit(edit: Edit): Edit[] | undefined {
-    const addsStatement = edit.text.includes(';');
+    const before = textOf(edit.span);
+    // Some drivers refuse a string that holds no statement.
+    if (edit.text === '' && /^\s*(?:create|alter|select)\s/i.test(before)) return undefined;
+    const addsStatement = /;\s*\S/.test(edit.text);
     // Ecto prepares each string. Elsewhere the statements of one string share a transaction, and may share a line.
     const isRefused =
       addsStatement &&
