@@ -47,6 +47,10 @@ describe('a name stays as the file spells it', () => {
       `${create('tags')}\nALTER TABLE tags SET SCHEMA app;«\n${choose('app.tags')}»\n${PUBLISH}`,
     ],
     [
+      'unless its schema was renamed',
+      `${create('app.tags')}\nALTER SCHEMA app RENAME TO shop;«\n${choose('shop.tags')}»\n${PUBLISH}`,
+    ],
+    [
       'unless CREATE SCHEMA gave it its schema',
       `CREATE SCHEMA app ${create('tags')}«\n${choose('app.tags')}»\n${PUBLISH}`,
     ],

@@ -1,6 +1,6 @@
 import { type Catalog, findColumn, sqlName } from '../catalog/model/catalog';
 import type { Column, ColumnType, Publication, Site, Table } from '../catalog/model/objects';
-import { quoteName } from '../postgres/quote';
+import { quoteLiteral, quoteName, quoteQualified } from '../postgres/quote';
 import { isBuiltin, typeSql } from '../replication/column-types';
 import { lossOfColumn } from '../replication/history-queries';
 import { type Receiver, receivers } from '../replication/receivers';
@@ -14,6 +14,17 @@ export function hasType(subscriber: Catalog, type: ColumnType | undefined): type
   const definition = type?.definition;
   if (!definition) return type !== undefined && isBuiltin(type);
   return subscriber.schemas.get(definition.schema.name)?.types.get(definition.name) !== undefined;
+}
+
+/** SQL for the enums of these columns that the subscriber lacks. Undefined if it lacks a type of another kind. */
+export function missingTypesSql(subscriber: Catalog, columns: readonly Column[]): string[] | undefined {
+  const lacking = columns.filter(({ type }) => !hasType(subscriber, type)).map(({ type }) => type?.definition);
+  const statements = [...new Set(lacking)].map((type) => {
+    const hasSchema = type?.schema.name === 'public' || subscriber.schemas.get(type?.schema.name ?? '');
+    if (type?.form !== 'enum' || !type.labelsKnown || !hasSchema) return undefined;
+    return `CREATE TYPE ${quoteQualified(type.schema.name, type.name)} AS ENUM (${type.labels.map(quoteLiteral).join(', ')});`;
+  });
+  return statements.every((each) => each !== undefined) ? statements : undefined;
 }
 
 /** Lets the subscriber's table take these columns of the publisher. Undefined where that is not mechanical. */
@@ -32,12 +43,16 @@ export function acceptColumns(
     if (own ? !own.generated : !target.columnsKnown) continue;
     if (target.partitionOf || own?.generated?.storage === 'virtual') return undefined;
     if (own) actions.push(`ALTER COLUMN ${quoteName(name)} DROP EXPRESSION`);
-    else if (hasType(subscriber, type))
-      actions.push(`ADD COLUMN ${quoteName(name)} ${typeSql(type)}${filling(topology, receiver, column)}`);
+    else if (type) actions.push(`ADD COLUMN ${quoteName(name)} ${typeSql(type)}${filling(topology, receiver, column)}`);
     else return undefined;
     needs.push(own?.changed, lossOfColumn(topology, target, name));
   }
-  const sql = `ALTER TABLE ${sqlName(target)} ${actions.join(', ')};`;
+  const types = missingTypesSql(
+    subscriber,
+    columns.filter(({ name }) => target.columnsKnown && !findColumn(target, name)),
+  );
+  if (!types) return undefined;
+  const sql = [...types, `ALTER TABLE ${sqlName(target)} ${actions.join(', ')};`].join('\n');
   const why =
     'Gives the subscriber each column that is sent. A default fills its rows as it filled those of the publisher.';
   return actions.length === 0 ? [] : [onSubscriber(receiver, { sql, why }, site, needs)];

@@ -10,7 +10,7 @@ import { sendsOldRows } from '../replication/published';
 import { columnsSent } from '../replication/receivers';
 import type { TableFlow, Topology } from '../replication/topology';
 import { laterIfOrdered, type Remedy } from './change';
-import { hasType } from './columns';
+import { missingTypesSql } from './columns';
 import { lookupMends } from './lookup';
 import { refreshAll } from './refresh';
 import { isAllNotNull, uniqueKeysOf } from './table-change';
@@ -94,18 +94,19 @@ function createSql(flow: TableFlow, site: Site): string | undefined {
   const columns = columnsSent(flow);
   const parent = table.partitionOf?.parent;
   if (parent && subscriber.table(parent.schema.name, parent.name)) return partitionSql(subscriber, table, parent);
-  if (!table.columnsKnown) return undefined;
+  const types = missingTypesSql(subscriber, columns);
+  if (!table.columnsKnown || !types) return undefined;
 
   const lines: string[] = [];
   for (const { name, type, notNull } of columns) {
-    if (!hasType(subscriber, type)) return undefined;
+    if (!type) return undefined;
     lines.push(`${quoteName(name)} ${typeSql(type)}${notNull ? ' NOT NULL' : ''}`);
   }
   const key = keyAmong(table, columns);
   if (key) lines.push(`PRIMARY KEY (${columnList(key)})`);
   const index = key || !flow.leaves.some(sendsOldRows) ? [] : indexSql(flow, columns, site);
   const create = `CREATE TABLE ${sqlName(table)} (\n  ${lines.join(',\n  ')}\n);`;
-  return index && [...schemaSql(subscriber, table), create, ...index].join('\n');
+  return index && [...schemaSql(subscriber, table), ...types, create, ...index].join('\n');
 }
 
 /** A partition takes its columns and key from the subscriber's own parent, if that is divided in the same way. */

@@ -43,6 +43,14 @@ export function moveObject(scope: Scope, { kind, object, target, to, ifExists }:
     journal.set(routine, 'name', name);
   } else if (object === 'schema') {
     const schema = scope.schema(target.name);
+    for (const table of schema.tables.values())
+      catalog.record({
+        kind: 'table-renamed',
+        site: scope.site(to.span),
+        table,
+        schema: schema.name,
+        name: table.name,
+      });
     journal.put(catalog.schemas, schema.name, undefined);
     journal.put(catalog.schemas, to.name, schema);
     journal.set(schema, 'name', to.name);

@@ -8,8 +8,8 @@ import type { Topology } from '../../replication/topology';
 import type { Finding } from '../../review/finding';
 import { compatibleFixes, fixWithSteps, stepsOfFixes } from '../../review/fix-steps';
 import type { Review } from '../../review/workspace';
-import { isSymbol, tokenize } from '../../sql/lexer';
-import { hasPlaceholder } from '../../sql/placeholders';
+import { isSymbol, isWord, tokenize } from '../../sql/lexer';
+import { hasPlaceholder, isTemplatedValue } from '../../sql/templates';
 import { displayPath, locate } from './reported';
 
 /** The best fix of each finding as one script, for databases that have run the files. It names the findings that it leaves. */
@@ -33,9 +33,18 @@ export function formatPsql(review: Review, findings: readonly Finding[]): string
 }
 
 function needsValues(fix: Fix | undefined): boolean {
-  const hasVariable = (sql: string): boolean =>
-    hasPlaceholder(sql) || tokenize(sql).some((token) => isSymbol(token, ':'));
   return fix?.migration?.some(({ sql = '' }) => hasVariable(sql)) ?? false;
+}
+
+/** psql fills in nothing inside a DO block, so a colon there is SQL's own. */
+function hasVariable(sql: string, isInBlock = false): boolean {
+  return tokenize(sql).some((token, at, tokens) => {
+    const { kind, value } = token;
+    if (kind === 'string') return isWord(tokens[at - 1], 'do') ? hasVariable(value, true) : isTemplatedValue(value);
+    return (
+      kind === 'placeholder' || (kind === 'quoted' && hasPlaceholder(value)) || (!isInBlock && isSymbol(token, ':'))
+    );
+  });
 }
 
 function reasonToLeave(finding: Finding): string {

@@ -74,8 +74,8 @@ function missingLabels(topology: Topology, { table, target, sources, subscriber 
   return (sendsRows ? columnsSent({ table, sources }) : []).flatMap((column) => {
     const [sent, own] = [column, findColumn(target, column.name)].map((each) => baseTypeOf(each?.type)?.definition);
     if (sent?.form !== 'enum' || own?.form !== 'enum' || !own.labelsKnown) return [];
-    // A CHECK on the column may keep the label out of this table.
-    const isChecked = table.checks.some(({ columns }) => [...columns.values()].includes(column));
+    // A CHECK on just this column may keep the label out of the table.
+    const isChecked = table.checks.some(({ columns }) => columns.size === 1 && [...columns.values()].includes(column));
     const labels = sent.labels.filter((label) => !own.labels.includes(label));
     return labels.length > 0 && !isChecked && !mayHaveMoreLabels(topology, subscriber)
       ? { column, sent, own, labels }
