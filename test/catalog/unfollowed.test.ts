@@ -226,6 +226,16 @@ describe('dynamic statements about replication', () => {
     ['ALTER SUBSCRIPTION %I DISABLE', []],
   ])('%s', (sql, expected) => expect(rulesOf(keyed + each(sql))).toEqual(expected));
 
+  test.each([
+    ['', '', ['subscription-in-transaction']],
+    ['', 'ALTER SUBSCRIPTION %1$I DISABLE;', ['subscription-in-transaction']],
+    ['', 'ALTER SUBSCRIPTION %1$I DISABLE; ALTER SUBSCRIPTION %1$I SET (slot_name = NONE);', []],
+    ["WHERE subname LIKE 'old%'", '', []],
+  ])('a loop that drops the subscriptions %s after %j', (where, before, expected) => {
+    const drop = `FOR r IN SELECT subname FROM pg_subscription ${where} LOOP EXECUTE format('${before} DROP SUBSCRIPTION %1$I', r.subname); END LOOP;`;
+    expect(rulesOf(`CREATE SUBSCRIPTION s CONNECTION 'host=elsewhere' PUBLICATION p;${block(drop)}`)).toEqual(expected);
+  });
+
   test("a table is judged whatever its publication's name", () => {
     expect(rulesOf(`CREATE TABLE tags (label text);${each('CREATE PUBLICATION %I FOR TABLE tags')}`)).toEqual(STANDS);
   });

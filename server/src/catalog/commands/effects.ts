@@ -53,6 +53,7 @@ export function effectsOf(sketch: Sketch, sources?: NameSources, mayBeSkipped = 
   }
   if (object === 'subscription') {
     if (verb === 'drop') return [...each(removed(of), 'dropped-subscription'), ...each(of, 'freed-streams')];
+    if (words[0] === 'enable' || words[0] === 'disable') return each(of, 'enabled');
     const renames = has('rename') ? [...each(of, 'freed-streams'), ...renaming(has)] : [];
     return words[0] === 'owner' ? [] : [...each(of, 'subscription'), ...renames];
   }

@@ -38,6 +38,10 @@ function apply(scope: Scope, effect: Effect, cause: Unfollowed): void {
         if (hideOfPublication(scope, publication, aspect, effect, cause))
           catalog.noteHidden(publication, aspect, cause);
       return;
+    case 'enabled':
+      for (const subscription of catalog.subscriptions.values())
+        if (mayPass(of, subscription)) journal.set(subscription, 'enabled', undefined);
+      return;
     case 'subscription':
     case 'dropped-subscription':
       for (const subscription of catalog.subscriptions.values().filter((each) => mayPass(of, each))) {

@@ -28,6 +28,8 @@ export type Aspect =
   | TableAspect
   | PublicationAspect
   | 'subscription'
+  /** It may have been enabled or disabled. */
+  | 'enabled'
   | 'dropped-subscription'
   /** Objects that the files do not show may have been made. */
   | 'new-tables'

@@ -12,6 +12,7 @@ import { withCalledRoutines } from '../commands/definitions';
 import { ANY_EFFECT, effectsOf } from '../commands/effects';
 import { markUnknown } from '../commands/mark-unknown';
 import type { Scope } from '../commands/scope';
+import { passes } from '../model/name-test';
 import type { Effect } from '../model/unfollowed';
 import { withinConstraintKinds } from './constraint-kinds';
 import { type Frame, mayBeSkipped } from './frame';
@@ -65,6 +66,7 @@ export function execute(scope: Scope, text: BlockValue, span: Span, frame: Frame
         runner,
       );
     if (lacksOnlyItsName && sketch.verb === 'create') continue;
+    for (const drop of dropsOfKnownSubscriptions(scope, statement)) runner.rehearse(drop, frame);
     if (hasHole(sketch.verb)) markBySight();
     else {
       const possible = effectsOfSketch(sketch);
@@ -83,6 +85,20 @@ function rehearse(statement: Statement, hasOnlyNames: boolean, frame: Frame, run
       { kind: 'statement', span, text, isDynamic: true, command: { ...command, isTemplate: false } },
       frame,
     );
+}
+
+/** Whether a block may drop a subscription depends on its slot, so each one that the name surely stands for is tried. */
+function dropsOfKnownSubscriptions({ catalog, session }: Scope, { command, span, text }: Statement): Statement[] {
+  const [target] = command.kind === 'drop' && command.object === 'subscription' ? command.targets : [];
+  if (!target || command.kind !== 'drop') return [];
+  const meant = catalog.subscriptions.values().filter((each) => passes(session.holes.get(target.name)?.objects, each));
+  return meant.map(({ name }) => ({
+    kind: 'statement',
+    span,
+    text,
+    isDynamic: true,
+    command: { ...command, targets: [{ ...target, name }] },
+  }));
 }
 
 function sketchIn({ text }: Statement): Sketch {

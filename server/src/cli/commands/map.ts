@@ -35,7 +35,10 @@ async function map(written: string[], { format, pgVersion, config, assumePublish
   const paths = written.length > 0 ? written : ['.'];
   const project = await openProject(paths, { pgVersion, configPath: config, assumePublished });
   const review = project.workspace.review();
-  const { groups, leftOut: allLeftOut } = mapOf(review, review.topologiesAmong(project.isSelected));
+  const { groups, leftOut: allLeftOut } = mapOf(
+    review,
+    review.topologiesAmong((path) => project.isSelected(path)),
+  );
   const leftOut = allLeftOut.filter(({ path }) => project.isSelected(path));
   const failures = [...project.failures, ...review.failures.filter(({ path }) => project.bearsOnSelection(path))];
   if (groups.length + leftOut.length + failures.length === 0)

@@ -16,7 +16,7 @@ import { named, subscriptionOf, tableObject, tableOrPartitions } from '../wordin
 
 const example = (partition: string): string => `
 CREATE TABLE visits (id int, site int, note text, PRIMARY KEY (id, site)) PARTITION BY LIST (site);
-CREATE TABLE visits_1 PARTITION OF visits FOR VALUES IN (1);
+CREATE TABLE visits_1 PARTITION OF visits DEFAULT;
 ALTER TABLE visits REPLICA IDENTITY FULL;${partition}
 CREATE PUBLICATION traffic FOR TABLE visits WITH (publish_via_partition_root);
 -- replint-node reports
