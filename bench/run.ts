@@ -6,6 +6,7 @@ import { measureAudit } from './audit';
 import { benchCheck, benchFolder } from './check';
 import { benchEditing, benchFindings } from './editing';
 import { benchGrowth } from './growth';
+import { benchPlan } from './plan';
 import { report } from './report';
 import { MAX_SAMPLER_SHARE, measureSamplerCost } from './sampler';
 import { benchVerify } from './verify';
@@ -15,6 +16,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   editing: benchEditing,
   findings: benchFindings,
   growth: benchGrowth,
+  plan: benchPlan,
   verify: benchVerify,
   async sampler() {
     const cost = await measureSamplerCost();

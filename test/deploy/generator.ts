@@ -121,7 +121,7 @@ class Migrations {
         () =>
           column.hasCheck ? '' : alter(`RENAME COLUMN ${column.name} TO ${(column.name = this.#fresh('renamed'))}`),
       ],
-      [3, () => this.#convert(column, alter)],
+      [column.hasCheck ? 0 : 3, () => this.#convert(column, alter)],
       [
         2,
         () => {

@@ -1,9 +1,12 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFailed, test } from 'vitest';
+import { runCli, tempProject } from '../support/cli';
+import { followScript } from '../support/follow';
 import { versionWithFilters } from '../support/postgres-binaries';
 import { SEED } from '../support/seed';
 import { type Servers, startServers, stopServers } from '../support/stage';
 import { generatedScenario } from './generator';
-import { CASES, deploy } from './scenario';
+import { CASES, deploy, expectSameColumns, filesOf, onRunningStream } from './scenario';
+import { orders } from './scenarios';
 
 let servers: Servers;
 beforeAll(async () => {
@@ -23,8 +26,21 @@ describe.for([
 
 test.for(Array.from({ length: 3 }, (_, at) => at))('generated migrations %i', async (at) => {
   const scenario = generatedScenario(`${SEED} few ${at}`);
-  await expect(
-    deploy(servers, scenario, at % 3 !== 0),
-    [scenario.publisher, scenario.change].flat().join('\n--\n'),
-  ).resolves.toBeDefined();
+  onTestFailed(() => console.error([scenario.publisher, scenario.change].flat().join('\n--\n')));
+  await deploy(servers, scenario, at % 3 !== 0);
+});
+
+test("the command line's script runs as it stands, with the files that it wrote", async () => {
+  const scenario =
+    orders(`ALTER TABLE orders RENAME note TO remark; ALTER TABLE orders ADD made timestamptz NOT NULL DEFAULT now();
+ALTER PUBLICATION feed ADD TABLE extras;`);
+  const files = Object.entries(filesOf(scenario)).map(([path, text]) => [path.replace('/repo/', ''), text]);
+  const { stdout } = runCli(['plan', '--write', '--format', 'psql'], { cwd: tempProject(Object.fromEntries(files)) });
+  expect(stdout).toContain('(subscriber/003_');
+  await onRunningStream(servers, scenario, async (nodes) => {
+    const swapped = { publisher: nodes.subscriber!, subscriber: nodes.publisher! };
+    await expect(followScript(swapped, stdout)).rejects.toThrow('This is not publisher');
+    await followScript(nodes, stdout, { lagging: true });
+    await expectSameColumns(nodes);
+  });
 });

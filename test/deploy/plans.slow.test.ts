@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFailed, test } from 'vitest';
 import { versionWithFilters } from '../support/postgres-binaries';
 import { SEED } from '../support/seed';
 import { type Servers, startServers, stopServers } from '../support/stage';
@@ -26,9 +26,7 @@ test.for(Array.from({ length: Number(process.env.REPLINT_PLANS ?? 60) }, (_, at)
   'generated migrations %i',
   async (at) => {
     const scenario = generatedScenario(`${SEED} many ${at}`);
-    await expect(
-      deploy(servers, scenario, at % 3 !== 0),
-      [scenario.publisher, scenario.change].flat().join('\n--\n'),
-    ).resolves.toBeDefined();
+    onTestFailed(() => console.error([scenario.publisher, scenario.change].flat().join('\n--\n')));
+    await deploy(servers, scenario, at % 3 !== 0);
   },
 );

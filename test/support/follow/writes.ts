@@ -34,10 +34,10 @@ const TABLES = `
       LEFT JOIN LATERAL (VALUES ('insert', pubinsert), ('update', pubupdate), ('delete', pubdelete)) a (action, is_sent) ON is_sent)
   SELECT c.oid, c.oid::regclass::text AS name,
     array(SELECT DISTINCT action FROM published p WHERE p.oid = c.oid AND action IS NOT NULL) AS actions,
-    array(SELECT filter FROM published p WHERE p.oid = c.oid AND filter IS NOT NULL
+    array_remove(array(SELECT filter FROM published p WHERE p.oid = c.oid AND filter IS NOT NULL
       UNION SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c'
       UNION SELECT pg_get_partkeydef(parentrelid) || pg_get_expr(relpartbound, oid)
-        FROM pg_partition_tree(c.oid) JOIN pg_class ON oid = relid WHERE level > 0 ORDER BY 1) AS conditions,
+        FROM pg_partition_tree(c.oid) JOIN pg_class ON oid = relid WHERE level > 0 ORDER BY 1), NULL) AS conditions,
     (SELECT coalesce(json_agg(json_build_object(
         'name', quote_ident(attname), 'type', format_type(atttypid, atttypmod), 'base', b.typname, 'category', b.typcategory,
         'isRequired', attnotnull, 'hasDefault', atthasdef,

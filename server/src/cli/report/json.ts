@@ -15,7 +15,9 @@ export function formatJson({ findings, failures, fields }: Outcome): string {
         title,
         safe: safety === 'safe',
         edits: edits.map(({ span, text }) => ({ ...locate(span), text })),
-        migration,
+        migration: migration.map((step) =>
+          step.file === undefined ? step : { ...step, file: displayPath(step.file) },
+        ),
       })),
     })),
     failures: failures.map(({ path, message }) => ({ file: displayPath(path), message })),
