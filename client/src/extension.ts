@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { commands, type ExtensionContext, languages, type TextDocument, Uri, window, workspace } from 'vscode';
 import { planDeploy } from './language/deploy';
+import { REVIEWED_DOCUMENTS } from './language/documents';
 import { fixAll } from './language/fix-all';
-import { LanguageServer, REVIEWED_DOCUMENTS } from './language/language-server';
+import { LanguageServer } from './language/language-server';
 import { type SplitArgument, type SplitServices, splitTable } from './language/split';
 import { createTreeView } from './language/tree';
 import { activateLive } from './live';
@@ -24,7 +25,7 @@ export function activate(context: ExtensionContext): void {
     openGuide: () => openManual('splitting.md'),
     livePlanner: async (connection) => (await loadLive()).splitPlanner(connection),
   };
-  const startForSql = (document: TextDocument): void => {
+  const startForMigration = (document: TextDocument): void => {
     // The client shows its own failure to start.
     if (languages.match(REVIEWED_DOCUMENTS, document)) server.start().catch(() => undefined);
   };
@@ -34,7 +35,7 @@ export function activate(context: ExtensionContext): void {
     output,
     runbooks,
     createTreeView(server),
-    workspace.onDidOpenTextDocument(startForSql),
+    workspace.onDidOpenTextDocument(startForMigration),
     commands.registerCommand('replint.splitTable', (table?: SplitArgument) =>
       reportErrors(() => splitTable(splitServices, table)),
     ),
@@ -49,5 +50,5 @@ export function activate(context: ExtensionContext): void {
     commands.registerCommand('replint.showOutput', () => output.show()),
     commands.registerCommand('replint.restartServer', () => server.restart()),
   );
-  workspace.textDocuments.forEach(startForSql);
+  workspace.textDocuments.forEach(startForMigration);
 }

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { afterAll, expect } from 'vitest';
@@ -31,6 +31,12 @@ export async function expectMainJob(cli: string) {
   const { status, stdout } = replint('check', '--format', 'json');
   expect(JSON.parse(stdout).findings).toMatchObject([{ rule: 'filter-abs-overflow', line: 2 }]);
   expect(status).toBe(1);
+
+  const rails = join(client.folder, 'rails');
+  cpSync('test/projects/code/rails-join-table', rails, { recursive: true });
+  expect(JSON.parse(replint('check', '--format', 'json', rails).stdout).findings).toContainEqual(
+    expect.objectContaining({ rule: 'identity-missing' }),
+  );
 
   const [{ codeDescription }] = await client.diagnostics('orders.sql');
   const page = new URL(codeDescription!.href);

@@ -18,6 +18,7 @@ beforeAll(async () => {
     restricted: true,
     files: {
       [FIRST]: `${KEYED}CREATE TABLE events (id bigint NOT NULL);\n`,
+      'src/app.ts': 'export const up = 1;\n',
       [SECOND]: SPLIT,
       [EVENTS]: 'CREATE PUBLICATION feed FOR TABLE events;\n',
     },
@@ -197,6 +198,20 @@ test("a new migration's lens opens its plan, whose button writes the subscriber'
   await press(editor, "Write the subscriber's files");
   await editor.activeTab('002_tier.sql').waitFor();
   expect(onDisk('shop/reports/002_tier.sql')).toContain('tier');
+});
+
+test('a migration in code is reviewed as it is typed', async () => {
+  const path = 'rails/db/migrate/20240101000000_publish.rb';
+  const calls = "create_table :tags, id: false\nexecute 'CREATE PUBLICATION p FOR TABLE tags'";
+  editor.writeFile(path, `class Publish < ActiveRecord::Migration[7.1]\ndef up\n${calls}\nend\nend\n`);
+  await editor.openFile(path);
+  await eventually(() => editor.squiggles('error').count()).toBe(1);
+  await editor.goTo(4, 42);
+  await editor.hover('fails on the publisher');
+  await editor.screenshot('language-ruby');
+  await editor.goTo(4, 1);
+  await editor.page.keyboard.type('#');
+  await eventually(() => editor.squiggles('error').count()).toBe(0);
 });
 
 test('an untitled buffer is reviewed, and settings apply without a restart', async () => {

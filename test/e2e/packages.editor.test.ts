@@ -11,7 +11,7 @@ test('the tarball from npm pack runs outside the checkout', async () => {
 });
 
 test('the .vsix is small, has every file that its manifest names, and runs outside the checkout', async () => {
-  expect(statSync(packagedExtension()).size).toBeLessThan(6_000_000);
+  expect(statSync(packagedExtension()).size).toBeLessThan(8_000_000);
   const { extensions } = new EditorServer(home);
   const installed = join(
     extensions,

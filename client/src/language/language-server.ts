@@ -11,18 +11,10 @@ import {
   TransportKind,
 } from 'vscode-languageclient/node';
 import type { Runbook } from '../../../server/src/api/diagnosis';
-import { AUDIT_SCHEME, COMMANDS, type SplitSubject, TreeChangedNotification } from '../../../server/src/api/language';
+import { COMMANDS, type SplitSubject, TreeChangedNotification } from '../../../server/src/api/language';
 import { openSql, showLocations } from '../open';
 import type { RunbookTabs } from '../panel/runbook-tabs';
-
-/** Other schemes, such as git's, show old versions of files, which have no place in the history. */
-export const REVIEWED_DOCUMENTS = [
-  ...['sql', 'postgres', 'pgsql'].flatMap((language) =>
-    ['file', 'untitled', AUDIT_SCHEME].map((scheme) => ({ language, scheme })),
-  ),
-  // Another extension may give SQL files a language of its own.
-  { scheme: 'file', pattern: '**/{*.sql,*.pgsql,*.psql,replint.json}' },
-];
+import { REVIEWED_DOCUMENTS } from './documents';
 
 /** The server's process, which starts when something first needs it. */
 export class LanguageServer {

@@ -15,7 +15,8 @@ const FROM_15 = /WHERE|SCHEMA|SKIP/;
 /** What can be typed at the cursor, best first. Nothing in SQL that is not about replication. */
 export function complete(review: Review, path: string, offset: number): Completion[] {
   const cursor = cursorAt(review, path, offset);
-  if (!cursor) return [];
+  // A quote or a line break that suits SQL could end the string of a migration in code.
+  if (!cursor || cursor.script.code) return [];
   const { file, comment, tokens } = cursor;
   const current = comment ? undefined : tokens.find((token) => isBeingTyped(token, cursor));
   const span = current?.kind === 'quoted' ? quotedNameAt(current, cursor) : wordAt(cursor);

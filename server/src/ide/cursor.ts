@@ -1,5 +1,5 @@
 import { LIMITS } from '../base/limits';
-import { type SourceFile, type Span, touches } from '../base/source';
+import { sentTextOf, type SourceFile, type Span, touches } from '../base/source';
 import type { Catalog } from '../catalog/model/catalog';
 import type { Execution } from '../catalog/model/objects';
 import { NEWEST_VERSION } from '../postgres/versions';
@@ -32,11 +32,11 @@ export function cursorAt(review: Review, path: string, offset: number): Cursor |
   const script = review.scriptOf(path);
   if (!script) return undefined;
   const { file } = script;
-  const start = statementsBothWays(script).findLast(({ span }) => span.start <= offset)?.span ?? { start: 0, end: 0 };
-  const end = Math.max(start.end, offset);
-  if (end - start.start > LIMITS.statementCharacters) return undefined;
-
+  // A migration in code has its statements only once it has been replayed.
   const [topology] = review.topologiesOf(path);
+  const { start, end } = script.code ? sqlStringAt(script, offset) : statementUpTo(script, offset);
+  if (end - start > LIMITS.statementCharacters) return undefined;
+
   const executions = stepsIn(topology, file).filter(({ statement }) => touches(statement.span, offset));
   const execution = executions.find(({ statement, outermost }) => statement !== outermost) ?? executions.at(-1);
   const node = execution?.node ?? nodeAt(script, offset, topology);
@@ -51,8 +51,20 @@ export function cursorAt(review: Review, path: string, offset: number): Cursor |
     catalog,
     version,
     execution,
-    ...readAround(file, start.start, end, offset),
+    ...readAround(file, start, end, offset),
   };
+}
+
+/** The last statement that starts before the offset, and whatever has been typed after it. */
+function statementUpTo(script: Script, offset: number): Omit<Span, 'file'> {
+  const span = statementsBothWays(script).findLast((statement) => statement.span.start <= offset)?.span;
+  return { start: span?.start ?? 0, end: Math.max(span?.end ?? 0, offset) };
+}
+
+/** In a migration in code, only the inside of a string that is sent may be read as SQL. */
+function sqlStringAt(script: Script, offset: number): Omit<Span, 'file'> {
+  const isHere = ({ span }: Statement): boolean => touches(span, offset) && sentTextOf(span)?.form !== 'generated';
+  return statementsBothWays(script).find(isHere)?.span ?? { start: offset, end: offset };
 }
 
 /** A script's up and down statements, in the order in which they stand in the file. */

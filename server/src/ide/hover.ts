@@ -26,7 +26,7 @@ interface PlacedCard {
 export function hover(review: Review, path: string, offset: number, docsUri: string): Hover | undefined {
   const cursor = cursorAt(review, path, offset);
   if (!cursor) return undefined;
-  const found: PlacedCard | undefined = cursor.comment ? directiveCard(cursor) : statementCard(cursor);
+  const found: PlacedCard | undefined = directiveCard(cursor) ?? (cursor.comment ? undefined : statementCard(cursor));
   return found && { span: found.span, markdown: render(found.card, found.version ?? cursor.version, docsUri) };
 }
 
@@ -34,7 +34,8 @@ function statementCard(cursor: Cursor): PlacedCard | undefined {
   const { tokens, version } = cursor;
   const at = tokenIndexAt(cursor);
   const token = tokens[at];
-  if (!token) return undefined;
+  // A framework's call has no SQL to read, and yet it names objects.
+  if (!token) return cursor.script.code && objectCard(cursor, undefined);
   const here = (card: Card | undefined): PlacedCard | undefined => card && { card, span: spanOf(cursor, token) };
   const expected = expectationAfter(tokens.slice(0, at));
   const place = expected?.place;

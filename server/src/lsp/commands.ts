@@ -16,7 +16,8 @@ import { split } from './split';
 const USUAL_WAYS = [2, 4, 8, 16];
 
 export function serveCommands(context: RequestContext): void {
-  context.connection.onExecuteCommand(({ command, arguments: given }) => {
+  context.connection.onExecuteCommand(async ({ command, arguments: given }) => {
+    await context.whenReady();
     const argument: unknown = given?.[0];
     switch (command) {
       case COMMANDS.planSplit:

@@ -14,6 +14,8 @@ export interface RequestContext {
   readonly settings: EditorSettings;
   /** The review of everything that the client has sent so far. */
   review(): Review;
+  /** Settles once `review` follows the migrations in code too, whose grammars load on demand. */
+  whenReady(): Promise<void>;
   /** What could not be read or reviewed. */
   failures(): Failure[];
   /** Takes up a change on disk without waiting for a watcher. */

@@ -45,6 +45,8 @@ export class Server implements RequestContext {
   /** The versions of the documents that were edited since diagnostics were last published, by path. */
   readonly #edited = new Map<string, number>();
   readonly #shownFaults = new Set<string>();
+  /** The grammars that migrations in code wait for. */
+  readonly #loading = new Set<Promise<void>>();
   #published: Review | undefined;
   #publishTimer: NodeJS.Timeout | undefined;
   #refreshTimer: NodeJS.Timeout | undefined;
@@ -74,23 +76,55 @@ export class Server implements RequestContext {
     serveCompletion(this);
     serveActions(this);
     serveCommands(this);
-    this.connection.onRequest(SplitRequest, ({ ways, ...subject }) => split(this, subject, ways));
-    this.connection.onRequest(PlanRequest, ({ uri }) => plan(this, uri));
-    this.connection.onRequest(DriftRequest, (params) => drift(this, params));
-    this.connection.onRequest(TreeRequest, () => {
+    const onceReady =
+      <Params, Result>(answer: (params: Params) => Result) =>
+      async (params: Params): Promise<Result> => {
+        await this.whenReady();
+        return answer(params);
+      };
+    this.connection.onRequest(
+      SplitRequest,
+      onceReady(({ ways, ...subject }) => split(this, subject, ways)),
+    );
+    this.connection.onRequest(
+      PlanRequest,
+      onceReady(({ uri }) => plan(this, uri)),
+    );
+    this.connection.onRequest(
+      DriftRequest,
+      onceReady((params) => drift(this, params)),
+    );
+    this.connection.onRequest(TreeRequest, async () => {
+      await this.whenReady();
       this.#clientHoldsTree = true;
       return treeNodesOf(tree(this.review()), this.addresses);
     });
   }
 
   review(): Review {
-    this.#sources.update();
+    this.#update();
     return this.#workspace.review();
+  }
+
+  async whenReady(): Promise<void> {
+    for (this.#update(); this.#loading.size > 0; this.#update()) await Promise.all(this.#loading);
   }
 
   failures(): Failure[] {
     const { failures } = this.review();
     return [...this.#sources.failures(), ...failures];
+  }
+
+  #update(): void {
+    this.#sources.update();
+    const loading: Promise<void> | undefined = this.#workspace
+      .prepare()
+      ?.catch(this.#log)
+      .then(() => {
+        if (loading) this.#loading.delete(loading);
+        this.#publishSoon();
+      });
+    if (loading) this.#loading.add(loading);
   }
 
   #followDocuments(): void {
@@ -186,6 +220,8 @@ export class Server implements RequestContext {
   }
 
   #publish(): void {
+    this.#update();
+    if (this.#loading.size > 0) return;
     const review = this.review();
     this.#publisher.publish(review.findings, this.failures(), this.#edited);
     this.#edited.clear();

@@ -4,8 +4,7 @@ import { ancestry, isInside } from '../base/paths';
 import { type FoundFiles, isIgnored } from '../disk/discover';
 import { readText } from '../disk/read';
 import { findNeeded, isFolder } from '../disk/review-inputs';
-import { CONFIG_NAME } from '../project/config/schema';
-import { isProjectFile } from '../project/layout/files';
+import { hasSqlExtension, isProjectFile } from '../project/layout/files';
 import type { Failure } from '../review/finding';
 import type { Workspace } from '../review/workspace';
 import type { FolderWatcher } from './watcher';
@@ -74,8 +73,8 @@ export class Sources {
     }
     if (this.#listed.has(path)) {
       this.#stale.add(path);
-      // replint.json may name further files.
-      if (!existsSync(path) || basename(path) === CONFIG_NAME) this.#needsListing = true;
+      // replint.json, a changelog and a migration in code may each name further files.
+      if (!existsSync(path) || !hasSqlExtension(path)) this.#needsListing = true;
       return true;
     }
     if (this.#listedFolders.has(path)) {
