@@ -2,7 +2,7 @@ import pg from 'pg';
 import type { Fix } from '../../server/src/changes/fix';
 import { isLossy, runStep, type Step } from '../../server/src/changes/step';
 import { auditDatabases } from '../../server/src/live/audit/audit';
-import { namesExternalConsumer } from '../../server/src/project/consumers/names';
+import { namesConnector, namesOtherProduct } from '../../server/src/project/consumers/names';
 import type { Finding } from '../../server/src/review/finding';
 import { stepsOfFixes } from '../../server/src/review/fix-steps';
 import { reviewText } from '../../server/src/review/workspace';
@@ -154,7 +154,7 @@ async function problemsOn(stage: Stage, servers: Servers): Promise<string[]> {
   const { findings, serverFindings } = await auditDatabases(databases);
   // A connector looks no rows up, unlike the subscriber that stands in for it.
   const isForConnector = ({ rule }: Finding) =>
-    rule === 'identity-full-no-index' && publications.some(namesExternalConsumer);
+    rule === 'identity-full-no-index' && publications.some((name) => namesConnector(name) || namesOtherProduct(name));
   return findings
     .filter((each) => each.severity !== 'info' && !serverFindings.includes(each) && !isForConnector(each))
     .map(({ rule }) => rule);

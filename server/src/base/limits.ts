@@ -7,6 +7,10 @@ export const LIMITS = {
   /** The length of a statement that has to be parsed, which data and function bodies do not. */
   statementCharacters: 4 * MEGABYTE,
   nesting: 500,
+  /** The config of a connector or an operator. */
+  configBytes: 4 * MEGABYTE,
+  /** Aliases in YAML can multiply a small file's values. */
+  configEntries: 200_000,
 };
 
 export class PastLimit extends Error {}

@@ -118,7 +118,7 @@ function readersOf(topology: Topology, publisher: Catalog, publishedTables: read
     const { publication } = leaves[0];
     const links = topology.readersOf(publication);
     if (links.length === 0) {
-      const isExternal = topology.deployment.plan.options.hasExternalConsumer(publication.name);
+      const isExternal = topology.hasExternalConsumer(publication.name);
       return isExternal ? [] : [assumedReceiver(table, publisher, leaves)];
     }
     return links.flatMap((link) => {

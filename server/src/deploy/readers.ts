@@ -22,8 +22,8 @@ const UNNAMED_SUBSCRIBER = 'subscriber';
 export const UNNAMED_PUBLICATION = '';
 
 /** Whether a connector reads the publication: a consumer that is not PostgreSQL, and runs no migration. */
-export function hasConnector({ deployment }: Topology, publication: string): boolean {
-  return deployment.plan.options.hasExternalConsumer(publication);
+export function hasConnector(topology: Topology, publication: string): boolean {
+  return topology.hasExternalConsumer(publication);
 }
 
 /**

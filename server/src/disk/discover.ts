@@ -1,14 +1,18 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
 import { pathWithin } from '../base/paths';
+import { isKustomization } from '../project/consumers/recognise';
 import { hasSqlExtension, isProjectFile } from '../project/layout/files';
 import { mayBeCodeMigration } from '../project/tools/code/recognise';
 import { MIGRATION_IN_CODE } from '../project/tools/conventions';
+import { isConsumerConfig } from './consumer-inputs';
 import { type IgnoreFile, ignoreFilesAbove, ignoreFilesIn, matchesIgnore, TrackedFiles } from './ignores';
 import { reasonOf } from './read';
 
 export interface FoundFiles {
   paths: string[];
+  /** The configs of connectors and operators, and kustomizations. Only a search to any depth looks for them. */
+  configs?: string[];
   /** The folders that were entered, where a file that appears would be found. */
   folders?: string[];
   failures: { path: string; message: string }[];
@@ -21,7 +25,8 @@ const DROPPING = /^(?:\._|\.#|~\$)|_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+$/;
 
 /** The SQL and support files under a folder, less editors' droppings and those that git ignores. */
 export function findFiles(root: string, depth = Infinity, tracked = new TrackedFiles()): Required<FoundFiles> {
-  const found: Required<FoundFiles> = { paths: [], folders: [], failures: [] };
+  const found: Required<FoundFiles> = { paths: [], configs: [], folders: [], failures: [] };
+  const seeksConfigs = depth === Infinity;
   const visited = new Set<string>();
   const links: (() => void)[] = [];
   const walk = (folder: string, inherited: IgnoreFile[], levelsLeft: number): void => {
@@ -48,8 +53,10 @@ export function findFiles(root: string, depth = Infinity, tracked = new TrackedF
     for (const entry of entries) {
       const path = prefix + entry.name;
       const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && leadsToFolder(path));
+      const isPassedOver = (): boolean => matchesIgnore(ignores, path, isFolder) && !tracked.has(path);
+      if (!isFolder && seeksConfigs && isConfigFile(path, entry.name) && !isPassedOver()) found.configs.push(path);
       if (isFolder ? NEVER_ENTERED.test(entry.name) || levelsLeft === 0 : !isRead(path, entry.name, hasSql)) continue;
-      if (matchesIgnore(ignores, path, isFolder) && !tracked.has(path)) continue;
+      if (isPassedOver()) continue;
       if (!isFolder) found.paths.push(path);
       // Links go last, so that a folder is known by its own name.
       else if (entry.isSymbolicLink()) links.push(() => walk(path, ignores, levelsLeft - 1));
@@ -61,6 +68,10 @@ export function findFiles(root: string, depth = Infinity, tracked = new TrackedF
   walk(root, matchesIgnore(above, root, true) ? [] : above, depth);
   for (const follow of links) follow();
   return found;
+}
+
+function isConfigFile(path: string, name: string): boolean {
+  return (isKustomization(name) || isConsumerConfig(path)) && !DROPPING.test(name);
 }
 
 function isRead(path: string, name: string, isBesideSql: boolean): boolean {

@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import * as v from 'valibot';
-import { ancestry, pathWithin } from '../base/paths';
+import { ancestry, isInside, pathWithin } from '../base/paths';
 import { SourceFile } from '../base/source';
 import { baseOf } from '../project/config/patterns';
 import { CONFIG_NAME, parseJson } from '../project/config/schema';
+import { isKustomization, mayDeclareConsumers } from '../project/consumers/recognise';
 import { DATA_FILE, hasSqlExtension, isSupportFile } from '../project/layout/files';
 import { historyFolderOf } from '../project/layout/folders';
 import { sideFolderOf } from '../project/layout/grouping';
@@ -15,6 +16,7 @@ import { mayBeCodeMigration } from '../project/tools/code/recognise';
 import { VERSION_PREFIX } from '../project/tools/conventions';
 import { codeFoldersOf, FLYWAY_FILE, LOCATION_NAME } from '../project/tools/flyway';
 import { codeInputs } from './code-inputs';
+import { configSearchRoot, isConsumerConfig, scopesOf } from './consumer-inputs';
 import { findFiles, type FoundFiles } from './discover';
 import { TrackedFiles } from './ignores';
 import { readText, reasonOf } from './read';
@@ -31,11 +33,11 @@ const NodeFiles = v.object({ nodes: v.record(v.string(), v.object({ files: v.opt
  */
 export function findNeeded(targets: readonly string[], configPath?: string): FoundFiles & { essential: Set<string> } {
   const walker = new Walker();
-  const wanted = targets.flatMap((target) => (isFolder(target) ? walker.walk(target, Infinity) : [target]));
-  const named = new Set(targets.filter((path) => !isConfig(path)));
-  const folders = new Set(
-    wanted.filter((path) => !isSupportFile(path) || mayBeCodeMigration(path) || named.has(path)).map(historyFolderOf),
-  );
+  const chosen = targets.flatMap((target) => (isFolder(target) ? walker.walk(target, Infinity) : [target]));
+  const { declaring, matchable } = walker.aroundConsumers(targets);
+  const wanted = [...new Set([...chosen, ...matchable])];
+  const named = new Set(targets.filter((path) => !isConfig(path) && !declaring.includes(path)));
+  const folders = new Set(wanted.filter((path) => mayBeMigration(path) || named.has(path)).map(historyFolderOf));
   const near = [...folders].flatMap((folder) => walker.around(folder));
   const flywayFolders = new Set(wanted.filter((path) => FLYWAY_FILE.test(basename(path))).map(dirname));
   const ofFlyway = [...flywayFolders].flatMap((folder) => walker.aroundFlyway(folder));
@@ -66,11 +68,25 @@ export function findNeeded(targets: readonly string[], configPath?: string): Fou
 
   const migrations = around.filter((path) => VERSION_PREFIX.test(pathWithin(historyFolderOf(path), path)));
   return {
-    paths: [...new Set([...configs, ...wanted, ...around, ...ofNodes, ...ofNodesTools, ...codeInputs(ofNodes, walk)])],
+    paths: [
+      ...new Set([
+        ...configs,
+        ...wanted,
+        ...around,
+        ...ofNodes,
+        ...ofNodesTools,
+        ...codeInputs(ofNodes, walk),
+        ...declaring,
+      ]),
+    ],
     folders: walker.folders,
     failures: walker.failures,
     essential: new Set([...configs, ...migrations, ...referenced, ...ofNodes]),
   };
+}
+
+function mayBeMigration(path: string): boolean {
+  return !(isSupportFile(path) || mayDeclareConsumers(path)) || mayBeCodeMigration(path);
 }
 
 function isConfig(path: string): boolean {
@@ -84,6 +100,7 @@ export function isFolder(path: string): boolean {
 class Walker {
   readonly failures: FoundFiles['failures'] = [];
   readonly folders: string[] = [];
+  readonly #consumerFiles = new Set<string>();
   readonly #walks = new Map<string, string[]>();
   readonly #whole = new Set<string>();
   readonly #tracked = new TrackedFiles();
@@ -95,11 +112,35 @@ class Walker {
     const key = `${depth} ${folder}`;
     const known = this.#walks.get(key);
     if (known) return known;
-    const { paths, folders, failures } = findFiles(folder, depth, this.#tracked);
+    const { paths, configs, folders, failures } = findFiles(folder, depth, this.#tracked);
+    for (const path of configs) this.#consumerFiles.add(path);
     if (depth === Infinity) for (const entered of folders) this.folders.push(entered);
     this.#walks.set(key, paths);
     this.failures.push(...failures);
     return paths;
+  }
+
+  /**
+   * The configs of connectors and operators that bear on the targets, from anywhere in their repository, and the files
+   * of all the histories that those could be matched with.
+   */
+  aroundConsumers(targets: readonly string[]): { declaring: string[]; matchable: string[] } {
+    const declaring = new Set([...this.#consumerFiles, ...targets.filter(isConsumerConfig)]);
+    const roots = new Set(targets.flatMap((target) => configSearchRoot(target) ?? []));
+    const matchable = [...roots].flatMap((root) => {
+      if (ancestry(root).some((above) => this.#whole.has(above))) return [];
+      const { paths, configs } = findFiles(root, Infinity, this.#tracked);
+      const own = [...configs, ...declaring].filter((path) => !isKustomization(path));
+      if (own.length === 0) return [];
+      const touches = (place: string): boolean =>
+        targets.some((target) => isInside(place, target) || isInside(target, place));
+      const scopes = [...scopesOf(own, paths.filter(mayBeMigration))].filter(([path, scope]) => touches(scope ?? path));
+      // The others may share a slot with these.
+      if (scopes.length > 0) for (const path of configs) declaring.add(path);
+      const folders = [...new Set(scopes.flatMap(([, scope]) => scope ?? []))];
+      return paths.filter((path) => folders.some((folder) => isInside(folder, path)));
+    });
+    return { declaring: [...declaring].every(isKustomization) ? [] : [...declaring], matchable };
   }
 
   around(folder: string): string[] {

@@ -89,8 +89,8 @@ export interface PlanOptions {
   /** Whether something outside the files publishes this table. */
   isAssumedPublished(schema: string, table: string): boolean;
   readonly assumesPublished: boolean;
-  /** Whether something other than PostgreSQL reads this publication, by replint.json or by its name. */
-  hasExternalConsumer(publication: string): boolean;
+  /** Whether replint.json, or a product's own name for it, says that something other than PostgreSQL reads this publication. */
+  hasOtherConsumer(publication: string): boolean;
   /** Whether the file has yet to be deployed: the newest migration of its history, or one that `--since` selects. */
   isNew(file: SourceFile): boolean;
   /** Nothing states which files are new, so `isNew` takes the newest migration to be. */

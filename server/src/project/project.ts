@@ -3,6 +3,9 @@ import { ancestry } from '../base/paths';
 import { SourceFile, type Span } from '../base/source';
 import { Policy, type Settings } from './config/policy';
 import { CONFIG_NAME, ConfigError, parseConfig } from './config/schema';
+import type { ConfigFile } from './consumers/config-file';
+import { Configs, type Declarations } from './consumers/configs';
+import { mayDeclareConsumers } from './consumers/recognise';
 import { canFollow, CodeScript, prepareFor } from './frontends/code/script';
 import { LazyScript } from './frontends/sql';
 import { arrange } from './layout/arrange';
@@ -23,6 +26,8 @@ interface Layout {
   policyOf: (path: string) => Policy;
   /** Where each file's script is held, by path. */
   readonly places: Map<string, ScriptHolder>;
+  declarations?: Declarations;
+  readonly configPlans: WeakMap<ConfigFile, PlanWithPolicy>;
 }
 
 /** Everywhere a file's script is held, so that an edit can swap it without a new layout. */
@@ -37,6 +42,7 @@ interface ScriptHolder {
 /** Says which files run on which node, in what order. It is given their texts and reads nothing itself. */
 export class Project {
   readonly files = new Files();
+  readonly configs = new Configs();
   #layout: Layout | undefined;
   readonly #unprepared = new Set<string>();
 
@@ -53,7 +59,15 @@ export class Project {
   /** Says whether anything changed. */
   setFile(path: string, text: string): boolean {
     const file = new SourceFile(path, text);
-    if (this.files.get(path)?.text === file.text) return false;
+    if (this.file(path)?.text === file.text) return false;
+    const wasConfig = this.configs.file(path) !== undefined;
+    const isConfig = this.configs.set(file);
+    if (this.#layout && (wasConfig || isConfig)) this.#layout.declarations = undefined;
+    if (path !== this.settings.configPath && hasNoPartInLayout(file, isConfig)) {
+      if (!this.files.delete(path)) return wasConfig || isConfig;
+      this.#layout = undefined;
+      return true;
+    }
     const mayHaveMoved = this.files.set(file, isSupportFile(path) || path === this.settings.configPath);
     if (this.files.sql.get(path)?.traits.isCode && !canFollow(path)) this.#unprepared.add(path);
     const place = this.#layout?.places.get(path);
@@ -74,8 +88,36 @@ export class Project {
 
   deleteFile(path: string): boolean {
     const existed = this.files.delete(path);
+    const wasConfig = this.configs.delete(path);
     if (existed) this.#layout = undefined;
-    return existed;
+    else if (wasConfig && this.#layout) this.#layout.declarations = undefined;
+    return existed || wasConfig;
+  }
+
+  file(path: string): SourceFile | undefined {
+    return this.files.get(path) ?? this.configs.file(path);
+  }
+
+  /** The same object until a config or the layout changes. */
+  get declarations(): Declarations {
+    const layout = this.#current();
+    return (layout.declarations ??= this.configs.declarations((path) => layout.policyOf(path).excludes(path)));
+  }
+
+  /** A plan without migrations, for what a config declares about a database that the files do not show. */
+  planOf(config: ConfigFile): PlanWithPolicy {
+    const { configPlans, policyOf } = this.#current();
+    const key = config.file.path;
+    const policy = policyOf(key);
+    const options = { ...policy.optionsFor({ key, runs: [] }), includedScript: () => undefined };
+    const plan = configPlans.get(config) ?? { key, histories: [], siblingScripts: [], options, policy };
+    configPlans.set(config, plan);
+    return plan;
+  }
+
+  /** The script of a migration or of a config. */
+  scriptOf(path: string): Script | undefined {
+    return this.holderOf(path)?.script ?? this.configs.get(path);
   }
 
   get plans(): readonly PlanWithPolicy[] {
@@ -109,7 +151,14 @@ export class Project {
     const policyOf = this.#governor(stated);
     const noteProblem = (path: string, error: unknown): void => this.#noteProblem(configProblems, path, error);
     const { groups, idle, leftOut } = arrange(this.files, { stated, policyOf, noteProblem });
-    const layout: Layout = { plans: [], configProblems, leftOut, policyOf, places: new Map() };
+    const layout: Layout = {
+      plans: [],
+      configProblems,
+      leftOut,
+      policyOf,
+      places: new Map(),
+      configPlans: new WeakMap(),
+    };
     const includedScript: PlanOptions['includedScript'] = (from, include) =>
       includeCandidates(from.path, include).flatMap((path) => layout.places.get(path)?.script ?? [])[0];
     const scriptLists = new Map<readonly PlacedFile[], Script[]>();
@@ -185,6 +234,12 @@ export class Project {
       return byFolder.get(ancestry(dirname(path)).find((folder) => byFolder.has(folder)) ?? '') ?? none;
     };
   }
+}
+
+/** One application.properties may hold a connector's settings and Flyway's too. */
+function hasNoPartInLayout({ path, text }: SourceFile, isConfig: boolean): boolean {
+  if (isConfig) return !/flyway|databaseChangeLog/i.test(text);
+  return mayDeclareConsumers(path) && isAbsolute(path) && !isSupportFile(path);
 }
 
 function scriptOf(file: SourceFile, member: PlacedFile): Script {

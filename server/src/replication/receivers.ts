@@ -37,14 +37,13 @@ export function subscribedReceivers({ flows }: Topology): readonly Receiver[] {
 
 /** Where no subscription reads a table, one subscriber is assumed, unless the consumer is not PostgreSQL. */
 export function assumedReceivers(topology: Topology, isWanted: (sentAs: Table) => boolean): Receiver[] {
-  const { options } = topology.deployment.plan;
   const subscribed = new Set(topology.flows.flatMap(({ leaves }) => leaves.map(({ table }) => table)));
   return topology.catalogs.flatMap((catalog) => {
     const unread = new Map<Table, PublishedTable[]>();
     for (const publication of catalog.publications.values()) {
       for (const publishedTable of topology.publishedTables(publication, catalog)) {
         const { table, sentAs } = publishedTable;
-        if (!isWanted(sentAs) || subscribed.has(table) || options.hasExternalConsumer(publication.name)) continue;
+        if (!isWanted(sentAs) || subscribed.has(table) || topology.hasExternalConsumer(publication.name)) continue;
         appendTo(unread, sentAs, publishedTable);
       }
     }

@@ -3,6 +3,9 @@ import type { Catalog } from '../catalog/model/catalog';
 import type { Deployment } from '../catalog/model/deployment';
 import { type PublishedTable, publishedTablesIn } from '../catalog/model/membership';
 import type { Publication, Subscription, Table } from '../catalog/model/objects';
+import type { Connector } from '../project/consumers/connector';
+import { namesConnector } from '../project/consumers/names';
+import type { SlotReader } from '../project/consumers/together';
 
 /** A subscription joined with its publisher. */
 export interface Link {
@@ -16,6 +19,17 @@ export interface Link {
   /** The subscribed publications that the publisher is seen to have. */
   readonly publications: readonly Publication[];
   readonly flows: readonly TableFlow[];
+}
+
+/** A connector joined with its publisher: the other kind of reader. */
+export interface ConnectorLink {
+  readonly connector: Connector;
+  /** The node that it was matched with. */
+  readonly publisher: Catalog | undefined;
+  /** The publication that it reads, as its own start leaves it; undefined where the publisher is not seen to have it. */
+  readonly publication: Publication | undefined;
+  /** The others that run together with it and have its slot or its publication. */
+  readonly companions: readonly SlotReader[];
 }
 
 /** One table reaching one subscription. */
@@ -37,14 +51,29 @@ export class Topology {
   readonly catalogs: readonly Catalog[];
   readonly links: readonly Link[];
   readonly flows: readonly TableFlow[];
+  readonly connectors: readonly ConnectorLink[];
   readonly #publishedTables = new Map<Publication, PublishedTable[]>();
   readonly #readers = new Map<Publication, Link[]>();
   readonly #memos = new Map<unknown, unknown>();
 
-  constructor(readonly deployment: Deployment) {
+  constructor(
+    readonly deployment: Deployment,
+    /** The same migrations under configs that cannot share a database with these, such as another environment's. */
+    readonly alternatives: readonly Topology[] = [],
+  ) {
     this.catalogs = [...deployment.catalogs.values()];
     this.links = this.catalogs.flatMap((home) => home.subscriptions.values().map((each) => this.#link(each, home)));
     this.flows = this.links.flatMap((link) => link.flows);
+    this.connectors = deployment.declared.flatMap(({ consumer: connector, node, companions }) => {
+      if (connector.kind !== 'connector') return [];
+      const publisher = node === undefined ? undefined : deployment.catalogs.get(node);
+      return {
+        connector,
+        publisher,
+        publication: publisher?.publications.get(connector.publication ?? ''),
+        companions,
+      };
+    });
   }
 
   publishedTables(publication: Publication, catalog: Catalog): readonly PublishedTable[] {
@@ -57,6 +86,23 @@ export class Topology {
   /** The subscriptions that name this publication. */
   readersOf(publication: Publication): readonly Link[] {
     return this.#readers.get(publication) ?? [];
+  }
+
+  /** The connectors that read this publication. */
+  connectorsOf(publication: Publication): ConnectorLink[] {
+    return this.connectors.filter((link) => link.publication === publication);
+  }
+
+  /** Whether something other than PostgreSQL reads a publication. Its name counts only where no config tells. */
+  hasExternalConsumer(publication: string): boolean {
+    const { declared, plan } = this.deployment;
+    const read = declared.flatMap(({ consumer }) => (consumer.kind === 'publication' ? [] : [consumer.publication]));
+    const isUntold = read.length === 0 || read.includes(undefined);
+    return (
+      plan.options.hasOtherConsumer(publication) ||
+      this.connectors.some(({ connector }) => connector.publication === publication) ||
+      (isUntold && namesConnector(publication))
+    );
   }
 
   /** Runs an analysis once, however many rules and hovers ask for it. */

@@ -2,6 +2,7 @@ import type { Edit } from '../base/edits';
 import { editsSql } from '../changes/edit-context';
 import type { Fix } from '../changes/fix';
 import type { Policy } from '../project/config/policy';
+import { isConfigEdit } from '../project/consumers/entry';
 import type { PlanWithPolicy, Project } from '../project/project';
 import type { Topology } from '../replication/topology';
 import { RULES } from '../rules';
@@ -52,8 +53,12 @@ export function toFindings(
   const findings: Finding[] = [];
   if (level === 'off') return findings;
   for (const { at, message, help, object, related = [], atMost = 'error', fixes } of reports) {
-    const script = project.holderOf(at.file.path)?.script;
-    if (policy.ignores(rule.id, at.file.path) || (script && isSuppressed(script, rule.id, at.start))) continue;
+    const { path } = at.file;
+    const script = project.scriptOf(path);
+    // A config may lie under another replint.json than the migrations that it is judged with.
+    const governing = project.configs.get(path) ? project.policyOf(path) : policy;
+    if (governing.ignores(rule.id, path) || governing.levelOf(rule.id) === 'off') continue;
+    if (script && isSuppressed(script, rule.id, at.start)) continue;
     // A severity that the user chose holds for assumptions too, but makes no note an error.
     const cap = level && atMost !== 'info' ? 'error' : atMost;
     const severity = SEVERITIES[Math.min(SEVERITIES.indexOf(level ?? rule.severity), SEVERITIES.indexOf(cap))] ?? cap;
@@ -66,10 +71,12 @@ export function toFindings(
 /** Gives edits their file's line ends, and drops those that would change text which is not SQL in that place. */
 function fitToFiles(fix: Fix, project: Project, topology: Topology | undefined): Fix | undefined {
   const fitted = fix.edits.flatMap((edit) => {
-    const code = project.holderOf(edit.span.file.path)?.script.code;
+    const code = project.scriptOf(edit.span.file.path)?.code;
     return code ? code.fit(edit) : edit;
   });
-  const edits = fitted.every((edit): edit is Edit => edit !== undefined && (!topology || editsSql(topology, edit)))
+  const edits = fitted.every(
+    (edit): edit is Edit => edit !== undefined && (!topology || isConfigEdit(edit) || editsSql(topology, edit)),
+  )
     ? fitted.map(({ span, text }) => ({ span, text: text.replace(/\r?\n/g, span.file.eol) }))
     : [];
   return edits.length > 0 || fix.migration ? { ...fix, edits } : undefined;

@@ -1,5 +1,9 @@
+import { appendTo } from '../base/collections';
 import type { SourceFile } from '../base/source';
+import type { Declared } from '../catalog/model/deployment';
 import type { Settings } from '../project/config/policy';
+import type { ConfigFile } from '../project/consumers/config-file';
+import type { Declarations } from '../project/consumers/configs';
 import { hasSqlExtension } from '../project/layout/files';
 import type { LeftOut, Script } from '../project/plan';
 import { type PlanWithPolicy, Project } from '../project/project';
@@ -10,6 +14,7 @@ import { RULE_INFO } from '../rules';
 import type { Report, RuleInfo } from '../rules/rule';
 import type { Failure, Finding } from './finding';
 import { toFindings } from './judge';
+import { matchConsumers } from './matching';
 import { PlanReviewer } from './plan-reviewer';
 
 export type { Settings };
@@ -24,13 +29,15 @@ export interface Review {
   readonly leftOut: readonly LeftOut[];
   /** Reading this replays even the files that have nothing to do with replication. */
   readonly topologies: readonly Topology[];
-  /** The topologies of the plans that run this file. */
+  /** The topologies of the plans that run this file, or in which this config's consumers are judged. */
   topologiesOf(path: string): Topology[];
   /** The topologies of the plans that run any file that passes. */
   topologiesAmong(isWanted: (path: string) => boolean): Topology[];
   /** How much there was to judge in those plans. */
   coverageOf(isWanted: (path: string) => boolean): { histories: number; publishedTables: number };
   scriptOf(path: string): Script | undefined;
+  /** The file as the config of connectors or of an operator's resources, if it is one. */
+  configOf(path: string): ConfigFile | undefined;
   /** Applies severities and suppressions to the reports of a rule that does not run on SQL. */
   toFindings(rule: RuleInfo, reports: Iterable<Report>): Finding[];
 }
@@ -41,6 +48,7 @@ export class Workspace {
   readonly #reviewers = new WeakMap<PlanWithPolicy, PlanReviewer>();
   readonly #notText = new Set<string>();
   readonly #edited = new Set<string>();
+  #declarations: Declarations | undefined;
   #review: Review | undefined;
 
   constructor(settings: Settings = {}) {
@@ -73,17 +81,22 @@ export class Workspace {
     return this.#project.files.sql.has(path) || (this.#notText.has(path) && hasSqlExtension(path));
   }
 
+  /** Whether a file declares connectors or an operator's resources. */
+  isConsumerConfig(path: string): boolean {
+    return this.#project.configs.get(path) !== undefined;
+  }
+
   deleteFile(path: string): void {
     if (this.#project.deleteFile(path) || this.#notText.delete(path)) this.#review = undefined;
   }
 
   file(path: string): SourceFile | undefined {
-    return this.#project.files.get(path);
+    return this.#project.file(path);
   }
 
   paths(): string[] {
     const { sql, support } = this.#project.files;
-    return [...sql.keys(), ...support.keys(), ...this.#notText];
+    return [...new Set([...sql.keys(), ...support.keys(), ...this.#project.configs.paths(), ...this.#notText])];
   }
 
   /** The faults in replint.json files, which are known without a review. */
@@ -103,40 +116,77 @@ export class Workspace {
   #reviewAnew(): Review {
     const project = this.#project;
     this.#forgetEdited();
-    const verdicts = project.plans.filter(mayHaveFindings).map((plan) => this.#reviewerOf(plan).verdict);
+    const configsOf = this.#placeConsumers();
+    const allPlans = [...new Set([...project.plans, ...configsOf.keys()])];
+    const isJudged = (plan: PlanWithPolicy): boolean =>
+      mayHaveFindings(plan) || this.#reviewers.get(plan)?.concernsConfigs === true;
+    const verdicts = allPlans.filter(isJudged).map((plan) => this.#reviewerOf(plan).verdict);
     const topologyOf = (plan: PlanWithPolicy): Topology => this.#reviewerOf(plan).topology;
     const plansAmong = (isWanted: (path: string) => boolean): PlanWithPolicy[] =>
-      project.plans.filter(({ histories }) =>
-        histories.some(({ scripts }) => scripts.some(({ file }) => isWanted(file.path))),
+      allPlans.filter((plan) =>
+        [...plan.histories.map(({ scripts }) => scripts), configsOf.get(plan) ?? []].some((scripts) =>
+          scripts.some(({ file }) => isWanted(file.path)),
+        ),
       );
+    const topologiesOfConfig = (path: string): Topology[] =>
+      plansAmong((each) => each === path)
+        .map(topologyOf)
+        .flatMap((topology) => [topology, ...topology.alternatives])
+        .filter(({ deployment }) => deployment.declared.some(({ consumer }) => consumer.file.path === path));
     const configFailures = project.configProblems;
     const notText = [...this.#notText]
       .filter((path) => !this.excludes(path))
       .map((path) => ({ path, message: 'not UTF-8 text: it holds NUL bytes, as UTF-16 and binary files do' }));
+    const pastLimit = project.declarations.configs.flatMap(({ file: { path }, problem }) =>
+      problem?.kind === 'past-limit' ? { path, message: problem.reason } : [],
+    );
     return {
       findings: inOrder(verdicts.flatMap(({ findings }) => findings)),
-      failures: [...configFailures, ...notText, ...verdicts.flatMap(({ failures }) => failures)],
+      failures: [...configFailures, ...notText, ...pastLimit, ...verdicts.flatMap(({ failures }) => failures)],
       configFailures,
       leftOut: project.leftOut,
       get topologies() {
-        return project.plans.map(topologyOf);
+        return allPlans.map(topologyOf);
       },
-      topologiesOf: (path) => project.holderOf(path)?.plans.map(topologyOf) ?? [],
+      topologiesOf: (path) =>
+        project.holderOf(path)?.plans.map(topologyOf) ?? (project.configs.get(path) ? topologiesOfConfig(path) : []),
       topologiesAmong: (isWanted) => plansAmong(isWanted).map(topologyOf),
       coverageOf: (isWanted) => {
         const plans = plansAmong(isWanted);
-        const judged = plans
-          .filter((plan) => mayHaveFindings(plan) && this.#reviewerOf(plan).hasReplayed)
-          .map(topologyOf);
+        const judged = plans.filter((plan) => isJudged(plan) && this.#reviewerOf(plan).hasReplayed).map(topologyOf);
         return {
           histories: plans.reduce((sum, { histories }) => sum + histories.length, 0),
           publishedTables: judged.reduce((sum, topology) => sum + countPublishedTables(topology), 0),
         };
       },
-      scriptOf: (path) => project.holderOf(path)?.script,
+      scriptOf: (path) => project.scriptOf(path),
+      configOf: (path) => project.configs.get(path),
       toFindings: (rule, reports) =>
         [...reports].flatMap((report) => toFindings(rule, [report], project.policyOf(report.at.file.path), project)),
     };
+  }
+
+  /** Hands each consumer to the plan that it is matched with, or else to its config's own. Gives each plan's configs. */
+  #placeConsumers(): Map<PlanWithPolicy, ConfigFile[]> {
+    const project = this.#project;
+    const { declarations } = project;
+    const { configs, consumers, companions } = declarations;
+    const matches = matchConsumers(consumers, project.plans, (plan) => this.#reviewerOf(plan).contents);
+    const declaredIn = new Map<PlanWithPolicy, Declared[]>();
+    const configsOf = new Map<PlanWithPolicy, ConfigFile[]>();
+    for (const config of configs) {
+      if (config.problem) configsOf.set(project.planOf(config), [config]);
+      for (const consumer of config.problem ? [] : config.consumers) {
+        const { plan = project.planOf(config), contents } = matches.get(consumer) ?? {};
+        appendTo(declaredIn, plan, { consumer, node: contents?.node, companions: companions.get(consumer) ?? [] });
+        if (configsOf.get(plan)?.at(-1) !== config) appendTo(configsOf, plan, config);
+      }
+    }
+    for (const [plan, own] of configsOf)
+      this.#reviewerOf(plan).declare(own, declaredIn.get(plan) ?? [], declarations !== this.#declarations);
+    for (const plan of project.plans) if (!configsOf.has(plan)) this.#reviewers.get(plan)?.declare([], [], false);
+    this.#declarations = declarations;
+    return configsOf;
   }
 
   #forgetEdited(): void {

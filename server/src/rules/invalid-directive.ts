@@ -21,7 +21,7 @@ CREATE PUBLICATION desk FOR TABLE tickets;`,
     },
     *check({ deployment }): Iterable<Report> {
       const known = ruleIds();
-      const scripts = deployment.plan.histories.flatMap((history) => history.scripts);
+      const scripts = [...deployment.plan.histories.flatMap((history) => history.scripts), ...deployment.configs];
       for (const directive of scripts.flatMap((script) => script.directives)) {
         if (directive.kind === 'malformed') yield { at: directive.span, message: directive.problem };
         if (directive.kind !== 'ignore' && directive.kind !== 'ignore-file') continue;

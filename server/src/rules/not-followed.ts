@@ -47,5 +47,13 @@ END $$;`,
       const related = encloses(call, span) ? [] : [{ span: call, message: 'It is called here.' }];
       yield { at: span, message: `${cause.what}. ${consequence}`, help: cause.remedy, related };
     }
+    for (const { problem } of topology.deployment.configs) {
+      if (problem?.kind !== 'template') continue;
+      yield {
+        at: problem.span,
+        message: 'Replint cannot tell what this template renders, so nothing that it declares was reviewed.',
+        help: 'Render it into the repository, as with helm template, and check the result.',
+      };
+    }
   },
 };

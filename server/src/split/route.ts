@@ -131,7 +131,7 @@ function unreadPublicationTables(
   const unread = holders
     .flatMap((holder) => publishedTablesOf(holder, publisher))
     .filter(({ publication }) => topology.readersOf(publication).length === 0)
-    .filter(({ publication }) => !topology.deployment.plan.options.hasExternalConsumer(publication.name));
+    .filter(({ publication }) => !topology.hasExternalConsumer(publication.name));
   const meant = unread.filter((each) => (chosen === undefined ? matters(each) : each.publication.name === chosen));
   const options = [...new Set(unread.map(({ publication }) => publication.name))];
   if (chosen !== undefined && meant.length === 0) {
@@ -201,7 +201,7 @@ export function refuseOtherReaders(
 ): void {
   for (const { publication } of publicationTables) {
     const [other] = topology.readersOf(publication).filter((link) => link !== own?.link);
-    const isExternal = topology.deployment.plan.options.hasExternalConsumer(publication.name);
+    const isExternal = topology.hasExternalConsumer(publication.name);
     if (!other && !isExternal) continue;
     const reader = other ? `The subscription ${quoteName(other.subscription.name)}` : 'An external consumer';
     refuse(

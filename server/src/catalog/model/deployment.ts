@@ -1,4 +1,6 @@
 import type { SourceFile } from '../../base/source';
+import type { ConfigFile, Consumer } from '../../project/consumers/config-file';
+import type { SlotReader } from '../../project/consumers/together';
 import type { Include } from '../../project/layout/includes';
 import type { Plan, Script } from '../../project/plan';
 import type { Catalog } from './catalog';
@@ -12,6 +14,15 @@ export interface Inclusion {
   readonly script: Script | undefined;
 }
 
+/** A connector or an operator's resource, whose SQL runs after the last migration. */
+export interface Declared {
+  readonly consumer: Consumer;
+  /** The node that it was matched with, which for a subscription is its publisher. */
+  readonly node: string | undefined;
+  /** The others that run together with it and have its slot or its publication. */
+  readonly companions: readonly SlotReader[];
+}
+
 /** The outcome of replaying a plan. The next review changes these objects in place, so keep none of them. */
 export interface Deployment {
   readonly plan: Plan;
@@ -22,6 +33,11 @@ export interface Deployment {
    * It holds the tables that the files create a second time; the others are taken to be like the publisher's.
    */
   readonly impliedSubscribers: ReadonlyMap<string, Catalog>;
+  /** The configs that are judged with this plan, and those of their consumers that run here. */
+  readonly configs: readonly ConfigFile[];
+  readonly declared: readonly Declared[];
+  /** The consumer that sends a statement; undefined for a migration's own. */
+  senderOf(execution: Execution): Consumer | undefined;
   readonly inclusions: readonly Inclusion[];
   readonly notes: readonly ReplayNote[];
   readonly references: readonly Reference[];

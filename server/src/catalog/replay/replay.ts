@@ -1,12 +1,16 @@
 import type { Directive } from '../../project/config/directives';
+import type { ConfigFile, Consumer } from '../../project/consumers/config-file';
 import { DEFAULT_NODE } from '../../project/layout/roles';
-import type { History, Plan, Script } from '../../project/plan';
+import { traitsOf } from '../../project/layout/traits';
+import type { History, Plan, Script, ScriptEntry } from '../../project/plan';
+import type { Statement } from '../../sql/command';
 import type { Log } from '../commands/scope';
 import { Catalog } from '../model/catalog';
-import type { Deployment, Inclusion } from '../model/deployment';
+import type { Declared, Deployment, Inclusion } from '../model/deployment';
 import { Journal, Registry } from '../model/journal';
-import type { Reference } from '../model/objects';
+import type { Execution, Reference } from '../model/objects';
 import { Databases, serverOf } from './databases';
+import { declaredSql } from './declared-sql';
 import { ScriptRun } from './script-run';
 import { importSiblingTable } from './sibling-tables';
 
@@ -32,6 +36,8 @@ export class Replay implements Deployment {
   readonly executions: Log['executions'] = [];
   /** Whether the result depends on the plan's sibling scripts. */
   hasAskedSiblings = false;
+  configs: readonly ConfigFile[] = [];
+  declared: readonly Declared[] = [];
 
   readonly #log: Log;
   readonly #checkpoints: Checkpoint[] = [];
@@ -42,6 +48,7 @@ export class Replay implements Deployment {
   readonly #firstHistories = new Registry<string, History>();
   readonly #scriptsRun = new Registry<Script, History>();
   readonly #frameworkMemory = new Registry<string, unknown>();
+  readonly #senders = new WeakMap<Statement, Consumer>();
   #versions = new Map<string, number>();
 
   constructor(
@@ -94,10 +101,48 @@ export class Replay implements Deployment {
     let index = 0;
     for (const history of histories) {
       for (const script of history.scripts) {
-        if (index >= edited) this.#runScript(script, history);
+        if (index >= edited) this.#runScript(this.#checkpoint(script), history);
         index++;
       }
     }
+  }
+
+  /** Runs what these consumers send, in place of what the former ones did. The migrations are not replayed. */
+  declare(configs: readonly ConfigFile[], declared: readonly Declared[]): void {
+    this.#rewindTo(this.plan.histories.reduce((count, { scripts }) => count + scripts.length, 0));
+    this.configs = configs;
+    this.declared = declared;
+    for (const kind of ['publication', 'subscription', 'connector'])
+      for (const each of declared) if (each.consumer.kind === kind) this.#runDeclared(each);
+  }
+
+  senderOf({ outermost }: Execution): Consumer | undefined {
+    return this.#senders.get(outermost);
+  }
+
+  #runDeclared({ consumer, node: matched }: Declared): void {
+    // What a connector sends depends on what the database has.
+    const node =
+      consumer.kind === 'connector'
+        ? matched
+        : consumer.kind === 'publication'
+          ? (matched ?? consumer.node)
+          : consumer.node;
+    if (node === undefined) return;
+    const { file, span, name = '', publication = '' } = consumer;
+    const history = this.#firstHistories.get(matched ?? node) ?? historyOf(node, []);
+    const entries: ScriptEntry[] = [{ kind: 'directive', directive: { kind: 'node', node, version: undefined, span } }];
+    const script = { file, traits: traitsOf(''), entries, downStatements: [], directives: [] };
+    const checkpoint = this.#checkpoint(script);
+    const catalog = this.#catalog(node);
+    const { statements, mayAddTables } = declaredSql(consumer, catalog);
+    for (const statement of statements) this.#senders.set(statement, consumer);
+    entries.push(...statements);
+    this.#runScript(checkpoint, history);
+    const published = catalog.publications.get(publication);
+    if (published && mayAddTables && !published.allTables) catalog.journal.set(published, 'membersKnown', false);
+    const subscription = consumer.kind === 'subscription' ? catalog.subscriptions.get(name) : undefined;
+    if (subscription) catalog.journal.set(subscription, 'publisherNode', matched);
   }
 
   #checkpoint(script: Script): Checkpoint {
@@ -145,8 +190,7 @@ export class Replay implements Deployment {
     return catalog;
   }
 
-  #runScript(script: Script, history: History): void {
-    const { includes } = this.#checkpoint(script);
+  #runScript({ script, includes }: Checkpoint, history: History): void {
     const run = new ScriptRun(script, history, {
       log: this.#log,
       databases: this.#databases,
@@ -192,13 +236,7 @@ export class Replay implements Deployment {
   #catalogsOfSibling(script: Script): readonly Catalog[] {
     let catalogs = siblingCatalogs.get(script);
     if (!catalogs) {
-      const history = {
-        node: DEFAULT_NODE,
-        otherNodes: new Map(),
-        folder: undefined,
-        tool: undefined,
-        scripts: [script],
-      };
+      const history = historyOf(DEFAULT_NODE, [script]);
       // A sibling's statements count as earlier than any of the importing script's.
       const replay = new Replay({ ...this.plan, histories: [history], siblingScripts: [] }, -(2 ** 30));
       replay.update(true);
@@ -209,6 +247,10 @@ export class Replay implements Deployment {
 }
 
 const siblingCatalogs = new WeakMap<Script, readonly Catalog[]>();
+
+function historyOf(node: string, scripts: readonly Script[]): History {
+  return { node, otherNodes: new Map(), folder: undefined, tool: undefined, scripts };
+}
 
 function versionsInDirectives(scripts: readonly Script[]): Map<string, number> {
   const directives = scripts.filter(({ traits }) => traits.namesItsNodes).flatMap((script) => script.directives);

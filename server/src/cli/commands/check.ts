@@ -72,7 +72,7 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
       ({ span, related }) =>
         isSelected(span.file.path) ||
         isIncludedBy(review, span.file.path, isSelected) ||
-        (onlyNew && related.some((other) => isSelected(other.span.file.path))),
+        related.some(({ span: { file } }) => isSelected(file.path) && (onlyNew ?? review.configOf(file.path))),
     );
   };
 
@@ -84,10 +84,13 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
     failures.push(...writeFixed(fixed, workspace));
   }
   failures.push(...workspace.review().failures.filter(({ path }) => project.bearsOnSelection(path) || path === STDIN));
-  const files = workspace
-    .paths()
-    .filter((path) => isSelected(path) && workspace.isReviewed(path) && !workspace.excludes(path));
-  if (failures.length === 0 && files.every((path) => path === STDIN && workspace.file(path)?.text.trim() === '')) {
+  const selected = workspace.paths().filter((path) => isSelected(path) && !workspace.excludes(path));
+  const files = selected.filter((path) => workspace.isReviewed(path));
+  const configs = selected.filter((path) => workspace.isConsumerConfig(path));
+  if (
+    failures.length + configs.length === 0 &&
+    files.every((path) => path === STDIN && workspace.file(path)?.text.trim() === '')
+  ) {
     throw new Error(
       paths.length === 0
         ? 'nothing to review: standard input is empty'
@@ -98,7 +101,8 @@ async function check(written: string[], options: CheckOptions): Promise<void> {
   const coverage = ` (${plural(histories, 'history', 'histories')}, ${plural(publishedTables, 'published table')})`;
   // A branch that is compared with itself passes whatever it holds.
   const unchanged = changes?.formerTexts.size === 0 ? `, none changed since ${options.since}` : '';
-  const subject = plural(files.length, 'SQL file') + coverage + unchanged;
+  const ofConfigs = configs.length > 0 ? ` and ${plural(configs.length, 'config')}` : '';
+  const subject = plural(files.length, 'SQL file') + ofConfigs + coverage + unchanged;
   const outcome = { findings: currentFindings(), failures, subject };
   const { format, maxWarnings } = options;
   if (format === 'psql') {

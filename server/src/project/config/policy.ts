@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { NEWEST_VERSION, readVersion } from '../../postgres/versions';
-import { namesExternalConsumer } from '../consumers/names';
+import { namesOtherProduct } from '../consumers/names';
 import type { Group } from '../layout/grouping';
 import type { PlanOptions } from '../plan';
 import { nameMatcher, pathMatcher, tableMatcher } from './patterns';
@@ -71,7 +71,7 @@ export class Policy {
         [...nodes].find(([, { hosts }]) => hosts?.some((known) => known.toLowerCase() === host.toLowerCase()))?.[0],
       isAssumedPublished: (schema, table) => assumed.some((isMatch) => isMatch(schema, table)),
       assumesPublished: assumed.length > 0,
-      hasExternalConsumer: (name) => namesExternalConsumer(name) || external.some((isMatch) => isMatch(name)),
+      hasOtherConsumer: (name) => namesOtherProduct(name) || external.some((isMatch) => isMatch(name)),
       guessesNew: settings.newFiles === undefined,
       isNew: ({ path }) => (settings.newFiles ?? newest).has(path),
     };

@@ -71,7 +71,7 @@ function mayMake({ catalog, topology }: DatabaseInFiles, actual: Publication): b
     actual.name === SUPABASE_INTERNAL ||
     catalog.unfollowed !== undefined ||
     catalog.publications.values().some(({ name }) => hasPlaceholder(name)) ||
-    (isEmpty && topology.deployment.plan.options.hasExternalConsumer(actual.name))
+    (isEmpty && topology.hasExternalConsumer(actual.name))
   );
 }
 

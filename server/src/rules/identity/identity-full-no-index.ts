@@ -76,12 +76,12 @@ function adviceFor({ passedOver }: RowLookup & { kind: 'scan' }, { version }: Ca
 
 /** FULL is only ever set for replication, so the publication is probably made elsewhere. */
 function* reportUnpublished(topology: Topology, catalog: Catalog): Iterable<Report> {
-  const { options } = topology.deployment.plan;
   const published = topology.derive(publicationsByTable);
   const tables = catalog.tables().filter((table) => table.identity.form === 'full' && !published.has(table));
   if (tables.length === 0 || topology.links.some(({ home, publisher }) => home === catalog && publisher !== home))
     return;
-  if (catalog.publications.values().some(({ name }) => options.hasExternalConsumer(name))) return;
+  if (catalog.publications.values().some(({ name }) => topology.hasExternalConsumer(name))) return;
+  if (topology.connectors.some(({ publisher }) => publisher === catalog)) return;
 
   for (const table of tables) {
     const { site: set } = table.identity;

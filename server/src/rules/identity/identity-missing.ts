@@ -1,15 +1,16 @@
 import { groupBy } from '../../base/collections';
 import { type Catalog, displayName } from '../../catalog/model/catalog';
 import { isPublishable, lineageOf } from '../../catalog/model/membership';
-import type { Table } from '../../catalog/model/objects';
-import { effectiveIdentity, primaryKeyOf } from '../../catalog/model/write-check';
+import type { Publication, Table } from '../../catalog/model/objects';
+import { effectiveIdentity, primaryKeyOf, type WriteBlock } from '../../catalog/model/write-check';
 import { buildFixes, type Remedy } from '../../changes/change';
 import { identityRemedies } from '../../changes/identity';
 import { setPublicationOption } from '../../changes/options';
 import { quoteName } from '../../postgres/quote';
+import type { Connector } from '../../project/consumers/connector';
 import { publicationsByTable, sendsOldRows } from '../../replication/published';
 import type { Topology } from '../../replication/topology';
-import { blame, publishedCause } from '../blame';
+import { type Blame, blame, publishedCause } from '../blame';
 import type { Report, Rule } from '../rule';
 import { tableObject, tableOrPartitions } from '../wording';
 import { blockCauses, type Blocked, identityCauses, lostKeyOf, reportBlocked, rootOf } from './blocked';
@@ -53,10 +54,15 @@ CREATE PUBLICATION app FOR TABLE preferences;`,
         b.publishedTable.site.execution.order > a.publishedTable.site.execution.order ? b : a,
       );
       const { publishedTable } = last;
-      const causes = blame(publishedCause(publishedTable), ...blockCauses(last));
+      const sender = topology.deployment.senderOf(publishedTable.site.execution);
+      const connector = sender?.kind === 'connector' ? sender : undefined;
+      const causes = connector
+        ? blameTable(last, connector)
+        : blame(publishedCause(publishedTable), ...blockCauses(last));
+      const maker = connector ? `, ${connectorsPart(connector, publishedTable.publication)}` : '';
       return {
         blame: causes,
-        reason: `${lackOf(root, tables)} and ${isOrAre(tables)} in publication ${quoteName(publishedTable.publication.name)}`,
+        reason: `${lackOf(root, tables)} and ${isOrAre(tables)} in publication ${quoteName(publishedTable.publication.name)}${maker}`,
         help: adviceFor(publishedTable.table),
         remedies: () => [
           ...identityRemedies(topology, catalog, tables, causes.site),
@@ -69,6 +75,23 @@ CREATE PUBLICATION app FOR TABLE preferences;`,
     }
   },
 };
+
+/** A connector publishes anew at each start, so the migration that leaves a table without an identity is at fault. */
+function blameTable(block: WriteBlock, connector: Connector): Blame {
+  const { site, sentAs } = block.publishedTable;
+  const [first, ...others] = identityCauses(block.publishedTable.table).flatMap((cause) =>
+    cause.site ? { ...cause, site: cause.site } : [],
+  );
+  const own = first ? blame(first, ...others) : { site, related: [] };
+  const message = `Connector ${connector.label} publishes ${displayName(sentAs)} when it starts.`;
+  return first ? { ...own, related: [...own.related, { span: site.span, message }] } : own;
+}
+
+function connectorsPart({ label }: Connector, { allTables }: Publication): string {
+  return allTables
+    ? `which connector ${label} creates FOR ALL TABLES, whatever it captures`
+    : `whose tables connector ${label} sets`;
+}
 
 function* reportAssumed(topology: Topology, catalog: Catalog): Iterable<Report> {
   const onlySubscribes = catalog.publications.values().length === 0 && catalog.subscriptions.values().length > 0;
