@@ -107,7 +107,7 @@ describe('replint diagnose', () => {
     const { streams } = JSON.parse(stdout);
     expect([status, stderr, streams[0].verdict, streams.at(-1).verdict]).toEqual([1, '', 'walsender-error', 'healthy']);
     expect(Object.keys(streams[0]).join()).toBe(
-      'slot,subscription,verdict,confidence,alternatives,evidence,advice,lagBytes,retainedBytes,headroomBytes,slotLostSeconds,database,cause,steps,remedies',
+      'slot,subscription,verdict,confidence,alternatives,evidence,advice,lagBytes,retainedBytes,headroomBytes,slotLostSeconds,skippedChanges,database,cause,steps,remedies',
     );
     expect(streams[0].advice).toContainEqual(expect.stringMatching(/^Will not help: /));
   });

@@ -8,7 +8,10 @@ export interface Scene {
   seconds: number;
 }
 
-/** States that need no core of their own share a window. Failing workers return every 5 s, so theirs is longer. */
+/**
+ * States that need no core of their own share a window. Failing workers return every 5 s, so theirs is longer. Those that
+ * write a backlog come first, since every walsender that exists by then has to decode it.
+ */
 export const SCENES: Scene[] = [
   {
     states: ['slot-lost', 'apply-error', 'walsender-error', 'cannot-connect', 'sync-error', 'slot-inactive'],
@@ -24,9 +27,7 @@ export type Takes = Record<Role, Recording>;
 
 /** Provokes the states, and records the same seconds as every role. */
 export async function play(lab: Lab, { states, seconds }: Scene): Promise<Takes> {
-  const provoke = (state: State) => STATES[state](lab, nameOf(state));
-  if (states.includes('slot-lost')) await provoke('slot-lost');
-  await Promise.all(states.filter((state) => state !== 'slot-lost').map(provoke));
+  for (const state of states) await STATES[state](lab, nameOf(state));
   const takes = await Promise.all(ROLES.map(async (role) => [role, await record(lab.targets(role), { seconds })]));
   return Object.fromEntries(takes);
 }

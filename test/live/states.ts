@@ -189,6 +189,9 @@ export const STATES: Record<State, (lab: Lab, name: string) => Promise<void>> = 
   async 'not-confirming'(lab, name) {
     await consume(lab, name);
     await lab.publisher.query(insert(name, 10_000));
+    const [{ end }] = (await lab.publisher.query('SELECT pg_current_wal_flush_lsn() AS end')) as [{ end: string }];
+    const hasSentAll = `SELECT FROM pg_stat_replication WHERE pid = ${await lab.walsender(name)} AND sent_lsn >= '${end}'`;
+    await waitUntil('all is sent', async () => (await lab.publisher.query(hasSentAll)).length);
     await lab.keepWriting(name, insert(name, 50), 200);
   },
 };

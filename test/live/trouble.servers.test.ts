@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { isLossy } from '../../server/src/changes/step';
 import { needsAttention } from '../../server/src/diagnosis/health';
@@ -94,6 +95,12 @@ describe('who holds the WAL', () => {
         ['transaction', null, pid],
       ]);
       for (const { bytes } of stuck) expect(bytes).toBeGreaterThanOrEqual(32 * MB);
+      const script = await startCli(
+        '--publisher',
+        targetsOf(stage).publisher.text,
+        ...'--duration 1 --format psql --stream dead --remedy drop-slot'.split(' '),
+      ).ended;
+      expect(script.stdout).toContain("SELECT pg_drop_replication_slot('dead');");
       expect([wal.steps[0].sql, wal.steps.filter(isLossy)]).toEqual(['ALTER SYSTEM SET wal_compression = on;', []]);
     }));
 
@@ -188,8 +195,22 @@ describe('nothing that was gathered is lost', () => {
       const sessions = `SELECT pid FROM pg_stat_activity WHERE application_name = 'replint' AND ${condition}`;
       return (await servers.publishers.query(sessions))[0];
     });
-  const HAS_SAMPLES = `query_start > backend_start + interval '3.5 s'`;
   const sides = (stage: Stage) => Object.entries(targetsOf(stage)).flatMap(([side, { text }]) => [`--${side}`, text]);
+
+  /** Each sample reads the server's clock once, so this many entries in the log follow one sample less. */
+  const untilSamples = (stage: Stage, count: number) => logged(stage, 'execute clock:', count + 1);
+  const LOG_QUERIES = `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET log_statement = ''all''', current_database()); END $$`;
+
+  test('by Ctrl+C, also when npx repeats it', () =>
+    withStream(async (stage) => {
+      await rowsOf(stage, 'subscriber', `ALTER SUBSCRIPTION orders DISABLE; ${LOG_QUERIES}`);
+      const { child, ended } = startCli('--subscriber', targetsOf(stage).subscriber.text, '--duration', '3600');
+      await untilSamples(stage, 2);
+      child.kill('SIGINT');
+      await sleep(2);
+      child.kill('SIGINT');
+      expect((await ended).stdout).toContain('Subscription orders: slot-inactive');
+    }));
 
   test('by SIGTERM, and a subscriber that has gone silent is not healthy', () =>
     withStream(async (stage) => {
@@ -199,14 +220,15 @@ describe('nothing that was gathered is lost', () => {
       const through = sides(stage).map((argument) =>
         argument.replace(`:${servers.subscribers.port}/`, `:${link.port}/`),
       );
+      await rowsOf(stage, 'subscriber', LOG_QUERIES);
       const { child, ended } = startCli(...through, '--duration', '3600', '--record', file, '--format', 'json');
-      await isRunning(HAS_SAMPLES);
+      await untilSamples(stage, 2);
       link.isSilent = true;
       await isRunning(`state_change < now() - interval '3.5 s'`);
       child.kill('SIGTERM');
       const { status, stdout } = await ended;
       expect([status, JSON.parse(stdout).streams]).toMatchObject([2, [{ subscription: 'orders', verdict: 'unknown' }]]);
-      expect(readRecording(readFileSync(file, 'utf8')).samples.length).toBeGreaterThan(3);
+      expect(readRecording(readFileSync(file, 'utf8')).samples.length).toBeGreaterThan(2);
     }));
 
   test('by a signal or a lost connection during the probe', () =>

@@ -100,6 +100,22 @@ test("a lagging subscriber loses nothing either way, and the server's filter, co
   });
 });
 
+test('a watching role plans a split that keeps a foreign key from stalling a TRUNCATE', async () => {
+  for (const cluster of Object.values(servers)) await cluster.query('CREATE ROLE watcher LOGIN IN ROLE pg_monitor');
+  const project = SHOP.replaceAll(
+    'name text);',
+    'name text); ALTER TABLE orders ADD customer int REFERENCES customers DEFERRABLE;',
+  );
+  await onStage(servers, project, async (stage) => {
+    await stage.settle();
+    const { steps } = await planFromServers(stage, { ways: 2 }, 'watcher');
+    const { output } = await follow(stage.databases, steps, { writes: [`INSERT INTO orders VALUES (:n, 'eu')`] });
+    expect(output).toContain('orders_customer_fkey FOREIGN KEY (customer) REFERENCES customers(id) DEFERRABLE;');
+    await stage.apply('DELETE FROM orders; TRUNCATE customers CASCADE');
+    await follow(stage.databases, [], { writes: ['INSERT INTO customers VALUES (:n)'] });
+  });
+});
+
 test('a partitioned table with odd names is copied once, a second run is refused, and the undo leaves nothing', async () => {
   const name = `"it's $$ 100%; --"`;
   const tables = `CREATE TABLE ${name} ("Key" text PRIMARY KEY) PARTITION BY HASH ("Key");

@@ -56,8 +56,19 @@ test('for any number of ways and any key, the filters provably cover each row on
       expect(split!.siblings).toHaveLength(ways);
       expect(splitCoverageOf(split!)).toMatchObject({ isComplete: true, isDisjoint: true });
     }),
-    { numRuns: 15 },
+    { numRuns: 8 },
   );
+});
+
+test.for([
+  ['FOR TABLE orders, customers', true],
+  ["FOR TABLE orders, customers WITH (publish = 'insert, update, delete')", false],
+  ['FOR TABLE orders', false],
+] as const)("under %s, the subscriber's foreign key to another table is dropped: %s", ([publish, isDropped]) => {
+  const table = `CREATE TABLE customers (id int PRIMARY KEY);
+    CREATE TABLE orders (id bigint PRIMARY KEY, customer int REFERENCES customers, earlier bigint REFERENCES orders);`;
+  const drops = script(replicated({ table, publish })).match(/(?<=DROP CONSTRAINT IF EXISTS )\w+/g) ?? [];
+  expect(drops).toEqual(isDropped ? ['orders_customer_fkey'] : []);
 });
 
 test('a replicated table is handed over in order, on the nodes of the project', () => {

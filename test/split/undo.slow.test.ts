@@ -101,8 +101,8 @@ describe('on one version', () => {
     });
   });
 
-  test('a role that may only watch plans a split that an administrator runs', async () => {
-    for (const cluster of Object.values(servers)) await cluster.query('CREATE ROLE watcher LOGIN IN ROLE pg_monitor');
+  test('an owner who may not read the connection string is asked for one', async () => {
+    for (const cluster of Object.values(servers)) await cluster.query('CREATE ROLE watcher LOGIN IN ROLE postgres');
     await onShop(servers, SHOP, async (stage) => {
       expect((await planFromServers(stage, {}, 'watcher')).lacks).toEqual({ field: 'connection' });
       const { cluster, database } = stage.databases.publisher!;

@@ -22,3 +22,22 @@ export function stepLines(steps: readonly Step[]): string[] {
     ])
     .map((line) => printable(line).trimEnd());
 }
+
+/** SQL of more lines than this would bury a report, and belongs in a script. */
+const MOST_LINES = { recommended: 32, optional: 12 };
+
+/** Whether a report has room for the SQL of these steps. */
+export function isShort({ steps, isRecommended }: { steps: readonly Step[]; isRecommended: boolean }): boolean {
+  const lines = steps.flatMap(({ sql }) => sql?.split('\n') ?? []);
+  return lines.length <= MOST_LINES[isRecommended ? 'recommended' : 'optional'];
+}
+
+/** What steps do, without their SQL. Neighbours with one node and one reason make one entry, numbered as in "3-6". */
+export function outlineOf(steps: readonly Step[]): { number: string; text: string }[] {
+  const texts = steps.map((step) => `${stepHeading(step)}. ${step.why}`);
+  const starts = [...texts.keys()].filter((at) => texts[at] !== texts[at - 1]);
+  return starts.map((start, at) => {
+    const end = starts[at + 1] ?? texts.length;
+    return { number: end > start + 1 ? `${start + 1}-${end}` : `${end}`, text: texts[start] ?? '' };
+  });
+}

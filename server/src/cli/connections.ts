@@ -23,6 +23,9 @@ export const liveFormatFlag = (): Option =>
     .choices(LIVE_FORMATS)
     .default('text');
 
+export const remedyFlag = (): Option =>
+  new Option('--remedy <words>', 'print only the fix whose title has these words, as a psql script');
+
 /** For a command that allows unknown options only because commander's complaint would repeat `--flag=password`. */
 export function refuseUnknownOption(command: Command): void {
   const [flag] = command.args.flatMap((argument) => /^--?\w[\w-]*/.exec(argument) ?? []);

@@ -77,6 +77,8 @@ export interface Remedy {
 export interface Advice {
   readonly text: string;
   readonly remedy?: Remedy;
+  /** The physical slot that it is about, which has no stream. */
+  readonly slot?: string;
 }
 
 /** About a server rather than a stream: a missing grant, `wal_level`, no slots, two databases that are no pair. */
@@ -152,6 +154,8 @@ export interface Figures {
   readonly applyErrors: number | null;
   readonly syncErrors: number | null;
   readonly conflicts: number | null;
+  /** Those of the conflicts that are updates and deletes which found no row. */
+  readonly skips: number | null;
   readonly copies: readonly CopyProgress[];
   readonly blockers: readonly Blocker[];
 }

@@ -3,6 +3,7 @@ import { quoteLiteral, quoteName } from '../postgres/quote';
 import { type Side, SIDES } from '../postgres/sides';
 import { type Diagnosis, type Point, type ServerState, SEVERITIES, type Tick, VERDICTS } from './diagnosis';
 import type { SessionFacts } from './facts';
+import { isUnhealthy } from './health';
 import { noticesOf } from './notices';
 import type { Recording } from './recording';
 import type { Probe, Sample } from './samples';
@@ -86,7 +87,7 @@ export class Tracker {
   #remember(classified: readonly Classified[], shown: ReadonlyMap<string, Shown>): void {
     this.#lastSeen = new Map(
       classified.flatMap(({ diagnosis: { key }, isWarmingUp }) => {
-        const seen = isWarmingUp ? this.#lastSeen.get(key) : shown.get(key)?.diagnosis;
+        const seen = (isWarmingUp ? this.#lastSeen.get(key) : undefined) ?? shown.get(key)?.diagnosis;
         return seen ? [[key, seen] as const] : [];
       }),
     );
@@ -121,7 +122,7 @@ export class Tracker {
 /** `live` is what the other side still shows, and `before` what both showed last. */
 function outOfSight(known: Diagnosis, down: readonly ServerState[], live?: Diagnosis, before?: Diagnosis): Diagnosis {
   const sides = down.map(({ side }) => side).join(' and the ');
-  const wasUnwell = before && before.verdict !== 'healthy';
+  const wasUnwell = before && isUnhealthy(before);
   return {
     ...known,
     slot: known.slot ?? before?.slot ?? null,

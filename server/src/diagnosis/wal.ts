@@ -76,6 +76,6 @@ function adviceOn(holder: WalHolder, facts: WalFacts, database: string, streams:
   if (!slot || slot.isActive || streams.some((stream) => stream.slot === name)) return [];
   return [
     { text: `Start the standby or other reader of ${label}.` },
-    offer('drop-slot', 'If it is gone for good, drop the slot.', dropSlot('publisher', slot)),
+    { ...offer('drop-slot', 'If it is gone for good, drop the slot.', dropSlot('publisher', slot)), slot: slot.name },
   ];
 }

@@ -1,8 +1,9 @@
-import { listOf } from '../base/wording';
+import { inflect, listOf } from '../base/wording';
 import { columnList, displayName } from '../catalog/model/catalog';
 import { quoteName } from '../postgres/quote';
 import { decodingCost } from '../replication/splits';
 import type { Design } from './design';
+import { keysThatBlockTruncate } from './foreign-keys';
 
 // No line of a note starts with a name, which could then pass for a directive.
 
@@ -73,7 +74,13 @@ function assumptions({ old, publicationTables, key, mayHaveUnseenSubscription }:
   return lines;
 }
 
-function costs({ ways, actions }: Design): string[] {
+function costs(design: Design): string[] {
+  const { ways, actions } = design;
+  const keys = keysThatBlockTruncate(design).map(({ name }) => quoteName(name));
+  const droppedKeys = [
+    `* The last step drops the subscriber's foreign ${inflect('key', keys.length)} ${listOf(keys)}.`,
+    '  Otherwise a TRUNCATE of the other table would stall the old subscription.',
+  ];
   const count = ways.length;
   const movedKeys = [
     '* An UPDATE of a hashed column can arrive as a DELETE on one subscription and an INSERT on',
@@ -87,10 +94,9 @@ function costs({ ways, actions }: Design): string[] {
     '  can show half of a transaction, and this table can be ahead of others or behind them.',
     '* TRUNCATE is not published: it ignores filters, and a subscription that lags would wipe the',
     '  newer rows of the others. Use DELETE.',
+    ...(keys.length > 0 ? droppedKeys : []),
     ...(actions.includes('update') ? movedKeys : []),
-    '* Hash partitions with a subscription each are the alternative. In a four-way test that Manu',
-    '  posted to the PostgreSQL lists they drained 1.79-1.86x as fast as one subscription, against',
-    '  1.92-1.97x for row filters. They decoded a little less, but need the table rebuilt, and cut',
-    "  the publisher's own update rate to 0.56-0.79x.",
+    '* Hash partitions with a subscription each are the alternative. They decode a little less, but',
+    "  need the table rebuilt, and slow the publisher's own updates.",
   ];
 }

@@ -35,7 +35,7 @@ export interface ServerKnowledge {
   readonly nodeChecks: readonly NodeCheck[];
   /** How Replint reached the publisher, without a password. */
   readonly publisherAddress: string;
-  /** A subscription to the publisher whose connection string the planning role may read. */
+  /** A subscription to the publisher whose connection string the script can copy. */
   readonly connectedSubscription: string | undefined;
 }
 

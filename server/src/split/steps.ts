@@ -9,6 +9,7 @@ import { bucketOf } from './buckets';
 import { checkPublisher, dropFromPublications, isPublisher } from './checks/publisher';
 import { checkSubscriber, isSubscriber } from './checks/subscriber';
 import { type Design, publicationOptions } from './design';
+import { dropForeignKeys } from './foreign-keys';
 import type { OldSubscription } from './route';
 import { literals, LOCK_TIMEOUT, publishedAs, regclass, stopIf, subscriptionsNamed } from './sql';
 
@@ -81,6 +82,7 @@ function handOver(design: Design, old: OldSubscription): Step[] {
       start(design, old),
       `Start the new subscriptions, and let ${name} forget the table. If it has no table left, drop it once you no longer need the undo: its slot would go on decoding everything.`,
     ),
+    ...dropForeignKeys(design),
   ];
 }
 

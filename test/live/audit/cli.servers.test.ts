@@ -1,44 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { runCli, tempProject } from '../../support/cli';
-import { type Cluster, waitUntil } from '../../support/postgres';
-import { testVersion } from '../../support/postgres-binaries';
+import { waitUntil } from '../../support/postgres';
+import { copy, json, ORDERS, pair, source } from './command-line';
 import { ODD_NAMES } from './rich-schema';
 import { openShell, printedCommands } from './shell';
-import { databaseWith, problemsOf, RUNS_ALL, startMonitored, untilStreaming } from './support';
-
-const ORDERS = 'CREATE TABLE orders (id int PRIMARY KEY, note text);';
-
-let source: Cluster;
-let copy: Cluster;
-beforeAll(async () => {
-  const other = testVersion() === 14 ? 18 : 14;
-  [source, copy] = await Promise.all([startMonitored(), startMonitored(RUNS_ALL ? { version: other } : {})]);
-});
-afterAll(() => Promise.all([source.stop(), copy.stop()]));
-
-async function pair(publisherSql: string, subscriberSql = ORDERS) {
-  const [from, to] = [await databaseWith(source, publisherSql), await databaseWith(copy, subscriberSql)];
-  await copy.query(
-    `CREATE SUBSCRIPTION ${to} CONNECTION '${source.conninfo(from)}' PUBLICATION p WITH (copy_data = false)`,
-    to,
-  );
-  await untilStreaming(copy);
-  const [publisher, subscriber] = [source.url(from, 'monitor'), copy.url(to, 'monitor')];
-  const run = (node: string, sql: string) => (node === 'publisher' ? source.query(sql, from) : copy.query(sql, to));
-  return {
-    publisher,
-    subscriber,
-    run,
-    name: to,
-    both: ['audit', '--publisher', publisher, '--subscriber', subscriber],
-  };
-}
-
-const json = (args: string[], cwd = tempProject({})) =>
-  JSON.parse(runCli([...args, '--format', 'json'], { cwd }).stdout);
+import { databaseWith, problemsOf, untilStreaming } from './support';
 
 test('findings name the object, and running their SQL ends them', async () => {
   const { both, run } = await pair(`${ORDERS} CREATE PUBLICATION p FOR ALL TABLES`);
@@ -84,6 +53,27 @@ test('the commands of docs/audit.md run as printed, and their script mends a str
   await waitUntil('both rows arrive', async () => (await run('subscriber', arrived)).length === 2);
 });
 
+test('a split is told once, a long fix by its outline, and --remedy prints the script of one fix', async () => {
+  const publish = (name: string, rest: number) =>
+    `CREATE PUBLICATION ${name} FOR TABLE orders WHERE (abs(id) % 2 = ${rest})`;
+  const filters = source.version >= 15 ? `${publish('p', 0)}; ${publish('q', 1)}` : 'CREATE PUBLICATION p';
+  const { both, run, name } = await pair(`${ORDERS} ${filters}`);
+  if (source.version >= 15) {
+    await run('subscriber', `ALTER SUBSCRIPTION ${name} ADD PUBLICATION q WITH (refresh = false)`);
+    const { stdout } = runCli(both);
+    expect(stdout.match(/error filter-abs-overflow/g)).toHaveLength(2);
+    expect(stdout.match(/ALTER PUBLICATION q .*::bigint/g)).toHaveLength(1);
+    expect(stdout).not.toContain('DO $$');
+  }
+  for (const slot of ['stray', 'stray_b'])
+    await run('publisher', `SELECT pg_create_logical_replication_slot('${slot}', 'pgoutput')`);
+  const remedy = (words: string) => runCli([...both, '--remedy', words]);
+  expect(remedy('drop')).toMatchObject({ status: 2, stdout: '', stderr: expect.stringMatching(/stray\b.*stray_b/) });
+  expect(remedy('Drop stray').stdout.match(/pg_drop_replication_slot.*/g)).toEqual([
+    "pg_drop_replication_slot('stray');",
+  ]);
+});
+
 test('sides that are swapped or unrelated are pointed out', async () => {
   const { publisher, subscriber } = await pair(`${ORDERS} CREATE PUBLICATION p FOR TABLE orders`);
   const audit = (from: string, to: string) => runCli(['audit', '--publisher', from, '--subscriber', to]);
@@ -93,32 +83,6 @@ test('sides that are swapped or unrelated are pointed out', async () => {
     stderr: expect.stringContaining('not a pair'),
     stdout: expect.stringContaining('each on its own'),
   });
-});
-
-test("the subscriber's own version decides whether its index helps", async () => {
-  const table = 'CREATE TABLE orders (id int); CREATE INDEX ON orders (id);';
-  const { both } = await pair(
-    `${table} ALTER TABLE orders REPLICA IDENTITY FULL; CREATE PUBLICATION p FOR TABLE orders`,
-    table,
-  );
-  expect(problemsOf(json(both))).toEqual(copy.version < 16 ? ['identity-full-no-index'] : []);
-});
-
-test("replint.json's severities and external consumers apply, and its nodes do not get in the way", async () => {
-  const database = await databaseWith(
-    source,
-    'CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL; CREATE PUBLICATION feed FOR TABLE t',
-  );
-  const args = ['audit', '--publisher', source.url(database, 'monitor')];
-  const configured = (config: object) => tempProject({ 'replint.json': JSON.stringify(config), 'db/1_a.sql': '' });
-  const statusWith = (config: object, ...more: string[]) =>
-    runCli([...args, ...more], { cwd: configured(config) }).status;
-  expect(problemsOf(json(args))).toEqual(['identity-full-no-index']);
-  expect(problemsOf(json(args, configured({ externalConsumers: ['feed'] })))).toEqual([]);
-  expect(statusWith({ nodes: { main: { files: ['db'] } } })).toBe(0);
-  expect(statusWith({}, '--max-warnings', '0')).toBe(1);
-  expect(statusWith({ rules: { 'identity-full-no-index': 'error' } })).toBe(1);
-  expect(statusWith({ rules: { typo: 'off' } })).toBe(2);
 });
 
 test('annotations and SARIF name the object, as there is no file to open', async () => {
@@ -164,47 +128,6 @@ test('drift on both sides is written to each history on request, and is then gon
   );
   expect(problemsOf(json([...both, '.'], cwd))).toEqual([]);
   expect(runCli([...both, '.', '--write-migration'], { cwd }).stderr).toContain('No drift');
-});
-
-test('migrations are checked against a pulled subscriber', async () => {
-  const published = `${ORDERS} CREATE PUBLICATION p FOR TABLE orders;`;
-  const { subscriber, run } = await pair(published, `${ORDERS} CREATE TABLE tags (id int PRIMARY KEY);`);
-  await run('subscriber', 'CREATE VIEW totals AS SELECT 1 AS id');
-  const reports = runCli(['pull', subscriber]).stdout;
-  const problemsAfter = (sql: string) => {
-    const nodes = { publisher: { files: ['db'] }, reports: { files: ['reports.sql'] } };
-    const files = {
-      'replint.json': JSON.stringify({ nodes }),
-      'reports.sql': reports,
-      'db/1_start.sql': published,
-      'db/2_next.sql': sql,
-    };
-    return problemsOf(json(['check'], tempProject(files)));
-  };
-  const publish = (name: string) => `CREATE TABLE ${name} (id int PRIMARY KEY); ALTER PUBLICATION p ADD TABLE ${name};`;
-  expect(problemsAfter('CREATE INDEX ON orders (note);')).toEqual([]);
-  expect(problemsAfter('ALTER TABLE orders ADD paid boolean;')).toEqual(['subscriber-missing-column']);
-  expect(problemsAfter(publish('users'))).toEqual(['subscriber-missing-table']);
-  expect(problemsAfter(publish('totals'))).toEqual(['subscriber-missing-table']);
-  expect(problemsAfter(publish('tags'))).toEqual(['refresh-missing']);
-});
-
-test('migrations are checked on top of a pulled publisher', async () => {
-  const database = await databaseWith(
-    source,
-    `${ORDERS} CREATE TABLE log (line text); CREATE PUBLICATION p FOR TABLE orders`,
-  );
-  const primary = runCli(['pull', source.url(database, 'monitor')]).stdout;
-  const problemsAfter = (sql: string) => {
-    const config = JSON.stringify({ nodes: { publisher: { files: ['primary.sql', 'pending'] } } });
-    return problemsOf(
-      json(['check'], tempProject({ 'replint.json': config, 'primary.sql': primary, 'pending/7_next.sql': sql })),
-    );
-  };
-  expect(problemsAfter('ALTER TABLE orders ADD paid boolean;')).toEqual([]);
-  expect(problemsAfter('ALTER PUBLICATION p ADD TABLE log;')).toEqual(['identity-missing']);
-  expect(problemsAfter('ALTER TABLE orders DROP CONSTRAINT orders_pkey;')).toEqual(['identity-missing']);
-  expect(problemsAfter('ALTER PUBLICATION p ADD TABLE missing;')).toEqual(['invalid-publication']);
 });
 
 test('each way to get it wrong gives one line without the password, and status 2', () => {

@@ -2,7 +2,7 @@ import type { Target } from '../../../server/src/live/connection/target';
 import { Cluster, type ClusterOptions, waitUntil } from '../../support/postgres';
 import { testVersion } from '../../support/postgres-binaries';
 
-/** REPLINT_AUDIT=all runs every shared case and round trip on every version, and pairs two versions. */
+/** REPLINT_AUDIT=all runs the cases and round trips on every version, and pairs two versions. */
 export const RUNS_ALL = process.env.REPLINT_AUDIT === 'all';
 
 export const VERSIONS = RUNS_ALL && !process.env.REPLINT_PG ? [14, 15, 16, 17, 18] : [testVersion()];

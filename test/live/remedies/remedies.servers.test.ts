@@ -4,6 +4,7 @@ import { isLossy } from '../../../server/src/changes/step';
 import { REMEDY_IDS } from '../../../server/src/diagnosis/diagnosis';
 import { groupByCause } from '../../../server/src/diagnosis/groups';
 import { jsonReport } from '../../../server/src/diagnosis/report/json';
+import { prometheusReport } from '../../../server/src/diagnosis/report/prometheus';
 import { textReport } from '../../../server/src/diagnosis/report/text';
 import { remediesIn, remediesOfTick, stepsOf } from '../../../server/src/diagnosis/steps';
 import { conclude } from '../../../server/src/diagnosis/tracker';
@@ -131,6 +132,9 @@ test('one script mends streams that are broken in different ways, and their look
     expect(streamOf(tick, 'refusing').summary).not.toContain('conflict');
     for (const name of ['conflict', 'strict', 'prefilled', 'blocked', 'disabled', 'risky'])
       expect(stepsOf(streamOf(tick, name).advice).filter(isLossy)).toEqual([]);
+    expect(remediesIn(streamOf(tick, 'skipping').advice)[0]).toMatchObject({ id: 'merge-rows', isRecommended: true });
+    expect(prometheusReport(tick)).toMatch(/^replint_stream_skipped_changes.*"skipping".* [1-9]\d*$/m);
+    expect(prometheusReport(tick)).toMatch(/^replint_stream_skipped_changes.*"sound".* 0$/m);
     for (const name of ['refusing', 'sound']) expect(remediesIn(streamOf(tick, name).advice)).toEqual([]);
 
     await rowsOf(stage, 'subscriber', 'ALTER TABLE refusing DROP CONSTRAINT refuses');

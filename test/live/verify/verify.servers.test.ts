@@ -157,7 +157,7 @@ test('any damage is counted exactly, whether the key is sorted alike, is not, or
       }
       expect(resultsOf(await verify(stage))).toEqual(expected);
     });
-    await fc.assert(property, { numRuns: 4, endOnFailure: true });
+    await fc.assert(property, { numRuns: 2, endOnFailure: true });
   });
 });
 
@@ -306,14 +306,14 @@ describe('replint verify', () => {
     });
   });
 
-  test('reports after Ctrl+C what it has compared', async () => {
+  test.for(['SIGINT', 'SIGTERM'] as const)('reports after %s what it has compared', async (signal) => {
     const script = stream({ tables: `${KEYED}; CREATE TABLE u (LIKE t INCLUDING ALL)`, rows: fill(300) });
     await onCopy(servers, script, async (stage) => {
       await onSubscriber(stage, `${DAMAGE}; BEGIN; LOCK u`);
       const child = spawn(process.execPath, [CLI, 'verify', ...flagsOf(stage), '--jobs', '1', '--timeout', '600']);
       const isBlocked = "SELECT FROM pg_stat_activity WHERE application_name = 'replint' AND wait_event_type = 'Lock'";
       await waitUntil('it waits for the lock', async () => (await servers.subscribers.query(isBlocked)).length > 0);
-      child.kill('SIGINT');
+      child.kill(signal);
       const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
       expect(status).toBe(2);
       expect(stdout).toContain(

@@ -39,7 +39,7 @@ export function copyAgain(
       publisher,
       `SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots
 WHERE database = current_database() AND slot_name IN (${slots.map(quoteLiteral).join(', ')});`,
-      'changes that an old slot still holds are never sent. The copy brings their result instead.',
+      'drops the old slots, whose changes are never sent. The copy brings their result instead.',
     ),
     ...twoPhase.map((subscription) =>
       runStep(

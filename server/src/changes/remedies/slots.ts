@@ -48,5 +48,5 @@ export function dropSlot(node: string, { name, isFailoverCopy }: { name: string;
 export function awaitRelease(node: string, slots: readonly string[]): Step {
   const isHeld = `EXISTS (SELECT FROM pg_replication_slots WHERE active AND slot_name IN (${slots.map(quoteLiteral).join(', ')}))`;
   const sql = doBlock([`WHILE ${isHeld} LOOP\n  PERFORM pg_sleep(0.1);\nEND LOOP;`]);
-  return waitStep(node, sql, 'A slot cannot be changed while a walsender holds it.');
+  return waitStep(node, sql, 'Ends when the walsenders have gone, since a slot that one holds cannot be changed.');
 }

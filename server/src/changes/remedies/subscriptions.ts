@@ -1,3 +1,4 @@
+import { listOf } from '../../base/wording';
 import { quoteLiteral, quoteName } from '../../postgres/quote';
 import { doStatement } from '../plpgsql';
 import { runStep, type Step, waitStep } from '../step';
@@ -26,11 +27,12 @@ BEGIN
   END LOOP;
 END`);
   return [
-    runStep(node, alterSubscriptions(names, 'DISABLE'), why),
+    runStep(node, alterSubscriptions(names, 'DISABLE'), `Disables ${listOf(names.map(quoteName))}. ${why}`),
     waitStep(node, stop, 'Ends the workers. What they had not committed is sent again later.'),
   ];
 }
 
 export function enableSubscriptions(names: readonly string[], node = 'subscriber'): Step[] {
-  return [runStep(node, alterSubscriptions(names, 'ENABLE'), 'The stream goes on from where its slot stands.')];
+  const why = `Enables ${listOf(names.map(quoteName))}. A stream goes on from where its slot stands.`;
+  return [runStep(node, alterSubscriptions(names, 'ENABLE'), why)];
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { liveFormatFlag, publisherFlag, refuseUnknownOption, subscriberFlag } from '../connections';
+import { liveFormatFlag, publisherFlag, refuseUnknownOption, remedyFlag, subscriberFlag } from '../connections';
 import { assumePublishedFlag, configFlag, maxWarningsFlag } from '../flags';
 import type { AuditOptions } from '../online/audit';
 
@@ -12,6 +12,7 @@ export function addAuditCommand(program: Command): void {
     .addOption(subscriberFlag())
     .addOption(configFlag())
     .addOption(liveFormatFlag())
+    .addOption(remedyFlag())
     .addOption(maxWarningsFlag())
     .addOption(assumePublishedFlag('tables to judge as if they were published'))
     .option('--write-migration', 'add a migration that records the drift')

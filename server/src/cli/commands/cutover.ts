@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CONNECTION_HELP, liveFormatFlag, refuseUnknownOption } from '../connections';
+import { CONNECTION_HELP, liveFormatFlag, refuseUnknownOption, remedyFlag } from '../connections';
 import { configFlag, maxWarningsFlag } from '../flags';
 import type { CutoverFlags } from '../online/cutover';
 
@@ -15,6 +15,7 @@ export function addCutoverCommand(program: Command): void {
     )
     .addOption(configFlag())
     .addOption(liveFormatFlag())
+    .addOption(remedyFlag())
     .addOption(maxWarningsFlag())
     // Commander would repeat a stray argument, which here is likely to hold a password.
     .allowExcessArguments()

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { DEFAULT_JOBS, DEFAULT_TIMEOUT_SECONDS, MAX_JOBS } from '../../live/verify/defaults';
-import { liveFormatFlag, publisherFlag, refuseUnknownOption } from '../connections';
+import { liveFormatFlag, publisherFlag, refuseUnknownOption, remedyFlag } from '../connections';
 import { configFlag, maxWarningsFlag } from '../flags';
 import type { VerifyFlags } from '../online/verify';
 
@@ -27,6 +27,7 @@ export function addVerifyCommand(program: Command): void {
     .option('--show-values', 'show the values of the first rows that differ, and not only their keys')
     .addOption(configFlag())
     .addOption(liveFormatFlag())
+    .addOption(remedyFlag())
     .addOption(maxWarningsFlag())
     .allowUnknownOption()
     .allowExcessArguments()

@@ -20,6 +20,7 @@ import { record } from '../../live/record';
 import { type SideOptions, targetsOf } from '../connections';
 import { EXIT } from '../exit';
 import { print, stderr } from '../streams';
+import { interruption } from './interruption';
 
 export interface DiagnoseOptions extends SideOptions {
   readonly duration: number;
@@ -63,11 +64,17 @@ function remarksOn({ notices, streams }: Tick, { format, remedy, stream }: Diagn
   ];
 }
 
-function chosenSteps(tick: Tick, { remedy, stream }: DiagnoseOptions): readonly Step[] {
-  const streams = tick.streams.filter(({ slot, subscription }) => stream === slot || stream === subscription);
-  if (stream !== undefined && streams.length === 0)
+/** The part of a tick that is about one subscription or slot. */
+function partAbout(name: string, { streams, wal }: Tick): Pick<Tick, 'wal' | 'streams' | 'notices'> {
+  const own = streams.filter(({ slot, subscription }) => name === slot || name === subscription);
+  if (own.length > 0) return { wal: null, notices: [], streams: own };
+  if (!wal?.holders.some((holder) => holder.kind === 'physical-slot' && holder.name === name))
     throw new Error('--stream names no subscription or slot that was sampled');
-  const scope = stream === undefined ? tick : { wal: null, notices: [], streams };
+  return { wal: { ...wal, advice: wal.advice.filter(({ slot }) => slot === name) }, notices: [], streams: [] };
+}
+
+function chosenSteps(tick: Tick, { remedy, stream }: DiagnoseOptions): readonly Step[] {
+  const scope = stream === undefined ? tick : partAbout(stream, tick);
   if (remedy === undefined) return stepsOfTick(scope);
   const offered = remediesOfTick(scope);
   const [chosen, ...others] = offered.filter(({ id }) => id === remedy);
@@ -131,10 +138,7 @@ function checkOptions({ publisher, duration, probe, record: path }: DiagnoseOpti
 async function sampleServers(options: DiagnoseOptions): Promise<Recording> {
   const targets = targetsOf(options);
   checkOptions(options);
-  const interrupt = new AbortController();
-  const { signal } = interrupt;
-  // Not `once`: npx passes the terminal's signal on, so it can arrive twice.
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupt.abort());
+  const signal = interruption();
   const onProgress = (done: number): void =>
     showProgress(`Sampling: ${done} of ${options.duration} s (Ctrl+C reports now)`);
   try {

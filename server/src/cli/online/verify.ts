@@ -6,6 +6,7 @@ import { rethrowNamingSide, type SideOptions, targetsOf } from '../connections';
 import { openProject } from '../open-project';
 import { stderr } from '../streams';
 import { readConfig } from './config';
+import { interruption } from './interruption';
 import { type LiveReportOptions, printLiveReport } from './report';
 
 export interface VerifyFlags extends LiveReportOptions, SideOptions {
@@ -27,10 +28,7 @@ export async function verify(flags: VerifyFlags): Promise<void> {
 
 async function compare(flags: VerifyFlags): Promise<Verification> {
   const { table: tables, jobs, timeout: timeoutSeconds, showValues } = flags;
-  const interrupt = new AbortController();
-  const { signal } = interrupt;
-  // Not `once`: npx passes the terminal's signal on, so it can arrive twice.
-  process.on('SIGINT', () => interrupt.abort(new Error('Interrupted before any row was compared.')));
+  const signal = interruption(new Error('Interrupted before any row was compared.'));
   const options = { tables, jobs, timeoutSeconds, showValues, signal, config: readConfig([], flags) };
   try {
     return await verifyServers(targetsOf(flags), { ...options, onProgress: (progress) => showLine(barOf(progress)) });

@@ -1,14 +1,15 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
+import { groupBy } from '../../base/collections';
 import { printable } from '../../base/printable';
 import type { Span } from '../../base/source';
 import { plural } from '../../base/wording';
 import type { Fix } from '../../changes/fix';
-import { stepLines } from '../../changes/step-text';
 import { describeObject } from '../../postgres/database-object';
 import { withoutSecrets } from '../../postgres/secrets';
 import type { Finding } from '../../review/finding';
 import type { Severity } from '../../rules/rule';
+import { FixPrinter } from './live-fixes';
 import { canOpen, locate, type Outcome } from './reported';
 
 const WORST_FIRST = ['error', 'warning', 'info'] as const;
@@ -23,7 +24,7 @@ export function formatText({ findings, subject, failures, isLive = false }: Outc
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count > 0 ? [plural(count, NOUNS[severity])] : [];
   });
-  const blocks = findings.map((finding) => formatFinding(finding, isLive));
+  const blocks = isLive ? liveBlocks(findings) : findings.map(fileBlock);
   const verdict = counts.length > 0 ? counts.join(', ') : 'No problems';
   const gaps = failures.length > 0 ? `, but ${plural(failures.length, 'part')} could not be reviewed` : '';
   const [worst] = WORST_FIRST.flatMap((severity) => findings.find((finding) => finding.severity === severity) ?? []);
@@ -31,17 +32,49 @@ export function formatText({ findings, subject, failures, isLive = false }: Outc
   return `${blocks.join('')}${styleText('bold', `${verdict} in ${subject}${gaps}.`)}${more}\n`;
 }
 
-function formatFinding(finding: Finding, isLive: boolean): string {
-  const { rule, severity, span, message, help, object } = finding;
-  const [fix, ...others] = finding.fixes().filter(({ migration }) => !isLive || migration);
-  const label = (word: string, text: string): string => `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
-  const heading =
+function fileBlock(finding: Finding): string {
+  const [fix] = finding.fixes();
+  const fixLines = fix ? [label('fix', `${fix.title}${howToApply(fix)}`)] : [];
+  return block([heading(finding, false), ...body(finding, false), ...fixLines]);
+}
+
+/** Findings that differ only in their object, as those of a split's publications do, share one block. */
+function liveBlocks(findings: readonly Finding[]): string[] {
+  const printer = new FixPrinter(label);
+  const described = findings.map((finding) => ({
+    finding,
+    lines: body(finding, true),
+    fixes: finding.fixes().filter(({ migration }) => migration),
+  }));
+  const groups = groupBy(described, ({ lines, fixes }) =>
+    JSON.stringify([lines, fixes.map(({ migration }) => migration)]),
+  );
+  return [...groups.values()].map((group) => {
+    const [{ lines, fixes }] = group;
+    return block([...group.map(({ finding }) => heading(finding, true)), ...lines, ...printer.linesOf(fixes)]);
+  });
+}
+
+function block(lines: readonly string[]): string {
+  return `${lines.join('\n')}\n\n`;
+}
+
+function label(word: string, text: string): string {
+  return `  ${styleText('cyan', `${word}:`)} ${printable(text)}`;
+}
+
+function heading({ rule, severity, span, object }: Finding, isLive: boolean): string {
+  const places =
     isLive && object
       ? [...(canOpen(span, isLive) ? [fileLineColumn(span)] : []), describeObject(object)]
       : [fileLineColumn(span)];
+  return `${styleText('bold', printable(places.join(': ')))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`;
+}
+
+function body(finding: Finding, isLive: boolean): string[] {
+  const { severity, span, message, help } = finding;
   const related = finding.related.filter((other) => canOpen(other.span, isLive));
-  const lines = [
-    `${styleText('bold', printable(heading.join(': ')))}: ${styleText(COLOURS[severity], severity)} ${styleText('dim', rule)}`,
+  return [
     `  ${printable(message)}`,
     ...(canOpen(span, isLive) ? frame(span, severity) : []),
     ...related.slice(0, MAX_RELATED).map((other) => label('see', `${fileLineColumn(other.span)}: ${other.message}`)),
@@ -49,19 +82,12 @@ function formatFinding(finding: Finding, isLive: boolean): string {
       ? [label('see', `${related.length - MAX_RELATED} more, which --format json lists`)]
       : []),
     ...(help ? [label('help', help)] : []),
-    ...(fix ? [label('fix', `${fix.title}${isLive ? '' : howToApply(fix)}`)] : []),
-    ...(isLive ? [...stepsOf(fix), ...others.flatMap((other) => [label('or', other.title), ...stepsOf(other)])] : []),
   ];
-  return `${lines.join('\n')}\n\n`;
 }
 
 function howToApply({ safety, edits }: Fix): string {
   if (edits.length === 0) return ' (--format psql prints its steps)';
   return safety === 'safe' ? ' (--fix applies it)' : '';
-}
-
-function stepsOf(fix: Fix | undefined): string[] {
-  return stepLines(fix?.migration ?? []).map((line) => `    ${line}`);
 }
 
 function fileLineColumn(span: Span): string {

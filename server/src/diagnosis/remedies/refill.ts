@@ -27,10 +27,14 @@ interface Refill {
 /** The ways to bring back every row of a set's tables, the gentler first. */
 export function refillAdvice(set: RefillSet, { rows, isCertain, first, repairs }: Refill): Advice[] {
   const merges = planMerges(set, repairs);
-  const isChanged = rows === 'changed' && set.subscriptions.every(({ slotState }) => slotState === 'usable');
+  const hasSlots = set.subscriptions.every(({ slotState }) => slotState === 'usable');
+  const isChanged = rows === 'changed' && hasSlots;
   const bytes = sum(set.tables?.map(({ source }) => source.bytes) ?? []);
   const ownData = ownDataOf(set);
-  const prefersMerge = typeof merges !== 'string' && (ownData !== undefined || (isChanged && bytes >= LARGE_BYTES));
+  // A stream that only skips changes has readers who are served well enough, and would find the tables empty.
+  const isRunning = rows === 'all' && hasSlots;
+  const prefersMerge =
+    typeof merges !== 'string' && (ownData !== undefined || isRunning || (isChanged && bytes >= LARGE_BYTES));
   const names = listOf(set.subscriptions.map(({ name }) => quoteName(name)));
   const copying = copyAgain(
     set.subscriptions.map(({ name, slotName, publications, hasFailover = false, isTwoPhase = false }) => ({

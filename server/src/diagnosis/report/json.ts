@@ -32,6 +32,7 @@ function streamJson(stream: Diagnosis): object {
     retainedBytes: figures.retainedBytes,
     headroomBytes: figures.headroomBytes,
     slotLostSeconds: rounded(figures.slotLostSeconds),
+    skippedChanges: figures.skips,
     database: stream.database,
     cause: stream.cause,
     steps: stepsOf(advice),

@@ -67,6 +67,11 @@ export function prometheusReport({ servers, streams, wal, notices, time }: Tick)
       'The time until the slot can be lost.',
       ofStreams(({ figures }) => figures.slotLostSeconds),
     ),
+    gauge(
+      'stream_skipped_changes',
+      'Updates and deletes that found no row, since the statistics were reset.',
+      ofStreams(({ figures }) => figures.skips),
+    ),
     gauge('wal_directory_bytes', "The size of the publisher's pg_wal.", [[{}, wal?.directoryBytes ?? null]]),
     gauge('wal_holder_bytes', 'WAL that a slot, a transaction or the archiver keeps.', ofHolders('bytes')),
     gauge('wal_holder_stuck', 'Whether the holder will not let go by itself.', ofHolders('isStuck')),

@@ -1,7 +1,7 @@
 import { printable } from '../../base/printable';
 import { plural } from '../../base/wording';
 import type { Step } from '../../changes/step';
-import { stepHeading } from '../../changes/step-text';
+import { isShort, outlineOf, stepHeading } from '../../changes/step-text';
 import type { Advice, Diagnosis, Remedy, Tick, VerdictSeverity, WalReport } from '../diagnosis';
 import { describeFigures } from '../figures-text';
 import { groupByCause, type StreamGroup } from '../groups';
@@ -10,7 +10,6 @@ import {
   describeServer,
   groupTitle,
   isAboutThePair,
-  isShort,
   newNotices,
   onceEach,
   otherHolders,
@@ -106,23 +105,22 @@ function adviceLines({ text, remedy }: Advice, terminal: Terminal): string[] {
 /** A long remedy shows its outline if it is recommended, and otherwise only how to get it. SQL is never wrapped. */
 function remedyLines(remedy: Remedy, terminal: Terminal): string[] {
   const { steps, isRecommended } = remedy;
-  const isWhole = isShort(remedy);
+  const entry = (number: string, text: string, step?: Step): string[] => [
+    ...wrap(text, `    ${number}. `, terminal),
+    ...(step?.sql?.split('\n') ?? []).map((line) => `         ${terminal.paint('cyan', printable(line))}`),
+  ];
+  if (isShort(remedy))
+    return steps.flatMap((step, at) => entry(`${at + 1}`, `${stepHeading(step)}. ${step.why}`, step));
+
+  // The first step may be the repair of a filter, which a reader wants to see.
+  const [shown] = steps
+    .slice(0, 1)
+    .filter((step) => !step.sql?.startsWith('DO ') && isShort({ steps: [step], isRecommended: false }));
+  const outline = outlineOf(steps).flatMap(({ number, text }) =>
+    entry(number, text, number === '1' ? shown : undefined),
+  );
   const pointer = `${scriptCommand(remedy)} prints ${isRecommended ? 'these steps with all their SQL' : 'the steps'}, as one script.`;
-  const repeats = (step: Step, other: Step | undefined): boolean => step.why === other?.why && step.node === other.node;
-  const outline = steps.flatMap((step, at) => {
-    if (!isWhole && repeats(step, steps[at - 1])) return [];
-    const count = isWhole ? 1 : [...steps.slice(at), undefined].findIndex((other) => !repeats(step, other));
-    const showsSql =
-      isWhole || (at === 0 && !step.sql?.startsWith('DO ') && isShort({ steps: [step], isRecommended: false }));
-    const number = count > 1 ? `${at + 1}-${at + count}` : `${at + 1}`;
-    return [
-      ...wrap(`${stepHeading(step)}. ${step.why}`, `    ${number}. `, terminal),
-      ...(showsSql ? (step.sql?.split('\n') ?? []) : []).map(
-        (line) => `         ${terminal.paint('cyan', printable(line))}`,
-      ),
-    ];
-  });
-  return [...(isWhole || isRecommended ? outline : []), ...(isWhole ? [] : wrap(pointer, '    ', terminal))];
+  return [...(isRecommended ? outline : []), ...wrap(pointer, '    ', terminal)];
 }
 
 function wrap(text: string, lead: string, { width }: Terminal): string[] {

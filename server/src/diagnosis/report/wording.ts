@@ -1,13 +1,12 @@
 // Phrases that the reports share.
 import { listOf } from '../../base/wording';
+import { isShort } from '../../changes/step-text';
 import { quoteName } from '../../postgres/quote';
 import { describeHolder } from '../../postgres/wal-holders';
 import type { Advice, Diagnosis, Notice, Remedy, ServerState, Tick, WalReport } from '../diagnosis';
 import type { StreamGroup } from '../groups';
 import { remedyKey } from '../steps';
 
-/** SQL of more lines than this would bury the report, and belongs in a script. */
-const MOST_LINES = { recommended: 32, optional: 12 };
 const MOST_HOLDERS = 4;
 
 export function streamTitle({ slot, subscription, database: name, isInOtherDatabase }: Diagnosis): string {
@@ -36,12 +35,6 @@ export function describeCertainty({ confidence, alternatives }: Diagnosis): stri
 export function otherHolders({ holders, summary, severity }: WalReport): string[] {
   const shown = severity === 'ok' ? [] : holders.map(describeHolder).filter((text) => !summary.includes(text));
   return shown.slice(0, MOST_HOLDERS);
-}
-
-export function isShort({ steps, isRecommended }: Omit<Remedy, 'id'>): boolean {
-  return (
-    steps.flatMap(({ sql }) => sql?.split('\n') ?? []).length <= MOST_LINES[isRecommended ? 'recommended' : 'optional']
-  );
 }
 
 export function scriptCommand({ id, isRecommended }: Remedy): string {

@@ -10,6 +10,7 @@ import {
   receivedLsn,
   secondsOf,
   sentLsn,
+  skipsOf,
   sum,
   walLsn,
 } from './readings';
@@ -38,6 +39,7 @@ export function figuresOf(readings: readonly Reading[], now: Reading, isHealthy:
     applyErrors: subscription?.applyErrors ?? null,
     syncErrors: subscription?.syncErrors ?? null,
     conflicts: subscription?.conflicts ? sum(Object.values(subscription.conflicts)) : null,
+    skips: skipsOf(now),
     copies: copiesOf(now),
     blockers: blockersOf([...(subscription?.workers ?? []), ...[slot, ...now.syncSlots].map((one) => one?.sender)]),
   };

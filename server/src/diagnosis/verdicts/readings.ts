@@ -72,6 +72,14 @@ export const confirmedLsn: Gauge = ({ slot }) => slot?.confirmedLsn;
 export const sentLsn: Gauge = ({ slot }) => slot?.sender?.sentLsn;
 export const receivedLsn: Gauge = (reading) => leaderOf(reading)?.receivedLsn;
 
+/** From 18 the subscriber counts these conflicts. `update_deleted` is a kind of missing row that 19 tells apart. */
+export const SKIPS = ['update_missing', 'update_deleted', 'delete_missing'];
+
+export function skipsOf({ subscription }: Reading): number | null {
+  const conflicts = subscription?.conflicts;
+  return conflicts ? sum(SKIPS.map((kind) => conflicts[kind] ?? 0)) : null;
+}
+
 export function lagOf({ publisher, slot }: Reading): number | null {
   if (!publisher?.walLsn || !slot?.confirmedLsn) return null;
   return Math.max(0, publisher.walLsn - slot.confirmedLsn) + (publisher.unreplayedBytes ?? 0);

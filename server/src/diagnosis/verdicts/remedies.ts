@@ -36,7 +36,9 @@ export function moreAccess({ now }: Stream, side: Side): Advice | undefined {
 export function connectOtherSide({ now }: Stream, toLearn: string): Advice | undefined {
   if (now.problems) return undefined;
   if (!now.subscription) {
-    const text = `If the consumer is PostgreSQL, also connect Replint to that subscriber to ${toLearn}. On the command line, add --subscriber.`;
+    const text = now.subscriber
+      ? `If the consumer is another PostgreSQL database, take that as the subscriber to ${toLearn}.`
+      : `If the consumer is PostgreSQL, also connect Replint to that subscriber to ${toLearn}. On the command line, add --subscriber.`;
     return now.slot?.plugin === 'pgoutput' ? { text } : undefined;
   }
   return now.slot

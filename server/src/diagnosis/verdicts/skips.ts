@@ -4,12 +4,9 @@ import { quoteName } from '../../postgres/quote';
 import { formatTable } from '../figures-text';
 import { ownColumns, rowActionsOf } from '../remedies/refill-set';
 import { tablePairsIn } from './failing-side';
-import { catalogOf, type Gauge, growth, sum } from './readings';
+import { catalogOf, type Gauge, growth, SKIPS, skipsOf } from './readings';
 import { bringBackRows } from './remedies';
 import { isSameTable, type Judgement, type Stream } from './stream';
-
-/** From 18 the subscriber counts these. `update_deleted` is a kind of missing row that 19 tells apart. */
-const SKIPS = ['update_missing', 'update_deleted', 'delete_missing'];
 
 const skipped =
   (kind: string): Gauge =>
@@ -18,8 +15,8 @@ const skipped =
 
 /** For a stream that skips nothing now. The rows may have been mended since, or not. */
 export function earlierSkips({ now }: Stream): string | undefined {
-  const count = sum(SKIPS.map((kind) => skipped(kind)(now) ?? 0));
-  if (count === 0) return undefined;
+  const count = skipsOf(now);
+  if (!count) return undefined;
   return `Earlier, ${formatCount(count)} of its updates and deletes found no row. Unless that was mended, rows differ: replint verify compares them.`;
 }
 

@@ -7,6 +7,13 @@ import { HASHING_STYLE } from './values';
 
 const DATA_EXCEPTION = /^22/;
 
+/** By SQLSTATE. */
+const WAYS_OUT: Partial<Record<string, string>> = {
+  '42501': '; use a role that may read all its rows',
+  '55P03': '; try again, or with a longer timeout',
+  '57014': '; try again with a longer timeout',
+};
+
 /** Up to `jobs` sessions on each side, the pair's own among them. A query waits for a free one. */
 export class Servers {
   readonly #idle: Record<Side, Session[]>;
@@ -75,7 +82,7 @@ export class Servers {
       const reason = DATA_EXCEPTION.test(error.code ?? '')
         ? `a value fails the row filter or does not fit the subscriber's type (SQLSTATE ${error.code ?? ''})`
         : error.message;
-      throw new Unverifiable(`the ${side} could not read it whole: ${reason}`);
+      throw new Unverifiable(`the ${side} could not read it whole: ${reason}${WAYS_OUT[error.code ?? ''] ?? ''}`);
     } finally {
       const take = this.#waiting[side].shift();
       if (take) take(session);

@@ -1,4 +1,4 @@
-import { listOf } from '../../base/wording';
+import { listOf, plural } from '../../base/wording';
 import { quoteName } from '../../postgres/quote';
 import { tableMatcher } from '../../project/config/patterns';
 import type { Topology } from '../../replication/topology';
@@ -59,6 +59,7 @@ export function verifyServers(targets: Targets, given: VerifyOptions = {}): Prom
     const tables = compared.map(outcomeOf);
     return {
       ...report,
+      subject: `${plural(tables.filter(({ status }) => status !== 'unverified').length, 'table')} of ${report.subject}`,
       unchecked: [...report.unchecked, ...(options.tables?.length ? [] : leftOut(pair, carried))],
       text: pair.text,
       serverFindings: findings,

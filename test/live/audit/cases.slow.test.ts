@@ -1,0 +1,3 @@
+import { auditCases } from './cases';
+
+auditCases(() => true);
