@@ -73,6 +73,12 @@ describe('a subscriber that differs from the publisher', () => {
     );
   });
 
+  test('may have views that do not read the column', () => {
+    const views =
+      'CREATE VIEW a AS SELECT count(*) FROM orders; CREATE VIEW b AS SELECT e.id, note FROM orders, extras e;';
+    expect(differing(views, 'ALTER TABLE orders ALTER id TYPE bigint;')).toHaveLength(2);
+  });
+
   test('is left alone by a change to what it does not get', () => {
     expect(outline(planOf(orders(`${FILL} ALTER TABLE extras DROP code;`, {}, 'TABLE orders (id)')))).toEqual([
       MIGRATION,
@@ -112,6 +118,7 @@ describe.for([false, true])("the subscriber's own files, guessed: %s", (guess) =
   test.for([
     ['comes too early', FILL, ADD + REQUIRE, 'has to wait until after the migration'],
     ['differs', ADD, 'ALTER TABLE orders ADD region varchar(2);', 'in another way'],
+    ['drops what is still sent', ADD, `${ADD} ALTER TABLE orders DROP note;`, 'takes away column note of orders'],
     ['repeats rows', 'INSERT INTO orders VALUES (9);', 'INSERT INTO orders VALUES (9);', 'repeats a change of rows'],
     [
       'converts twice',
@@ -161,6 +168,16 @@ test.for<[string, string, Partial<Scenario>?]>([
     'two_phase',
     subscribing(subscribe().replace(';', ' WITH (two_phase);')),
   ],
+  ...['DROP qty', 'ALTER qty TYPE bigint'].map((action): [string, string, Partial<Scenario>] => [
+    `ALTER TABLE orders ${action};`,
+    'View sums on subscriber reads column qty',
+    subscribing(`${subscribe()} CREATE VIEW sums AS SELECT sum(qty) FROM orders;`),
+  ]),
+  [
+    'DROP TABLE orders;',
+    'View everything',
+    subscribing(`${subscribe()} CREATE VIEW everything AS SELECT * FROM orders;`),
+  ],
   [
     'ALTER TABLE orders DROP qty;',
     'names column qty',
@@ -176,27 +193,6 @@ test('Markdown keeps names and SQL as text', () => {
   const markdown = planMarkdown(planOf(orders('ALTER TABLE orders ADD "<b>[x](y)```" int;')), String);
   expect(markdown).toContain('Adds column "\\<b\\>\\[x\\](y)\\`\\`\\`" to orders.');
   expect(markdown).toContain('   ````sql\n   ALTER TABLE');
-});
-
-test('a migration in code is planned as the SQL that it sends', () => {
-  const files = {
-    '/app/db/migrate/20240101000000_orders.rb': `class Orders < ActiveRecord::Migration[7.1]
-  def change
-    create_table(:orders)
-    execute "CREATE PUBLICATION feed FOR TABLE orders"
-  end
-end`,
-    '/app/db/migrate/20240102000000_tier.rb': `class Tier < ActiveRecord::Migration[7.1]
-  def change
-    add_column :orders, :tier, :text, default: 'basic', null: false
-    execute "UPDATE orders SET tier = 'gold'"
-  end
-end`,
-  };
-  expect(planNewest(topologyOf(files)).steps.map(({ sql }) => sql?.replaceAll('"', ''))).toEqual([
-    "ALTER TABLE public.orders ADD COLUMN tier text DEFAULT 'basic' NOT NULL;",
-    expect.stringMatching(/^BEGIN;\nALTER TABLE .*;\nUPDATE orders SET tier = 'gold';\nCOMMIT;$/),
-  ]);
 });
 
 test('only a migration that bears on a running stream touches a published table', () => {

@@ -1,11 +1,12 @@
 import { beforeAll, describe, expect, onTestFailed, test } from 'vitest';
 import { runCli, tempProject } from '../support/cli';
-import { followScript } from '../support/follow';
+import { follow, followScript } from '../support/follow';
 import { versionWithFilters } from '../support/postgres-binaries';
 import { SEED } from '../support/seed';
 import { type Servers, startServers, stopServers } from '../support/stage';
 import { generatedScenario } from './generator';
-import { CASES, deploy, expectSameColumns, filesOf, onRunningStream } from './scenario';
+import { HISTORIES_IN_CODE } from './in-code';
+import { CASES, deploy, expectSameColumns, filesOf, onRunningStream, subscribe } from './scenario';
 import { orders } from './scenarios';
 
 let servers: Servers;
@@ -44,3 +45,19 @@ ALTER PUBLICATION feed ADD TABLE extras;`);
     await expectSameColumns(nodes);
   });
 });
+
+test.for(Object.entries(HISTORIES_IN_CODE))(
+  'the files written for %s run in their order',
+  async ([, { files, orders: schema }]) => {
+    const { stdout } = runCli(['plan', '--write', '--format', 'json'], { cwd: tempProject(files) });
+    const publisher = 'INSERT INTO orders (qty) VALUES (1); CREATE PUBLICATION feed FOR ALL TABLES;';
+    await onRunningStream(
+      servers,
+      { schema, publisher, change: [], subscribers: { replica: subscribe() } },
+      async (nodes) => {
+        await follow(nodes, JSON.parse(stdout).steps, { alsoWrites: [], lagging: true });
+        await expectSameColumns(nodes);
+      },
+    );
+  },
+);

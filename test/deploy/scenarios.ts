@@ -116,7 +116,46 @@ ALTER TABLE orders DROP total; ALTER TABLE orders RENAME cents TO total;`,
   'a conversion that needs a time zone': orders(
     "SET timezone = 'Asia/Tokyo'; ALTER TABLE orders ALTER at TYPE timestamptz;",
   ),
-  'a conversion by chance': orders('ALTER TABLE orders ALTER note TYPE uuid USING gen_random_uuid();', paused),
+  'a conversion by chance': orders('ALTER TABLE orders ALTER note TYPE uuid USING gen_random_uuid();'),
+  'a conversion by chance that the old type cannot read': orders(
+    'ALTER TABLE orders ALTER qty TYPE uuid USING gen_random_uuid();',
+    paused,
+  ),
+  'more decimals and fewer whole digits': orders(
+    'ALTER TABLE orders ALTER total TYPE numeric(10,4);',
+    writing('INSERT INTO orders (id, total) VALUES (:n, 1.2345)'),
+  ),
+  'labels that come and go by way of a new type': orders(
+    `ALTER TYPE stage RENAME TO stage_old; CREATE TYPE stage AS ENUM ('open', 'paid', 'held');
+LOCK orders; UPDATE orders SET stage = 'open' WHERE stage = 'void';
+ALTER TABLE orders ALTER stage TYPE stage USING stage::text::stage; DROP TYPE stage_old;`,
+    writing(...['void', 'held'].map((label) => `INSERT INTO orders (id, stage) VALUES (:n, '${label}')`)),
+  ),
+  'a type that goes after its column': orders('ALTER TABLE orders DROP stage; DROP TYPE stage;'),
+  'a CHECK that only spares NOT NULL its scan': orders(
+    [
+      'ALTER TABLE orders ADD CONSTRAINT known CHECK (qty IS NOT NULL) NOT VALID;',
+      `UPDATE orders SET qty = 0 WHERE qty IS NULL; ALTER TABLE orders VALIDATE CONSTRAINT known;
+ALTER TABLE orders ALTER qty SET NOT NULL; ALTER TABLE orders DROP CONSTRAINT known;`,
+    ],
+    writing('INSERT INTO orders (id) VALUES (:n)', 'INSERT INTO orders (id, qty) VALUES (:n, 1)'),
+  ),
+  'a looser CHECK and a looser unique key': {
+    ...orders(
+      `ALTER TABLE orders DROP CONSTRAINT few, ADD CONSTRAINT few CHECK (qty < 99);
+DROP INDEX once; CREATE UNIQUE INDEX once ON orders (qty, total);`,
+      writing('INSERT INTO orders (id, qty, total) VALUES (:n, 50, :n)', 'INSERT INTO orders (id) VALUES (:n)'),
+    ),
+    schema: `${ORDERS} ALTER TABLE orders ADD CONSTRAINT few CHECK (qty < 9); CREATE UNIQUE INDEX once ON orders (qty);`,
+  },
+  'actions that the server runs in another order': orders(
+    'ALTER TABLE orders ADD CHECK (tier > 0), ADD tier int DEFAULT 1;',
+  ),
+  'a key column that gives its name to another': orders(
+    `ALTER TABLE orders ADD uid uuid NOT NULL DEFAULT gen_random_uuid(); ALTER TABLE orders DROP id;
+ALTER TABLE orders RENAME uid TO id; ALTER TABLE orders ADD PRIMARY KEY (id);`,
+    paused,
+  ),
   'a conversion of the key': orders('ALTER TABLE orders ALTER id TYPE bigint USING id + 1000000;', paused),
   'a wider type in binary': orders('ALTER TABLE orders ALTER qty TYPE bigint;', {
     ...paused,
@@ -131,6 +170,14 @@ ALTER TABLE orders DROP total; ALTER TABLE orders RENAME cents TO total;`,
 ALTER TABLE orders ALTER stage TYPE stage_new USING (stage::text::stage_new);
 ALTER TYPE stage RENAME TO stage_old; ALTER TYPE stage_new RENAME TO stage; DROP TYPE stage_old; COMMIT;`,
     writing("INSERT INTO orders (id, stage) VALUES (:n, 'paid')"),
+  ),
+  'a new body for the function of a CHECK': orders(
+    'CREATE OR REPLACE FUNCTION fits(int) RETURNS boolean IMMUTABLE RETURN $1 < 99;',
+    {
+      schema: `${ORDERS} CREATE FUNCTION fits(int) RETURNS boolean IMMUTABLE RETURN $1 < 9; ALTER TABLE orders ADD CHECK (fits(qty));`,
+      ...writing('INSERT INTO orders (id, qty) VALUES (:n, 50)', 'INSERT INTO orders (id) VALUES (:n)'),
+      ...paused,
+    },
   ),
   'a domain that takes more': {
     schema:
@@ -164,6 +211,38 @@ CREATE UNIQUE INDEX both_keys ON orders (id, qty); ALTER TABLE orders REPLICA ID
 ALTER TABLE orders DROP CONSTRAINT orders_pkey; ALTER TABLE orders ADD PRIMARY KEY (uid);`,
     paused,
   ),
+  'a key that is made again around a wider type': orders(
+    'ALTER TABLE orders DROP CONSTRAINT orders_pkey, ALTER id TYPE bigint, ADD CONSTRAINT pk PRIMARY KEY (id);',
+  ),
+  'the same in three statements': orders(
+    'ALTER TABLE orders DROP CONSTRAINT orders_pkey; ALTER TABLE orders ALTER id TYPE bigint; ALTER TABLE orders ADD PRIMARY KEY (id);',
+  ),
+  'a generated column of another type': orders('ALTER TABLE orders ALTER twice TYPE bigint;', {
+    schema: `${ORDERS} ALTER TABLE orders ADD twice int GENERATED ALWAYS AS (qty / 2) STORED;`,
+  }),
+  "a dropped column that the subscriber's own CHECK requires": orders(
+    'ALTER TABLE extras DROP code;',
+    {
+      subscribers: { subscriber: `ALTER TABLE extras ADD CHECK (code IS NOT NULL); ${subscribe()}` },
+    },
+    'TABLE extras',
+  ),
+  'a listed column whose type the subscriber lacks': orders(
+    'ALTER PUBLICATION feed SET TABLE orders (id, stage);',
+    { subscribers: { subscriber: `ALTER TABLE orders DROP stage; DROP TYPE stage; ${subscribe()}` } },
+    'TABLE orders (id)',
+  ),
+  'a table that goes to another subscription': orders(
+    'ALTER PUBLICATION feed DROP TABLE orders; ALTER PUBLICATION other ADD TABLE orders;',
+    {
+      publisher: `${ROWS} CREATE PUBLICATION feed FOR TABLE orders, extras; CREATE PUBLICATION other;`,
+      subscribers: { subscriber: subscribe() + subscribe('other', 'publisher', 'other') },
+    },
+  ),
+  "a view of the subscriber's own in the way": orders('ALTER TABLE orders ALTER qty TYPE bigint;', {
+    subscribers: { subscriber: `CREATE VIEW sums AS SELECT sum(qty) FROM orders; ${subscribe()}` },
+    own: ['DROP VIEW sums;', 'CREATE VIEW sums AS SELECT sum(qty) FROM orders;'],
+  }),
   'a first key': keyless('ALTER TABLE logs ADD PRIMARY KEY (n); ALTER TABLE logs REPLICA IDENTITY DEFAULT;'),
   'a first key that is a new column': keyless(
     'ALTER TABLE logs ADD id serial PRIMARY KEY; ALTER TABLE logs REPLICA IDENTITY DEFAULT;',
@@ -225,6 +304,13 @@ INSERT INTO own.things VALUES (1, 'red'); CREATE PUBLICATION feed FOR TABLE orde
   'a column of every partition': events('ALTER TABLE events ADD token uuid NOT NULL DEFAULT gen_random_uuid();', false),
   'a partition that is dropped under the root': events('DROP TABLE events_25;', true),
   'a partition that is detached under the root': events('ALTER TABLE events DETACH PARTITION events_25;', true),
+  ...Object.fromEntries(
+    ['DROP TABLE events_25;', 'ALTER TABLE events DETACH PARTITION events_25;'].map((change) => {
+      const scenario = events(change, true, paused);
+      const schema = `${scenario.schema} CREATE TABLE events_rest PARTITION OF events DEFAULT;`;
+      return [`${change} beside a default partition`, { ...scenario, schema }];
+    }),
+  ),
   'a partition that is emptied under the root': events('TRUNCATE events_25;', true, paused),
   'rows that are attached': events(ATTACH, false),
   'rows that are attached under the root': events(ATTACH, true),

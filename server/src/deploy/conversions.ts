@@ -21,6 +21,13 @@ const INTEGER_DIGITS = new Map([
 const TIMES = new Set(['timestamp', 'timestamptz', 'time', 'timetz']);
 /** A cast to text prints these otherwise than the stream does, or by a setting of the session. */
 const PRINTED_OTHERWISE = new Set(['bool', 'bpchar', 'inet', 'timestamptz', 'money', 'xml']);
+const PRINTED_LENGTHS = new Map([
+  ['int2', 6],
+  ['int4', 11],
+  ['int8', 20],
+  ['date', 13],
+  ['uuid', 36],
+]);
 const PAIRS = new Map<string, Reading>([
   ['date timestamp', 'exact'],
   ['date timestamptz', 'inexact'],
@@ -47,6 +54,7 @@ export function readingOf(value: ColumnType | undefined, column: ColumnType | un
   if ((takesText || column.name === 'citext') && limit === undefined && (from.isArray || !column.isArray))
     return isBuiltin(from) && PRINTED_OTHERWISE.has(from.name) ? 'inexact' : 'exact';
   if (from.isArray !== column.isArray) return 'fails';
+  if (takesText && column.name === 'varchar' && printedLengthOf(from) <= (limit ?? 0)) return 'exact';
   if (from.definition?.form === 'enum' && column.definition?.form === 'enum') {
     const { labels } = column.definition;
     return from.definition.labels.every((label) => labels.includes(label)) ? 'exact' : 'fails';
@@ -59,6 +67,8 @@ export function readingOf(value: ColumnType | undefined, column: ColumnType | un
     const room = column.name === 'numeric' ? (limit ?? Infinity) - scale : (INTEGER_DIGITS.get(column.name) ?? 0);
     if (room >= digits) return 'exact';
   }
+  // The stream sends the padding, which a cast cuts off.
+  if (from.name === 'bpchar' && column.name === 'varchar' && (limit ?? 0) >= ownLimit) return 'inexact';
   if (from.name !== column.name) return PAIRS.get(`${from.name} ${column.name}`) ?? 'fails';
   if (limit === undefined && column.name !== 'bpchar' && column.name !== 'bit') return 'exact';
   if (column.name === 'numeric') {
@@ -67,6 +77,33 @@ export function readingOf(value: ColumnType | undefined, column: ColumnType | un
   }
   if (TIMES.has(column.name)) return (limit ?? 0) >= Math.min(ownLimit, 6) ? 'exact' : 'inexact';
   return ['varchar', 'bpchar', 'varbit'].includes(column.name) && (limit ?? 0) >= ownLimit ? 'exact' : 'fails';
+}
+
+function printedLengthOf({ name, definition }: ColumnType): number {
+  if (!definition) return PRINTED_LENGTHS.get(name) ?? Infinity;
+  const isListed = definition.form === 'enum' && definition.labelsKnown;
+  return isListed ? Math.max(0, ...definition.labels.map(({ length }) => length)) : Infinity;
+}
+
+/** A type that reads the values of both of these as they are, and from which the second's cast works as from the first. */
+export function bridgeBetween(from: ColumnType | undefined, to: ColumnType | undefined): string | undefined {
+  const bases = [baseTypeOf(from), baseTypeOf(to)];
+  const areBoth = (test: (type: ColumnType) => boolean): boolean =>
+    bases.every((type) => type && !type.isArray && test(type));
+  if (areBoth((type) => isBuiltin(type) && (type.name === 'numeric' || INTEGER_DIGITS.has(type.name))))
+    return 'numeric';
+  return areBoth((type) => type.definition?.form === 'enum' || spellingOf(type) === 'text') ? 'text' : undefined;
+}
+
+function spellingOf({ name, definition }: ColumnType): string | undefined {
+  return INTEGER_DIGITS.has(name) ? 'integer' : ['text', 'varchar'].includes(name) ? 'text' : definition?.form;
+}
+
+/** Whether a narrower type leaves the values that fit as they are, where a cast from text or a rounding would not. */
+export function keepsSpelling(from: ColumnType | undefined, to: ColumnType | undefined): boolean {
+  return (
+    from !== undefined && to !== undefined && spellingOf(from) !== undefined && spellingOf(from) === spellingOf(to)
+  );
 }
 
 export function isSameType(first: ColumnType | undefined, second: ColumnType | undefined): boolean {

@@ -25,6 +25,8 @@ export interface Counterpart {
   /** The keys by which it has found rows, and the identities that it was sent, so far in this deploy. */
   readonly keys: (readonly Column[] | undefined)[];
   readonly identities: SentIdentity[];
+  /** The name of the primary key that it keeps while the publisher drops its own and makes it again. */
+  keptKey?: string;
 }
 
 export interface OwnColumn extends Pick<Column, 'notNull' | 'filler' | 'generated'> {
@@ -60,6 +62,10 @@ export interface Recopy {
 export type MoveDraft = Omit<Move, 'tick' | 'span' | 'tables' | 'alters' | 'uses'> & Partial<Move>;
 
 export const nameKey = (name: string): string => `name ${name}`;
+/** What a move uses that takes a column away from a type, so that the type is dropped only afterwards. */
+export const typeKey = (name: string): string => `columns of ${name}`;
+export const typeKeys = (columns: Iterable<Column | undefined>): string[] =>
+  [...columns].flatMap((column) => (column?.type ? typeKey(column.type.definition?.name ?? column.type.name) : []));
 /** `part` is a column's name, or such a name or nothing followed by `#` and an aspect. */
 export const partKey = ({ root }: TableState, part: string): string => `${idOf(root)} ${part}`;
 

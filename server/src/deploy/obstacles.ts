@@ -4,9 +4,9 @@ import { lineageOf } from '../catalog/model/membership';
 import { mayPass } from '../catalog/model/name-test';
 import type { Effect } from '../catalog/model/unfollowed';
 import { quoteName } from '../postgres/quote';
+import type { Script } from '../project/plan';
 import { publicationsByTable } from '../replication/published';
 import type { Topology } from '../replication/topology';
-import type { Statement } from '../sql/command';
 import { isWord, tokenize } from '../sql/lexer';
 import { NO_VARIABLES } from '../sql/parser';
 import { maskPlaceholders } from '../sql/placeholders';
@@ -27,8 +27,9 @@ export function unusableStatements(topology: Topology, pending: readonly Pending
     if (note.kind === 'unclosed-comment') return { span, message: 'This comment is never closed.' };
     return { span, message: 'The server refuses this write, since a published table lacks a usable replica identity.' };
   });
-  const read = pending.flatMap(({ statement }) => {
-    const message = objectionTo(statement);
+  const read = pending.flatMap((each) => {
+    const { statement } = each;
+    const message = objectionTo(each);
     return message === undefined || noted.some(({ span }) => span === statement.span)
       ? []
       : { span: statement.span, message };
@@ -39,14 +40,13 @@ export function unusableStatements(topology: Topology, pending: readonly Pending
     .map(({ site, what, remedy }) => ({ span: site.execution.outermost.span, message: `${what}. ${remedy}` }))
     .filter(({ span }) => ![...noted, ...read].some((other) => other.span === span));
   const scripts = [...new Set(pending.map(({ script }) => script))];
-  const branched = scripts.filter(({ entries }) => entries.some(({ kind }) => kind === 'branch'));
-  const message = 'Which statements of this file run depends on \\if. Keep only those that are to run.';
-  return [
-    ...noted,
-    ...read,
-    ...unfollowed,
-    ...branched.map(({ file }) => ({ span: { file, start: 0, end: 0 }, message })),
-  ];
+  return [...noted, ...read, ...unfollowed, ...scripts.flatMap(undecidedBranches)];
+}
+
+function undecidedBranches({ entries, code }: Script): PlanRemark[] {
+  const branch = entries.find((entry) => entry.kind === 'branch');
+  const message = `Which statements run depends on this ${code ? 'condition' : '\\if'}. Keep only those that are to run.`;
+  return branch ? [{ span: branch.span, message }] : [];
 }
 
 /** Text without any effect is a removal that may not run. */
@@ -66,9 +66,20 @@ const TABLE_ASPECTS = /^(?:identity|key|indexes|lost-key|columns|required|nullab
 const HAS_PASSWORD =
   'This statement holds a password, which a plan would print. Set the password outside the migration.';
 
-function objectionTo({ command, text }: Statement): string | undefined {
+// These tools fill in a placeholder within a string too.
+const FILLS_STRINGS = /^(?:Flyway|Liquibase|MyBatis)/;
+
+function objectionTo({
+  statement: { command, text, isDynamic },
+  script,
+  history,
+}: PendingStatement): string | undefined {
+  const hasBlank = /\$\{[\w?.:-]+\}/.test(text);
   if (command.kind === 'unfollowed') return `${command.gap.what}. ${command.gap.remedy}`;
-  if (maskPlaceholders(Fragment.ofFile(new SourceFile('statement', text)), NO_VARIABLES))
+  if (hasBlank && script.code && isDynamic)
+    return 'Replint cannot work out a name or a value in this statement, and a step has to run as it stands. Write it as a constant.';
+  const isFilled = hasBlank && FILLS_STRINGS.test(history.tool?.name ?? '');
+  if (isFilled || maskPlaceholders(Fragment.ofFile(new SourceFile('statement', text)), NO_VARIABLES))
     return 'This statement has a placeholder, and a step has to run as it stands. Plan a copy in which it is filled in.';
   if (command.kind === 'unreadable') return `This statement does not parse: ${command.error}.`;
   if (command.kind === 'connect' || command.kind === 'include' || command.kind === 'run-results')

@@ -1,6 +1,9 @@
 import { groupBy } from '../base/collections';
 import { listOf } from '../base/wording';
-import type { Statement } from '../sql/command';
+import { quoteName } from '../postgres/quote';
+import { columnsSent } from '../replication/receivers';
+import type { TableFlow } from '../replication/topology';
+import type { QualifiedName, Statement } from '../sql/command';
 import { assignedColumnsOf } from '../sql/rows';
 import { splitText } from '../sql/split';
 import type { Follower, SchemaChange } from './change';
@@ -61,7 +64,12 @@ export function ownFilesOf(
       if (repeatsRows)
         faults.push({ span, repeatsRows, message: 'This repeats a change of rows that the stream brings.' });
       if (converts) faults.push({ span, message: 'This converts values that the stream brings already converted.' });
-      if (repeatsRows || converts) related.add(pending);
+      const [lost] = related.has(pending)
+        ? []
+        : runs(pending.statement).flatMap((each) => takenFromStream(follower, each));
+      if (lost !== undefined)
+        faults.push({ span, message: `This takes away ${lost}, which the publisher goes on sending.` });
+      if (repeatsRows || converts || lost !== undefined) related.add(pending);
     }
     return { statements, moves: made, unrelated: statements.filter((each) => !related.has(each)), faults };
   });
@@ -85,6 +93,36 @@ function repeatsWrite({ writes, timeline }: SchemaChange, { mirror }: Follower, 
     const assigned = command.actions.includes('update') ? assignedColumnsOf(statement) : [];
     return [...state.columns.values()].some(({ name }) => assigned.includes(name));
   });
+}
+
+/** The tables and columns that a statement drops or renames, and that are still sent after the deploy. */
+function takenFromStream({ mirror }: Follower, { command }: Statement): string[] {
+  const flowsOf = ({ schema, name }: QualifiedName): TableFlow[] =>
+    mirror.reader.links
+      .flatMap(({ flows }) => flows)
+      .filter(({ table }) => table.name === name && table.schema.name === (schema ?? 'public'));
+  const columnsOf = (table: QualifiedName, names: readonly string[]): string[] =>
+    names
+      .filter((name) => flowsOf(table).some((flow) => columnsSent(flow).some((column) => column.name === name)))
+      .map((name) => `column ${quoteName(name)} of ${quoteName(table.name)}`);
+  const tablesOf = (names: readonly QualifiedName[]): string[] =>
+    names.filter((name) => flowsOf(name).length > 0).map(({ name }) => `table ${quoteName(name)}`);
+  switch (command.kind) {
+    case 'alter-table':
+      return columnsOf(
+        command.table,
+        command.actions.flatMap((action) => (action.kind === 'drop-column' ? action.column.name : [])),
+      );
+    case 'rename-column':
+      return columnsOf(command.table, [command.from.name]);
+    case 'drop':
+      return command.object === 'relation' ? tablesOf(command.targets) : [];
+    case 'rename':
+    case 'set-schema':
+      return command.object === 'relation' ? tablesOf([command.target]) : [];
+    default:
+      return [];
+  }
 }
 
 function convertsAgain({ mirror }: Follower, { command }: Statement): boolean {

@@ -1,8 +1,10 @@
 import type { Catalog } from '../catalog/model/catalog';
 import type { Deployment } from '../catalog/model/deployment';
+import { CodeScript } from '../project/frontends/code/script';
 import type { History, Plan, Script, ScriptEntry, Section } from '../project/plan';
 import { UNKNOWN_TOOL } from '../project/tools';
 import type { Statement } from '../sql/command';
+import { unfollowedStatement } from '../sql/unfollowed';
 
 /** A file's own statement that has yet to run. */
 export interface PendingStatement {
@@ -41,8 +43,22 @@ function entriesOf(plan: Plan, script: Script, outer: readonly Script[] = []): S
   });
 }
 
+const OMISSION = {
+  what: 'Replint cannot write the SQL of this call, and a step has to hold the whole migration',
+  remedy: 'Write it as SQL.',
+  tables: [],
+};
+
+/** A backfill through a model, say, is nothing to a review, but a plan without it would lose data. */
+function omissionsIn(script: Script): Statement[] {
+  const spans = script instanceof CodeScript ? script.omissions : [];
+  return [...new Map(spans.map((span) => [span.start, span])).values()].map((span) =>
+    unfollowedStatement(span, OMISSION),
+  );
+}
+
 export function statementsToRun(plan: Plan, script: Script, history: History): PendingStatement[] {
-  const entries = entriesOf(plan, script);
+  const entries = [...entriesOf(plan, script), ...omissionsIn(script)];
   const statements = entries.filter((entry) => entry.kind === 'statement');
   const hasOwnBlocks = statements.some(({ command }) => command.kind === 'transaction');
   // Where no tool decides, one transaction keeps the application from seeing half of the change.

@@ -5,6 +5,7 @@ import { lineageOf, publishedTablesIn } from '../catalog/model/membership';
 import type { Column, ColumnType, Execution, Reference, Table, UserType } from '../catalog/model/objects';
 import { familyOf } from '../catalog/model/tables';
 import type { Command, Statement } from '../sql/command';
+import { nodesOf } from '../sql/expression';
 import { isName, tokenize } from '../sql/lexer';
 import type { PendingStatement } from './pending';
 import { stateOf, type TableState } from './table-state';
@@ -165,6 +166,8 @@ function tablesTouched(command: Command, references: readonly Reference[], catal
   });
   // A new partition changes nothing about its siblings, of which there may be thousands.
   if (command.kind === 'create-table') return named.flatMap(lineageOf);
+  if (command.kind === 'create-routine')
+    return catalog.tables().filter((table) => evaluates(table, command.routine.name.name));
   const isListing = command.kind === 'publication' && (command.verb === 'add' || command.verb === 'drop');
   const reachesAll = !isListing || command.items.some(({ kind }) => kind === 'schema');
   const members = references.flatMap(({ kind, object }) =>
@@ -176,10 +179,21 @@ function tablesTouched(command: Command, references: readonly Reference[], catal
     if (command.object === 'schema') return catalog.schemas.get(name)?.tables.values() ?? [];
     return command.object === 'type' ? usersOf(name, catalog) : [];
   });
-  return [...new Set([...named, ...members, ...contents])].flatMap((table) => [
+  // A default partition gets the new rows of one that is dropped.
+  const heirs = (command.kind === 'drop' ? named : [])
+    .flatMap(({ partitionOf }) => partitionOf?.parent.partitions.values() ?? [])
+    .filter(({ partitionOf }) => partitionOf?.bound?.kind === 'default');
+  return [...new Set([...named, ...members, ...contents, ...heirs])].flatMap((table) => [
     ...lineageOf(table),
     ...familyOf(table, false),
   ]);
+}
+
+/** Whether a CHECK or a generated column of the table calls a function. */
+function evaluates({ checks, columns }: Table, routine: string): boolean {
+  return [...checks, ...columns.flatMap(({ generated }) => generated?.expression ?? [])].some(({ expression }) =>
+    nodesOf(expression).some((node) => node.kind === 'call' && node.name === routine),
+  );
 }
 
 function typesNamed(name: string, { schemas }: Catalog): UserType[] {

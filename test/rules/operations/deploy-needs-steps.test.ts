@@ -13,9 +13,12 @@ const FILL = `${ADD} UPDATE t SET b = 0; ${REQUIRE}`;
 const FILL_REPORTED = `${ADD} UPDATE t SET b = 0;
 ${REQUIRE}
 --            ^^^^^^^^^^^^^^^^^^^^ the one that makes column b of t NOT NULL only afterwards`;
-const after = (sql: string) => migrations(PUBLISHED, sql);
+const after = (sql: string) => twoFolders([PUBLISHED, sql], [SUBSCRIBED]);
 
 reports('a column that is added, filled and required', after(FILL_REPORTED));
+reports('the same, as a note where no subscriber is in sight', migrations(PUBLISHED, FILL_REPORTED), {
+  severity: 'info',
+});
 reports('the same, where the subscriber has its first half', twoFolders([PUBLISHED, FILL_REPORTED], [SUBSCRIBED, ADD]));
 reports(
   'the same, where the subscriber has both halves in one file',
@@ -78,6 +81,29 @@ ALTER PUBLICATION p SET TABLE t WHERE (id > 0);
   { severity: 'info' },
 );
 
+const replacing = (constraint: string, other: string) => {
+  const tables = `${TABLES} ALTER TABLE t ADD CONSTRAINT c ${constraint};`;
+  const change = `ALTER TABLE t DROP CONSTRAINT c;\nALTER TABLE t ADD CONSTRAINT c ${other}`;
+  return twoFolders([`${tables} CREATE PUBLICATION p FOR TABLE t;`, change], [tables + SUBSCRIBE]);
+};
+reports(
+  'a CHECK that takes other values',
+  replacing(
+    "CHECK (a IN ('x', 'y'))",
+    "CHECK (a <> 'x');\n--            ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ adds a CHECK",
+  ),
+);
+accepts(
+  'a dropped column whose CHECK lets NULL pass',
+  twoFolders(
+    [`${PUBLISHED} ALTER TABLE t ADD n int CHECK (n > 0);`, 'ALTER TABLE t DROP n;'],
+    [`${SUBSCRIBED} ALTER TABLE t ADD n int CHECK (n > 0);`],
+  ),
+);
+accepts('a looser CHECK', replacing("CHECK (a IN ('x', 'y'))", "CHECK (a IN ('x', 'y', 'z'));"));
+accepts('a tighter CHECK', replacing('CHECK (id >= 0)', 'CHECK (id > 0);'));
+accepts('a looser unique key', replacing('UNIQUE (a)', 'UNIQUE (a, m);'));
+accepts('a tighter unique key', replacing('UNIQUE (a, m)', 'UNIQUE (a);'));
 accepts('a change with a safe order', after(`${ADD} ALTER TYPE mood ADD VALUE 'bad';`));
 accepts(
   'rows that only the publisher inserts',

@@ -17,6 +17,48 @@ describe('subscriber-rejects-rows', () => {
   reports('more decimals', sides('\nALTER TABLE t ALTER n TYPE numeric(12,4);\n--                  ^ will round'));
   reports('a dropped CHECK', sides(`\n${DROP}\n--            ^^^^^^^^^^^^^^^^^^^^^^^^ breaks CHECK positive of t`));
 
+  reports(
+    'a loosened CHECK',
+    sides(
+      `\n${DROP}\n--            ^^^^^^^^^^^^^^^^^^^^^^^^ breaks CHECK positive\nALTER TABLE t ADD CONSTRAINT positive CHECK (id >= 0);`,
+    ),
+  );
+
+  const wide = (columns: string, publisher: string, ...subscriber: string[]) => {
+    const table = `CREATE TYPE hue AS ENUM ('red'); CREATE TABLE t (id int PRIMARY KEY, ${columns});`;
+    return twoFolders([`${table} CREATE PUBLICATION p FOR TABLE t;`, publisher], [table + SUBSCRIBE, ...subscriber]);
+  };
+  const retyped = (from: string, to: string, mark = '') =>
+    wide(`c ${from}`, `\nALTER TABLE t ALTER c TYPE ${to};${mark}`);
+  for (const [from, to, outcome] of [
+    ['int', 'text', 'stall'],
+    ['int', 'numeric(12,2)', 'stall'],
+    ['hue', 'text', 'stall'],
+    ['timestamp(0)', 'timestamp(6)', 'round'],
+    ['real', 'double precision', 'round'],
+    ['date', 'timestamp', 'round'],
+  ] as const)
+    reports(`${from} that becomes ${to}`, retyped(from, to, `\n--                  ^ will ${outcome}`));
+  for (const [from, to] of [
+    ['varchar(255)', 'uuid USING c::uuid'],
+    ['char(9)', 'varchar(9)'],
+    ['float8', 'numeric(9,2)'],
+    ['json', 'jsonb'],
+    ['timestamp', 'timestamptz'],
+  ] as const)
+    accepts(`${from} that becomes ${to}`, retyped(from, to));
+
+  const DROP_KEY = 'ALTER TABLE t DROP CONSTRAINT t_c_key;';
+  const KEY_REPORTED = `\n${DROP_KEY}\n--            ^^^^^^^^^^^^^^^^^^^^^^^ breaks unique key t_c_key`;
+  reports('a dropped unique key', wide('c int UNIQUE', KEY_REPORTED));
+  reports(
+    'a unique key that gains a column',
+    wide('c int UNIQUE, d int', `${KEY_REPORTED}\nALTER TABLE t ADD UNIQUE (c, d);`),
+  );
+  accepts('a unique key that both drop', wide('c int UNIQUE', DROP_KEY, DROP_KEY));
+  accepts('a unique key that becomes an index', wide('c int UNIQUE', `${DROP_KEY} CREATE UNIQUE INDEX ON t (c);`));
+  accepts('a unique key that goes with its column', wide('c int UNIQUE', 'ALTER TABLE t DROP c;'));
+
   accepts('fewer digits', sides('ALTER TABLE t ALTER n TYPE numeric(8,1);'));
   accepts('a CHECK that both drop', sides(DROP, DROP));
   accepts('a CHECK that gives way to another', sides(`${DROP} ALTER TABLE t ADD CHECK (id > 9);`));

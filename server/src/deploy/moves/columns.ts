@@ -2,22 +2,32 @@ import { textOf } from '../../base/source';
 import { findColumn } from '../../catalog/model/catalog';
 import type { Column } from '../../catalog/model/objects';
 import { quoteName } from '../../postgres/quote';
-import { differInBinary, typeSql } from '../../replication/column-types';
+import { typeSql } from '../../replication/column-types';
 import type { TableAction } from '../../sql/command';
 import { type Clause, columnSql, readColumnSql, textFrom } from '../clauses';
-import { changesValues, differsByServer, isSameType, mayBeToasted, readingOf } from '../conversions';
-import { type OwnColumn, ownColumn, partKey } from '../mirror';
+import { differsByServer } from '../conversions';
+import { nameKey, type OwnColumn, ownColumn, partKey, typeKeys } from '../mirror';
 import { columnNamed } from '../table-state';
 import { alter } from './alter';
-import { addConstraint, columnsOfIndex, dropCheck, dropIndex, hasColumnsOf, isEnforced, isKeyOf } from './constraints';
-import { canResend, comparesWholeRows, findsRowsBy, keyTiming, type Target } from './lookup';
+import {
+  addConstraint,
+  columnsOfIndex,
+  dropChecksOn,
+  dropIndex,
+  hasColumnsOf,
+  isEnforced,
+  isKeyOf,
+  namesResting,
+} from './constraints';
+import { refuseIfHeld } from './dependents';
+import { canResend, comparesWholeRows, keyTiming, type Target } from './lookup';
 
 type ActionOf<Kind> = TableAction & { kind: Kind };
 
 export const NEW_COLUMN_FIRST =
   'Add a new column and write to both, fill it with an UPDATE, and drop the old one in a later release.';
 
-const labelOf = ({ after }: Target, name: string): string => `column ${quoteName(name)} of ${after.label}`;
+export const labelOf = ({ after }: Target, name: string): string => `column ${quoteName(name)} of ${after.label}`;
 
 /** Notes a column of the subscriber's table, and of those below it. Undefined notes that it is gone. */
 function hold({ mirror, moment, after }: Target, name: string, own: OwnColumn | undefined): void {
@@ -108,7 +118,7 @@ export function addColumn(target: Target, action: ActionOf<'add-column'>): void 
 }
 
 /** The publisher's column of this name after the statement, if the subscriber has it. */
-function heldColumn({ after, before, counterpart }: Target, name: string): [Column, OwnColumn] | undefined {
+export function heldColumn({ after, before, counterpart }: Target, name: string): [Column, OwnColumn] | undefined {
   const [column] = columnNamed(after, name) ?? columnNamed(before, name) ?? [];
   // A table that is made elsewhere shows a column only once a statement uses it.
   if (
@@ -148,6 +158,7 @@ export function setDefault(target: Target, action: ActionOf<'set-filler'>): void
   const sql = textOf(action.span);
   const dropsIdentity = /\bdrop\s+identity\b/i.test(sql);
   if (dropsIdentity ? own.filler !== 'identity' : own.filler === 'identity') return;
+  if (own.filler === 'nothing' && action.filler === 'nothing') return;
   own.filler = action.filler;
   const isNew = !mirror.timeline.start.get(before.table)?.columns.has(column) && column.created !== undefined;
   alter(target, sql, {
@@ -158,28 +169,13 @@ export function setDefault(target: Target, action: ActionOf<'set-filler'>): void
   });
 }
 
-/** The server refuses to drop or retype a column that a publication of the subscriber's own filters by or lists. */
-function refuseIfListed({ mirror, counterpart, span }: Target, name: string): void {
-  const entry = counterpart.own?.publicationTables
-    .values()
-    .find(({ columns = [], filter }) =>
-      [...columns, ...(filter?.columns.values() ?? [])].some((each) => each.name === name),
-    );
-  if (!entry) return;
-  const publication = quoteName(entry.publication.name);
-  mirror.refuse(
-    span,
-    `Publication ${publication} on ${mirror.reader.node} names column ${quoteName(name)}, so it cannot change there. Take it out of that publication in an earlier release.`,
-  );
-}
-
 /** Lets the subscriber take rows that no longer carry a column. */
 export function doWithout(target: Target, column: Column): void {
   const { before, counterpart } = target;
   const own = counterpart.columns.get(column);
   const name = before.columns.get(column)?.name;
   if (!own || name === undefined) return;
-  for (const check of before.checks) if ([...check.columns.values()].includes(column)) dropCheck(target, check);
+  dropChecksOn(target, column, name);
   for (const index of before.indexes) {
     // NULLs do not collide, and rows keep their old values in an index of this column alone.
     const isHarmless = index.keys.length === 1 && index.keys[0]?.column === column && own.filler === 'nothing';
@@ -203,14 +199,15 @@ export function dropColumn(target: Target, name: string, cascade: boolean): void
       newRows: 'values',
     });
   else if (isSent && !timing) doWithout(target, column);
-  refuseIfListed(target, name);
+  refuseIfHeld(target, name, cascade);
   hold(target, name, undefined);
   alter(target, `DROP COLUMN ${quoteName(name)}${cascade ? ' CASCADE' : ''}`, {
     what: `drops ${labelOf(target, name)}`,
     destroysData: true,
     withoutPause: 'Give the table a primary key first, and drop the column in a later release.',
     ...timing,
-    alters: [partKey(before, name), ...(timing?.alters ?? [])],
+    alters: [partKey(before, name), ...namesResting(target, name).map(nameKey), ...(timing?.alters ?? [])],
+    uses: typeKeys(column ? [before.columns.get(column)] : []),
     newRows: (timing ?? (isSent && comparesWholeRows(target))) ? 'values' : undefined,
     oldRows: isSent ? 'names' : undefined,
   });
@@ -230,74 +227,6 @@ export function renameColumn(target: Target, from: string, to: string): void {
     oldRows: reach,
     withoutPause: NEW_COLUMN_FIRST,
   });
-}
-
-export function setType(target: Target, action: ActionOf<'set-type'>): void {
-  const { mirror, moment, before, after } = target;
-  const { name } = action.column;
-  const [column, own] = heldColumn(target, name) ?? [];
-  if (!column || !own || !mirror.reception.needs(moment, after.table, column)) return;
-  const [from, to] = [before.columns.get(column)?.type, after.columns.get(column)?.type];
-  const converts = changesValues(action.using, name, to);
-  const ownType = own.otherType ?? from;
-  const wasSameType = isSameType(ownType, to);
-  if (!converts && (wasSameType || readingOf(to, own.otherType) === 'exact')) return;
-
-  const isBinary = mirror.reader.links.some(({ subscription }) => subscription.options.binary?.value === 'true');
-  const isUnreadable = isBinary && (differInBinary(from, to) || from?.definition?.created !== to?.definition?.created);
-  const forwards = isUnreadable ? 'fails' : readingOf(ownType, to);
-  const backwards = isUnreadable ? 'fails' : readingOf(to, ownType);
-  const isCompared = findsRowsBy(target, column);
-  const isConstrained =
-    before.checks.some((check) => [...check.columns.values()].includes(column)) ||
-    before.indexes.some((index) => isEnforced(index) && columnsOfIndex(index).includes(column));
-  const sql = textOf(action.span);
-  const plain = action.using
-    ? textOf({ ...action.span, end: action.using.span.start }).replace(/\s*\busing[\s(]*$/i, '')
-    : sql;
-  const draft = {
-    what: `${forwards === 'exact' && !converts ? 'widens' : 'changes the type of'} ${labelOf(target, name)}`,
-    alters: [partKey(after, `${name}#type`), partKey(after, `${name}#default`)],
-    withoutPause: NEW_COLUMN_FIRST,
-  };
-  const rewrite = { ...draft, alters: [...draft.alters, partKey(after, name)] };
-  const rewrites = `rewrites ${labelOf(target, name)} with values that are not replicated`;
-  own.otherType = undefined;
-  refuseIfListed(target, name);
-
-  // A numeric prints with its scale, and whole rows are compared by value, so an exact reading is safe in a key too.
-  if (!converts && forwards === 'exact') return alter(target, sql, { ...draft, newRows: 'values' });
-  if (!converts && backwards === 'exact' && (!isCompared || keepsSpelling(from, to)))
-    return alter(target, sql, { ...rewrite, oldRows: 'values' });
-  if (forwards !== 'fails' && canResend(target, column) && !(converts && isConstrained)) {
-    if (!wasSameType)
-      alter(target, converts ? `${plain} USING ${quoteName(name)}::text::${to ? typeSql(to) : 'text'}` : sql, {
-        ...draft,
-        newRows: 'values',
-      });
-    return sendValues(target, column, rewrites, !mayBeToasted(to));
-  }
-  const readsTimeZone =
-    [from, to].some((type) => type?.name === 'timestamptz') && !/\bat\s+time\s+zone\b|epoch|to_timestamp/i.test(sql);
-  const isUnequal = differsByServer(action.using) || readsTimeZone;
-  if (!hasColumnsOf(target, sql)) {
-    mirror.recopy(moment, after, target.span, rewrites);
-    return alter(target, `${plain} USING NULL`, rewrite);
-  }
-  alter(target, sql, { ...rewrite, newRows: 'values', oldRows: 'values' });
-  if (isUnequal) sendValues(target, column, rewrites, !mayBeToasted(to));
-}
-
-/** Whether a narrower type leaves the values that fit as they are, where a cast from text or a rounding would not. */
-function keepsSpelling(from: Column['type'], to: Column['type']): boolean {
-  const familyOf = (type: Column['type']): string | undefined =>
-    type &&
-    (/^int[248]$/.test(type.name)
-      ? 'integer'
-      : ['text', 'varchar'].includes(type.name)
-        ? 'text'
-        : type.definition?.form);
-  return familyOf(from) !== undefined && familyOf(from) === familyOf(to);
 }
 
 export function setExpression(target: Target, action: ActionOf<'set-expression'>): void {

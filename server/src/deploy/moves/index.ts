@@ -7,9 +7,19 @@ import { type Mirror, nameKey } from '../mirror';
 import { terminated } from '../pending';
 import { alteredTypeName, type Moment } from '../timeline';
 import { alter, subjectOf, targetsOf } from './alter';
-import { addColumn, dropColumn, renameColumn, setDefault, setExpression, setNotNull, setType } from './columns';
-import { addConstraint, createIndex, dropConstraint, dropIndex, onConstraint, setIdentity } from './constraints';
+import { addColumn, dropColumn, renameColumn, setDefault, setExpression, setNotNull } from './columns';
+import {
+  addConstraint,
+  createIndex,
+  dropConstraint,
+  dropIndex,
+  isDroppedLater,
+  onConstraint,
+  setIdentity,
+} from './constraints';
 import { nextKey, type Target } from './lookup';
+import { heldAllAlong } from './replacement';
+import { setType } from './retype';
 import { alterType, followSupport, followView } from './supports';
 import { createTable, dropTables, movePartition, moveTable, renameSchema } from './tables';
 
@@ -36,9 +46,7 @@ function followCommand(mirror: Mirror, moment: Moment, command: Command): void {
       if (targets(statement.span).length === 0) return;
       const inSql = commandInSql(statement);
       const actions = (inSql.kind === 'alter-table' ? inSql.actions : []).map((action, at) => ({ action, at }));
-      // The server drops first, whatever the order in which the actions are written.
-      const isDrop = ({ action }: { action: TableAction }): boolean => action.kind.startsWith('drop-');
-      for (const { action, at } of [...actions.filter(isDrop), ...actions.filter((each) => !isDrop(each))]) {
+      for (const { action, at } of actions.sort((first, second) => passOf(first.action) - passOf(second.action))) {
         const span = command.actions[at]?.span ?? statement.span;
         const isOwn = /^(?:replica-identity|attach-partition|detach-partition|inherit|no-inherit)$/.test(action.kind);
         for (const target of (isOwn ? itself : targets)(span)) if (!isAbandoned(target)) followAction(target, action);
@@ -83,6 +91,15 @@ function followCommand(mirror: Mirror, moment: Moment, command: Command): void {
   }
 }
 
+/** The server runs the actions of one ALTER TABLE in passes, whatever the order in which they are written. */
+function passOf(action: TableAction): number {
+  const isDrop =
+    action.kind.startsWith('drop-') ||
+    (action.kind === 'set-filler' && /\bdrop\s+(?:default|identity)\b/i.test(textOf(action.span))) ||
+    (action.kind === 'set-not-null' && !action.notNull);
+  return isDrop ? 0 : action.kind === 'set-type' ? 1 : action.kind === 'add-column' ? 2 : 3;
+}
+
 /** A table that has left the stream for good stays on the subscriber as it is. */
 function isAbandoned({ mirror, moment, before }: Target): boolean {
   const { end } = mirror.timeline;
@@ -110,11 +127,14 @@ function followAction(target: Target, action: TableAction): void {
       return addConstraint(target, action.constraint.kind, textOf(action.span));
     case 'drop-constraint':
       return dropConstraint(target, action.name);
-    case 'validate-constraint':
+    case 'validate-constraint': {
+      const check = target.before.checks.find(({ name }) => name === action.name);
+      if (isDroppedLater(target, check)) return;
       return onConstraint(target, action.name, textOf(action.span), {
         what: `validates constraint ${quoteName(action.name)} of ${target.after.label}`,
-        oldRows: 'validation',
+        oldRows: heldAllAlong(target, check) ? undefined : 'validation',
       });
+    }
     case 'replica-identity':
       return setIdentity(target, action);
     case 'attach-partition':

@@ -2,6 +2,7 @@ import { type Span, textOf } from '../../base/source';
 import type { Table } from '../../catalog/model/objects';
 import { keyColumnsOf } from '../../catalog/model/write-check';
 import { quoteName } from '../../postgres/quote';
+import type { Link } from '../../replication/topology';
 import { commandInSql } from '../clauses';
 import { type Mirror, partKey } from '../mirror';
 import type { Sending, TableState } from '../table-state';
@@ -42,6 +43,8 @@ export class Membership {
         this.joined.set(after.table, { tick: moment.tick, span, publication: sending.publication });
       if (isContinued && last.tick < moment.tick && this.isWritten(after.table, last.tick, moment.tick))
         mirror.recopy(moment, after, span, `publishes ${after.label} again after changes to it went unsent`);
+      if (isContinued && changesSubscription(mirror, after))
+        mirror.recopy(moment, after, span, `gives ${after.label} to another subscription`);
       const counterpart = mirror.counterparts.get(after.table);
       if (!counterpart) continue;
       const target = { mirror, moment, before: after, after, counterpart, span };
@@ -76,6 +79,16 @@ export class Membership {
         `brings the rows of ${before.label} into ${is.label}, where they are not replicated`,
       );
   }
+}
+
+/** Whether a subscription gets the table that did not at first. It has no position from which to go on. */
+function changesSubscription({ reader, reception, timeline }: Mirror, state: TableState): boolean {
+  const carries = ({ subscription }: Link, then: TableState | undefined): boolean =>
+    reception
+      .sendingsTo(then)
+      .some(({ publication }) => subscription.publications.some(({ name }) => name === publication));
+  const first = timeline.start.get(state.table);
+  return !reader.upstream && reader.links.some((link) => carries(link, state) && !carries(link, first));
 }
 
 function spanOf({ references, statement }: Moment, table: Table): Span {

@@ -4,7 +4,7 @@ import { doStatement } from '../../changes/plpgsql';
 import { quoteLiteral, quoteName, quoteQualified } from '../../postgres/quote';
 import type { Command } from '../../sql/command';
 import { wordsIn } from '../clauses';
-import { type Mirror, type MoveDraft, nameKey, partKey } from '../mirror';
+import { type Mirror, type MoveDraft, nameKey, partKey, typeKey } from '../mirror';
 import type { Move } from '../move';
 import { terminated } from '../pending';
 import { alteredTypeName, isBuiltOn, type Moment } from '../timeline';
@@ -102,11 +102,16 @@ function namesOfSupport(mirror: Mirror, command: Command): string[] {
   }
 }
 
+/** A type's name, and the one that it had before a move renamed it. */
+function namesOfType({ moves }: Mirror, type: string): string[] {
+  return [type, ...moves.flatMap(({ serves = [] }) => (serves[1] === type ? serves : []))];
+}
+
 /** Whether a table of the subscriber that the deploy leaves alone may have a column of the type. */
-function isUsedBesides({ reader: { catalog }, counterparts, moves }: Mirror, type: string): boolean {
-  const followed = new Set([...counterparts.values()].map(({ own }) => own));
-  const names = [type, ...moves.flatMap(({ serves = [] }) => (serves[1] === type ? serves : []))];
-  return (catalog?.tables() ?? []).some(
+function isUsedBesides(mirror: Mirror, type: string): boolean {
+  const followed = new Set([...mirror.counterparts.values()].map(({ own }) => own));
+  const names = namesOfType(mirror, type);
+  return (mirror.reader.catalog?.tables() ?? []).some(
     (table) =>
       !followed.has(table) && table.columns.some((column) => names.includes(column.type?.definition?.name ?? '')),
   );
@@ -120,8 +125,25 @@ export function followSupport(mirror: Mirror, moment: Moment): void {
   if (name === undefined) return;
   const sql =
     command.kind === 'create-schema' ? `CREATE SCHEMA IF NOT EXISTS ${quoteName(name)};` : terminated(statement);
+  const callers = [...moment.before.values()].filter((state) => mirror.reception.receives(state));
+  if (command.kind === 'create-routine' && callers[0]) {
+    // The new body may take more rows than the old one, or fewer.
+    return mirror.add(moment, undefined, {
+      sql,
+      what: `replaces ${quoteName(name)}(), which ${callers[0].label} calls for each row`,
+      tables: callers.flatMap(({ family }) => family),
+      alters: [nameKey(name)],
+      newRows: 'values',
+      oldRows: 'values',
+      withoutPause: 'Create a function of another name, and replace the constraint or column that calls it.',
+    });
+  }
   const verb = command.kind === 'drop' ? 'drops' : command.kind.startsWith('create') ? 'creates' : 'renames';
-  mirror.add(moment, undefined, { sql, what: `${verb} ${quoteName(name)}`, serves, alters: serves.map(nameKey) });
+  // A type goes after its columns, and after the types that may be built on it.
+  const freed =
+    verb === 'drops' ? ['dropped types', ...serves.flatMap((each) => namesOfType(mirror, each)).map(typeKey)] : [];
+  const alters = [...serves.map(nameKey), ...freed];
+  mirror.add(moment, undefined, { sql, what: `${verb} ${quoteName(name)}`, serves, alters });
 }
 
 /** A view of the subscriber's own stands in the way of a change to its table just as the publisher's does. */
@@ -150,7 +172,12 @@ export function withSupports(mirror: Mirror): Move[] {
   const kept = new Set(moves.filter(({ serves }) => !serves));
   const [first] = kept;
   const inUse = [...timeline.start.values()].flatMap((state) =>
-    mirror.reception.receives(state) ? [...state.columns.values()].flatMap(({ type }) => type?.name ?? []) : [],
+    [...state.columns].flatMap(([column, { type, generated }]) =>
+      type &&
+      (generated ? mirror.reception.receives(state) : mirror.reception.sends(timeline.start, state.table, column))
+        ? type.name
+        : [],
+    ),
   );
   const wanted = new Set([...inUse, ...[...kept].flatMap(({ sql }) => wordsIn(sql))]);
   const older: Move[] = [];

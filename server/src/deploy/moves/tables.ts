@@ -5,11 +5,12 @@ import { quoteName, quoteQualified } from '../../postgres/quote';
 import { typeSql } from '../../replication/column-types';
 import type { CreateTable, TableAction } from '../../sql/command';
 import { withoutForeignKeys } from '../clauses';
-import { type Mirror, type MoveDraft, nameKey, partKey } from '../mirror';
+import { type Mirror, type MoveDraft, nameKey, partKey, typeKeys } from '../mirror';
 import { terminated } from '../pending';
 import { namesIn, type TableState } from '../table-state';
 import type { Moment } from '../timeline';
 import { alter } from './alter';
+import { clearViews } from './dependents';
 import type { Target } from './lookup';
 
 const NEW_TABLE_FIRST =
@@ -80,7 +81,8 @@ export function ensureTable(mirror: Mirror, moment: Moment, state: TableState): 
 
   const columns = new Map([...state.columns].filter(([column]) => mirror.reception.needs(moment, state.table, column)));
   if (!state.columnsKnown || [...columns.values()].some(({ type }) => !type)) {
-    if (!isNew && !mirror.showsTables) return void mirror.create(state, columns, false);
+    mirror.create(state, columns, false);
+    if (!isNew && !mirror.showsTables) return;
     return mirror.refuse(
       span,
       `The files do not show the columns of ${state.label}, which ${mirror.reader.node} needs. Create the table with a list of its columns, here or in that node's files.`,
@@ -107,6 +109,25 @@ export function definitionOf({ name, type, notNull }: Pick<Column, 'name' | 'typ
   return `${quoteName(name)} ${type ? typeSql(type) : ''}${notNull ? ' NOT NULL' : ''}`;
 }
 
+/**
+ * Once a partition is gone, the publisher's default partition takes its new rows. Sent under the root's name, they would
+ * land in the partition that the subscriber has yet to lose.
+ */
+function rerouting(mirror: Mirror, moment: Moment, state: TableState): Partial<MoveDraft> {
+  const parent = state.partitionOf && moment.after.get(state.partitionOf.parent);
+  const heirs = (parent?.family ?? [])
+    .flatMap((member) => moment.after.get(member) ?? [])
+    .filter(({ partitionOf }) => partitionOf?.parent === parent?.table && partitionOf?.bound?.kind === 'default')
+    .flatMap(({ family }) => family);
+  const isRouted = mirror.reception.sendingsTo(state).some(({ sentAs }) => !state.family.includes(sentAs));
+  if (!isRouted || heirs.length === 0) return {};
+  return {
+    tables: [...state.family, ...heirs],
+    newRows: 'values',
+    withoutPause: 'DELETE the rows and leave the empty partition, or publish the partitions under their own names.',
+  };
+}
+
 /** Drops the subscriber's tables that the statement has dropped on the publisher. */
 export function dropTables(mirror: Mirror, moment: Moment, cascade: boolean): void {
   const gone = [...moment.before.values()].filter(
@@ -124,15 +145,19 @@ export function dropTables(mirror: Mirror, moment: Moment, cascade: boolean): vo
     ).length;
   for (const state of tops.toSorted((first, second) => rank(first) - rank(second))) {
     const counterpart = mirror.counterparts.get(state.table);
+    const span = moment.references.find(({ object }) => object === state.table)?.name.span ?? moment.statement.span;
+    const hasKeys = state.isReferenced || Boolean(counterpart?.own?.referencedBy.values().length);
+    if (counterpart && !cascade) clearViews({ mirror, moment, before: state, counterpart, span });
     mirror.add(moment, state, {
-      span: moment.references.find(({ object }) => object === state.table)?.name.span ?? moment.statement.span,
-      sql: `DROP TABLE ${counterpart?.isUncertain ? 'IF EXISTS ' : ''}${state.sql}${cascade || state.isReferenced ? ' CASCADE' : ''};`,
+      span,
+      sql: `DROP TABLE ${counterpart?.isUncertain ? 'IF EXISTS ' : ''}${state.sql}${cascade || hasKeys ? ' CASCADE' : ''};`,
       what: `drops ${state.label}`,
       oldRows: 'names',
       alters: [nameKey(state.name), partKey(state, '#shape')],
-      uses: [nameKey(state.schema)],
+      uses: [nameKey(state.schema), ...typeKeys(state.columns.values())],
       destroysData: true,
       withoutPause: NEW_TABLE_FIRST,
+      ...rerouting(mirror, moment, state),
     });
   }
 }
@@ -209,5 +234,6 @@ export function movePartition(
     newRows: (attaches ? isRouted(is) : mirror.reception.receives(is)) ? 'values' : undefined,
     oldRows: attaches ? 'validation' : isRouted(was) ? 'values' : undefined,
     withoutPause: 'Publish the partitions under their own names, or stop writing to this one a release earlier.',
+    ...(!attaches && rerouting(mirror, moment, was)),
   });
 }

@@ -1,6 +1,7 @@
 import { encloses } from '../../base/source';
 import { divergences } from '../../deploy/divergence';
 import { planFix } from '../../deploy/plan';
+import type { Moment } from '../../deploy/timeline';
 import { type Verdict, verdicts } from '../../deploy/verdict';
 import type { Report, Rule } from '../rule';
 import { tableObject } from '../wording';
@@ -20,7 +21,7 @@ neither its old schema nor its new one does:
 - the subscriber's own new migration repeats such a change, as with the same INSERT in both folders.
 
 A new row filter or a longer column list leaves the rows that are already there as they were. That is a note, since it
-may be meant. The rule looks only at the newest migration, or at those that \`--since\` selects.`,
+may be meant. So is every finding where the files show no subscriber. The rule looks only at the newest migration, or at those that \`--since\` selects.`,
     remedy: `
 Follow the fix, which is what \`replint plan\` prints; see [deploying](../deploying.md). The finding goes once the
 subscriber's folder has the steps as migrations, unless they need a pause or a repair. Then suppress it in the migration.`,
@@ -60,23 +61,16 @@ ALTER TABLE orders ADD COLUMN region text NOT NULL DEFAULT 'eu';`,
   },
 };
 
-/** A new filter may be meant to leave old rows alone. Whether a table has an identity is for other rules to say. */
+/** Nothing may be subscribed, a new filter may be meant to leave old rows alone, and a lost identity has its own rule. */
 function isMereNote({ kind, change, follower, deed: { span, table } }: Verdict): boolean {
   const { moments, start, end } = change.timeline;
-  if (
-    kind === 'unsent' &&
-    moments.some(({ statement }) => statement.command.kind === 'publication' && encloses(statement.span, span))
-  )
-    return true;
+  const { links, catalog } = follower.mirror.reader;
+  if (links.length === 0 && !catalog) return true;
+  const isInPublication = ({ statement }: Moment): boolean =>
+    statement.command.kind === 'publication' && encloses(statement.span, span);
+  if (kind === 'unsent' && moments.some(isInPublication)) return true;
   const [first, last] = [start, end].map((states) => table && states.get(table));
-  const isAssumed = follower.mirror.reader.links.length === 0;
-  // A migration that makes a table anew often only repeats an earlier one.
-  if (!first || !table?.created) return isAssumed && kind === 'pause' && !first && last !== undefined;
-  const losesIdentity = first.identity !== undefined && last?.identity === undefined;
-  return (
-    (losesIdentity && (isAssumed || last !== undefined)) ||
-    (isAssumed && !first.identity && last?.identity !== undefined)
-  );
+  return table?.created !== undefined && first?.identity !== undefined && last !== undefined && !last.identity;
 }
 
 const SEE_PLAN = '"replint plan" writes the steps.';

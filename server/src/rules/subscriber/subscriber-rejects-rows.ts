@@ -1,5 +1,6 @@
 import { capitalized } from '../../base/wording';
 import { displayName, sqlName } from '../../catalog/model/catalog';
+import { lineageOf } from '../../catalog/model/membership';
 import type { Column, ColumnType, Site, StoredExpression } from '../../catalog/model/objects';
 import { keyColumnsOf, writeBlocksOf } from '../../catalog/model/write-check';
 import { buildFixes, type Remedy } from '../../changes/change';
@@ -7,16 +8,19 @@ import { hasType } from '../../changes/columns';
 import { copyTablesAgain } from '../../changes/copy-tables';
 import { setSubscriptionOption } from '../../changes/options';
 import { onSubscriber, whereOf } from '../../changes/subscriber';
+import { isSameType, type Reading, readingOf } from '../../deploy/conversions';
 import { quoteName } from '../../postgres/quote';
 import {
+  baseTypeOf,
   differInBinary,
   fillsItself,
   hasLowerScale,
+  isBuiltin,
   isNarrower,
   isNullable,
   typeSql,
 } from '../../replication/column-types';
-import { renamedApart } from '../../replication/history-queries';
+import { eventsOf, renamedApart } from '../../replication/history-queries';
 import { sendsOldRows } from '../../replication/published';
 import { columnsSent, sentTest } from '../../replication/receivers';
 import type { Topology } from '../../replication/topology';
@@ -25,7 +29,7 @@ import { blame, ON_SUBSCRIBER, publishedCause, subscribedCause } from '../blame'
 import type { Rule } from '../rule';
 import { subscriptionOf, tableObject } from '../wording';
 import { columnFaults, type KnownReceiver } from './column-faults';
-import { droppedCheckReports } from './dropped-checks';
+import { droppedConstraintReports } from './dropped-constraints';
 import { missingLabelReports } from './missing-labels';
 import { missingPartitionReports } from './missing-partitions';
 
@@ -40,7 +44,8 @@ A row that the subscriber refuses is retried for ever, and everything behind it 
 - a NOT NULL column that is not sent and has no default;
 - a NOT NULL column that is nullable on the publisher (a default does not replace a NULL that is sent);
 - a smaller integer type, a lower length limit, or a \`numeric\` with fewer digits (after the point, it rounds instead);
-- a CHECK that the publisher has dropped;
+- a type that the publisher has given up for one with other values, as \`integer\` for \`text\`;
+- a CHECK or a unique key that the publisher has dropped or loosened;
 - under \`binary = true\`, any other type, even a wider one;
 - an enum that lacks one of the publisher's labels;
 - a partitioned table that has no partition for rows which the publisher's partitions take.`,
@@ -95,7 +100,7 @@ CREATE SUBSCRIPTION traffic CONNECTION 'host=publisher' PUBLICATION traffic;`,
         };
       }
     }
-    yield* droppedCheckReports(topology);
+    yield* droppedConstraintReports(topology);
     yield* missingLabelReports(topology);
     yield* missingPartitionReports(topology);
   },
@@ -119,6 +124,8 @@ function clashesOf(topology: Topology, receiver: KnownReceiver): Clash[] {
     if (isBinary && differInBinary(own.type, sent.type)) return 'binary';
     if (isNarrower(own.type, sent.type) && !mayBeBounded(receiver, sent)) return 'narrower';
     if (hasLowerScale(own.type, sent.type)) return 'rounds';
+    const reading = readingOfNewType(topology, receiver, own, sent);
+    if (reading !== 'exact' && !mayBeBounded(receiver, sent)) return reading === 'fails' ? 'narrower' : 'rounds';
     return isNullable(own) === false && isNullable(sent) && !mayExcludeNull(receiver, sent) ? 'null' : undefined;
   };
   return receiver.target.columns.flatMap((own) => {
@@ -126,6 +133,28 @@ function clashesOf(topology: Topology, receiver: KnownReceiver): Clash[] {
     const kind = own.generated ? undefined : kindOf(own, sent);
     return kind ? [{ kind, own, sent }] : [];
   });
+}
+
+/** The second type of each pair takes values of the first, and loses a part of them. */
+const ROUNDED = new Set(['float8 float4', 'timestamp date', 'timestamptz date']);
+
+/** Types that always differed may be meant to. One that the publisher has left is more likely forgotten. */
+function readingOfNewType(topology: Topology, { table }: KnownReceiver, own: Column, sent: Column): Reading {
+  if (isSameType(own.type, sent.type)) return 'exact';
+  const isLeftBehind = lineageOf(table)
+    .flatMap((member) => eventsOf(topology, member, 'column-retyped'))
+    .some(({ column, from }) => column.name === sent.name && isSameType(from, own.type));
+  const [type, ownType] = [baseTypeOf(sent.type), baseTypeOf(own.type)];
+  // Enums are compared label by label, and a type from elsewhere may take anything.
+  if (!isLeftBehind || !type || !ownType || !isBuiltin(type) || !(isBuiltin(ownType) || ownType.definition))
+    return 'exact';
+  const reading = readingOf(type, ownType);
+  if (type.isArray !== ownType.isArray) return reading;
+  if (ROUNDED.has(`${type.name} ${ownType.name}`)) return 'inexact';
+  if (type.name === ownType.name) return reading === 'inexact' ? reading : 'exact';
+  const takesMost =
+    /^(?:varchar|bpchar)$/.test(ownType.name) || (/^float/.test(ownType.name) && /^(?:int|numeric)/.test(type.name));
+  return reading === 'fails' && !takesMost ? reading : 'exact';
 }
 
 /** A column is also unsent after a rename on one side, or when a list leaves out the key. Other rules report those. */
@@ -232,7 +261,11 @@ function remedies(topology: Topology, receiver: KnownReceiver, { kind, own, sent
   const type = sent?.type;
   const alsoNull = canBeNull && sent && isNullable(sent) ? ['DROP NOT NULL'] : [];
   // Between other types the cast may need a USING clause, and a partition key's type cannot change.
-  const isPlainCast = kind === 'rounds' || isNarrower(own.type, type) || isNarrower(type, own.type);
+  // A CHECK that compares the column with a number or a label does not hold for text.
+  const isChecked = target.checks.some(({ columns }) => [...columns.values()].includes(own));
+  const isNumberOrText = /^(?:numeric|text|varchar)$/.test(type?.name ?? '') && !type?.isArray;
+  const isWidened = isNumberOrText && readingOf(own.type, type) === 'exact' && !isChecked;
+  const isPlainCast = kind === 'rounds' || isWidened || isNarrower(own.type, type) || isNarrower(type, own.type);
   const retype =
     isOwnColumn && !target.isPartitioned && isPlainCast && hasType(subscriber, type)
       ? [alter(`Change ${quoteName(own.name)} to ${typeSql(type)}`, [`TYPE ${typeSql(type)}`, ...alsoNull])]

@@ -34,6 +34,10 @@ const HARMLESS_VERB =
 
 const CHANGES_ROWS = /^\s*(?:select|insert|update|delete|with)\b/i;
 
+// What models and query builders call a change of rows, and the objects whose calls the frameworks pass over.
+const WRITES =
+  /^(?:(?:update|upsert|insert|delete|destroy|del|save|truncate|increment|decrement)(?:_all|_by|_columns?|_attributes?|Table|Into|From)?!?|(?:find|first|get|update)_?[oO]r_?[cC]reate\w*!?|create!|(?:bulk|batch)_?(?:[iI]nsert|[uU]pdate|[dD]elete|[cC]reate)\w*|clearTable|(?:seed|backfill|populate)\w*|(?:create|update|replace|drop|rename|refresh)_?(?:[mM]aterialized_?)?(?:[vV]iew|[fF]unction|[tT]rigger)\w*)$/;
+
 const wholeText = (text: string): string => text;
 
 /** One run of one migration in code. */
@@ -98,6 +102,7 @@ export class Migration implements Surroundings {
     if (built.length === 0 || definitions.includes(HOLE) || /\b(?:publication|subscription)\b/i.test(definitions))
       this.output.gap(place, what, 'any');
     else if (definitions) this.output.gap(place, what, this.#tablesNamedIn(definitions));
+    else this.output.omissions.push(place);
   }
 
   #tablesNamedIn(text: string): TableName[] {
@@ -140,6 +145,15 @@ export class Migration implements Surroundings {
 
   known(name: Foreign): Value {
     return this.#framework?.known?.(name) ?? name;
+  }
+
+  watch(call: Call, make: () => Value): Value {
+    const { sent } = this.output;
+    const result = make();
+    // A model's create() gives a row that is not known. A type's is the framework's own.
+    const writes = WRITES.test(call.name) || (call.name === 'create' && result instanceof Foreign);
+    if (writes && this.output.sent === sent) this.output.omissions.push(this.place(call.span));
+    return result;
   }
 
   callForeign(callee: Foreign | undefined, call: Call): Value {

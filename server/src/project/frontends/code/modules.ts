@@ -75,6 +75,7 @@ export class Modules {
     scope.variables.isOpen = true;
     this.#evaluated.set(file, scope.variables);
     const evaluator = new Evaluator({
+      watch: (_, make) => make(),
       open: () => undefined,
       close: () => undefined,
       known,

@@ -18,6 +18,10 @@ export class Output {
   readonly directives: Directive[] = [];
   /** The places in the file that hold SQL as it is sent. */
   readonly sqlPlaces: Span[] = [];
+  /** The calls that change rows, or objects that no rule looks at, and for which no SQL was worked out. */
+  readonly omissions: Span[] = [];
+  /** How many entries have stood for SQL so far. */
+  sent = 0;
   #section: Section = { kind: 'section', wrapped: false, isConditional: false, node: undefined };
   readonly #branches: Span[] = [];
   /** How many of the open branches have had an entry. */
@@ -100,6 +104,7 @@ export class Output {
   #run(entry: ScriptEntry): void {
     for (const span of this.#branches.slice(this.#announced)) this.add(undecidedBranch('if', span));
     this.#announced = this.#branches.length;
+    this.sent++;
     this.add(entry);
   }
 

@@ -55,6 +55,11 @@ export class CodeScript implements Script, CodeFeatures {
     return /replint-/i.test(this.file.text) ? (this.#followed().output?.directives ?? []) : [];
   }
 
+  /** The calls that do more than `entries` show. */
+  get omissions(): readonly Span[] {
+    return this.#followed().output?.omissions ?? [];
+  }
+
   #followed(): { entries: ScriptEntry[]; output: Output | undefined } {
     if (!this.#latest) this.run(emptyView(), () => undefined);
     return this.#latest ?? { entries: [], output: undefined };

@@ -29,6 +29,8 @@ export interface Surroundings extends Branches {
   /** What a name that the code does not define stands for: one of the framework's objects, or itself. */
   known(name: Foreign): Value;
   callForeign(callee: Foreign | undefined, call: Call): Value;
+  /** Makes a call of anything but the code's own functions. */
+  watch(call: Call, make: () => Value): Value;
 }
 
 const STARTS_STATEMENT = /^\s*(?:select|insert\s+into|update|delete\s+from|with|create|alter|drop|do)\s/i;
@@ -312,8 +314,12 @@ export class Evaluator implements Runner {
   }
 
   invoke(callee: Value, call: Call): Value {
-    if (typeof callee === 'function') return callee(call);
     if (callee instanceof Closure) return this.#apply(callee, call);
+    return this.surroundings.watch(call, () => this.#invokeOther(callee, call));
+  }
+
+  #invokeOther(callee: Value, call: Call): Value {
+    if (typeof callee === 'function') return callee(call);
     if (callee instanceof Handle && callee.traits.call) return callee.traits.call(call);
     if (callee instanceof Fields && callee.className !== undefined && call.language !== 'ruby')
       return this.instantiate(callee, call);

@@ -295,8 +295,6 @@ export function tableCalls(version: number): Record<string, Change> {
         columnOf(call.nameAt(1), call.nameAt(2), call.options(3), call, version),
         call.named.text('using'),
       ),
-    change_column_null: (table, call) =>
-      table.changeColumn({ name: call.nameAt(1), notNull: call.argument(2) === false }),
     change_column_default(table, call) {
       const value = fieldsIn(call.args[2]).has('to') ? fieldsIn(call.args[2]).get('to') : call.args[2];
       table.changeColumn({ name: call.nameAt(1), default: defaultOf(Fields.of([['default', value]]), call) });

@@ -32,6 +32,8 @@ export function rails(migration: Migration): Framework {
   const tableAt = (call: Call, name = call.nameAt(0)): TableDdl => migration.table(tableNamed(name), call.span);
   const runBlock: Native = (call) => call.run(call.block, connection);
   const send: Native = (call) => migration.send(call.args[0], call.span);
+  const alterType = (call: Call, action: string): undefined =>
+    migration.generate(`ALTER TYPE ${tableSql(tableNamed(call.nameAt(0)))} ${action}`, call.span);
   const changes = tableCalls(version);
 
   function create(call: Call, name: string, options: Fields, prepare?: (table: RailsTable) => void): undefined {
@@ -110,11 +112,36 @@ export function rails(migration: Migration): Framework {
     'select_value select_values select_all select_one select_rows': (call) =>
       call.args[0] instanceof Text ? send(call) : undefined,
     create_enum: (call) => void tableAt(call).createEnum(namesIn(call.argument(1))),
-    add_enum_value: (call) =>
-      migration.generate(
-        `ALTER TYPE ${tableSql(tableNamed(call.nameAt(0)))} ADD VALUE ${quoteLiteral(call.nameAt(1))}`,
+    add_enum_value(call) {
+      const { named } = call;
+      const [place] = ['before', 'after'].filter((key) => named.has(key));
+      const position = place ? ` ${place.toUpperCase()} ${quoteLiteral(nameIn(named.get(place)))}` : '';
+      const guard = named.flag('if_not_exists') ? 'IF NOT EXISTS ' : '';
+      return alterType(call, `ADD VALUE ${guard}${quoteLiteral(call.nameAt(1))}${position}`);
+    },
+    rename_enum: (call) => alterType(call, `RENAME TO ${quoteName(call.nameAt(1, 'to'))}`),
+    rename_enum_value(call) {
+      const [from, to] = ['from', 'to'].map((key) => quoteLiteral(nameIn(call.options(1).get(key))));
+      return alterType(call, `RENAME VALUE ${from} TO ${to}`);
+    },
+    change_column_null(call) {
+      const [column, filler] = [quoteName(call.nameAt(1)), call.argument(3)];
+      const table = tableAt(call);
+      if (call.argument(2) === false && filler !== null) {
+        const update = `UPDATE ${tableSql(table.name)} SET ${column} = ${literalOf(filler, call)} WHERE ${column} IS NULL`;
+        migration.generate(update, call.span);
+      }
+      table.changeColumn({ name: call.nameAt(1), notNull: call.argument(2) === false });
+      return undefined;
+    },
+    'validate_check_constraint validate_constraint'(call) {
+      const name = call.argument(1, 'name');
+      if (!(name instanceof Text)) return undefined;
+      return migration.generate(
+        `ALTER TABLE ${tableSql(tableAt(call).name)} VALIDATE CONSTRAINT ${quoteName(name.text)}`,
         call.span,
-      ),
+      );
+    },
     drop_enum: (call) => migration.generate(`DROP TYPE ${tableSql(tableNamed(call.nameAt(0)))}`, call.span),
     enable_extension: (call) =>
       migration.generate(`CREATE EXTENSION IF NOT EXISTS ${quoteName(call.nameAt(0))}`, call.span),
@@ -148,8 +175,7 @@ export function rails(migration: Migration): Framework {
     // The views of the scenic gem, and the functions and triggers of fx.
     'create_view update_view replace_view drop_view create_function update_function drop_function create_trigger update_trigger drop_trigger':
       ignored,
-    'disable_ddl_transaction! disable_extension validate_foreign_key validate_check_constraint validate_constraint rename_enum rename_enum_value truncate':
-      ignored,
+    'disable_ddl_transaction! disable_extension validate_foreign_key truncate': ignored,
   });
 
   const methodNamed = (name: string): Value =>
