@@ -8,13 +8,19 @@ export interface TableName {
 export interface DatabaseView {
   /** Null for a table that the history has not made. */
   table(name: TableName): TableFacts | null | undefined;
+  /** The tables that the history has made in the search path. */
+  tableNames(): string[] | undefined;
   /** What the framework itself carries from one migration to the next, such as Django's models. */
   recall(key: string): unknown;
   remember(key: string, value: unknown): void;
 }
 
 export interface TableFacts {
-  readonly columns: readonly { name: string; notNull: boolean | undefined }[];
+  readonly columns: readonly {
+    name: string;
+    notNull: boolean | undefined;
+    type: { name: string; isArray: boolean } | undefined;
+  }[];
   readonly columnsKnown: boolean;
   readonly indexes: readonly IndexFacts[];
   readonly indexesKnown: boolean;
@@ -26,11 +32,17 @@ export interface IndexFacts {
   /** An expression has an empty name. */
   readonly columns: readonly string[];
   readonly unique: boolean;
+  readonly isPartial: boolean;
   readonly constraint: 'primary' | 'unique' | 'exclusion' | undefined;
 }
 
 /** The view of a migration that is read by itself. */
 export function emptyView(): DatabaseView {
   const memory = new Map<string, unknown>();
-  return { table: () => undefined, recall: (key) => memory.get(key), remember: (key, value) => memory.set(key, value) };
+  return {
+    table: () => undefined,
+    tableNames: () => undefined,
+    recall: (key) => memory.get(key),
+    remember: (key, value) => memory.set(key, value),
+  };
 }

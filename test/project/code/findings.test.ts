@@ -101,7 +101,15 @@ test('a statement is added inside a string only where the framework sends severa
   ];
   const fixedText = (given: Record<string, string>) => {
     const [[path, text]] = Object.entries(inProject(given)) as [[string, string]];
-    return { path, text, fixed: applyEdits(text, safeEdits(reviewFiles({ [path]: text }).findings)) };
+    const fixes = problemsIn({ [path]: text }).flatMap((finding) => finding.fixes().slice(0, 1));
+    return {
+      path,
+      text,
+      fixed: applyEdits(
+        text,
+        fixes.flatMap(({ edits }) => edits),
+      ),
+    };
   };
   const { path, fixed } = fixedText(knex(1, `await knex.raw(${q(table)});\n  await knex.raw(${q(publication)});`));
   expect(fixed).toContain('\\"Tags\\" REPLICA IDENTITY USING INDEX');

@@ -86,6 +86,18 @@ describe('the key is added', () => {
         '@tables |> Enum.each(&key/1)',
         '@tables ~w(tags)a\n  defp key(name), do: execute("ALTER TABLE #{name} ADD PRIMARY KEY (label)")',
       ),
+      'by a test of the dialect, wherever its name comes from': inKnex(
+        `if (APP.db.type === 'postgres' && !isSqlite) await knex.raw('${KEY}');`,
+      ),
+      "after a look at the table's columns and indexes": inRails(
+        `label = columns(:tags).find { |c| c.name == 'label' }\n execute "${KEY}" if !label.null && !primary_key(:tags) && !indexes(:tags).any?(&:unique)`,
+      ),
+      'after a look through the inspector': inAlembic(
+        `found = sa.inspect(op.get_bind())\n    if "tags" in found.get_table_names() and any(c["name"] == "label" for c in found.get_columns("tags")):\n        op.execute("${KEY}")`,
+      ),
+      'though a default does not parse': inKnex(
+        `await knex.schema.alterTable('tags', (t) => { t.text('note').defaultTo(knex.raw('(')); t.primary(['label']); });`,
+      ),
       'by modify': inEcto('alter table(:tags) do\n modify :label, :text, primary_key: true\n end'),
       'by a piped heredoc': inShell(
         `TABLE=\${TABLE:-tags}\ncat <<SQL | psql -U "$POSTGRES_USER"\nALTER TABLE $TABLE ADD PRIMARY KEY (label);\nSQL`,
@@ -108,6 +120,20 @@ describe('nothing changes', () => {
         'const rows = await knex("tags"); await knex.raw(rows.map((r) => `UPDATE tags SET label = ${r.x};`).join(""));',
       ),
       'by models': inRails('Tag.find_each { |tag| tag.update!(label: "other") }'),
+      "by a model's declarations": inRails(
+        'end\n class Tag < ApplicationRecord\n acts_as_list\n audited :tags\n end\n def unused',
+      ),
+      'by a query that Arel builds': inRails('execute Tag.all.arel.to_sql'),
+      "by the application's own code": inAlembic(
+        'cache.clear()\n    db.session.execute("UPDATE tags SET label = 1")',
+        'from app import cache, db',
+      ),
+      'by modules that import from each other, or recur without end': {
+        ...inAlembic('print(name)', 'from app.first import name'),
+        'app/first.py':
+          'from app.second import name\ndef walk(x):\n    for y in x:\n        if y: a = walk(y)\n        else: b = walk(x)\nwalk(unknown)',
+        'app/second.py': 'from app.first import name',
+      },
       'in the down arm': inRails(`reversible { |way| way.down { execute "${KEY}" } }`),
       'for another dialect': inAlembic(`if op.get_context().dialect.name in ("mysql", "sqlite"): op.execute("${KEY}")`),
       'by an update that SQLAlchemy builds': inAlembic('op.execute(sa.table("tags").update().values(label="x"))'),
@@ -134,6 +160,10 @@ describe('only the table that is named becomes unknown', () => {
         `const { addAudit } = require('company-helpers');`,
       ),
       'by a method that looks built in': inRails('add_primary_key :tags, :label'),
+      "by a helper's SQL that cannot be worked out": {
+        ...inKnex(`await mend(knex, 'tags');`, `const { mend } = require('../lib/mend');`),
+        'lib/mend.js': `exports.mend = async (db, table) => db.raw(require('company-helpers').sqlFor(table));`,
+      },
       "by a library's function": inAlembic('add_key("tags")', 'from company.helpers import add_key'),
       'by an imported macro': inEcto('add_key(:tags)'),
       'by a syntax error': inKnex(`await knex.schema.alterTable('tags', (t) => { t.primary([`),

@@ -4,7 +4,22 @@ import type { Table } from '../model/objects';
 
 /** Answers a migration in code from the catalog, as the server would answer its framework. */
 export function viewOf(session: () => ReplaySession, memory: Pick<DatabaseView, 'recall' | 'remember'>): DatabaseView {
-  return { recall: memory.recall, remember: memory.remember, table: (name) => lookUp(name, session()) };
+  return {
+    recall: memory.recall,
+    remember: memory.remember,
+    table: (name) => lookUp(name, session()),
+    tableNames: () => namesIn(session()),
+  };
+}
+
+function namesIn({ catalog, lookupPath }: ReplaySession): string[] {
+  return lookupPath.flatMap(
+    (schema) =>
+      catalog.schemas
+        .get(schema)
+        ?.tables.values()
+        .map(({ name }) => name) ?? [],
+  );
 }
 
 function lookUp({ schema, name }: TableName, { catalog, lookupPath }: ReplaySession): TableFacts | null | undefined {
@@ -19,7 +34,8 @@ function factsOf({ columns, columnsKnown, indexes, indexesKnown, foreignKeys }: 
     columns,
     columnsKnown,
     indexesKnown,
-    indexes: indexes.map(({ name, keys, unique, constraint }) => ({
+    indexes: indexes.map(({ name, keys, unique, constraint, predicate }) => ({
+      isPartial: predicate !== undefined,
       name,
       unique,
       constraint,

@@ -18,10 +18,13 @@ export function isForOtherDatabase(members: readonly PlacedFile[], policy: Polic
   if (!first || members.some(({ traits }) => traits.createsPublication || traits.createsSubscription)) return false;
   const holds = (question: (text: string) => boolean): boolean =>
     members.some(({ file, folder, traits }) => !traits.isCode && folder.files.ask(file.path, question));
+  const isClickHouse = members.some(
+    ({ file, traits }) => traits.isCode && /\bengine\b\W+\w*MergeTree/i.test(file.text),
+  );
   const root = policy.configPath === undefined ? top : dirname(policy.configPath);
   const steps = isInside(root, first.folder.path) ? pathWithin(root, first.folder.path).split('/') : [];
   return (
-    (steps.some(namesOtherDialect) || holds(hasOtherDialect)) &&
+    (isClickHouse || steps.some(namesOtherDialect) || holds(hasOtherDialect)) &&
     !holds(hasPostgresSyntax) &&
     !members.some((member) => tablesCreatedBy(member).some((table) => policy.namesTable(table.replace(/.*\./, ''))))
   );

@@ -87,6 +87,18 @@ function columnSql({ name, type, notNull, default: value, clause }: ColumnSpec):
   return `${quoteName(name)} ${known(type, UNKNOWN_TYPE)}${extra}${filler}${when(notNull, ' NOT NULL')}`;
 }
 
+/** A type written as SQL may also declare a key, so such a one stays. */
+function withoutOwnSql({ name, type, notNull, default: value, clause }: ColumnSpec): ColumnSpec {
+  const isKey = (sql = ''): boolean => /\b(?:primary|unique)\b/i.test(sql);
+  return {
+    name,
+    type: isKey(type) ? type : UNKNOWN_TYPE,
+    notNull,
+    default: value && UNKNOWN_VALUE,
+    clause: isKey(clause) ? clause : undefined,
+  };
+}
+
 function constraintSql(spec: ConstraintSpec): string {
   const name = spec.name === undefined || spec.name.includes(HOLE) ? '' : `CONSTRAINT ${quoteName(spec.name)} `;
   if (spec.kind === 'other') return name + spec.sql;
@@ -134,12 +146,19 @@ export class TableDdl {
   }
 
   create(spec: TableSpec, { ifNotExists, persistence, suffix, like }: CreateOptions = {}): void {
-    const [columns, constraints] = [spec.columns.map(columnSql), spec.constraints.map(constraintSql)];
     const isKnown = (sql: string): boolean => !sql.includes(HOLE);
-    const parts = [...(like ? [`LIKE ${like}`] : []), ...columns, ...constraints].filter(isKnown);
     const head = `CREATE ${when(persistence, `${persistence} `)}TABLE ${when(ifNotExists, 'IF NOT EXISTS ')}${tableSql(this.name)}`;
-    this.#send(`${head} (${parts.join(', ')})${suffix && isKnown(suffix) ? ` ${suffix}` : ''}`);
-    for (const sql of columns) if (!isKnown(sql)) this.alter(`ADD COLUMN ${sql}`);
+    const sqlWith = (columns: readonly ColumnSpec[], constraints: readonly ConstraintSpec[]): string => {
+      const parts = [...(like ? [`LIKE ${like}`] : []), ...columns.map(columnSql), ...constraints.map(constraintSql)];
+      return `${head} (${parts.filter(isKnown).join(', ')})${suffix && isKnown(suffix) ? ` ${suffix}` : ''}`;
+    };
+    this.#send(sqlWith(spec.columns, spec.constraints), () =>
+      sqlWith(
+        spec.columns.map(withoutOwnSql),
+        spec.constraints.filter(({ kind }) => kind !== 'other'),
+      ),
+    );
+    for (const column of spec.columns) if (!isKnown(column.name)) this.addColumn(column);
     for (const each of spec.constraints) if (!isKnown(constraintSql(each))) this.addConstraint(each);
     this.#finish(spec, suffix !== undefined && !isKnown(suffix));
   }
@@ -170,12 +189,14 @@ export class TableDdl {
     return new TableDdl(this.output, this.database, { ...this.name, name: to }, this.span);
   }
 
-  alter(action: string): void {
-    this.#send(`ALTER TABLE ${tableSql(this.name)} ${action}`);
+  alter(action: string, plainAction?: () => string): void {
+    const head = `ALTER TABLE ${tableSql(this.name)} `;
+    this.#send(head + action, plainAction && (() => head + plainAction()));
   }
 
   addColumn(column: ColumnSpec, ifNotExists = false): void {
-    this.alter(`ADD COLUMN ${when(ifNotExists, 'IF NOT EXISTS ')}${columnSql(column)}`);
+    const head = `ADD COLUMN ${when(ifNotExists, 'IF NOT EXISTS ')}`;
+    this.alter(head + columnSql(column), () => head + columnSql(withoutOwnSql(column)));
   }
 
   dropColumn(name: string, ifExists = false, cascade = false): void {
@@ -197,7 +218,11 @@ export class TableDdl {
       notNull !== undefined && `${notNull ? 'SET' : 'DROP'} NOT NULL`,
       value !== undefined && (value === null ? 'DROP DEFAULT' : `SET DEFAULT ${known(value, UNKNOWN_VALUE)}`),
     ].flatMap((action) => (action ? `ALTER COLUMN ${quoteName(name)} ${action}` : []));
-    if (actions.length > 0) this.alter(actions.join(', '));
+    if (actions.length > 0)
+      this.alter(
+        actions.join(', '),
+        () => `ALTER COLUMN ${quoteName(name)} ${type ? `TYPE ${UNKNOWN_TYPE}` : `SET DEFAULT ${UNKNOWN_VALUE}`}`,
+      );
   }
 
   addConstraint(spec: ConstraintSpec): void {
@@ -264,7 +289,10 @@ export class TableDdl {
       );
   }
 
-  #send(sql: string): void {
-    if (!this.output.generated(sql, this.span)) this.unfollowed('Replint cannot work out the SQL of this call');
+  /** `plain` gives the statement without the pieces of SQL that the migration supplied, in case one does not parse. */
+  #send(sql: string, plain?: () => string): void {
+    const { output, span } = this;
+    if (!output.generated(sql, span) && !(plain && output.generated(plain(), span)))
+      this.unfollowed('Replint cannot work out the SQL of this call');
   }
 }

@@ -5,7 +5,7 @@ import { HOLE } from '../../../sql/placeholders';
 import type { DatabaseView, TableName } from '../../database-view';
 import { languageOf } from '../../tools/code/imports';
 import { TableDdl, tableNamed } from './ddl';
-import { Evaluator, type Surroundings } from './evaluate/evaluator';
+import { Evaluator, STARTS_STATEMENT, type Surroundings } from './evaluate/evaluator';
 import { type FileReader, libraryFunction } from './evaluate/library';
 import { Call, Closure, Fields, Foreign, Handle, type Native, piecesOf, Text, type Value } from './evaluate/values';
 import { parseCode } from './grammars';
@@ -21,14 +21,14 @@ export interface Framework {
    * Whether a function that is out of sight can change the schema without being handed the connection, as where the
    * framework's calls are global.
    */
-  mayMigrate?(callee: Foreign): boolean;
+  mayMigrate?(callee: Foreign, call: Call): boolean;
   /** Runs the up part, given the file's names. */
   run(module: Fields): void;
 }
 
 // Libraries that never change a schema, and verbs that say of any function that it reads or changes rows alone.
 const HARMLESS_LIBRARY =
-  /^(?:console|logging|util|JSON|json|sqlalchemy|sqlmodel|django|typeorm|Logger|IO|print|puts)\b/;
+  /^(?:console|logging|util|JSON|json|sqlalchemy\w*|sqlmodel|django|typeorm|Logger|IO|print|puts|query)\b|[iI]nspect/;
 const HARMLESS_VERB =
   /^(?:get|is|has|find|fetch|list|count|select|load|read|log|debug|info|warn|warning|error|print|insert|upsert|seed|backfill|populate)(?:$|[A-Z_?])/;
 
@@ -37,6 +37,7 @@ const CHANGES_ROWS = /^\s*(?:select|insert|update|delete|with)\b/i;
 // What models and query builders call a change of rows, and the objects whose calls the frameworks pass over.
 const WRITES =
   /^(?:(?:update|upsert|insert|delete|destroy|del|save|truncate|increment|decrement)(?:_all|_by|_columns?|_attributes?|Table|Into|From)?!?|(?:find|first|get|update)_?[oO]r_?[cC]reate\w*!?|create!|(?:bulk|batch)_?(?:[iI]nsert|[uU]pdate|[dD]elete|[cC]reate)\w*|clearTable|(?:seed|backfill|populate)\w*|(?:create|update|replace|drop|rename|refresh)_?(?:[mM]aterialized_?)?(?:[vV]iew|[fF]unction|[tT]rigger)\w*)$/;
+const ROWS_SQL = 'query.sql';
 
 const wholeText = (text: string): string => text;
 
@@ -44,6 +45,7 @@ const wholeText = (text: string): string => text;
 export class Migration implements Surroundings {
   readonly evaluator = new Evaluator(this);
   #framework: Framework | undefined;
+  #isLoaded = false;
 
   constructor(
     readonly file: SourceFile,
@@ -55,7 +57,9 @@ export class Migration implements Surroundings {
 
   run(framework: Framework): void {
     this.#framework = framework;
-    framework.run(this.modules.evaluate(this.file, this.language, this.evaluator));
+    const module = this.modules.evaluate(this.file, this.language, this.evaluator);
+    this.#isLoaded = true;
+    framework.run(module);
   }
 
   /** Calls the up part. One that cannot be found may do anything. */
@@ -84,6 +88,7 @@ export class Migration implements Surroundings {
   send(sql: Value, span: Span, sending: 'one' | 'each' = 'one'): undefined {
     if (sql === null) return;
     const place = this.place(span);
+    if (sql instanceof Foreign && sql.path === ROWS_SQL) return void this.output.omissions.push(place);
     const pieces = piecesOf(sql, place);
     const isOwn = ({ file }: Span): boolean => file === this.file || !languageOf(file.path);
     const built = this.evaluator.statementTexts.splice(0);
@@ -99,10 +104,18 @@ export class Migration implements Surroundings {
   #sendUnknown(built: readonly string[], place: Span): void {
     const what = 'Replint cannot work out the SQL that this sends';
     const definitions = built.filter((text) => !CHANGES_ROWS.test(text)).join(' ');
-    if (built.length === 0 || definitions.includes(HOLE) || /\b(?:publication|subscription)\b/i.test(definitions))
-      this.output.gap(place, what, 'any');
+    const isOfStreams = /\b(?:publication|subscription)\b/i.test(definitions);
+    if (isOfStreams || built.length === 0 || definitions.includes(HOLE))
+      this.output.gap(place, what, isOfStreams ? 'any' : this.#reachOfHelper());
     else if (definitions) this.output.gap(place, what, this.#tablesNamedIn(definitions));
     else this.output.omissions.push(place);
+  }
+
+  /** A helper in another file that is called with the name of a table works on that table. */
+  #reachOfHelper(): TableName[] | 'any' {
+    const call = this.evaluator.callIntoOtherFile(this.file);
+    const tables = tablesAmong(flattened(call?.args ?? [])).filter((name) => this.database.table(name));
+    return tables.length > 0 ? tables : 'any';
   }
 
   #tablesNamedIn(text: string): TableName[] {
@@ -159,6 +172,12 @@ export class Migration implements Surroundings {
   callForeign(callee: Foreign | undefined, call: Call): Value {
     const library = callee && libraryFunction(callee.path);
     if (library) return library(call, this.read);
+    // Arel and other builders of queries write statements on rows.
+    if (call.name === 'to_sql') return new Foreign(ROWS_SQL);
+    const [first] = call.args;
+    // Something out of sight, such as a session of the application's, is handed SQL.
+    if (/^(?:execute|query)$/.test(call.name) && first instanceof Text && STARTS_STATEMENT.test(first.text))
+      return void this.#sendUnknown([first.text], this.place(call.span));
     const given = flattened(call.args);
     const mayMatter = call.isDiscarded || given.some((value) => value instanceof Handle);
     const definition = this.language === 'python' && mayMatter ? this.#definitionOf(callee) : undefined;
@@ -167,7 +186,7 @@ export class Migration implements Surroundings {
     const isConnected =
       callee?.isConnected === true ||
       reaches.includes('database') ||
-      given.some((value) => value instanceof Foreign && value.isConnected);
+      given.some((value) => value instanceof Foreign && value.isConnected && !value.parent?.isConnected);
     const isLibrary = callee !== undefined && HARMLESS_LIBRARY.test(callee.path);
     // Python's functions are mostly passed to be kept, as a column's default is.
     const callbacks =
@@ -178,13 +197,18 @@ export class Migration implements Surroundings {
       );
     if (!isLibrary) {
       const tables = reaches.filter((reach) => reach !== 'database');
-      const isAmbient = call.isDiscarded && callee !== undefined && this.#framework?.mayMigrate?.(callee) === true;
+      // What runs while the file loads, such as the body of a model's class, declares things and sends nothing.
+      const isAmbient =
+        this.#isLoaded &&
+        call.isDiscarded &&
+        callee !== undefined &&
+        this.#framework?.mayMigrate?.(callee, call) === true;
       const mayChange = (isConnected || isAmbient) && !HARMLESS_VERB.test(call.name);
       if (mayChange) tables.push(...tablesAmong(given));
       const what = `Replint cannot see what ${call.name || 'this call'}() does`;
       if (tables.length > 0) this.output.gap(this.place(call.span), what, tables);
       else if (mayChange && call.isDiscarded && callbacks.length === 0)
-        this.output.gap(this.place(call.span), what, 'any');
+        this.output.gap(this.place(call.span), what, this.#reachOfHelper());
     }
     return callee && new Foreign(`${callee.path}()`, callee, call, isConnected && !isLibrary);
   }

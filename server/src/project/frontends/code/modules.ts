@@ -8,6 +8,9 @@ import { Closure, Fields, Foreign, Scope, type Value } from './evaluate/values';
 import { parseCode } from './grammars';
 import type { Language } from './syntax';
 
+// An import may lead into the whole application, of which a migration needs only definitions and constants.
+const MAX_IMPORT_STEPS = 20_000;
+
 const byFolder = new WeakMap<object, Modules>();
 
 /** The project's other files, as a migration imports them. Each is evaluated once. */
@@ -74,21 +77,24 @@ export class Modules {
     const scope = new Scope(language);
     scope.variables.isOpen = true;
     this.#evaluated.set(file, scope.variables);
-    const evaluator = new Evaluator({
-      watch: (_, make) => make(),
-      open: () => undefined,
-      close: () => undefined,
-      known,
-      imported: (module, name, from) => this.imported(module, name, from),
-      callForeign: (callee, call) => {
-        const library = callee && libraryFunction(callee.path);
-        return library ? library(call, () => undefined) : callee && new Foreign(`${callee.path}()`, callee, call);
+    const evaluator = new Evaluator(
+      {
+        watch: (_, make) => make(),
+        open: () => undefined,
+        close: () => undefined,
+        known,
+        imported: (module, name, from) => this.imported(module, name, from),
+        callForeign: (callee, call) => {
+          const library = callee && libraryFunction(callee.path);
+          return library ? library(call, () => undefined) : callee && new Foreign(`${callee.path}()`, callee, call);
+        },
       },
-    });
+      MAX_IMPORT_STEPS,
+    );
     try {
       return this.evaluate(file, language, evaluator, scope);
     } catch (error) {
-      if (error instanceof PastLimit) return undefined;
+      if (error instanceof PastLimit) return scope.variables;
       throw error;
     }
   }

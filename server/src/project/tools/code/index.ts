@@ -2,6 +2,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import { groupBy } from '../../../base/collections';
 import { ancestry, commonFolder, isInside } from '../../../base/paths';
+import { namesOtherDialect } from '../../layout/dialect';
 import { VERSION_PREFIX, WHOLE_NUMBER } from '../conventions';
 import { asNumbers, asText, sortNames } from '../order';
 import type { Candidates, Folder, Gathering, KnownFiles, Selection, Tool } from '../tools';
@@ -169,7 +170,11 @@ export const CODE_TOOLS: readonly Tool[] = [
   },
   {
     name: 'Alembic',
-    gather: gathering(isPython(true), (path) => nearest(/^versions$/)(path) ?? dirname(path)),
+    gather: gathering(isPython(true), (path) => {
+      // Where each database system has a folder of its own, each is a history.
+      const isOwn = namesOtherDialect(basename(dirname(path)));
+      return (isOwn ? undefined : nearest(/^versions$/)(path)) ?? dirname(path);
+    }),
     runs: RUNS,
     order: asText,
     select: selecting(selectRevisions),

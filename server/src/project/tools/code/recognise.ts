@@ -8,6 +8,7 @@ const IN_MIGRATION_FOLDER = /[\\/](?:[^\\/]*migrat[^\\/]*|versions|revisions)(?:
 const IN_INIT_FOLDER = /[\\/][^\\/]*init[^\\/]*[\\/][^\\/]+$/i;
 const NOT_A_MIGRATION = /\.(?:d|test|spec|min)\.\w+$|_(?:test|spec)\.\w+$|^test_|^__init__\./;
 const NUMBERED = /^\d{3,}[_-]/;
+const RUNS_MIGRATIONS = /^(?:index|template|util|helper|migrat|(?:run|runner|cli|main)\.)/i;
 const EXPORTS_UP = /\bup\b['"]?\s*[(:=,}]/;
 
 /** Whether a file is worth reading to see if it is a migration in code. */
@@ -41,7 +42,7 @@ export function isCodeMigration(file: SourceFile): boolean {
         EXPORTS_UP.test(text) &&
         (/^\d|\d{13}/.test(name) ||
           (/\bMigrationInterface\b/.test(text) && /\d{13}/.test(text)) ||
-          (mayBeCodeMigration(path) && /\bdown\b/.test(text) && !/^(?:index|template|util|helper|migrat)/i.test(name)))
+          (mayBeCodeMigration(path) && /\bdown\b/.test(text) && !RUNS_MIGRATIONS.test(name)))
       );
     case 'shell':
       return IN_INIT_FOLDER.test(path) && /\b(?:psql|docker_process_sql|createdb)\b/i.test(text);

@@ -1,5 +1,6 @@
 import { checkStatementSize, PastLimit } from '../../../../base/limits';
 import type { SourceFile, Span } from '../../../../base/source';
+import { HOLE } from '../../../../sql/placeholders';
 import type { Code, CodeOf } from '../syntax';
 import { bind, type Binder, bindParameters, nameOf } from './binding';
 import { type Branches, Flow, Leave } from './flow';
@@ -33,7 +34,7 @@ export interface Surroundings extends Branches {
   watch(call: Call, make: () => Value): Value;
 }
 
-const STARTS_STATEMENT = /^\s*(?:select|insert\s+into|update|delete\s+from|with|create|alter|drop|do)\s/i;
+export const STARTS_STATEMENT = /^\s*(?:select|insert\s+into|update|delete\s+from|with|create|alter|drop|do)\s/i;
 const MAX_STEPS = 500_000;
 const MAX_CALL_DEPTH = 40;
 
@@ -43,12 +44,15 @@ export class Evaluator implements Runner {
   readonly statementTexts: string[] = [];
   readonly #flow: Flow;
   #steps = 0;
-  /** The calls of the functions that are running, outermost first. */
-  readonly #calls: Span[] = [];
+  /** The functions that are running, outermost first, each with the number of undecided conditions around its call. */
+  readonly #frames: { call: Call; definition: Span; undecided: number }[] = [];
   /** Whether nothing uses what the current function returns. */
   #isResultDiscarded = true;
 
-  constructor(private readonly surroundings: Surroundings) {
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly maxSteps = MAX_STEPS,
+  ) {
     this.#flow = new Flow(surroundings);
   }
 
@@ -59,11 +63,16 @@ export class Evaluator implements Runner {
 
   /** The innermost running call that a file makes. */
   callIn(file: SourceFile): Span | undefined {
-    return this.#calls.findLast((span) => span.file === file);
+    return this.#frames.findLast(({ call }) => call.span.file === file)?.call.span;
+  }
+
+  /** The innermost running call from this file to a function of another. */
+  callIntoOtherFile(file: SourceFile): Call | undefined {
+    return this.#frames.findLast(({ call, definition }) => call.span.file === file && definition.file !== file)?.call;
   }
 
   #evaluate(code: Code, scope: Scope, isDiscarded = false): Value {
-    if (++this.#steps > MAX_STEPS) throw new PastLimit(`it takes more than ${MAX_STEPS} steps`);
+    if (++this.#steps > this.maxSteps) throw new PastLimit(`it takes more than ${this.maxSteps} steps`);
     const { span } = code;
     switch (code.kind) {
       case 'constant':
@@ -129,7 +138,7 @@ export class Evaluator implements Runner {
       }
       case 'leave':
         // A migration is taken to succeed, so an error that seems certain is a misreading.
-        if (code.what === 'migration' && !this.#flow.isUndecided) return undefined;
+        if (code.what === 'migration' && this.#flow.undecided === 0) return undefined;
         throw new Leave(code.what, code.value ? this.#evaluate(code.value, scope, this.#isResultDiscarded) : null);
       case 'await':
         return this.awaited(this.#evaluate(code.value, scope, isDiscarded));
@@ -218,6 +227,8 @@ export class Evaluator implements Runner {
       () => (other = second()),
       () => undefined,
     );
+    // `setting || :primary_key` names some type, whichever it is.
+    if (operator === 'or' && other instanceof Text) return Text.of(HOLE, span);
     return other === (operator === 'or') ? other : undefined;
   }
 
@@ -339,9 +350,12 @@ export class Evaluator implements Runner {
   }
 
   #apply({ clauses, scope, self }: Closure, call: Call): Value {
-    if (this.#calls.length >= MAX_CALL_DEPTH) return this.surroundings.callForeign(undefined, call);
     const [clause, ...others] = clauses;
     if (!clause) return undefined;
+    const { undecided } = this.#flow;
+    // A function that calls itself under an undecided condition would do so without end.
+    const recurs = this.#frames.some((frame) => frame.definition === clause.span && frame.undecided < undecided);
+    if (recurs || this.#frames.length >= MAX_CALL_DEPTH) return this.surroundings.callForeign(undefined, call);
     const inner = scope.inner(clause.isMethod);
     if (self) inner.variables.entries.set('this', self);
     if (clause.isMethod) inner.variables.entries.set('yield', call.block);
@@ -360,12 +374,12 @@ export class Evaluator implements Runner {
     const run = (): Value => {
       const wasDiscarded = this.#isResultDiscarded;
       this.#isResultDiscarded = call.isDiscarded;
-      this.#calls.push(call.span);
+      this.#frames.push({ call, definition: clause.span, undecided });
       try {
         const value = this.#flow.bounded('function', () => this.#evaluate(clause.body, inner, call.isDiscarded));
         return clause.isAsync ? this.awaited(value) : value;
       } finally {
-        this.#calls.pop();
+        this.#frames.pop();
         this.#isResultDiscarded = wasDiscarded;
       }
     };

@@ -34,15 +34,13 @@ interface Outcome {
 
 /** Follows conditions that cannot be decided: both arms run, and what they disagree on becomes unknown. */
 export class Flow {
+  /** How many undecided conditions the running code is under. */
+  undecided = 0;
   #writes: Write[] | undefined;
   /** Exits that may have been taken. All that follows one, up to its function's or loop's end, may not run. */
   readonly #possibleExits: { leave: Leave; span: Span }[] = [];
 
   constructor(private readonly branches: Branches) {}
-
-  get isUndecided(): boolean {
-    return this.#writes !== undefined;
-  }
 
   write(holder: Fields, name: string, value: Value | Deferred): void {
     this.#writes?.push({ holder, name, existed: holder.entries.has(name), before: holder.entries.get(name) });
@@ -92,6 +90,7 @@ export class Flow {
     let value: Value;
     let leave: Leave | undefined;
     this.branches.open(span);
+    this.undecided++;
     try {
       value = body();
     } catch (error) {
@@ -99,9 +98,10 @@ export class Flow {
       leave = error;
     } finally {
       this.#writes = outer;
+      this.undecided--;
       this.branches.close(span);
     }
-    const written = writes.map((write) => ({ ...write, after: write.holder.entries.get(write.name) }));
+    const written = firstOfEach(writes).map((write) => ({ ...write, after: write.holder.entries.get(write.name) }));
     for (const { holder, name, existed, before } of writes.toReversed()) {
       if (existed) holder.entries.set(name, before);
       else holder.entries.delete(name);
@@ -110,21 +110,28 @@ export class Flow {
   }
 
   #merge(outcomes: readonly Outcome[]): void {
-    const merged = outcomes
-      .flatMap(({ written }) => written)
-      .map(({ holder, name }) => {
-        const values = outcomes.flatMap(({ written }) => {
-          const write = written.find((each) => each.holder === holder && each.name === name);
-          return write ? [write.after] : holder.entries.has(name) ? [holder.entries.get(name)] : [];
-        });
-        return {
-          holder,
-          name,
-          value: values.length === 1 ? values[0] : eitherOf(settled(values[0]), settled(values[1])),
-        };
+    const merged = firstOfEach(outcomes.flatMap(({ written }) => written)).map(({ holder, name }) => {
+      const values = outcomes.flatMap(({ written }) => {
+        const write = written.find((each) => each.holder === holder && each.name === name);
+        return write ? [write.after] : holder.entries.has(name) ? [holder.entries.get(name)] : [];
       });
+      return {
+        holder,
+        name,
+        value: values.length === 1 ? values[0] : eitherOf(settled(values[0]), settled(values[1])),
+      };
+    });
     for (const { holder, name, value } of merged) this.write(holder, name, value);
   }
+}
+
+/** One write for each variable. Nested branches would otherwise double the list at every level. */
+function firstOfEach(writes: readonly Write[]): Write[] {
+  const seen = new Map<Fields, Set<string>>();
+  return writes.filter(({ holder, name }) => {
+    const names = seen.get(holder) ?? new Set();
+    return !names.has(name) && seen.set(holder, names.add(name));
+  });
 }
 
 /** In Ruby, `break` and `next` leave a block, which is a function here. */

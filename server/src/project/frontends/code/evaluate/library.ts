@@ -85,6 +85,7 @@ const FUNCTIONS = byEachName<Function>({
   enumerate: ({ args: [items, start] }) =>
     Array.isArray(items) && start === undefined ? items.map((item, index) => [index, item]) : undefined,
   'sorted reversed': (call) => methodOf(call.args[0], call.name === 'sorted' ? 'sort' : 'reverse')?.(call.with([])),
+  'any all': (call) => methodOf(call.args[0], call.name)?.(call.with([])),
   zip: ({ args }) =>
     args.every(Array.isArray)
       ? (args[0] as Value[] | undefined)?.map((_, at) => args.map((list): Value => (list as Value[])[at]))

@@ -27,6 +27,8 @@ function replace(receiver: Text, call: Call): Value {
   // Only an extension's pattern, such as /\.[jt]s$/, is followed.
   const ending = /^(\\\.[\w[\]()|?:]+\$?)\/\w*$/.exec(old instanceof Fields ? (old.text('pattern') ?? '') : '')?.[1];
   if (ending && receiver.text.includes('.')) return substitute(receiver, /\.\w+$/g, () => ({ value: replacement }));
+  const anchored = /^(\^?\w+\$?)\/$/.exec(old instanceof Fields ? (old.text('pattern') ?? '') : '')?.[1];
+  if (anchored?.match(/[$^]/)) return substitute(receiver, new RegExp(anchored, 'g'), () => ({ value: replacement }));
   if (!(old instanceof Text) || old.text === '') return undefined;
   const isOnce = call.name === 'sub' || (call.name === 'replace' && call.language === 'typescript');
   let count = 0;
@@ -74,8 +76,26 @@ function each(items: Value[] | undefined, call: Call): Value[] | undefined {
   );
 }
 
+function testEach(items: Value[] | undefined, call: Call): (boolean | undefined)[] | undefined {
+  return (call.callback === null ? items : each(items, call))?.map((answer) => conditionOf(answer, call.language));
+}
+
+/** `any` ends at the first true answer, and `all` at the first false one. */
+const endingAt =
+  (answer: boolean): Method<Value[] | undefined> =>
+  (items, call) => {
+    const tests = testEach(items, call);
+    return tests?.includes(answer) ? answer : tests?.includes(undefined) === false ? !answer : undefined;
+  };
+
+function find(items: Value[] | undefined, call: Call): Value {
+  const tests = testEach(items, call);
+  const at = tests?.findIndex((answer) => answer !== false);
+  return at === undefined ? undefined : at < 0 ? null : tests?.[at] && items?.[at];
+}
+
 function filter(items: Value[] | undefined, call: Call): Value {
-  const tests = each(items, call)?.map((answer) => conditionOf(answer, call.language));
+  const tests = testEach(items, call);
   return tests?.includes(undefined) ? undefined : items?.filter((_, at) => tests?.[at] !== (call.name === 'reject'));
 }
 
@@ -86,6 +106,11 @@ const ITERATING_METHODS = tableOf<Value[] | undefined>({
   'map collect': each,
   'flatMap flat_map': (items, call) => each(items, call)?.flat(),
   'filter select reject': filter,
+  'find detect': find,
+  'some any? any': endingAt(true),
+  'every all? all': endingAt(false),
+  // The order in which a loop takes its tables does not change what becomes of them.
+  'sort_by sortBy': (items) => items,
   map_join: (items, call) => {
     const results = each(items, call);
     return results && joined(results, call.args.length > 1 ? call.args[0] : null, call.span);
@@ -102,7 +127,8 @@ const ITERATING_METHODS = tableOf<Value[] | undefined>({
 });
 
 const LIST_METHODS = tableOf<Value[]>({
-  'freeze dup to_a to_list copy uniq': (items) => [...items],
+  'freeze dup to_a to_list copy': (items) => [...items],
+  uniq: (items) => items.filter((item, at) => !contains(items.slice(0, at), item)),
   'sort sorted': (items, { args }) =>
     args.length === 0 && items.every((item) => item instanceof Text)
       ? items.toSorted((first, second) => (first.text < second.text ? -1 : 1))

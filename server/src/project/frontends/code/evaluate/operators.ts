@@ -2,14 +2,24 @@ import type { Span } from '../../../../base/source';
 import { hasPlaceholder, HOLE } from '../../../../sql/placeholders';
 import type { Language } from '../syntax';
 import { percentFormat, substring } from './strings';
-import { Fields, isSetting, isUnknown, nameIn, piecesOf, Text, truthOf, type Value } from './values';
+import { Fields, Foreign, textIn, isSetting, isUnknown, nameIn, piecesOf, Text, truthOf, type Value } from './values';
 
 const MAX_RANGE = 1000;
 // Drivers and frameworks each have their own word for the database.
 const POSTGRES = /^(?:pg|postgres|postgresql|client_pg)$/i;
 
+const OTHER_DIALECT = /^(?:mysql2?|mariadb|(?:better-)?sqlite3?|mssql|sqlserver|oracle(?:db)?|cockroachdb|redshift)$/i;
+
+/** A value that is compared with the name of a database system is the dialect, wherever it came from. */
+function isOurDialect(name: string): boolean | undefined {
+  return POSTGRES.test(name) || (OTHER_DIALECT.test(name) ? false : undefined);
+}
+
 /** Truth as the language's `if` sees it. */
 export function conditionOf(value: Value, language: Language): boolean | undefined {
+  // Such as `isPostgres`, `is_sqlite(bind)` or `Database.mysql?`.
+  if (value instanceof Foreign)
+    return isOurDialect(/^(?:is_?(\w+)|(\w+)\?)$/.exec(value.name)?.slice(1).join('') ?? '');
   if (language === 'ruby' || language === 'elixir') return truthOf(value);
   if (value instanceof Text)
     return value.text.replace(/\$\{[^}]*\}/g, '') !== '' || (value.text === '' ? false : undefined);
@@ -20,7 +30,7 @@ export function conditionOf(value: Value, language: Language): boolean | undefin
 }
 
 export function equals(left: Value, right: Value): boolean | undefined {
-  if (isUnknown(left) || isUnknown(right)) return undefined;
+  if (isUnknown(left) || isUnknown(right)) return isOurDialect(textIn(left) ?? textIn(right) ?? '');
   if (left instanceof Text && right instanceof Text) {
     if (hasPlaceholder(left.text + right.text)) return undefined;
     return left.text === right.text || (POSTGRES.test(left.text) && POSTGRES.test(right.text));

@@ -103,7 +103,20 @@ export class Fields {
 
 /** An import, whose module is read only once its name is used. */
 export class Deferred {
-  constructor(readonly resolve: () => Value) {}
+  #isResolving = false;
+
+  constructor(private readonly find: () => Value) {}
+
+  /** Modules that import a name from each other leave it unknown. */
+  resolve(): Value {
+    if (this.#isResolving) return undefined;
+    this.#isResolving = true;
+    try {
+      return this.find();
+    } finally {
+      this.#isResolving = false;
+    }
+  }
 }
 
 export function settled(value: Value | Deferred): Value {

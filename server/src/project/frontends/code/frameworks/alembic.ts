@@ -17,10 +17,15 @@ import {
 } from '../evaluate/values';
 import type { Framework, Migration } from '../migration';
 import { handleOf, ignored, inert, sqlValue } from './common';
+import { SQLALCHEMY_REFLECTION, tableNames } from './reflection';
 import { expressionOf, indexKeyOf, SchemaItems } from './sqlalchemy';
 
 const STANDARD_LIBRARY =
   /^(?:os|sys|time|datetime|re|uuid|warnings|typing|collections|functools|itertools|contextlib|random|shutil|subprocess|pathlib|alembic|query|click|structlog|loguru)\b/;
+
+// Any Python module can reach `op`, but one that is given no name and is called nothing like this is about other things.
+const SPEAKS_OF_SCHEMA =
+  /migrat|upgrade|helper|schema|ddl|table|key|pk|primary|constraint|ident|partition|replic|publi/i;
 
 /** Each operation's parameters, with a star on the table's. A batch leaves that one out. */
 const OPERATIONS: Record<string, readonly string[]> = {
@@ -160,7 +165,7 @@ export function alembic(migration: Migration): Framework {
     const statement = call.argument(0, 'sqltext', 'statement');
     const isBuilt =
       statement instanceof Foreign &&
-      /^(?:sqlalchemy|sqlmodel|query)\b|\.(?:update|insert|delete|select|where|values)\(\)/.test(statement.path);
+      /^(?:sqlalchemy|sqlmodel\b|query\b)|\.(?:update|insert|delete|select|where|values)\(\)/.test(statement.path);
     // SQLAlchemy takes `:name` for a parameter, unless a backslash stands before it.
     if (!isBuilt)
       migration.send(statement instanceof Text ? substitute(statement, /\\:/g, () => ':') : statement, call.span);
@@ -178,8 +183,20 @@ export function alembic(migration: Migration): Framework {
       dialect,
       'connect begin begin_nested execution_options connection cursor': () => connection,
       commit: () => void output.transaction(false),
-      has_table: (call) =>
-        migration.table({ schema: call.named.text('schema'), name: call.nameAt(0) }, call.span).exists,
+      get_table_names: (call) => tableNames(migration.database, call),
+      ...Object.fromEntries(
+        Object.entries(SQLALCHEMY_REFLECTION).map(([name, answer]): [string, Native] => [
+          name,
+          (call) =>
+            answer(
+              migration.table(
+                { schema: schemaOf(call.named.get('schema')), name: call.nameAt(0, 'table_name') },
+                call.span,
+              ),
+              call,
+            ),
+        ]),
+      ),
     },
     {
       reaches: 'database',
@@ -198,6 +215,10 @@ export function alembic(migration: Migration): Framework {
     get_bind: () => connection,
     get_context: () => context,
     is_offline_mode: () => false,
+    // An option is taken to have its default, as an environment variable is.
+    config: inert({
+      get_main_option: (call) => (call.nameAt(0).endsWith('url') ? undefined : call.argument(1, 'default')),
+    }),
     execute,
   });
   const shared = {
@@ -260,7 +281,11 @@ export function alembic(migration: Migration): Framework {
       if (/^(?:inspect|Session|from_engine)$/.test(name)) return () => connection;
       return /^(?:create|drop)(?:_all)?$/.test(name) ? createOrDrop(parent) : undefined;
     },
-    mayMigrate: ({ path }) => path.includes('.') && !path.includes('()') && !STANDARD_LIBRARY.test(path),
+    mayMigrate: ({ path }, { args }) =>
+      path.includes('.') &&
+      !path.includes('()') &&
+      !STANDARD_LIBRARY.test(path) &&
+      (SPEAKS_OF_SCHEMA.test(path) || args.some((value) => value instanceof Text)),
     run(module) {
       output.transaction(true);
       migration.start(module.get('upgrade'));

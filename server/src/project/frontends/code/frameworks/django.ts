@@ -245,7 +245,7 @@ export function django(migration: Migration): Framework {
       if (changed) models.set(modelKey(app, changed.name), changed);
       if (isOwn && sends && /^(?:DeleteModel|RemoveField)$/.test(kind))
         editorFor(subject)?.table(subject).unfollowed(`Replint cannot tell all that ${call.name} does`);
-    } else if (sends && !kind && !names.some((name) => /Extension|Collation/.test(name))) {
+    } else if (sends && !kind && !names.some((name) => /Extension|Collation|Trigger/.test(name))) {
       const forwards = operation instanceof Fields ? memberOf(operation, 'database_forwards', 'python') : undefined;
       if (subject) editorFor(subject)?.table(subject).unfollowed(`Replint cannot see what ${call.name} does`);
       else if (forwards instanceof Closure) call.run(forwards, word(app), schemaEditor, undefined, undefined);

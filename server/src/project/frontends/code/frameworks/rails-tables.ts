@@ -37,6 +37,12 @@ const TYPES: Record<string, string> = {
   binary: 'bytea',
   bit_varying: 'varbit',
 };
+const ATTACHMENT = Object.entries({
+  file_name: 'varchar',
+  content_type: 'varchar',
+  file_size: UNKNOWN_TYPE,
+  updated_at: 'timestamp',
+});
 const COLUMN_METHODS =
   /^(?:string|text|integer|bigint|float|decimal|numeric|datetime|timestamp|timestamptz|time|date|interval|binary|blob|boolean|jsonb?|uuid|inet|cidr|macaddr|hstore|citext|ltree|tsvector|xml|money|oid|(?:big)?serial|\w+range|point|line|lseg|box|path|polygon|circle|bit|bit_varying|enum|virtual|vector|geometry|geography)$/;
 
@@ -189,7 +195,9 @@ export class RailsTable {
     else if (names.length > 0 && !/attach|key|pk|id$|\?$/.test(method))
       for (const name of names) this.addColumn(name, UNKNOWN_TYPE, call.options(1), call);
     // Paperclip's attachments add plain columns.
-    else if (/attach/.test(method)) spec.columns.push({ name: nameIn(undefined), type: UNKNOWN_TYPE });
+    else if (/attach/.test(method))
+      for (const name of names)
+        for (const [part, type] of ATTACHMENT) spec.columns.push({ name: `${name}_${part}`, type });
     else spec.isDoubtful ||= !method.endsWith('?') && method !== 'name';
   }
 

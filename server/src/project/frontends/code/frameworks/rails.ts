@@ -17,12 +17,16 @@ import {
 } from '../evaluate/values';
 import type { Framework, Migration } from '../migration';
 import { classWith, handleOf, ignored, literalOf } from './common';
+import { RAILS_REFLECTION, tableNames } from './reflection';
 import { joinTableName, RailsTable, tableCalls } from './rails-tables';
 
 const READS =
   /^(?:select|query_value|quote|supports_|current_|schema_|reset_|clear_|disable_referential|tables|views|columns|indexes|primary_keys?$|foreign_keys)|_comment$|\?$/;
 const KERNEL =
-  /^(?:raise|fail|abort|exit|system|instance_eval|say|announce|write|puts|print|p|pp|warn|sleep|require|require_relative|private|protected|public|attr_\w+|rand|logger|format|sprintf|open|Array|String|Integer|l|t|lambda|proc|validates?|belongs_to|has_\w+|scope|serialize|enum)$/;
+  /^(?:raise|fail|abort|exit|system|instance_eval|say|announce|write|puts|print|p|pp|warn|sleep|require|require_relative|private|protected|public|attr_\w+|rand|logger|format|sprintf|open|Array|String|Integer|l|t|lambda|proc|validates?|belongs_to|has_\w+|scope|serialize|enum|where|order|joins|includes|attribute|encrypts)$/;
+
+const viewSql = (call: Call): string =>
+  `${call.named.flag('materialized') ? 'MATERIALIZED ' : ''}VIEW ${tableSql(tableNamed(call.nameAt(0)))}`;
 
 export function rails(migration: Migration): Framework {
   const { output, file, modules } = migration;
@@ -90,7 +94,7 @@ export function rails(migration: Migration): Framework {
 
   const calls: Record<string, Native> = byEachName<Native>({
     ...Object.fromEntries(
-      Object.entries(changes).map(([name, change]): [string, Native] => [
+      Object.entries({ ...changes, ...RAILS_REFLECTION }).map(([name, change]): [string, Native] => [
         name,
         (call) => change(tableAt(call), call) ?? undefined,
       ]),
@@ -108,9 +112,10 @@ export function rails(migration: Migration): Framework {
       return undefined;
     },
     change_table: (call) => call.run(call.block, changer(call.nameAt(0))),
-    'execute exec_query exec_update exec_delete exec_insert query update delete insert': send,
-    'select_value select_values select_all select_one select_rows': (call) =>
-      call.args[0] instanceof Text ? send(call) : undefined,
+    execute: send,
+    // These are meant for rows, so what they send is of interest only where it is spelt out.
+    'exec_query exec_update exec_delete exec_insert query update delete insert select_value select_values select_all select_one select_rows':
+      (call) => (call.args[0] instanceof Text ? send(call) : undefined),
     create_enum: (call) => void tableAt(call).createEnum(namesIn(call.argument(1))),
     add_enum_value(call) {
       const { named } = call;
@@ -164,6 +169,8 @@ export function rails(migration: Migration): Framework {
         : migration.unknownCall(call);
     },
     'connection lease_connection': () => connection,
+    'tables data_sources': (call) => tableNames(migration.database, call),
+    'transaction_open?': () => output.isInTransaction,
     with_connection: runBlock,
     adapter_name: (call) => call.text('PostgreSQL'),
     'reverting?': () => false,
@@ -173,7 +180,9 @@ export function rails(migration: Migration): Framework {
     quoted_false: (call) => call.text('FALSE'),
     'table_name_prefix table_name_suffix': (call) => call.text(''),
     // The views of the scenic gem, and the functions and triggers of fx.
-    'create_view update_view replace_view drop_view create_function update_function drop_function create_trigger update_trigger drop_trigger':
+    create_view: (call) => migration.generate(`CREATE ${viewSql(call)} AS SELECT`, call.span),
+    drop_view: (call) => migration.generate(`DROP ${viewSql(call)}`, call.span),
+    'update_view replace_view create_function update_function drop_function create_trigger update_trigger drop_trigger':
       ignored,
     'disable_ddl_transaction! disable_extension validate_foreign_key truncate': ignored,
   });
@@ -190,6 +199,7 @@ export function rails(migration: Migration): Framework {
       if (/^[A-Z]/.test(name))
         return /^(?:ActiveRecord|Rails)\b/.test(path) ? undefined : modules.helper('module', name, file);
       if (!parent || parent.path === 'super' || parent.path === 'ActiveRecord.Migration') return methodNamed(name);
+      if (name === 'get_primary_key') return (call) => call.text('id');
       // Any model has the connection.
       return /^(?:connection|lease_connection|with_connection|transaction)$/.test(name)
         ? rowOf(calls, name)

@@ -29,6 +29,7 @@ import {
 } from '../evaluate/values';
 import type { Framework, Migration } from '../migration';
 import { defaultIn, exportedUp, handleOf, ignored, inert, keySql, sized, sqlValue } from './common';
+import { describeTable, tableNames } from './reflection';
 
 const TYPES = byEachName({
   STRING: 'varchar',
@@ -231,7 +232,9 @@ export function sequelize(migration: Migration): Framework {
       ),
       'quoteIdentifier quoteTable': (call) => call.text(tableSql(tableNamed(call.nameAt(0)))),
       'bulkInsert bulkUpdate bulkDelete insert update upsert delete select rawSelect increment decrement': ignored,
-      'describeTable showAllTables showIndex showConstraint getForeignKeyReferencesForTable': ignored,
+      describeTable: (call) => describeTable(migration.table(tableNamed(call.nameAt(0)), call.span), call),
+      showAllTables: (call) => tableNames(migration.database, call.with([])),
+      'showIndex showConstraint getForeignKeyReferencesForTable': ignored,
       'createFunction dropFunction renameFunction createTrigger dropTrigger renameTrigger dropEnum': ignored,
     },
     // Umzug passes it as `{ context }`.

@@ -52,7 +52,7 @@ export function expressionOf(value: Value, call: Call): string {
     /\.(true|false)\(\)$|\.func\.(\w+)\(\)$/.exec(
       value instanceof Foreign && value.call?.args.length === 0 ? value.path : '',
     ) ?? [];
-  return constant ?? (name === undefined ? UNKNOWN_VALUE : /^current_/.test(name) ? name : `${name}()`);
+  return constant ?? (name === undefined ? UNKNOWN_VALUE : /^(?:current_|localtime)/.test(name) ? name : `${name}()`);
 }
 
 export function indexKeyOf(value: Value, call: Call): string {
