@@ -90,6 +90,21 @@ describe('errors', () => {
     expect(only(recording)).toMatchObject({ verdict: 'healthy', figures: { applyErrors: 1 } });
   });
 
+  test('a stream that fails is not said to catch up, though its slot moved on the way to the error', () => {
+    const recording = altered('apply-error', ({ slot }, index) => (slot.confirmedLsn -= index < 1 ? 9 * MB : 0));
+    expect(only(recording)).toMatchObject({ verdict: 'apply-error', figures: { drainRate: 0, catchUpSeconds: null } });
+  });
+
+  test('a stream keeps its names when a side goes silent before the first verdict', () => {
+    const { samples, ...recording } = altered('healthy');
+    const silent = { ...samples[2], subscriber: undefined, problems: { subscriber: 'It did not answer.' } };
+    expect(only({ ...recording, samples: [...samples.slice(0, 2), silent] })).toMatchObject({
+      subscription: 'healthy_sub',
+      verdict: 'unknown',
+      evidence: ['It did not answer.'],
+    });
+  });
+
   test('a window too short for a retry admits it', () => {
     const recording = altered('apply-error', ({ subscription, slot }) => {
       Object.assign(subscription, { applyErrors: 4, conflicts: null, tables: [] });

@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { conclude } from '../../server/src/diagnosis/tracker';
+import { record } from '../../server/src/live/record';
 import { auditServers } from '../../server/src/live/audit/audit';
 import { pull } from '../../server/src/live/audit/pull';
 import { openSession, withSession } from '../../server/src/live/connection/session';
@@ -70,6 +72,18 @@ describe.each([
     };
     const direct = await auditAt(cluster.url());
     for (let round = 0; round < 2; round++) expect(await auditAt(pooler.url())).toEqual(direct);
+    expect(await pooler.query(STATE_OF_BACKEND)).toEqual(before);
+  });
+
+  test('a diagnosis works twice, and leaves nothing behind', async () => {
+    const before = await pooler.query(STATE_OF_BACKEND);
+    await cluster.query(`SELECT pg_create_logical_replication_slot('idle', 'pgoutput')`);
+    onTestFinished(async () => void (await cluster.query(`SELECT pg_drop_replication_slot('idle')`)));
+    for (let round = 0; round < 2; round++) {
+      const { streams, notices } = conclude(await record({ publisher: { text: pooler.url() } }, { seconds: round }));
+      expect(streams.map(({ slot }) => slot)).toEqual(['idle']);
+      expect(notices.filter(({ severity }) => severity === 'warning')).toEqual([]);
+    }
     expect(await pooler.query(STATE_OF_BACKEND)).toEqual(before);
   });
 

@@ -100,18 +100,6 @@ describe('on one version', () => {
       expect(JSON.stringify(plan) + output + stage.log()).not.toContain('hunter2');
     });
   });
-
-  test('an owner who may not read the connection string is asked for one', async () => {
-    for (const cluster of Object.values(servers)) await cluster.query('CREATE ROLE watcher LOGIN IN ROLE postgres');
-    await onShop(servers, SHOP, async (stage) => {
-      expect((await planFromServers(stage, {}, 'watcher')).lacks).toEqual({ field: 'connection' });
-      const { cluster, database } = stage.databases.publisher!;
-      await follow(
-        stage.databases,
-        (await planFromServers(stage, { connection: cluster.conninfo(database) }, 'watcher')).steps,
-      );
-    });
-  });
 });
 
 test.for([

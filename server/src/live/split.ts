@@ -3,10 +3,8 @@ import type { SplitRequest, SplitResult } from '../split/request';
 import { splitSecrets, type Targets } from './connection/target';
 import { type PairOptions, withPair } from './pair';
 
-// An owner of subscriptions who is no superuser, as on a managed service, will run the script and may not copy a
-// connection string. A role that only watches leaves the script to someone else, and its own login cannot replicate.
-const IS_PLAIN_OWNER = `SELECT current_setting('is_superuser') = 'off'
-  AND EXISTS (SELECT FROM pg_subscription WHERE pg_has_role(subowner, 'USAGE')) AS "isPlainOwner"`;
+const PLANNING_ROLE = `SELECT current_setting('is_superuser')::boolean AS "isSuperuser",
+  EXISTS (SELECT FROM pg_subscription WHERE pg_has_role(subowner, 'USAGE')) AS "ownsSubscriptions"`;
 
 /** Reads both servers once. The planner that it gives needs no connection, so a dialogue can try it many times. */
 export async function splitPlannerFor(
@@ -21,11 +19,17 @@ export async function splitPlannerFor(
     const [failure] = review.failures;
     if (failure) throw new Error(`The catalogs could not be reviewed: ${failure.message}`);
 
-    const { isPlainOwner } = await subscriber.session.queryRow<{ isPlainOwner: boolean }>(IS_PLAIN_OWNER);
+    const { isSuperuser, ownsSubscriptions } = await subscriber.session.queryRow<{
+      isSuperuser: boolean;
+      ownsSubscriptions: boolean;
+    }>(PLANNING_ROLE);
+    // Only a superuser can copy a connection string. A role that merely watches leaves the script to someone who is one.
+    const canCopy = isSuperuser || !ownsSubscriptions;
     const servers = {
       nodeChecks: pair.report([]).nodeChecks,
+      isSuperuser,
       publisherAddress: splitSecrets(publisher.target.text).text,
-      connectedSubscription: isPlainOwner ? undefined : links[0]?.subscription.name,
+      connectedSubscription: canCopy ? links[0]?.subscription.name : undefined,
     };
     const nodes = { path: undefined, from: publisher.node, to: subscriber.node };
     return (request: SplitRequest) => planSplit(review, { ...request, ...nodes }, servers);

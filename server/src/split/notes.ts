@@ -2,6 +2,7 @@ import { inflect, listOf } from '../base/wording';
 import { columnList, displayName } from '../catalog/model/catalog';
 import { quoteName } from '../postgres/quote';
 import { decodingCost } from '../replication/splits';
+import { CONNECTION_VARIABLE } from './connection';
 import type { Design } from './design';
 import { keysThatBlockTruncate } from './foreign-keys';
 
@@ -34,8 +35,18 @@ function preparations(design: Design): string[] {
     `  max_worker_processes and ${origins}. Raising any takes a restart.`,
   ];
   if (!old) lines.push(`* While the first copy runs, each of these settings needs up to ${count} more again.`);
-  return [...lines, ...CONNECTION_NOTES[connection.origin], ...assumptions(design)];
+  const isReplaceable = connection.origin !== 'copied' && connection.isReplaceable;
+  return [
+    ...lines,
+    ...(isReplaceable ? REPLACEABLE_NOTES : CONNECTION_NOTES[connection.origin]),
+    ...assumptions(design),
+  ];
 }
+
+const REPLACEABLE_NOTES = [
+  '* The connection string here has no password, which the subscriptions need unless a superuser',
+  `  owns them. Give psql 15 or later the whole string in the environment variable ${CONNECTION_VARIABLE}.`,
+];
 
 const CONNECTION_NOTES: Record<Design['connection']['origin'], string[]> = {
   written: [],

@@ -33,6 +33,8 @@ export interface SplitRequest extends SplitTarget, SplitAnswers {
 /** What a plan from live servers knows beyond their catalogs. */
 export interface ServerKnowledge {
   readonly nodeChecks: readonly NodeCheck[];
+  /** The planning role on the subscriber is one. */
+  readonly isSuperuser: boolean;
   /** How Replint reached the publisher, without a password. */
   readonly publisherAddress: string;
   /** A subscription to the publisher whose connection string the script can copy. */

@@ -8,6 +8,7 @@ import { quoteLiteral, quoteName } from '../postgres/quote';
 import { bucketOf } from './buckets';
 import { checkPublisher, dropFromPublications, isPublisher } from './checks/publisher';
 import { checkSubscriber, isSubscriber } from './checks/subscriber';
+import { readConninfo } from './connection';
 import { type Design, publicationOptions } from './design';
 import { dropForeignKeys } from './foreign-keys';
 import type { OldSubscription } from './route';
@@ -116,16 +117,19 @@ function createSubscriptions(design: Design, own: readonly string[]): string {
       ({ publication, subscription }) =>
         `CREATE SUBSCRIPTION ${subscription} CONNECTION ${conninfo}\n  PUBLICATION ${publication}${rest};`,
     );
+  const read = readConninfo(connection);
   const statements =
     connection.origin === 'copied'
       ? [
-          `SELECT subconninfo AS replint_conninfo FROM ${subscriptionsNamed(connection.subscription)} \\gset`,
+          read,
           '-- The connection string may hold a password, which has no place in the log.',
           ...Object.entries(LOGGING).map(([name, value]) => `SET ${name} = ${value};`),
           ...create(":'replint_conninfo'"),
           ...Object.keys(LOGGING).map((name) => `RESET ${name};`),
         ]
-      : create(quoteLiteral(connection.text));
+      : read === undefined
+        ? create(quoteLiteral(connection.text))
+        : [read, ...create(":'replint_conninfo'")];
   return [doBlock([isSubscriber(design)]), ...statements].join('\n');
 }
 

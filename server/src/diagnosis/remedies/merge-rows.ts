@@ -1,6 +1,7 @@
 // Brings tables up to one moment of the publisher without emptying them, and restarts the streams from that moment.
 // The rows travel through files in the folder where psql runs, so no server has to reach the other.
 import { doBlock, doStatement, when } from '../../changes/plpgsql';
+import { writeAsReplica } from '../../changes/remedies/replica-role';
 import { awaitRelease, createSlotSql } from '../../changes/remedies/slots';
 import { enableSubscriptions, stopSubscriptions, subscriptionOids } from '../../changes/remedies/subscriptions';
 import { lossyStep, runStep, type Step } from '../../changes/step';
@@ -78,7 +79,11 @@ export function mergeRows({ subscriptions }: RefillSet, merges: readonly Merge[]
   );
   const files = merges.flatMap((merge, at) => [rowsFile(at), ...(needsKeys(merge) ? [keysFile(at)] : [])]);
   return [
-    runStep('subscriber', checkSql(names, merges), 'Stops here if the tables have changed, or the role may not merge.'),
+    runStep(
+      'subscriber',
+      `${checkSql(names, merges)}\n${writeAsReplica(targetsOf(merges))}`,
+      'Stops here if the tables have changed, or the role may not merge.',
+    ),
     ...(rows === 'changed' ? [runStep('publisher', doBlock([hasSlots]), 'Stops here if a slot has been lost.')] : []),
     ...stopSubscriptions(names, 'Nothing may be applied while the rows are merged.'),
     awaitRelease('publisher', slots),
@@ -119,8 +124,12 @@ function needsKeys({ key, actions }: Merge): boolean {
   return key !== undefined && actions.includes('delete');
 }
 
+function targetsOf(merges: readonly Merge[]): string[] {
+  return merges.map(({ pair }) => formatTable(pair.target));
+}
+
 function checkSql(names: readonly string[], merges: readonly Merge[]): string {
-  const tables = merges.map(({ pair }) => quoteLiteral(formatTable(pair.target))).join(', ');
+  const tables = targetsOf(merges).map(quoteLiteral).join(', ');
   return doStatement(`DECLARE
   merging oid[] := ARRAY(${subscriptionOids(names)});
   tables oid[] := ARRAY[${tables}]::regclass[];
@@ -128,7 +137,6 @@ function checkSql(names: readonly string[], merges: readonly Merge[]): string {
     UNION SELECT relid::oid FROM unnest(tables) t, pg_partition_ancestors(t));
   other regclass;
 BEGIN
-  SET LOCAL session_replication_role = replica;
   SELECT srrelid INTO other FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid AND relkind <> 'S'
     WHERE CASE WHEN srsubid = ANY (merging) THEN srsubstate <> 'r' OR srrelid <> ALL (tables) ELSE srrelid = ANY (family) END;
   IF FOUND THEN
@@ -173,7 +181,8 @@ COMMIT;`;
 /** The position is handed on only by a merge that has committed, so a failed one cannot move the slots. */
 function importSql(merges: readonly Merge[]): string {
   return `BEGIN;
-SET LOCAL session_replication_role = replica; SET LOCAL statement_timeout = 0; SET LOCAL row_security = off;
+${writeAsReplica(targetsOf(merges))}
+SET LOCAL statement_timeout = 0; SET LOCAL row_security = off;
 CREATE TEMP TABLE replint_position (lsn pg_lsn);
 ${readFileSql('replint_position', SNAPSHOT_FILE)}
 ${doBlock([when('NOT EXISTS (SELECT FROM replint_position)', `RAISE 'The step before this one has not ended well.';`)])}

@@ -1,6 +1,14 @@
 import { formatShare } from '../../base/units';
 import { raiseWalLimit } from '../../changes/remedies/wal';
-import { type Advice, type Diagnosis, type Figures, type Point, type ProcessProfile, VERDICTS } from '../diagnosis';
+import {
+  type Advice,
+  type Diagnosis,
+  type Figures,
+  type Point,
+  type ProcessProfile,
+  type Verdict,
+  VERDICTS,
+} from '../diagnosis';
 import { recommend } from '../remedies/advice';
 import type { Probe, Sample } from '../samples';
 import { BUY_TIME } from '../wal';
@@ -22,6 +30,8 @@ const WARM_UP_SECONDS = 3;
 const GUESS_SECONDS = 6;
 /** A slot that is lost sooner than this may not last until the next working day. */
 const PRESSING_SECONDS = 24 * 3600;
+
+const STOPPED: readonly Verdict[] = ['apply-error', 'walsender-error', 'cannot-connect', 'apply-blocked'];
 
 export interface Classified {
   readonly diagnosis: Diagnosis;
@@ -94,7 +104,8 @@ function diagnose(key: string, stream: Stream, judgement: Judgement): Diagnosis 
   const { now, readings, walsender, applyWorker } = stream;
   const { verdict, summary, confidence } = judgement;
   const alternatives = (judgement.alternatives ?? []).slice(0, now.slot && now.subscription ? 2 : undefined);
-  const figures = figuresOf(readings, now, judgement.keepsUp ?? verdict === 'healthy');
+  const keepsUp = judgement.keepsUp ?? verdict === 'healthy';
+  const figures = figuresOf(readings, now, keepsUp ? 'keeps up' : STOPPED.includes(verdict) ? 'stopped' : 'lags');
   const database = now.slot?.database ?? null;
   const present = <T>(items: readonly (T | false | undefined)[] = []): T[] => items.filter((item): item is T => !!item);
   return {

@@ -19,9 +19,12 @@ import { isSameTable } from './stream';
 /** Other databases' WAL and messages in flight make a little lag on any stream. */
 export const LAG_TOLERANCE = 64 * 1024;
 
-export function figuresOf(readings: readonly Reading[], now: Reading, isHealthy: boolean): Figures {
+/** A stream that has stopped is not on its way to catching up, however far it got earlier in the window. */
+export function figuresOf(readings: readonly Reading[], now: Reading, pace: 'keeps up' | 'lags' | 'stopped'): Figures {
   const { publisher, slot, subscription } = now;
-  const point = pointOf(readings, now);
+  const measured = pointOf(readings, now);
+  const point = pace === 'stopped' && measured.drainRate ? { ...measured, drainRate: 0 } : measured;
+  const isHealthy = pace === 'keeps up';
   const { trend, catchUpSeconds } = trendOf(point, isHealthy);
   return {
     lagBytes: point.lagBytes,
@@ -110,4 +113,4 @@ export function blockersOf(processes: readonly (Process | null | undefined)[]): 
   return [...blockers.values()].filter(({ pid }) => !processes.some((process) => process?.pid === pid));
 }
 
-export const NO_FIGURES: Figures = figuresOf([], { time: 0, syncSlots: [] }, false);
+export const NO_FIGURES: Figures = figuresOf([], { time: 0, syncSlots: [] }, 'lags');

@@ -1,5 +1,6 @@
 // No step holds a row's values: they would be stale by the time it runs, and reports show none unasked.
 import { doBlock, when } from '../../changes/plpgsql';
+import { writeAsReplica } from '../../changes/remedies/replica-role';
 import { lossyStep, runStep, type Step, waitStep } from '../../changes/step';
 import { awaitSlot } from '../../changes/waits';
 import { quoteLiteral, quoteName } from '../../postgres/quote';
@@ -45,6 +46,7 @@ export function mendingSteps(comparison: Comparison, tally: Tally, listed: reado
   };
   const pause = (action: 'pause' | 'resume', why: string): Step => ({ action, node: 'publisher', why });
   return [
+    runStep('subscriber', writeAsReplica([label]), `Stops here, before the pause, if this role may not mend ${label}.`),
     pause('pause', `Nothing may write to ${label} until its rows are mended.`),
     ...subscriptions.map(({ name, slot }) =>
       waitStep('publisher', awaitSlot(slot ?? name), `Wait until ${quoteName(name)} has applied all that was written.`),
@@ -77,11 +79,10 @@ function exportSql({ comparison: { publisher }, scope, file }: Mend): string {
   ].join('\n');
 }
 
-/** As in the apply worker, the replica role keeps triggers and foreign keys from acting. */
 function applySql(mend: Mend, removes: boolean): string {
   return [
     ...BEGIN,
-    'SET LOCAL session_replication_role = replica;',
+    writeAsReplica([mend.comparison.table.label]),
     ...loadSql(mend),
     changesSql(mend),
     ...(removes ? removeSql(mend) : []),

@@ -4,7 +4,7 @@ import { displayName } from '../../catalog/model/catalog';
 import type { Table } from '../../catalog/model/objects';
 import { doBlock, when } from '../../changes/plpgsql';
 import { quoteLiteral, quoteName } from '../../postgres/quote';
-import type { ChosenConnection } from '../connection';
+import { type ChosenConnection, readConninfo } from '../connection';
 import type { Design } from '../design';
 import type { OldSubscription } from '../route';
 import { literals, regclass, stopAtAny, stopIf, subscriptionsNamed, withRelatives } from '../sql';
@@ -65,7 +65,9 @@ function tryToSubscribe(name: string, connection: ChosenConnection, publications
   const conninfo =
     connection.origin === 'copied'
       ? `(SELECT subconninfo FROM ${subscriptionsNamed(connection.subscription)})`
-      : quoteLiteral(connection.text);
+      : connection.isReplaceable
+        ? `current_setting('replint.conninfo')`
+        : quoteLiteral(connection.text);
   return `BEGIN
   EXECUTE format('CREATE SUBSCRIPTION ${name} CONNECTION %L PUBLICATION %s'
     ' WITH (enabled = false, create_slot = false, slot_name = NONE)',
@@ -87,5 +89,8 @@ function rolledBack(connection: ChosenConnection, statements: readonly string[])
     'SET LOCAL log_error_verbosity = terse;',
   ];
   const block = doBlock([...(connection.origin === 'copied' ? forCopy : []), ...statements]);
-  return ['BEGIN;', 'SET LOCAL client_min_messages = error;', block, 'ROLLBACK;'].join('\n');
+  // psql puts no variable into a DO block.
+  const read = connection.origin === 'copied' ? undefined : readConninfo(connection);
+  const handIn = read === undefined ? [] : [read, "SET LOCAL replint.conninfo = :'replint_conninfo';"];
+  return ['BEGIN;', 'SET LOCAL client_min_messages = error;', ...handIn, block, 'ROLLBACK;'].join('\n');
 }
