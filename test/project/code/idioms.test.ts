@@ -98,6 +98,7 @@ describe('the key is added', () => {
       'though a default does not parse': inKnex(
         `await knex.schema.alterTable('tags', (t) => { t.text('note').defaultTo(knex.raw('(')); t.primary(['label']); });`,
       ),
+      'by change_table': inRails('change_table(:tags) { |t| t.remove :label\n t.primary_key :label }'),
       'by modify': inEcto('alter table(:tags) do\n modify :label, :text, primary_key: true\n end'),
       'by a piped heredoc': inShell(
         `TABLE=\${TABLE:-tags}\ncat <<SQL | psql -U "$POSTGRES_USER"\nALTER TABLE $TABLE ADD PRIMARY KEY (label);\nSQL`,
@@ -134,6 +135,13 @@ describe('nothing changes', () => {
           'from app.second import name\ndef walk(x):\n    for y in x:\n        if y: a = walk(y)\n        else: b = walk(x)\nwalk(unknown)',
         'app/second.py': 'from app.first import name',
       },
+      'by a file that is commented out': {
+        ...inKnex(''),
+        'migrations/003_old.js': '// exports.up = (knex) => old(knex);',
+      },
+      'by one of two lists of statements on rows': inAlembic(
+        'todo = ["DELETE FROM tags"] if flag else ["DELETE FROM other"]\n    op.execute("SELECT 1")\n    for sql in todo: op.execute(sa.text(sql))',
+      ),
       'in the down arm': inRails(`reversible { |way| way.down { execute "${KEY}" } }`),
       'for another dialect': inAlembic(`if op.get_context().dialect.name in ("mysql", "sqlite"): op.execute("${KEY}")`),
       'by an update that SQLAlchemy builds': inAlembic('op.execute(sa.table("tags").update().values(label="x"))'),
@@ -181,6 +189,9 @@ test.for(
     ),
     'a key for each row of a query': inRails(
       'select_values("SELECT 1").each { |name| execute "ALTER TABLE #{name} ADD PRIMARY KEY (label)" }',
+    ),
+    'SQL that a query writes': inRails(
+      `select_values("SELECT 'ALTER TABLE ' || name || ' ADD PRIMARY KEY (label)' FROM other").each { |sql| execute sql }`,
     ),
     'endless recursion': inKnex(
       'await again(knex);',

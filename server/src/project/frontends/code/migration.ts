@@ -7,7 +7,18 @@ import { languageOf } from '../../tools/code/imports';
 import { TableDdl, tableNamed } from './ddl';
 import { Evaluator, STARTS_STATEMENT, type Surroundings } from './evaluate/evaluator';
 import { type FileReader, libraryFunction } from './evaluate/library';
-import { Call, Closure, Fields, Foreign, Handle, type Native, piecesOf, Text, type Value } from './evaluate/values';
+import {
+  Call,
+  Closure,
+  Fields,
+  Foreign,
+  Handle,
+  type Native,
+  piecesOf,
+  Text,
+  UNKNOWN_SQL,
+  type Value,
+} from './evaluate/values';
 import { parseCode } from './grammars';
 import type { Modules } from './modules';
 import type { Output } from './output';
@@ -37,6 +48,7 @@ const CHANGES_ROWS = /^\s*(?:select|insert|update|delete|with)\b/i;
 // What models and query builders call a change of rows, and the objects whose calls the frameworks pass over.
 const WRITES =
   /^(?:(?:update|upsert|insert|delete|destroy|del|save|truncate|increment|decrement)(?:_all|_by|_columns?|_attributes?|Table|Into|From)?!?|(?:find|first|get|update)_?[oO]r_?[cC]reate\w*!?|create!|(?:bulk|batch)_?(?:[iI]nsert|[uU]pdate|[dD]elete|[cC]reate)\w*|clearTable|(?:seed|backfill|populate)\w*|(?:create|update|replace|drop|rename|refresh)_?(?:[mM]aterialized_?)?(?:[vV]iew|[fF]unction|[tT]rigger)\w*)$/;
+const MAY_YIELD_SQL = /^\s*(?:select|with)\b[^]*?\b(?:alter|create|drop|pg_\w+|information_schema)\b/i;
 const ROWS_SQL = 'query.sql';
 
 const wholeText = (text: string): string => text;
@@ -46,6 +58,8 @@ export class Migration implements Surroundings {
   readonly evaluator = new Evaluator(this);
   #framework: Framework | undefined;
   #isLoaded = false;
+  /** How many of the statements that the code has spelt out came before the latest one was sent. */
+  #textsSent = 0;
 
   constructor(
     readonly file: SourceFile,
@@ -91,8 +105,12 @@ export class Migration implements Surroundings {
     if (sql instanceof Foreign && sql.path === ROWS_SQL) return void this.output.omissions.push(place);
     const pieces = piecesOf(sql, place);
     const isOwn = ({ file }: Span): boolean => file === this.file || !languageOf(file.path);
-    const built = this.evaluator.statementTexts.splice(0);
-    if (pieces.length === 1 && pieces[0]?.text === HOLE) this.#sendUnknown(sql === undefined ? built : [], place);
+    const { statementTexts } = this.evaluator;
+    const built = statementTexts.length > this.#textsSent ? statementTexts.slice(this.#textsSent) : statementTexts;
+    this.#textsSent = statementTexts.length;
+    const source = sql instanceof Handle ? sql.traits.sql : sql;
+    const isImported = source instanceof Foreign && source.path !== UNKNOWN_SQL;
+    if (pieces.length === 1 && pieces[0]?.text === HOLE) this.#sendUnknown(isImported ? [] : built, place);
     else
       this.output.sql(
         pieces.map((piece) => (isOwn(piece.place) ? piece : { text: piece.text, place, isFilling: true })),
@@ -105,7 +123,12 @@ export class Migration implements Surroundings {
     const what = 'Replint cannot work out the SQL that this sends';
     const definitions = built.filter((text) => !CHANGES_ROWS.test(text)).join(' ');
     const isOfStreams = /\b(?:publication|subscription)\b/i.test(definitions);
-    if (isOfStreams || built.length === 0 || definitions.includes(HOLE))
+    if (
+      isOfStreams ||
+      built.length === 0 ||
+      built.some((text) => MAY_YIELD_SQL.test(text)) ||
+      definitions.includes(HOLE)
+    )
       this.output.gap(place, what, isOfStreams ? 'any' : this.#reachOfHelper());
     else if (definitions) this.output.gap(place, what, this.#tablesNamedIn(definitions));
     else this.output.omissions.push(place);

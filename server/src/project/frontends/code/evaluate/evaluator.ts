@@ -40,7 +40,7 @@ const MAX_CALL_DEPTH = 40;
 
 /** Works out what code does without running it. One evaluator serves every language. */
 export class Evaluator implements Runner {
-  /** The strings so far that start as a statement of SQL does. Whoever reads them empties the list. */
+  /** The strings so far that start as a statement of SQL does. */
   readonly statementTexts: string[] = [];
   readonly #flow: Flow;
   #steps = 0;

@@ -175,6 +175,9 @@ export class Foreign {
   }
 }
 
+/** The path of SQL that the migration's own code has built in a way that cannot be followed. */
+export const UNKNOWN_SQL = 'sql';
+
 /** The variables of a module, a class, a function or a block. */
 export class Scope {
   constructor(

@@ -16,6 +16,7 @@ import {
   piecesOf,
   Text,
   textIn,
+  UNKNOWN_SQL,
   type Value,
 } from '../evaluate/values';
 
@@ -40,7 +41,7 @@ export function chainOf(calls: Record<string, (call: Call) => void>, traits: Han
 
 /** A value that stands for SQL, such as `knex.raw('now()')`. */
 export function sqlValue(sql: Value, traits: HandleTraits = {}): Handle {
-  return new Handle({ ...traits, sql: sql ?? new Foreign('sql') });
+  return new Handle({ ...traits, sql: sql ?? new Foreign(UNKNOWN_SQL) });
 }
 
 /** The SQL that a string or such a value holds. */
@@ -97,5 +98,7 @@ export function exportedUp(module: Fields): Value {
   const holder =
     [module, module.get('default')].find((value) => value instanceof Fields && value.has('up')) ??
     classWith(module, 'up');
-  return holder ? memberOf(holder, 'up', 'typescript') : undefined;
+  if (holder) return memberOf(holder, 'up', 'typescript');
+  // A file that exports nothing of the kind is a helper, or has been commented out.
+  return module.isOpen || module.has('default') ? undefined : null;
 }

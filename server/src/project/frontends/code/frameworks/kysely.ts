@@ -244,6 +244,7 @@ export function kysely(migration: Migration): Framework {
     handleOf(
       {
         schema: schemaModule(schema),
+        dynamic: sqlTag,
         withSchema: (call) => connectionIn(call.nameAt(0)),
         'withPlugin withoutPlugins': () => connectionIn(schema),
         transaction: () => chainOf({ execute: (call) => call.run(call.callback, connectionIn(schema)) }),

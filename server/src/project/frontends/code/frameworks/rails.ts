@@ -83,7 +83,7 @@ export function rails(migration: Migration): Framework {
       reaches: tableNamed(name),
       other: (method) => (call) => {
         const long = rowOf(SHORT, method) ?? method;
-        if (rowOf(calls, long)) return forward(long)(call);
+        if (rowOf(calls, long) && long !== 'primary_key') return forward(long)(call);
         const table = new RailsTable(tableNamed(name), new TableSpec(), version);
         table.declare(method, call);
         tableAt(call, name).add(table.spec);
