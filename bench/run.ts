@@ -4,6 +4,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { resolve } from 'node:path';
 import { measureAudit } from './audit';
 import { benchCheck, benchFolder } from './check';
+import { benchCode } from './code';
 import { benchEditing, benchFindings } from './editing';
 import { benchGrowth } from './growth';
 import { benchPlan } from './plan';
@@ -13,6 +14,7 @@ import { benchVerify } from './verify';
 
 const PARTS: Record<string, () => Promise<void>> = {
   check: benchCheck,
+  code: benchCode,
   editing: benchEditing,
   findings: benchFindings,
   growth: benchGrowth,
