@@ -14,6 +14,8 @@ interface TableSketch {
   schema: string;
   name: string;
   columns: ColumnSketch[];
+  /** The name of its primary key. */
+  key: string;
   isPublished: boolean;
   isPartitioned?: boolean;
 }
@@ -38,14 +40,14 @@ const BY_CHANCE: Record<string, string> = {
 const CONVERSIONS: Record<string, [type: string, using?: string][]> = {
   int: [['bigint'], ['text'], ['numeric(18,4)'], ['bigint', '@ + 1'], ['uuid', 'md5(@::text)::uuid']],
   bigint: [['text'], ['int', '@ % 1000']],
-  'numeric(12,2)': [['numeric(18,4)'], ['bigint', '@ * 100']],
+  'numeric(12,2)': [['numeric(18,4)'], ['bigint', '@ * 100'], ['bigint']],
   'numeric(18,4)': [['bigint']],
   text: [
     ['text', 'upper(@)'],
     ['int', 'length(@)'],
     ['uuid', 'gen_random_uuid()'],
   ],
-  uuid: [['text']],
+  uuid: [['text'], ['text', "'id ' || @"]],
   timestamptz: [['bigint', 'extract(epoch FROM @)']],
   mood: [['text']],
 };
@@ -72,6 +74,7 @@ class Migrations {
     const table = (name: string, ...columns: ColumnSketch[]) => ({
       schema: 'public',
       name,
+      key: `${name}_pkey`,
       columns,
       isPublished: true,
     });
@@ -142,6 +145,23 @@ class Migrations {
           );
         },
       ],
+      [
+        column.hasCheck ? 2 : 0,
+        () =>
+          alter(
+            `DROP CONSTRAINT ${constraint}, ADD CONSTRAINT ${constraint} CHECK (${column.name}::text <> '${this.#fresh('never')}')`,
+          ),
+      ],
+      [
+        0.7,
+        () => {
+          const [drop, add] = [
+            `DROP CONSTRAINT ${table.key}`,
+            `ADD CONSTRAINT ${(table.key = this.#fresh('key'))} PRIMARY KEY (id)`,
+          ];
+          return dice.chance(0.5) ? alter(`${drop}, ${add}`) : `${alter(drop)} ${alter(add)}`;
+        },
+      ],
       [1, () => `CREATE UNIQUE INDEX ON ${name} (id, (md5(id::text)));`],
       [2, () => `UPDATE ${name} SET ${column.name} = ${VALUES[column.type]} WHERE id % 2 = ${dice.pick([0, 1])};`],
       [1, () => `DELETE FROM ${name} WHERE id % 3 = 2;`],
@@ -194,7 +214,13 @@ class Migrations {
 
   #newTable(): string {
     const name = this.#fresh('table');
-    this.#tables.push({ schema: 'public', name, columns: [{ name: 'a', type: 'mood' }], isPublished: true });
+    this.#tables.push({
+      schema: 'public',
+      name,
+      key: `${name}_pkey`,
+      columns: [{ name: 'a', type: 'mood' }],
+      isPublished: true,
+    });
     const seed = this.dice.maybe(0.6, ` INSERT INTO ${name} VALUES (1, 'calm');`);
     return `CREATE TABLE ${name} (id int PRIMARY KEY, a mood);${seed}${this.publishesAll ? '' : ` ALTER PUBLICATION feed ADD TABLE ${name};`}`;
   }

@@ -137,6 +137,15 @@ test('the newest file of a subscriber is not run again for a change that it has 
   expect(outline(plan)).toEqual([qualified('ALTER TABLE orders ADD COLUMN more int;'), 'publisher: 004_new.sql']);
 });
 
+test('the only other node is the subscriber where the subscription is made by hand', () => {
+  const files = filesOf(orders(ADD, { subscribers: { replica: 'SELECT 1;' } }));
+  const nodes = { publisher: { files: ['publisher/*.sql'] }, replica: { files: ['replica/*.sql'] } };
+  const topology = topologyOf({ ...files, '/repo/replint.json': JSON.stringify({ nodes }) });
+  const plan = planNewest(topology);
+  expect(plan.steps.map(({ node }) => node)).toEqual(['replica', 'publisher']);
+  expect(subscriberFiles(topology, plan, new Date()).map(({ path }) => path)).toEqual(['/repo/replica/003_new.sql']);
+});
+
 test('a subscription that the deploy creates comes last', () => {
   const plan = planOf(
     orders(ADD, { subscribers: { subscriber: "SELECT 'no subscription';" }, own: [ADD + subscribe()] }),

@@ -72,6 +72,9 @@ export const SCENARIOS: Record<string, Scenario> = {
   'defaults of the clock, a sequence and an identity': orders(
     'ALTER TABLE orders ADD made timestamptz NOT NULL DEFAULT now(), ADD seq bigserial UNIQUE, ADD n int GENERATED ALWAYS AS IDENTITY;',
   ),
+  "a default from a new serial column's sequence": orders(
+    "ALTER TABLE orders ADD n serial; ALTER TABLE orders ALTER qty SET DEFAULT nextval('orders_n_seq');",
+  ),
   'a column with constraints and a generated one': orders(
     `ALTER TABLE orders ADD extra int CONSTRAINT known REFERENCES extras ON DELETE SET NULL UNIQUE CHECK (extra IS NULL OR extra > 0),
   ADD twice numeric GENERATED ALWAYS AS (total * 2) STORED;`,

@@ -38,7 +38,11 @@ export function readersOf(topology: Topology, publisher: Catalog, publications: 
   }
   const unread = [...publications].filter((name) => !hasConnector(topology, name));
   if (readers.length > 0 || unread.length === 0) return readers;
-  const node = publisher.node === UNNAMED_SUBSCRIBER ? 'downstream' : UNNAMED_SUBSCRIBER;
+  // A subscription is often made by hand, so the only other node is taken for the subscriber.
+  const [other, ...more] = topology.catalogs.filter((each) => each !== publisher);
+  const isIdle = other?.publications.values().length === 0 && other.subscriptions.values().length === 0;
+  const unnamed = publisher.node === UNNAMED_SUBSCRIBER ? 'downstream' : UNNAMED_SUBSCRIBER;
+  const node = isIdle && more.length === 0 ? other.node : unnamed;
   const catalog = topology.deployment.catalogs.get(node);
   return [{ node, catalog, sender: publisher, upstream: undefined, links: [], publications: new Set(unread) }];
 }

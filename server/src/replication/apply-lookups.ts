@@ -187,7 +187,8 @@ function homesOf(written: BodyName, catalog: Catalog): string[] | undefined {
     .filter(({ tables, types }) => (kind !== 'routine' && tables.get(name)) || (kind === 'type' && types.get(name)))
     .map((home) => home.name);
   const isOfExtension = EXTENSION_NAMES.some(
-    ([extension, names]) => catalog.extensions.get(extension) && names.test(name),
+    // An audit pulls only the extensions that tables depend on.
+    ([extension, names]) => (catalog.isSnapshot || catalog.extensions.get(extension)) && names.test(name),
   );
   return kind === 'relation' || homes.length > 0 || isOfExtension ? homes : undefined;
 }

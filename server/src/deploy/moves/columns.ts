@@ -1,10 +1,10 @@
 import { textOf } from '../../base/source';
 import { findColumn } from '../../catalog/model/catalog';
-import type { Column } from '../../catalog/model/objects';
+import type { Column, Table } from '../../catalog/model/objects';
 import { quoteName } from '../../postgres/quote';
 import { typeSql } from '../../replication/column-types';
 import type { TableAction } from '../../sql/command';
-import { type Clause, columnSql, readColumnSql, textFrom } from '../clauses';
+import { type Clause, columnSql, readColumnSql, textFrom, wordsIn } from '../clauses';
 import { differsByServer } from '../conversions';
 import { nameKey, type OwnColumn, ownColumn, partKey, typeKeys } from '../mirror';
 import { columnNamed } from '../table-state';
@@ -149,6 +149,13 @@ export function setNotNull(target: Target, name: string, notNull: boolean): void
   });
 }
 
+/** A serial column's sequence is not followed, so the subscriber may lack it or know it by another name. */
+function drawsFromUnseenSequence({ mirror }: Target, { span }: ActionOf<'set-filler'>): boolean {
+  const words = wordsIn(textOf(span));
+  const isSeen = ({ kind, name }: Table): boolean => kind === 'sequence' && words.includes(name);
+  return words.includes('nextval') && !mirror.timeline.catalog.tables().some(isSeen);
+}
+
 /** A default counts on the subscriber only for rows that do not carry the column. */
 export function setDefault(target: Target, action: ActionOf<'set-filler'>): void {
   const { mirror, moment, before, after } = target;
@@ -159,6 +166,7 @@ export function setDefault(target: Target, action: ActionOf<'set-filler'>): void
   const dropsIdentity = /\bdrop\s+identity\b/i.test(sql);
   if (dropsIdentity ? own.filler !== 'identity' : own.filler === 'identity') return;
   if (own.filler === 'nothing' && action.filler === 'nothing') return;
+  if (drawsFromUnseenSequence(target, action)) return;
   own.filler = action.filler;
   const isNew = !mirror.timeline.start.get(before.table)?.columns.has(column) && column.created !== undefined;
   alter(target, sql, {
