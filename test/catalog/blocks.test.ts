@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { marks, rulesIn } from '../support/findings';
+import { checkFixes } from '../support/fix-checks';
+import { SCRIPT } from '../support/fixed-text';
 
 const START = `CREATE TABLE vans (id int PRIMARY KEY);
 CREATE TABLE scans (id int);
@@ -166,7 +168,69 @@ describe('dynamic SQL that can be followed', () => {
       'invalid-publication: part_2',
     ],
     ['\\gexec', `SELECT '${ADD} scans' \\gexec`, KEYLESS],
+    [
+      'the places of an array',
+      block(
+        `FOR i IN array_lower(names, 1)..cardinality(names) LOOP EXECUTE format('${ADD} %I', names[i]); END LOOP;`,
+        "names text[] := string_to_array('vans,scans', ',');",
+      ),
+      TWICE,
+      KEYLESS,
+    ],
   ]);
+});
+
+describe('a query that spells out its rows', () => {
+  const inLoop = (rows: string) =>
+    block(`FOR r IN SELECT name FROM ${rows} LOOP EXECUTE format('${ADD} %I', r.name); END LOOP;`);
+  const byPsql = (rows: string) => `SELECT format('${ADD} %I', name) FROM ${rows} \\gexec`;
+  const BOTH = "unnest(ARRAY['vans', 'scans']) AS name";
+
+  describe.each([inLoop, byPsql])('form %#', (form) => {
+    test.each([
+      ["unnest(ARRAY['scans']) AS name", ['identity-missing']],
+      ["unnest('{scans}'::text[]) AS t(name)", ['identity-missing']],
+      ["(VALUES (1, 'vans'), (2, 'scans')) AS t(place, name) WHERE t.place > 1", ['identity-missing']],
+      [`${BOTH} WHERE NOT EXISTS (${MEMBER} name)`, ['identity-missing']],
+      [`${BOTH} WHERE name = 'other'`, []],
+      [`${BOTH} WHERE length(name) = 9`, []],
+      [`${BOTH} LIMIT 0`, []],
+      [`${BOTH} JOIN wanted USING (name)`, []],
+    ])('%s', (rows, rules) => expect(rulesIn(START + form(rows))).toEqual(rules));
+  });
+
+  const bucket = "format('CREATE PUBLICATION p%s FOR TABLE vans WHERE (abs(hashint4(id)) %% 2 = %s)', i, i)";
+  test.each([
+    `SELECT ${bucket} FROM generate_series(0, 1) i \\gexec\n`,
+    block(`FOR i IN SELECT generate_series(0, 1) LOOP EXECUTE ${bucket}; END LOOP;`, 'i int;'),
+    block(`FOR n, i IN VALUES ('a', 0), ('b', 1) LOOP EXECUTE ${bucket}; END LOOP;`, 'n text; i int;'),
+  ])('%s', (sql) => {
+    expect(rulesIn(START + sql)).toEqual(['filter-abs-overflow']);
+    checkFixes({ [SCRIPT]: START + sql });
+  });
+});
+
+describe('a loop that publishes the tables of a catalog view', () => {
+  const ADD_IT = `EXECUTE format('${ADD} %I', n);`;
+  const loop = (where: string, body = ADD_IT) =>
+    block(`FOR n IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND ${where} LOOP ${body} END LOOP;`);
+
+  test.each([
+    loop("tablename IN ('scans', 'other')"),
+    loop("tablename NOT LIKE 'tmp%'", `IF NOT EXISTS (${MEMBER} n) THEN ${ADD_IT} END IF;`),
+    loop("tablename <> 'other'", `BEGIN ${ADD_IT} EXCEPTION WHEN duplicate_object THEN NULL; END;`),
+  ])('reaches a keyless one: %s', (sql) => {
+    expect(rulesIn(START + sql)).toEqual(['identity-missing']);
+    checkFixes({ [SCRIPT]: START + sql });
+  });
+
+  test.each([
+    loop("tablename <> 'scans'"),
+    loop('hasindexes'),
+    loop('tablename IN (SELECT name FROM wanted)'),
+    loop("tablename = 'scans'", `IF has_key(n) THEN ${ADD_IT} END IF;`),
+    loop("tablename = 'scans'", `${ADD_IT} EXECUTE format('ALTER TABLE %I REPLICA IDENTITY FULL', n);`),
+  ])('may spare or mend it: %s', (sql) => expect(rulesIn(START + sql)).not.toContain('identity-missing'));
 });
 
 describe('functions', () => {

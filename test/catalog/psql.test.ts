@@ -18,7 +18,7 @@ describe('included files', () => {
     '%s runs there',
     (line) => {
       expect(rulesIn(project(line, 'SELECT 1;'))).toEqual(KEYLESS);
-      expect(reviewOf(project(line, KEY)).findings).toEqual([]);
+      expect(reviewOf(project(line, KEY)).findings).toMatchObject([{ rule: 'deploy-order' }]);
     },
   );
 
@@ -36,9 +36,9 @@ describe('included files', () => {
     const workspace = new Workspace();
     for (const [path, text] of Object.entries(project('\\ir ../parts/one.sql', 'SELECT 1;')))
       workspace.setFile(`${ROOT}/${path}`, text);
-    expect(workspace.review().findings).toHaveLength(1);
+    expect(workspace.review().findings).toMatchObject([{ rule: 'identity-missing' }]);
     workspace.setFile(`${ROOT}/parts/one.sql`, KEY);
-    expect(workspace.review().findings).toEqual([]);
+    expect(workspace.review().findings).toMatchObject([{ rule: 'deploy-order' }]);
   });
 
   test('one that is not there gets a note', () => {

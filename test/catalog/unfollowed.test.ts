@@ -288,7 +288,7 @@ describe('not-followed', () => {
     [
       'a key that only some databases get',
       START + inTests('ALTER TABLE tags ADD PRIMARY KEY (label);'),
-      'UPDATE and DELETE of tags',
+      'tags may have no replica identity',
     ],
     ['a table that a missing file may create', '\\ir gone.sql\nCREATE PUBLICATION feed FOR TABLE tags;', 'table tags'],
     [
@@ -323,7 +323,7 @@ describe('not-followed', () => {
 
 test('a keyless published table is never passed in silence, and an edit gives what a new review does', () => {
   const part = fc.constantFrom(
-    ...BUILDERS.flatMap((build) => [FULL, 'GRANT ALL ON %I TO app', 'DROP TABLE %I'].map(build)),
+    ...BUILDERS.flatMap((build) => [FULL, 'GRANT ALL ON %I TO app', 'DROP TABLE %I'].map((sql) => build(sql))),
     inTests('DROP PUBLICATION feed;'),
     inTests('ALTER TABLE tags REPLICA IDENTITY FULL;'),
     'ALTER TABLE tags REPLICA IDENTITY NOTHING;',
@@ -345,4 +345,21 @@ test('a keyless published table is never passed in silence, and an edit gives wh
     }),
     { numRuns: 60 },
   );
+});
+
+test('a guarded identity needs no note where the table itself stands behind that guard', () => {
+  const table = 'CREATE TABLE tags (label text NOT NULL);';
+  const key = 'ALTER TABLE tags ADD PRIMARY KEY (label);';
+  const publish = 'CREATE PUBLICATION feed FOR ALL TABLES;';
+  expect(rulesOf(inTests(table + key) + publish)).toEqual([]);
+  expect(rulesOf(inTests(`${table} IF random() > 0.5 THEN ${key} END IF;`) + publish)).toEqual(NOTED);
+});
+
+test('a guarded identity settles nothing that was in doubt', () => {
+  const full = 'ALTER TABLE tags REPLICA IDENTITY FULL;';
+  const notesOn = (sql: string) => rulesOf(START + sql).filter((rule) => rule !== 'identity-full-no-index');
+  expect(notesOn(loop(FULL) + inTests(full))).toEqual(NOTED);
+  expect(notesOn(inTests(full) + inTests(full))).toEqual(NOTED);
+  expect(notesOn(inTests(full) + inTests('ALTER TABLE tags ADD note text;'))).toEqual(NOTED);
+  expect(notesOn(inTests(full) + full)).toEqual([]);
 });

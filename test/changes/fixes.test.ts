@@ -70,6 +70,20 @@ test('every fix of a generated history parses, loses its finding and gains none'
   );
 });
 
+test('a fix that has only steps is not offered for a write that fails before they could run', () => {
+  const table = 'CREATE TABLE t (k int);';
+  const lines = [
+    table,
+    'CREATE PUBLICATION p FOR TABLE t;',
+    ON_SUBSCRIBER,
+    table,
+    SUBSCRIBE,
+    ON_PUBLISHER,
+    'DELETE FROM t;',
+  ];
+  checkFixes({ [SCRIPT]: lines.join('\n') }, { pgVersion: 15 });
+});
+
 test('every step has a reason, and one that empties or drops says so first', () => {
   for (const { action, sql = '', why } of everyFixTrial().flatMap(({ steps }) => steps)) {
     expect(why, sql).toMatch(/^[A-Z].+\.$/);

@@ -38,9 +38,10 @@ test('old findings stay quiet, even when they move', () => {
 test('a new migration is judged on the whole history, committed or not', () => {
   const { cwd, commit, since } = repository();
   writeFiles(cwd, { 'db/4_drop.sql': 'ALTER TABLE t DROP CONSTRAINT t_pkey;' });
-  expect(since()).toEqual(['identity-missing db/4_drop.sql']);
+  const found = ['deploy-needs-steps db/4_drop.sql', 'identity-missing db/4_drop.sql'];
+  expect(since()).toEqual(found);
   commit();
-  expect(since()).toEqual(['identity-missing db/4_drop.sql']);
+  expect(since()).toEqual(found);
 });
 
 test('what a change causes in an unchanged file is reported', () => {

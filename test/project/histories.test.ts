@@ -186,10 +186,13 @@ const HAZARDS: [string, Files][] = [
     { 'sqlite/1_a.sql': KEYLESS, ...config({ assumePublished: ['*'], nodes: { shop: { files: ['sqlite'] } } }) },
   ],
   ['a table that assumePublished names', { 'mysql/1_a.sql': KEYLESS, ...config({ assumePublished: ['public.vans'] }) }],
+  ['the only history that assumePublished can mean', { ...ASSUMED, 'db/sqlite/1_a.sql': KEYLESS }],
 ];
 
+const ASSUMED_ELSEWHERE = { ...ASSUMED, 'shop/1_a.sql': KEYED };
+
 const SOUND: [string, Files][] = [
-  ["a folder of SQLite's migrations", { ...ASSUMED, 'db/migration_jobs_sqlite/1_a.sql': KEYLESS }],
+  ["a folder of SQLite's migrations", { ...ASSUMED_ELSEWHERE, 'db/migration_jobs_sqlite/1_a.sql': KEYLESS }],
   [
     'two Flyway databases that both count from 1',
     { 'db/migration/shop/V1__a.sql': KEYLESS, 'db/migration/depot/V1__a.sql': KEYED + PUBLISH },
@@ -264,8 +267,14 @@ const SOUND: [string, Files][] = [
       'target/keys.sql': MEND,
     },
   ],
-  ["MySQL's code", { ...ASSUMED, 'm/1_a.sql': KEYLESS, 'm/2_b.sql': 'CREATE TABLE cars (id int) ENGINE=InnoDB;' }],
-  ["SQLite's code", { ...ASSUMED, 'm/1_a.sql': `${KEYLESS}CREATE TABLE cars (id INTEGER PRIMARY KEY AUTOINCREMENT);` }],
+  [
+    "MySQL's code",
+    { ...ASSUMED_ELSEWHERE, 'm/1_a.sql': KEYLESS, 'm/2_b.sql': 'CREATE TABLE cars (id int) ENGINE=InnoDB;' },
+  ],
+  [
+    "SQLite's code",
+    { ...ASSUMED_ELSEWHERE, 'm/1_a.sql': `${KEYLESS}CREATE TABLE cars (id INTEGER PRIMARY KEY AUTOINCREMENT);` },
+  ],
 ];
 
 describe.each([

@@ -155,7 +155,9 @@ describe('replint.json', () => {
   test('assumePublished reaches PostgreSQL tables only', () => {
     const assumed = config({ assumePublished: ['public.*'] });
     expect(rulesIn({ ...assumed, 'db/1_a.sql': KEYLESS })).toEqual(['identity-missing']);
-    expect(rulesIn({ ...assumed, 'db/sqlite/1_a.sql': KEYLESS })).toEqual([]);
+    expect(rulesIn({ ...assumed, 'db/postgres/1_a.sql': KEYLESS, 'db/sqlite/1_a.sql': KEYLESS })).toEqual([
+      'identity-missing',
+    ]);
   });
 
   const dumped = (version: number) => `-- Dumped from database version ${version}.2\n${FILTER}`;

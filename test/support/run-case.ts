@@ -42,8 +42,10 @@ export async function runCase(
 ): Promise<Observation> {
   const stage = new Stage(servers);
   try {
-    for (const script of migration === undefined ? [testCase.sql] : [testCase.sql, migration]) {
-      const refusal = await errorOf(stage.apply(script));
+    const parts = [() => stage.applySettling(testCase.sql)];
+    if (migration !== undefined) parts.push(() => stage.apply(migration));
+    for (const run of parts) {
+      const refusal = await errorOf(run());
       if (refusal) return { outcome: 'rejected', detail: refusal };
       stage.forgetLog();
       await stage.settle();

@@ -97,6 +97,22 @@ export class Stage {
       await this.#nodes.get(node)!.session.query(withLocalConnections(sql, this.#nodes));
   }
 
+  /** The same, but each copy ends before the script goes on, so that no later statement races with it. */
+  async applySettling(script: string): Promise<void> {
+    const statements = statementsOf(script);
+    for (const name of ['publisher', ...statements.map(({ node }) => node)]) await this.node(name);
+    let [isInBlock, isCopying] = [false, false];
+    for (const { node, sql } of statements) {
+      if (isCopying && !isInBlock && !/^CREATE SUBSCRIPTION/i.test(sql)) {
+        await this.settle();
+        isCopying = false;
+      }
+      await this.apply(`-- replint-node ${node}\n${sql}`);
+      isCopying ||= /^(CREATE SUBSCRIPTION|ALTER SUBSCRIPTION \S+ (ENABLE|\w+ PUBLICATION))/i.test(sql);
+      if (/^(BEGIN|COMMIT|ROLLBACK)\s*$/i.test(sql)) isInBlock = /^BEGIN/i.test(sql);
+    }
+  }
+
   /** What the servers have logged since `forgetLog`. */
   log(): string {
     return this.#log.text();

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { groupBy } from '../../server/src/base/collections';
+import type { Finding } from '../../server/src/review/finding';
 import { reviewFiles } from '../../server/src/review/workspace';
 import { type Case, CASES } from './cases';
+import { isAboutDeploy } from './fix-trials';
 import { edited, migrationScript, SCRIPT } from './fixed-text';
 import { runCase } from './run-case';
 import { SEED } from './seed';
@@ -19,8 +21,8 @@ interface Trial {
 const UNPROVABLE = [
   // The case compares with what the filter was meant to do.
   { of: /^filters\//, title: /keep sending every row/ },
-  // The initial copy has already brought the row that the filter holds back.
-  { of: /truncate-publication-widens-copy/, title: /as a migration/ },
+  // The fix says that it skips the update which the case compares.
+  { of: /^advice\//, title: /Stop publishing UPDATE/ },
   // The case checks that the slot is still there.
   { of: /slot-detached-and-forgotten/, title: /Drop the slot/ },
   // The case reads the subscriber's table under its old name.
@@ -31,9 +33,13 @@ const distinct = <Item>(items: Item[], keyOf: (item: Item) => string) => [
   ...new Map(items.map((item) => [keyOf(item), item])).values(),
 ];
 
-function trialsOf({ name, sql, outcome }: Case, pgVersion: number): Trial[] {
+function trialsOf({ name, sql, outcome, expect }: Case, pgVersion: number): Trial[] {
   const files = { [SCRIPT]: sql };
-  const offered = reviewFiles(files, { pgVersion }).findings.flatMap((finding) => finding.fixes());
+  // Beside the fault that a case shows, a note or a rule about deploying has a fix for something else.
+  const isAside = ({ rule, severity }: Finding) =>
+    (severity === 'info' || isAboutDeploy(rule)) && expect.some((other) => other !== rule);
+  const { findings } = reviewFiles(files, { pgVersion });
+  const offered = findings.filter((finding) => !isAside(finding)).flatMap((finding) => finding.fixes());
   // Sibling filters share a fault, and the stream recovers only when all have had the same fix.
   const fixed = [...groupBy(offered, ({ title }) => title)].flatMap(([title, fixes]) => {
     const edits = distinct(

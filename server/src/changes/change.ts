@@ -54,7 +54,7 @@ export function buildFixes(topology: Topology, remedies: readonly Remedy[], befo
     parts.filter(isChange).map((each) => ({ ...each, before }));
   return remedies
     .map(({ title, safety, changes }) => buildFix(topology, title, safety, before ? ahead(changes) : changes))
-    .filter(({ edits, migration }) => edits.length > 0 || migration);
+    .filter(({ edits, migration }) => edits.length > 0 || migration?.length);
 }
 
 /** Where to add a statement: below what it needs, but not in a migration older than the one that has the finding. */

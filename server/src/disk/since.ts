@@ -98,7 +98,8 @@ export function newFindingsFilter(
     }
     workspace.configure({ ...settings, newFiles });
   };
-  load(formerTexts, new Set());
+  // What it took to deploy a file before it was edited or renamed is old too.
+  load(formerTexts, new Set(formerTexts.keys()));
   // A finding is old if its own file had it, or one that may have been renamed.
   const before = workspace.review().findings.map((finding) => {
     const { path } = finding.span.file;

@@ -7,7 +7,7 @@ import { fingerprintOf, mayPass, type NamedObject, onlyNameOf } from '../catalog
 import type { Publication, Table } from '../catalog/model/objects';
 import { knowsKey } from '../catalog/model/tables';
 import type { Aspect, Effect, Unfollowed } from '../catalog/model/unfollowed';
-import { effectiveIdentity, mayHaveLostKey, primaryKeyOf } from '../catalog/model/write-check';
+import { effectiveIdentity, hasGuardedIdentity, mayHaveLostKey, primaryKeyOf } from '../catalog/model/write-check';
 import { quoteName } from '../postgres/quote';
 import { hasPlaceholder } from '../sql/templates';
 import { assumedTablesOf, publicationsByTable, sendsOldRows } from './published';
@@ -108,7 +108,9 @@ class Stakes {
     const [guarded] = cause.effects.flatMap((effect) =>
       effect.aspect === 'guarded-identity' ? this.#reachedBy(effect, cause) : [],
     );
-    return guarded && `Where it does not, every UPDATE and DELETE of ${guarded} will fail.`;
+    return (
+      guarded && `Where it does not, ${guarded} may have no replica identity, which fails every UPDATE and DELETE.`
+    );
   }
 
   #leftUnknown(cause: Unfollowed): string | undefined {
@@ -189,10 +191,7 @@ class Stakes {
     if (lacksKey && !knowsKey(table) && effectiveIdentity(table).kind === 'unknown') this.#add(table, label, ['key']);
     if (lacksKey && identity.form === 'full' && !table.indexesKnown && this.topology.flows.length > 0)
       this.#add(table, label, ['indexes']);
-    const guarded = this.catalog.hidden.get(table)?.['guarded-identity']?.site.execution;
-    const source = identity.form === 'default' ? primaryKeyOf(table)?.created : identity.site;
-    if (guarded && source?.execution === guarded && this.#sent.has(table))
-      this.#add(table, label, ['guarded-identity']);
+    if (hasGuardedIdentity(table, this.catalog) && this.#sent.has(table)) this.#add(table, label, ['guarded-identity']);
   }
 
   #addUndefined(table: Table): void {

@@ -49,7 +49,11 @@ export interface Query {
   /** The tables and views in the FROM clause. */
   from: string[];
   hasFrom: boolean;
+  /** The FROM clause, if it is one function or a list of values. VALUES alone counts as `SELECT * FROM (VALUES ...)`. */
+  source?: { columns: (string | undefined)[]; rows: Expr[][] };
   where: Expr | undefined;
+  /** Nothing but WHERE drops or merges rows. */
+  takesEachRow: boolean;
 }
 
 export interface CaseArm {

@@ -1,6 +1,6 @@
 -- case: Without a key no UPDATE can carry the old rows' new values, so the table has to be copied again. A view depends on it.
 -- versions: 16 17 18
--- expect: subscriber-missing-column
+-- expect: deploy-diverges subscriber-missing-column
 -- outcome: stalled
 -- probe publisher: UPDATE member SET name = 'Al' WHERE id = 1
 -- same: SELECT * FROM member ORDER BY id

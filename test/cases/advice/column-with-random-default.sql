@@ -1,5 +1,5 @@
 -- case: Each old row gets a value of its own, one of them too long to be stored in the row.
--- expect: subscriber-missing-column
+-- expect: deploy-diverges subscriber-missing-column
 -- outcome: stalled
 -- probe publisher: UPDATE member SET name = 'Al' WHERE id = 1
 -- same: SELECT * FROM member ORDER BY id

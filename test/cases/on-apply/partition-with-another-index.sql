@@ -6,7 +6,7 @@
 -- same: SELECT count(*) FROM visit
 -- replint-node publisher
 CREATE TABLE visit (id int, site int, code int NOT NULL, PRIMARY KEY (id, site)) PARTITION BY LIST (site);
-CREATE TABLE visit_1 PARTITION OF visit FOR VALUES IN (1);
+CREATE TABLE visit_1 PARTITION OF visit DEFAULT;
 CREATE UNIQUE INDEX visit_1_code ON visit_1 (code);
 ALTER TABLE visit_1 REPLICA IDENTITY USING INDEX visit_1_code;
 CREATE PUBLICATION p FOR TABLE visit WITH (publish_via_partition_root);

@@ -35,7 +35,7 @@ function statementsIn(sql: string): { form: string; text: string }[] {
     if (isSymbol(token, '(') && depth++ === 0) isInOptions = ['set', 'with'].includes(tokens[at - 1]?.value ?? '');
     else if (isSymbol(token, ')')) depth--;
     else if (token.kind === 'string' && tokens[at - 1]?.value === 'do')
-      for (const { form } of statementsIn(token.value)) words.add(`(${form})`);
+      for (const { form } of statementsIn(token.value)) words.add(`(${form.replace(/^BEGIN /, '')})`);
     else if (token.kind === 'word') {
       const isCall = /^(pg_\w+|setval)$/.test(spelled) && isSymbol(tokens[at + 1], '(');
       const isOption = depth === 1 && isInOptions && isSymbol(tokens[at + 1], '=');

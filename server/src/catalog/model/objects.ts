@@ -37,6 +37,8 @@ export interface Execution {
   readonly transaction: number;
   /** Why a transaction block is open: BEGIN, the migration tool, or a DO block or function. */
   readonly within: 'begin' | 'tool' | 'routine' | undefined;
+  /** The text of each condition around it that the files do not decide. */
+  readonly guards: readonly string[];
 }
 
 /** The few tokens by which a statement did something, and the execution in which it did. */

@@ -1,6 +1,6 @@
 import { type Catalog, findColumn } from './catalog';
 import { type PublishedTable, publishedTablesOf } from './membership';
-import { type Column, type Index, latest, type StoredExpression, type Table } from './objects';
+import { type Column, type Execution, type Index, latest, type StoredExpression, type Table } from './objects';
 import { knowsKey } from './tables';
 
 /** What identifies a table's old rows in the WAL. */
@@ -15,6 +15,17 @@ export function primaryKeyOf(table: Table): Index | undefined {
 export function mayHaveLostKey(table: Table, { hidden }: Catalog): boolean {
   const created = primaryKeyOf(table)?.created;
   return created !== undefined && latest(created, hidden.get(table)?.['lost-key']?.site) !== created;
+}
+
+/** The statement that gave the table its identity. */
+export function identitySourceOf(table: Table): Execution | undefined {
+  return (table.identity.form === 'default' ? primaryKeyOf(table)?.created : table.identity.site)?.execution;
+}
+
+/** Whether the table has its identity only if a statement ran that a guard may skip. */
+export function hasGuardedIdentity(table: Table, { hidden }: Catalog): boolean {
+  const guarded = hidden.get(table)?.['guarded-identity']?.site.execution;
+  return guarded !== undefined && guarded === identitySourceOf(table);
 }
 
 export function keyColumnsOf(index: Index): Column[] {

@@ -11,7 +11,8 @@ import { Refused } from '../model/notes';
 import { execute, type StatementRunner } from './dynamic-sql';
 import type { Frame } from './frame';
 import { isAboutEnvironment } from './guards';
-import { type BlockValue, Evaluator, knownInteger, knownText } from './values';
+import { asRecord, numbersBetween, type Row, rowsOfKnownTables, spelledRows, unnestedBy } from './known-rows';
+import { type BlockValue, Evaluator, knownText } from './values';
 
 export function catches(conditions: readonly string[], { condition }: Refused): boolean {
   // The name of a class catches all its conditions.
@@ -33,8 +34,6 @@ const SQLSTATES = new Map([
 ]);
 
 export const MAX_STEPS = 20_000;
-// A longer count loads data, and is taken like a loop over unknown rows.
-const MAX_ROUNDS = 2_000;
 
 const TOO_LONG = {
   what: `Replint stops following this block after ${MAX_STEPS} steps`,
@@ -63,6 +62,23 @@ function stepsWithin(step: BlockStep): BlockStep[] {
   if (step.kind === 'block') return [step.block, ...step.block.handlers].flatMap(({ steps }) => steps);
   if (step.kind === 'if') return [...step.arms.flatMap(({ steps }) => steps), ...step.otherwise];
   return 'steps' in step ? step.steps : [];
+}
+
+const asRow = (value: BlockValue): Row => [{ name: undefined, value }];
+
+/** Whether a loop adds its tables to a publication, and asks nothing about them but whether they are in it already. */
+function publishesEach(body: readonly BlockStep[]): boolean {
+  const within = (steps: readonly BlockStep[]): BlockStep[] =>
+    steps.flatMap((step) => [step, ...within(stepsWithin(step))]);
+  const asksMembership = ({ condition }: { condition: Expr | undefined }): boolean => {
+    const test = condition?.kind === 'not' ? condition.operand : condition;
+    return test?.kind === 'subquery' && test.from.some((view) => view.startsWith('pg_publication'));
+  };
+  const steps = within(body);
+  return (
+    steps.some((step) => step.kind === 'execute' && /\bpublication\b[^;]*\badd\s+table\b/i.test(textOf(step.span))) &&
+    steps.every((step) => (step.kind === 'if' ? step.arms.every(asksMembership) : step.kind !== 'loop'))
+  );
 }
 
 /** Runs PL/pgSQL as far as the files decide it. Where they do not, every arm that may run does. */
@@ -141,13 +157,8 @@ export class Interpreter {
       case 'loop':
         return this.#loopOver(step, evaluator, frame);
       case 'count': {
-        const [from, to] = [knownInteger(evaluator.value(step.from)), knownInteger(evaluator.value(step.to))];
-        const place = step.from?.span;
-        const isKnown = place && from !== undefined && to !== undefined && to - from < MAX_ROUNDS;
-        const values = isKnown
-          ? Array.from({ length: to - from + 1 }, (_, at) => Fragment.of(place, String(from + at)))
-          : undefined;
-        if (values) return this.#loop(step.variable, values, step.steps, frame);
+        const numbers = numbersBetween(evaluator, step.from, step.to);
+        if (numbers) return this.#loop([step.variable], numbers.map(asRow), step.steps, frame);
         frame.variables.set(step.variable, undefined);
         return this.#anyRounds(step.steps, behind(frame, ''));
       }
@@ -173,21 +184,26 @@ export class Interpreter {
     return mayLeave ? { unless: [guard ?? ''] } : undefined;
   }
 
-  #loopOver({ variables, over, head, steps }: BlockStep & { kind: 'loop' }, evaluator: Evaluator, frame: Frame): Exit {
-    const [variable] = variables;
-    const list = over?.kind === 'subquery' ? undefined : evaluator.list(over);
-    if (list && variable !== undefined) return this.#loop(variable, list, steps, frame);
+  #loopOver(loop: BlockStep & { kind: 'loop' }, evaluator: Evaluator, frame: Frame): Exit {
+    const { variables, head, steps } = loop;
+    const query = loop.over?.kind === 'subquery' ? loop.over : undefined;
+    const rows = query ? spelledRows(this.scope, frame.variables, query) : evaluator.list(loop.over)?.map(asRow);
+    if (rows) return this.#loop(variables, rows, steps, frame);
+    const over = (query && unnestedBy(query)) ?? loop.over;
+    const known = query && publishesEach(steps) ? rowsOfKnownTables(this.scope, frame.variables, query) : [];
     let values: BlockValue[];
     if (over?.kind === 'subquery') values = variables.length > 1 ? evaluator.row(over) : [evaluator.record(over)];
     else values = [evaluator.value(over)].filter((value) => value instanceof Fragment && hasHole(value.text));
     for (const [at, name] of variables.entries()) frame.variables.set(name, values[at]);
-    const guard = over?.kind === 'column' ? frame.body : `${head} ${over ? textOf(over.span) : ''}`;
-    return this.#anyRounds(steps, behind(frame, guard));
+    const guarded = behind(frame, over?.kind === 'column' ? frame.body : `${head} ${over ? textOf(over.span) : ''}`);
+    // One round stands for the tables that the files do not show.
+    return this.#anyRounds(steps, guarded) ?? this.#loop(variables, known, steps, guarded);
   }
 
-  #loop(variable: string, values: readonly BlockValue[], steps: readonly BlockStep[], frame: Frame): Exit {
-    for (const value of values) {
-      frame.variables.set(variable, value);
+  #loop(variables: readonly string[], rows: readonly Row[], steps: readonly BlockStep[], frame: Frame): Exit {
+    for (const row of rows) {
+      for (const [at, name] of variables.entries())
+        frame.variables.set(name, variables.length > 1 ? row[at]?.value : asRecord(row));
       const exit = this.#steps(steps, frame);
       if (exit === 'routine') return exit;
       if (exit === 'loop') break;

@@ -39,6 +39,8 @@ export class Evaluator {
     private readonly variables: BlockVariables,
     /** The query whose columns are in sight. */
     private readonly query?: Query,
+    /** The columns of a known row, whatever alias they are written with. */
+    private readonly columns?: BlockVariables,
   ) {}
 
   value(expr: Expr | undefined): BlockValue {
@@ -53,6 +55,7 @@ export class Evaluator {
         return expr.args.length === 2 && knownText(this.value(expr.args[1])) === '' ? value : undefined;
       }
       case 'other':
+        if (expr.what === 'subscript') return this.#element(expr);
         return /^current_schema$/i.test(textOf(expr.span)) ? this.#currentSchema(expr.span) : undefined;
       case 'array':
         return expr.args.map((element) => this.value(element));
@@ -108,20 +111,31 @@ export class Evaluator {
   }
 
   #column({ name, qualifier: [record], span }: ExprOf<'column'>): BlockValue {
+    if (this.columns?.has(name) && !this.variables.has(record ?? name)) return this.columns.get(name);
     if (this.query && !this.variables.has(record ?? name)) return this.#hole(name, span);
     // A record that is no function came from a query of one column.
     const value = this.variables.get(record ?? name);
     return typeof value === 'function' ? value(name, span) : value;
   }
 
-  /** Stands for a column of the query. */
-  #hole(column: string, place: Span): Fragment {
+  #element({ args: [array, index, ...more], span }: ExprOf<'other'>): BlockValue {
+    const at = more.length > 0 || /\[.*:/s.test(textOf(span)) ? undefined : knownInteger(this.value(index));
+    return at === undefined ? undefined : this.list(array)?.[at - 1];
+  }
+
+  /** The objects whose names a column of a query on the catalogs holds. */
+  objectsIn(query: Query, column: string): NameTest {
     const outside = new Evaluator(this.scope, this.variables);
     const textsOf = (expr: Expr): string[] | undefined => {
       const texts = (outside.list(expr) ?? [outside.value(expr)]).map(knownText);
       return texts.every((text) => text !== undefined && !hasPlaceholder(text)) ? (texts as string[]) : undefined;
     };
-    const objects = this.query && objectsIn(this.query, column, textsOf);
+    return objectsIn(query, column, textsOf);
+  }
+
+  /** Stands for a column of the query. */
+  #hole(column: string, place: Span): Fragment {
+    const objects = this.query && this.objectsIn(this.query, column);
     return Fragment.of(place, this.#newHole(objects !== undefined, objects));
   }
 
@@ -207,6 +221,25 @@ export class Evaluator {
           ? undefined
           : Fragment.of(span, elements.join(separator));
       }
+      case 'string_to_array': {
+        const [text, separator] = [knownText(first), knownText(values[1])];
+        if (!(first instanceof Fragment) || !text || !separator || hasPlaceholder(text) || args.length > 2)
+          return undefined;
+        let end = -separator.length;
+        return text.split(separator).map(({ length }) => {
+          const start = end + separator.length;
+          end = start + length;
+          return first.slice(start, end);
+        });
+      }
+      case 'array_length':
+      case 'array_upper':
+      case 'cardinality': {
+        const list = this.list(args[0]);
+        return list && !list.some(isList) ? Fragment.of(span, String(list.length)) : undefined;
+      }
+      case 'array_lower':
+        return this.list(args[0]) && Fragment.of(span, '1');
       case 'current_setting':
         // No guard looks at the minor version.
         return knownText(first) === 'server_version_num'

@@ -15,6 +15,7 @@ import type { Execution, StoredRoutine } from '../model/objects';
 import { execute, type StatementRunner } from '../plpgsql/dynamic-sql';
 import type { Frame } from '../plpgsql/frame';
 import { catches, Interpreter, MAX_STEPS } from '../plpgsql/interpreter';
+import { spelledRows } from '../plpgsql/known-rows';
 import { type BlockValue, type BlockVariables, columnNameOf, Evaluator, knownText } from '../plpgsql/values';
 import { watchingForGuardedIdentity } from './guarded-identity';
 import { catalogsFor } from './implied-subscriber';
@@ -82,7 +83,7 @@ export class Executor {
     });
   }
 
-  #startExecution(statement: Statement, outermost: Statement, depth: number): Execution {
+  #startExecution(statement: Statement, { outermost, depth, guards }: Frame): Execution {
     const { catalog, transaction } = this.session;
     const { history } = this.surroundings;
     const within = depth > 0 ? 'routine' : transaction.openedBy;
@@ -95,6 +96,7 @@ export class Executor {
       mark: catalog.journal.mark,
       transaction: transaction.id,
       within,
+      guards,
     };
   }
 
@@ -110,7 +112,7 @@ export class Executor {
     )
       return;
 
-    const execution = this.#startExecution(statement, frame.outermost, frame.depth);
+    const execution = this.#startExecution(statement, frame);
     const isConditional = frame.isUncertain || frame.guards.length + frame.catches.length > 0;
     const scope = new Scope(catalog, session, execution, log, isConditional);
     const { mark } = catalog.journal;
@@ -241,13 +243,12 @@ export class Executor {
   }
 
   #runResults(scope: Scope, query: Query, frame: Frame): void {
-    const evaluator = new Evaluator(scope, frame.variables);
     const { span, text: body } = scope.execution.statement;
-    const holds = query.hasFrom ? undefined : !query.where || evaluator.value(query.where);
-    if (holds === false) return;
-    const guards = holds === true ? frame.guards : [...frame.guards, body];
+    const known = spelledRows(scope, frame.variables, query)?.flatMap((row) => row.map(({ value }) => value));
+    const guards = known ? frame.guards : [...frame.guards, body];
     // The values of a UNION are not read.
-    for (const value of query.values.length > 0 ? evaluator.row(query) : [undefined])
+    const values = known ?? (query.values.length > 0 ? new Evaluator(scope, frame.variables).row(query) : [undefined]);
+    for (const value of values)
       execute(scope, value, span, { ...frame, body, guards, isUncertain: true }, this.#runner);
   }
 

@@ -187,11 +187,6 @@ class BlockReader {
       const [from, to] = [this.#expression(source, dots - 1), this.#expression(dots + 1, last)];
       return { kind: 'count', variable, from, to, steps };
     }
-    // `SELECT unnest(ARRAY[...])` and `SELECT t FROM unnest(...) AS t`, with nothing to filter the rows.
-    const unnest = this.#findWord(source, last, 'unnest');
-    const isPlain = unnest <= last && last - tokens.closing(unnest + 1) <= 2;
-    if (isPlain && (tokens.isWord(unnest - 1, 'select') || unnest - source <= 3))
-      return loop(this.#expression(unnest + 2, tokens.closing(unnest + 1) - 1));
     const select = tokens.slice(...(this.#cursors.get(tokens.name(source).name) ?? [source, last]));
     const query = this.parsers.query(select);
     return loop(query && { kind: 'subquery', isExists: false, span: select.whole, ...query });

@@ -1,4 +1,4 @@
-import type { A_Const, A_Expr, FuncCall, Node, SubLink } from 'libpg-query';
+import type { A_Const, A_Expr, FuncCall, Node, SelectStmt, SubLink } from 'libpg-query';
 import { LIMITS, tooDeep } from '../../base/limits';
 import type { Span } from '../../base/source';
 import type { CallForm, Expr, OtherSyntax, Query } from '../expression';
@@ -26,9 +26,33 @@ export function readQuery(node: Node | undefined, read: (node: Node | undefined)
   return {
     values: each(select?.targetList, 'ResTarget').map(({ name, val }) => ({ name, value: read(val) })),
     from: findAll(select?.fromClause ?? [], 'RangeVar').map(({ relname }) => relname ?? ''),
-    hasFrom: select?.fromClause !== undefined,
+    hasFrom: (select?.fromClause ?? select?.valuesLists) !== undefined,
+    source: select && readSource(select, read),
     where: select?.whereClause && read(select.whereClause),
+    takesEachRow: select !== undefined && takesEachRow(select),
   };
+}
+
+function takesEachRow(select: SelectStmt): boolean {
+  const { larg, withClause, distinctClause, groupClause, havingClause, limitCount, limitOffset } = select;
+  return !(larg ?? withClause ?? distinctClause ?? groupClause ?? havingClause ?? limitCount ?? limitOffset);
+}
+
+function readSource(select: SelectStmt, read: (node: Node | undefined) => Expr): Query['source'] {
+  const [item, ...joined] = select.fromClause ?? [];
+  if (joined.length > 0) return undefined;
+  const call = as(item, 'RangeFunction');
+  if (call) {
+    const [only, ...others] = each(call.functions, 'List');
+    const columns = [strings(call.alias?.colnames)[0] ?? call.alias?.aliasname];
+    return others.length > 0 || call.ordinality ? undefined : { columns, rows: [[read(only?.items?.[0])]] };
+  }
+  const subselect = as(item, 'RangeSubselect');
+  const list = item ? as(subselect?.subquery, 'SelectStmt') : select;
+  if (!list?.valuesLists || !takesEachRow(list)) return undefined;
+  const rows = each(list.valuesLists, 'List').map(({ items = [] }) => items.map(read));
+  const names = strings(subselect?.alias?.colnames);
+  return { columns: (rows[0] ?? []).map((_, at) => names[at] ?? `column${at + 1}`), rows };
 }
 
 // Past any token, and still a small integer to V8.
