@@ -1,4 +1,5 @@
 import { Fragment } from '../base/fragment';
+import { SourceFile } from '../base/source';
 import type { Catalog } from '../catalog/model/catalog';
 import { leavesOf } from '../catalog/model/membership';
 import type { Column, Site, StoredRoutine, Table, Trigger } from '../catalog/model/objects';
@@ -56,6 +57,7 @@ function* callsOnApply(topology: Topology): Iterable<ApplyCall> {
       yield* triggerCalls({ catalog, link, table }, isSent);
       for (const [caller, expr, site] of expressionsOf(table, receiver))
         for (const routine of routinesIn(expr, catalog)) yield { catalog, link, table, routine, caller, site };
+      yield* domainCalls({ catalog, link, table });
     }
   }
   // Nothing says which tables such a subscription fills, but a trigger is enabled in this way only for one of them.
@@ -77,6 +79,19 @@ function* triggerCalls(
     );
     const supplies = (each: string): boolean => tables.includes(each.toLowerCase());
     yield { ...place, routine, caller: `trigger ${quoteName(name)}`, site: switched ?? created, supplies };
+  }
+}
+
+/** A domain's CHECK runs as each value is read. Only those in its CREATE DOMAIN are known. */
+function* domainCalls(place: Pick<ApplyCall, 'catalog' | 'link' | 'table'>): Iterable<ApplyCall> {
+  for (const { type } of place.table.columns) {
+    for (let domain = type?.definition; domain?.form === 'domain'; domain = domain.parts[0]?.definition) {
+      const { name, created } = domain;
+      const [checks = ''] = /\bcheck\s*\([^]*/i.exec(created.execution.statement.text) ?? [];
+      const names = namesInBody(Fragment.ofFile(new SourceFile('domain', checks)));
+      for (const routine of calleesIn(names, place.catalog))
+        yield { ...place, routine, caller: `domain ${quoteName(name)}`, site: created };
+    }
   }
 }
 

@@ -51,6 +51,15 @@ CREATE TRIGGER g AFTER ${events} ON t FOR EACH ROW EXECUTE FUNCTION f(); ALTER T
     'BEGIN PERFORM pg_notify(TG_TABLE_NAME, public.helper()::text);',
   ])('accepts %s', (body) => expect(withBody(body)).toEqual([]));
 
+  test.each([
+    ['CHECK (known(VALUE))', [applySearchPath.id]],
+    ['CHECK (VALUE > 0)', []],
+  ])('reads the function of a domain with %s', (check, rules) => {
+    const subscriber = `CREATE TABLE ids (id int); CREATE FUNCTION known(int) RETURNS boolean LANGUAGE sql AS 'SELECT count(*) >= 0 FROM ids';
+CREATE DOMAIN key AS int ${check}; CREATE TABLE t (id key PRIMARY KEY);`;
+    expect(rulesIn(sides(`${PUBLISH};`, subscriber))).toEqual(rules);
+  });
+
   test('needs the action to be published', () => {
     const onDelete = triggered('BEGIN DELETE FROM log;', 'DELETE');
     expect(rulesIn(sides(`${PUBLISH} WITH (publish = 'insert');`, onDelete))).toEqual([]);

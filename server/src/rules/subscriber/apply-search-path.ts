@@ -29,8 +29,8 @@ export const applySearchPath: Rule = {
 The workers of a subscription run with an empty search path, whatever the role or the database sets. A function that works
 in every other session then fails with \`relation "t" does not exist\`, and the subscription retries that change for ever.
 
-A worker runs the triggers that are enabled \`ALWAYS\` or \`REPLICA\`, the functions in CHECK constraints, indexes and
-generated columns, and the defaults of columns that the publisher does not send. The rule reads their SQL or PL/pgSQL, and
+A worker runs the triggers that are enabled \`ALWAYS\` or \`REPLICA\`, the functions in CHECK constraints, domains, indexes
+and generated columns, and the defaults of columns that the publisher does not send. The rule reads their SQL or PL/pgSQL, and
 that of the functions they call, for tables, sequences, functions and types. An ordinary trigger does not fire on apply,
 and a \`BEGIN ATOMIC\` body is bound when it is created.`,
     remedy: `

@@ -4,7 +4,7 @@ import { follow } from '../support/follow';
 import { type Servers, startServers, stopServers } from '../support/stage';
 import { filesOf, onRunningStream } from './scenario';
 
-// A migration that only the publisher runs: a server shows what the check says, and the fix mends it.
+// Hazards that only files show. A server does what a check says, and the fix mends it.
 
 let servers: Servers;
 beforeAll(async () => {
@@ -38,5 +38,20 @@ test.for([
     const harm = findings[0]!.message.includes('will stall') ? /stalls/ : /the subscriber lacks/;
     await expect(follow(nodes, [], { writes })).rejects.toThrow(harm);
     await follow(nodes, findings[0]!.fixes()[0]!.migration!, { writes, startsBroken: true });
+  });
+});
+
+test("a domain's function that names a table without its schema", async () => {
+  const scenario = {
+    schema: `CREATE TABLE ids (id int); CREATE FUNCTION known(int) RETURNS boolean LANGUAGE sql AS 'SELECT count(*) >= 0 FROM ids';
+CREATE DOMAIN key AS int CHECK (known(VALUE)); CREATE TABLE t (id key PRIMARY KEY);`,
+    publisher: 'CREATE PUBLICATION feed FOR TABLE t;',
+    change: [],
+  };
+  const [finding] = reviewFiles(filesOf(scenario)).findings.filter(({ rule }) => rule === 'apply-search-path');
+  const writes = ['INSERT INTO t VALUES (:n)'];
+  await onRunningStream(servers, scenario, async (nodes) => {
+    await expect(follow(nodes, [], { writes })).rejects.toThrow('relation "ids" does not exist');
+    await follow(nodes, finding!.fixes()[0]!.migration!, { writes, startsBroken: true });
   });
 });
