@@ -15,10 +15,10 @@ test('the generated files are current', () => {
 
 test.for(RULES)('the examples of $id do what its page says', ({ id, page: { example } }) => {
   expect(example).toBeDefined();
-  const { deployed, bad, good, version: pgVersion } = example!;
+  const { deployed, bad, good, version: pgVersion, language } = example!;
   const asMigration = (sql: string) => ({
     ...(deployed && { '/project/migrations/001_deployed.sql': deployed }),
-    '/project/migrations/002_example.sql': sql,
+    [language ? `/project/connector.${language}` : '/project/migrations/002_example.sql']: sql,
   });
   const findingsIn = (sql: string) => reviewFiles(asMigration(sql), { pgVersion }).findings;
   expect(findingsIn(bad).map(({ rule }) => rule)).toContain(id);

@@ -29,7 +29,7 @@ export const isAboutDeploy = (rule: string) => rule.startsWith('deploy-');
 const staged = (sql: string) => sql.replace(/\beast\b/g, 'publisher');
 
 const EXAMPLES = RULES.flatMap(({ id, page: { example } }) =>
-  example
+  example && !example.language
     ? { name: `pages/${id}`, sql: staged(example.bad), probes: [], versions: [example.version ?? 18], outcome: '' }
     : [],
 );

@@ -7,6 +7,7 @@ import { quoteLiteral, quoteName } from '../postgres/quote';
 import type { Topology } from '../replication/topology';
 import { type Agenda, arrange, isOwnTask } from './arrangement';
 import { type NewStatements, type SchemaChange, schemaChangeOf } from './change';
+import { connectorNotes } from './connectors';
 import type { PlanRemark } from './move';
 import { obstaclesFor, unusableStatements } from './obstacles';
 import { doingsOf } from './own-files';
@@ -111,7 +112,7 @@ export function planChange(topology: Topology, change: SchemaChange): DeployPlan
     steps,
     checks: checksOf(change).filter((check) => steps.some(({ node }) => node === check.node)),
     problems,
-    notes: [...arrangement.agendas.flatMap(notesOn), ...disabledSubscriptions(change, steps)],
+    notes: [...arrangement.agendas.flatMap(notesOn), ...disabledSubscriptions(change, steps), ...connectorNotes(topology, timeline)],
     unwritten: planned.flatMap(({ step, isMigration }) => (isMigration && !hasFiles(step) ? step : [])),
   };
 }

@@ -1,4 +1,4 @@
-import { appendTo } from '../base/collections';
+import { appendTo, groupBy } from '../base/collections';
 import type { Catalog } from '../catalog/model/catalog';
 import type { Deployment } from '../catalog/model/deployment';
 import { type PublishedTable, publishedTablesIn } from '../catalog/model/membership';
@@ -86,6 +86,12 @@ export class Topology {
   /** The subscriptions that name this publication. */
   readersOf(publication: Publication): readonly Link[] {
     return this.#readers.get(publication) ?? [];
+  }
+
+  /** With those that are judged only in an alternative. Their catalogs are that one's. */
+  get allConnectors(): ConnectorLink[] {
+    const links = [this, ...this.alternatives].flatMap(({ connectors }) => connectors);
+    return [...groupBy(links, ({ connector }) => connector).values()].map(([first]) => first);
   }
 
   /** The connectors that read this publication. */

@@ -4,9 +4,11 @@ import type { Fix } from '../changes/fix';
 import type { Policy } from '../project/config/policy';
 import { isConfigEdit } from '../project/consumers/entry';
 import type { PlanWithPolicy, Project } from '../project/project';
+import { managerOf } from '../replication/connector-tables';
 import type { Topology } from '../replication/topology';
 import { RULES } from '../rules';
 import type { Report, RuleInfo, Severity } from '../rules/rule';
+import { splitText } from '../sql/split';
 import type { Failure, Finding } from './finding';
 import { isSuppressed } from './suppression';
 
@@ -68,8 +70,21 @@ export function toFindings(
   return findings;
 }
 
+/** A migration runs before a connector or an operator has made its publication, and they undo what it does to their tables. */
+function altersDeclaredPublication(topology: Topology, { migration = [] }: Fix): boolean {
+  if (topology.deployment.declared.length === 0) return false;
+  return migration.some(({ node, sql = '' }) =>
+    splitText(sql).some(({ command }) => {
+      const name = command.kind === 'publication' && command.verb !== 'create' ? command.publication.name : '';
+      const publication = topology.deployment.catalogs.get(node)?.publications.get(name);
+      return publication !== undefined && managerOf(topology, publication) !== undefined;
+    }),
+  );
+}
+
 /** Gives edits their file's line ends, and drops those that would change text which is not SQL in that place. */
 function fitToFiles(fix: Fix, project: Project, topology: Topology | undefined): Fix | undefined {
+  if (topology && altersDeclaredPublication(topology, fix)) return undefined;
   const fitted = fix.edits.flatMap((edit) => {
     const code = project.scriptOf(edit.span.file.path)?.code;
     return code ? code.fit(edit) : edit;

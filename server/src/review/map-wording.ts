@@ -27,6 +27,7 @@ export function describeSender({ from }: MappedStream): string {
   return from ?? 'a publisher outside the files';
 }
 
-export function describeReceiver({ to, subscription }: MappedStream): string {
+export function describeReceiver({ to, subscription, connector }: MappedStream): string {
+  if (connector !== undefined) return `connector ${connector}`;
   return to ?? (subscription === undefined ? 'a reader outside the files' : 'an unnamed subscriber');
 }

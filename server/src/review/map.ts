@@ -1,16 +1,18 @@
 import { groupBy } from '../base/collections';
 import type { Span } from '../base/source';
 import { type Catalog, displayName } from '../catalog/model/catalog';
-import type { PublishedTable } from '../catalog/model/membership';
+import { type PublishedTable, publishedTablesIn } from '../catalog/model/membership';
 import type { Publication, Table } from '../catalog/model/objects';
 import { isMereName, knowsKey } from '../catalog/model/tables';
 import { keyColumnsOf, mayHaveLostKey, primaryKeyOf } from '../catalog/model/write-check';
 import { filterOnOneLine } from '../changes/publication-tables';
 import type { Action } from '../postgres/options';
+import type { ConfigFile } from '../project/consumers/config-file';
 import type { LeftOut } from '../project/plan';
 import { UNKNOWN_TOOL } from '../project/tools';
+import { capturedTables, captures } from '../replication/connector-tables';
 import { assumedTablesOf, publicationsByTable, publishedActions } from '../replication/published';
-import type { Link, Topology } from '../replication/topology';
+import type { ConnectorLink, Link, Topology } from '../replication/topology';
 import { unknownsOf } from '../replication/unknowns';
 import type { IdentityForm } from '../sql/command';
 import type { Review } from './workspace';
@@ -84,13 +86,15 @@ export interface MappedMember {
   readonly span: Span;
 }
 
-/** A subscription with its publisher, or a publication whose reader the files do not show. */
+/** A subscription or a connector with its publisher, or a publication whose reader the files do not show. */
 export interface MappedStream {
   /** The publishing node; undefined where the files do not show it. */
   readonly from: string | undefined;
   /** The subscribing node; undefined where the files do not name it. */
   readonly to: string | undefined;
   readonly subscription: string | undefined;
+  /** The connector's name, or else that of its file. */
+  readonly connector: string | undefined;
   readonly isEnabled: boolean | undefined;
   readonly publications: readonly string[];
   /** The labels of the tables that it carries. */
@@ -131,14 +135,25 @@ export function groupOf(topology: Topology): MappedGroup {
       files: scripts.map(({ file: { path } }) => ({ path, includes: includesOf(path) })),
     })),
     nodes,
-    streams: [...topology.links.map(streamOf), ...unreadStreams(topology, nodes)],
-    unknowns: topology.derive(unknownsOf).map(({ cause: { what, remedy, site }, consequence }) => ({
-      what: `${what}.`,
-      consequence,
-      remedy,
-      span: site.span,
-    })),
+    streams: [
+...topology.links.map(streamOf),
+...topology.allConnectors.map(connectorStreamOf), ...unreadStreams(topology, nodes)],
+    unknowns: [
+      ...topology.derive(unknownsOf).map(({ cause: { what, remedy, site }, consequence }) => ({
+        what: `${what}.`,
+        consequence,
+        remedy,
+        span: site.span,
+      })),
+      ...topology.deployment.configs.flatMap(unreadConfig),
+    ],
   };
+}
+
+function unreadConfig({ problem }: ConfigFile): MappedUnknown[] {
+  if (!problem || problem.kind === 'past-limit') return [];
+  const remedy = problem.kind === 'template' ? 'Render it, and check the result.' : 'Correct it.';
+  return [{ what: `This config is ${problem.reason}.`, consequence: 'That leaves what it declares unknown.', remedy, span: problem.span }];
 }
 
 function nodeOf(catalog: Catalog, topology: Topology): MappedNode {
@@ -201,6 +216,7 @@ function streamOf({ subscription, publisher, home, flows }: Link): MappedStream 
     from: publisher?.node,
     to: publisher === home ? undefined : home.node,
     subscription: subscription.name,
+    connector: undefined,
     isEnabled: subscription.enabled,
     publications: subscription.publications.map(({ name }) => name),
     tables: flows.map(({ table }) => displayName(table)),
@@ -208,17 +224,37 @@ function streamOf({ subscription, publisher, home, flows }: Link): MappedStream 
   };
 }
 
-function unreadStreams({ links }: Topology, nodes: readonly MappedNode[]): MappedStream[] {
+function connectorStreamOf(link: ConnectorLink): MappedStream {
+  const { connector, publisher, publication } = link;
+  const sent =
+    publisher && publication?.membersKnown
+      ? [...new Set(publishedTablesIn(publication, publisher).map(({ sentAs }) => sentAs))]
+      : capturedTables(link);
+  return {
+    from: publisher?.node,
+    to: undefined,
+    subscription: undefined,
+    connector: connector.label,
+    isEnabled: !connector.isStopped,
+    publications: connector.publication === undefined ? [] : [connector.publication],
+    tables: sent.filter((table) => captures(connector, table)).map(displayName),
+    span: connector.span,
+  };
+}
+
+function unreadStreams({ links, allConnectors }: Topology, nodes: readonly MappedNode[]): MappedStream[] {
   return nodes.flatMap(({ name: from, publications }) => {
-    const read = new Set(
-      links.flatMap((link) => (link.publisher?.node === from ? link.publications.map(({ name }) => name) : [])),
-    );
+    const read = new Set([
+      ...links.flatMap((link) => (link.publisher?.node === from ? link.publications.map(({ name }) => name) : [])),
+      ...allConnectors.map(({ connector, publisher }) => publisher?.node === from && connector.publication),
+    ]);
     return publications
       .filter(({ name }) => !read.has(name))
       .map(({ name, tables, span }) => ({
         from,
         to: undefined,
         subscription: undefined,
+        connector: undefined,
         isEnabled: undefined,
         publications: [name],
         tables: tables.map(({ label }) => label),

@@ -1,3 +1,4 @@
+import { CONSUMER_RULES } from './consumers';
 import { FILTER_RULES } from './filters';
 import { IDENTITY_RULES } from './identity';
 import { invalidDirective } from './invalid-directive';
@@ -19,6 +20,7 @@ const FILE_GROUPS: readonly { title: string; rules: readonly Rule[] }[] = [
   { title: 'Replica identity and column lists', rules: IDENTITY_RULES },
   { title: 'Publisher against subscriber', rules: SUBSCRIBER_RULES },
   { title: 'Operations', rules: OPERATION_RULES },
+  { title: 'Connectors and operators', rules: CONSUMER_RULES },
   { title: 'What was not reviewed', rules: [notFollowed] },
   { title: 'Directives', rules: [invalidDirective(() => [...RULE_INFO.keys()])] },
 ];

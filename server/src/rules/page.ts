@@ -10,16 +10,16 @@ export function rulePage({ id, severity, summary, page }: RuleInfo): string {
     `Default severity: ${severity}.`,
     '## What happens',
     problem,
-    example?.deployed && `Say that this has been deployed:\n\n${sqlBlock(example.deployed)}`,
-    example && `This is reported${onVersion}:\n\n${sqlBlock(example.bad)}`,
+    example?.deployed && `Say that this has been deployed:\n\n${codeBlock(example.deployed)}`,
+    example && `This is reported${onVersion}:\n\n${codeBlock(example.bad, example.language)}`,
     '## What to do',
     remedy,
-    example && `This is not reported:\n\n${sqlBlock(example.good)}`,
+    example && `This is not reported:\n\n${codeBlock(example.good, example.language)}`,
     manual && `See also [the PostgreSQL manual](https://www.postgresql.org/docs/current/${manual}).`,
   ];
   return `${blocks.flatMap((block) => block?.trim() ?? []).join('\n\n')}\n`;
 }
 
-function sqlBlock(sql: string): string {
-  return `\`\`\`sql\n${sql.trim()}\n\`\`\``;
+function codeBlock(code: string, language = 'sql'): string {
+  return `\`\`\`${language}\n${code.trim()}\n\`\`\``;
 }

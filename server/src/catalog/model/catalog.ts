@@ -40,6 +40,8 @@ export class Catalog {
   readonly skippedRemovals = new Registry<string, () => void>();
   /** The event triggers that may give each new table a key or an identity, by name. */
   readonly tableTriggers = new Registry<string, Unfollowed>();
+  /** The statements about roles, owners and row security, unread, each with the search path that it ran under. */
+  readonly accessStatements: readonly { site: Site; searchPath: readonly string[] }[] = [];
   /** Schemas that earlier files, a role or the database put on the search path. */
   pathHints: readonly string[] = [];
 

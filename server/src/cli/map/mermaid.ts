@@ -15,7 +15,7 @@ export function mapAsMermaid({ groups }: ProjectMap): string {
   return `${['flowchart LR', ...shown.flatMap((group, at) => groupLines(group, `g${at}`))].join('\n')}\n`;
 }
 
-function groupLines({ histories, nodes, streams, unknowns }: MappedGroup, id: string): string[] {
+function groupLines({ key, histories, nodes, streams, unknowns }: MappedGroup, id: string): string[] {
   const nodeIds = new Map(nodes.map(({ name }, at) => [name, `${id}n${at}`]));
   const outside = new Map<string, string>();
   const endOf = (node: string | undefined, description: string): string => {
@@ -24,7 +24,7 @@ function groupLines({ histories, nodes, streams, unknowns }: MappedGroup, id: st
     return known ?? `${id}x${outside.size - 1}`;
   };
   const edges = streams.slice(0, MOST_EDGES).map((stream) => {
-    const arrow = stream.subscription === undefined || stream.isEnabled === false ? '-.->' : '-->';
+    const arrow = (stream.subscription ?? stream.connector) === undefined || stream.isEnabled === false ? '-.->' : '-->';
     return `${endOf(stream.from, describeSender(stream))} ${arrow}|${label(streamLines(stream))}| ${endOf(stream.to, describeReceiver(stream))}`;
   });
   const open = unknowns.filter(({ consequence }) => consequence !== undefined).length;
@@ -38,7 +38,7 @@ function groupLines({ histories, nodes, streams, unknowns }: MappedGroup, id: st
     ...edges,
     ...(remarks.length > 0 ? [`${id}r>${label(remarks)}]`] : []),
   ];
-  const title = histories.map(({ path, tool }) => displayPath(path) + (tool ? ` (${tool})` : '')).join(', ');
+  const title = histories.map(({ path, tool }) => displayPath(path) + (tool ? ` (${tool})` : '')).join(', ') || displayPath(key);
   return [`  subgraph ${id}[${label([title])}]`, ...lines.map((line) => `    ${line}`), '  end'];
 }
 
@@ -51,7 +51,7 @@ function nodeLines({ name, version, tables }: MappedNode, streams: readonly Mapp
 }
 
 function streamLines({ publications, subscription, tables }: MappedStream): string[] {
-  const names = publications.map(quoteName).join(', ');
+  const names = publications.map(quoteName).join(', ') || 'no known publication';
   return [subscription === undefined ? names : `${names} → ${quoteName(subscription)}`, ...abridged(tables)];
 }
 

@@ -80,5 +80,6 @@ function streamLine(stream: MappedStream): string {
     ...(subscription === undefined ? [] : [`subscription ${quoteName(subscription)}`]),
     ...(isEnabled === false ? ['disabled'] : []),
   ];
-  return `${describeSender(stream)} -> ${describeReceiver(stream)} (${via.join(', ')}): ${tables.join(', ') || 'no known table'}`;
+ const route = via.length > 0 ? ` (${via.join(', ')})` : '';
+  return `${describeSender(stream)} -> ${describeReceiver(stream)}${route}: ${tables.join(', ') || 'no known table'}`;
 }

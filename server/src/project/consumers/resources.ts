@@ -83,6 +83,11 @@ export class SubscriptionResource extends Resource {
     return this.settings.value('spec.publicationDBName', this.connectionValue('dbname'));
   }
 
+  /** Undefined where options of the connection may change what the role sees. */
+  get user(): string | undefined {
+    return this.connectionValue('options', '') === '' ? this.connectionValue('user') : undefined;
+  }
+
   connectionValue(key: string, fallback?: string): string | undefined {
     const { externalCluster } = this;
     return externalCluster?.settings.value(`${externalCluster.path}.connectionParameters.${key}`, fallback);

@@ -4,7 +4,7 @@ import { branchWordOf, TEMPLATE_TAG } from '../../sql/templates';
 
 const TAG = /\{\{[^]{0,2000}?\}\}|\{%[^]{0,2000}?%\}|\{#[^]{0,2000}?#\}|<%[^]{0,2000}?%>|%\{[^}\n]{0,200}\}/;
 const VARIABLE =
-  /[$#]\{(?:[^{}\n]|\{[^{}\n]{0,200}\}){0,500}\}|\$\(\w+\)|\$[A-Za-z_]\w*|%[\w.-]{1,200}%|<[\w .-]{1,200}>|@[\w.]{1,200}@|\b__[A-Z][A-Z\d_]{0,200}__\b|\bENC[[(][^\s"']*/;
+  /[$#]\{(?:[^{}\n]|\{[^{}\n]{0,200}\}){0,500}\}|\$\(\w+\)|\$[A-Z_][A-Z\d_]*\b|(?<!\w)\$[A-Za-z_]\w*|%[\w.-]{1,200}%|<[\w .-]{1,200}>|@[\w.]{1,200}@|\b__[A-Z][A-Z\d_]{0,200}__\b|\bENC[[(][^\s"']*/;
 const PLACEHOLDER = new RegExp(`(${TAG.source})|${VARIABLE.source}`, 'g');
 const CONTROL_TAG = new RegExp(`^(?:${TEMPLATE_TAG.source})`);
 const STARTS_LINE = /(?<=(?:^|[\r\n}])[ \t]*)/y;

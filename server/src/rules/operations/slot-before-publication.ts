@@ -20,7 +20,8 @@ Each change is decoded with the catalog as it was when the change was made. If a
 slot is created and before its publication is, the publication does not exist for that change. Up to 17 the walsender
 fails with \`publication "p" does not exist\`, although you can see it, and never gets past that point. 18 skips the change.
 
-The same gap opens when a publication that a subscription reads is dropped and created again in two transactions.`,
+The same gap opens when a migration creates a connector's slot and leaves the publication to the connector, and when a
+publication that a subscription reads is dropped and created again in two transactions.`,
     remedy: `
 Create the publication first, and the slot or subscription after it. Change a publication with \`ALTER PUBLICATION\`, or
 drop and create it in one transaction. A slot that is already stuck has to be advanced past the gap with
@@ -89,14 +90,19 @@ function* afterSlots(topology: Topology, catalog: Catalog): Iterable<Unpublished
     const readers = topology.links.filter(
       (link) => link.publisher === catalog && slot && link.subscription.slot === slot,
     );
-    for (const publication of readers.length > 0
-      ? readers.flatMap(firstPublications)
-      : firstPublicationOf(catalog, from)) {
+    const connectors = topology.connectors.filter((link) => link.publisher === catalog && slot && link.connector.slot === slot);
+    const read = [...readers.flatMap(firstPublications), ...connectors.flatMap(({ publication }) => publication ?? [])];
+    const isGuess = readers.length + connectors.length === 0;
+    for (const publication of isGuess ? firstPublicationOf(catalog, from) : read) {
       const until = publication.created;
       if (until?.execution.history !== from.execution.history || !runsBefore(from, until)) continue;
+      const sender = topology.deployment.senderOf(until.execution);
+      // A connector with another slot tells nothing about this one.
+      if (isGuess && sender?.kind === 'connector') continue;
+      const help = sender ? 'Create the publication in a migration, before the slot.' : 'Create the publication first, then the slot.';
       const start = slot === undefined ? 'the slot that will read it' : `slot ${quoteName(slot)}`;
       const fixes = (): Fix[] => moveAbove(topology, until.execution, from.execution);
-      yield { publication, from, until, start, help: 'Create the publication first, then the slot.', fixes };
+      yield { publication, from, until, start, help, fixes };
     }
   }
 }

@@ -5,6 +5,7 @@ import { copyRows } from '../../changes/remedies/transfer';
 import { runStep, type Step } from '../../changes/step';
 import { quoteName } from '../../postgres/quote';
 import { columnsSent } from '../../replication/receivers';
+import { exampleConfig } from '../consumers/wording';
 import type { RuleInfo } from '../rule';
 import { copyAgainFix } from './copy-again-fix';
 import type { AuditEvidence } from './evidence';
@@ -23,12 +24,22 @@ nothing to change.
 
 The rule is silent for a role with \`SUPERUSER\` or \`BYPASSRLS\`, for the table's owner unless row security is forced, for
 a role that a \`USING (true)\` policy serves and no restrictive one, and for a role with \`row_security = off\`, whose copy
-fails loudly. It is also silent where nothing is copied, as under \`copy_data = false\`.
+fails loudly. It is also silent where nothing is copied, as under \`copy_data = false\` or \`snapshot.mode=no_data\`.
 
 Files can know only a role that they create. An audit of both sides takes the role of the subscription's walsender. It
 cannot tell whether row security was already on when a finished copy ran.`,
     remedy: `Give the role a \`USING (true)\` policy for \`SELECT\`, or \`BYPASSRLS\`. After a copy that has run, the hidden
 rows must be fetched too. \`replint verify\` tells whether any are missing.`,
+    example: {
+      language: 'properties',
+      deployed: `
+CREATE ROLE cdc LOGIN REPLICATION;
+CREATE ROLE trusted_cdc LOGIN REPLICATION BYPASSRLS;
+CREATE TABLE notes (id bigint PRIMARY KEY, tenant integer);
+ALTER TABLE notes ENABLE ROW LEVEL SECURITY;`,
+      bad: exampleConfig('database.user=cdc'),
+      good: exampleConfig('database.user=trusted_cdc'),
+    },
     manual: 'logical-replication-security.html',
   },
 };

@@ -11,7 +11,7 @@ export const invalidPublication: Rule = {
 - a name that is in use, or that the files have dropped or renamed;
 - a view, sequence, foreign, unlogged or temporary table;
 - adding a table that is listed already, or dropping one that is not;
-- changing the tables of a \`FOR ALL TABLES\` publication;
+- changing the tables of a \`FOR ALL TABLES\` publication, as a connector in the mode \`filtered\` would;
 - a filter or column list on a partitioned table without \`publish_via_partition_root\`;
 - a column list beside a schema, or with a column that is unknown or repeated;
 - dropping or retyping a column that a filter or list uses, or making a listed table unlogged.

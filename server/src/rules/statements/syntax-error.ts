@@ -30,7 +30,7 @@ CREATE PUBLICATION recent FOR TABLE tickets WHERE (id > 5000);`,
   *check(topology) {
     for (const refusal of refusalsOf(topology, 'syntax')) {
       const version = topology.deployment.catalogs.get(refusal.site.execution.node)?.version;
-      yield toReport({ ...refusal, ...syntaxAdvice(refusal, version) });
+      yield toReport(topology, { ...refusal, ...syntaxAdvice(refusal, version) });
     }
     yield* unclosedComments(topology);
     for (const { problem } of topology.deployment.configs) {

@@ -5,16 +5,17 @@ import { latest, type Publication, runsBefore, type Site } from '../../catalog/m
 import { buildFixes, type Change, type ChangeOrStep, laterIfOrdered, type Remedy } from '../../changes/change';
 import { copyTablesAgain } from '../../changes/copy-tables';
 import { quoteName } from '../../postgres/quote';
-import type { Link, Topology } from '../../replication/topology';
+import type { ConnectorLink, Link, Topology } from '../../replication/topology';
 import { hasPlaceholder } from '../../sql/placeholders';
 import { blame } from '../blame';
-import type { Rule } from '../rule';
+import { configFix, consumerOf } from '../consumers/wording';
+import type { Report, Rule } from '../rule';
 import { subscriptionObject, subscriptionOf } from '../wording';
 
 export const unknownPublication: Rule = {
   id: 'unknown-publication',
   severity: 'warning',
-  summary: 'A subscription names a publication that its publisher does not have.',
+  summary: 'A subscription or a connector names a publication that its publisher does not have.',
   page: {
     problem: `
 A subscription can be created for a publication that does not exist, and a publication can be dropped or renamed while
@@ -22,7 +23,7 @@ one reads it. Up to 17 the walsender then fails at the next change with \`public
 subscription's other publications too. 18 skips the missing one, and its changes are lost.
 
 The rule speaks when the files drop or rename the publication, or when the name is within two letters of one that
-nobody reads.`,
+nobody reads. It treats a connector with \`publication.autocreate.mode=disabled\` alike, which fails at its start.`,
     remedy: `
 Correct the name with \`ALTER SUBSCRIPTION ... SET PUBLICATION\`, or take it out with \`DROP PUBLICATION\` before it is
 dropped on the publisher. Creating the publication afterwards does not free a stalled subscription, because WAL is decoded
@@ -45,32 +46,26 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
   },
 
   *check(topology) {
+    yield* topology.connectors.flatMap((link) => reportOnConnector(topology, link));
     for (const link of topology.links) {
       const { publisher, subscription } = link;
       if (!publisher) continue;
       for (const { name, site: taken } of subscription.publications) {
-        if (publisher.publications.get(name) || hasPlaceholder(name)) continue;
-        const isAbsent = publisher.lacksPublication(name);
-        const gone = publisher.events
-          .filter((event) => event.kind === 'publication-gone')
-          .findLast((event) => event.name === name);
-        const renamed = gone?.publication?.isDropped ? undefined : gone?.publication;
-        const meant = renamed ?? (gone ? undefined : nearMiss(topology, publisher, name));
-        if (!isAbsent && (!meant || publisher.unfollowed)) continue;
+        const absence = absenceOf(topology, publisher, name);
+        if (!absence) continue;
+        const { gone, renamed, meant, guess } = absence;
 
         const { site, related } = blame(
           { site: taken, message: 'The subscription names it here' },
-          { site: gone?.site, message: `The publication is ${renamed ? 'renamed' : 'dropped'} here`, isRoot: true },
+          { site: gone, message: `The publication is ${renamed ? 'renamed' : 'dropped'} here`, isRoot: true },
         );
         const outcome =
           publisher.version >= 18 ? 'will silently get nothing from' : 'will stall at the next change: it reads';
-        const guess =
-          meant && (renamed ? ` It is now ${quoteName(meant.name)}.` : ` Did you mean ${quoteName(meant.name)}?`);
         yield {
           at: site.span,
           message:
             `${capitalized(subscriptionOf(link))} ${outcome} publication ${quoteName(name)}, which does not exist on ` +
-            `${publisher.node}.${guess ?? ''}`,
+            `${publisher.node}.${guess}`,
           help: meant
             ? 'Use the same name on both sides.'
             : gone
@@ -86,11 +81,50 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
   },
 };
 
+interface Absence {
+  /** The statement that drops or renames it. */
+  readonly gone: Site | undefined;
+  readonly renamed: Publication | undefined;
+  readonly meant: Publication | undefined;
+  /** A sentence about `meant`, with its leading space, or nothing. */
+  readonly guess: string;
+}
+
+/** Undefined where a publication of this name exists, or may. */
+function absenceOf(topology: Topology, publisher: Catalog, name: string): Absence | undefined {
+  if (publisher.publications.get(name) || hasPlaceholder(name)) return undefined;
+  const gone = publisher.events.filter((event) => event.kind === 'publication-gone').findLast((event) => event.name === name);
+  const renamed = gone?.publication?.isDropped ? undefined : gone?.publication;
+  const meant = renamed ?? (gone ? undefined : nearMiss(topology, publisher, name));
+  if (!publisher.lacksPublication(name) && (!meant || publisher.unfollowed)) return undefined;
+  const guess = meant && (renamed ? ` It is now ${quoteName(meant.name)}.` : ` Did you mean ${quoteName(meant.name)}?`);
+  return { gone: gone?.site, renamed, meant, guess: guess ?? '' };
+}
+
+function reportOnConnector(topology: Topology, { connector, publisher }: ConnectorLink): Report[] {
+  const { writtenPublication: name, settings } = connector;
+  const absence = publisher && name && connector.mode === 'disabled' && absenceOf(topology, publisher, name);
+  if (!absence) return [];
+  const { gone, renamed, meant, guess } = absence;
+  return [
+    {
+      at: settings.placeOf(settings.get('publication.name') ? 'publication.name' : 'publication.autocreate.mode'),
+      message: `${capitalized(consumerOf(connector))} will not start: it reads publication ${name}, which does not exist and which it may not create.${guess}`,
+      help: meant ? 'Use the same name in both places.' : 'Name a publication that exists, or create this one.',
+      related: gone && [{ span: gone.span, message: `The publication is ${renamed ? 'renamed' : 'dropped'} here.` }],
+      fixes: () => configFix(`Read publication ${meant?.name}`, meant && settings.set({ 'publication.name': meant.name })),
+    },
+  ];
+}
+
 function nearMiss(topology: Topology, publisher: Catalog, name: string): Publication | undefined {
   const editsTo = (publication: Publication): number => distance(name.toLowerCase(), publication.name.toLowerCase());
+  const isUnread = (publication: Publication): boolean =>
+    topology.readersOf(publication).length === 0 &&
+    topology.connectorsOf(publication).every(({ connector }) => connector.writtenPublication === name);
   return publisher.publications
     .values()
-    .filter((publication) => topology.readersOf(publication).length === 0 && editsTo(publication) <= 2)
+    .filter((publication) => isUnread(publication) && editsTo(publication) <= 2)
     .sort((a, b) => editsTo(a) - editsTo(b))[0];
 }
 
