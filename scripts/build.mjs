@@ -38,6 +38,7 @@ const loadedOnDemand = {
         .concat(`let loaded; const yaml = () => (loaded ??= require('./yaml.js'));`)
         .join(''),
     }));
+    builder.onResolve({ filter: /^\.\/features$/ }, () => ({ path: './features.js', external: true }));
     builder.onResolve({ filter: /^\.\.\/online$/ }, () => ({ path: './online.js', external: true }));
   },
 };
@@ -91,6 +92,7 @@ const results = await Promise.all([
       cli: 'server/src/cli/launch.ts',
       server: 'server/src/lsp/main.ts',
       extension: 'client/src/extension.ts',
+      features: 'client/src/features.ts',
       pg: resolve('pg'),
       yaml: resolve('yaml'),
     },

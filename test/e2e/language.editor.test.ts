@@ -1,11 +1,13 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { ADD_KEY, DEPLOYING, FIRST, KEYED, NEW_MIGRATION, SECOND, SPLIT } from '../lsp/sql';
+import { ADD_KEY, CONNECTOR_YAML, DEPLOYING, FIRST, KEYED, NEW_MIGRATION, SECOND, SPLIT } from '../lsp/sql';
 import { Editor } from '../support/editor';
 import { press, steps } from './panel-steps';
 
 const EVENTS = 'db/003_events.sql';
+const CLINIC_TABLES = 'clinic/db/001_clinic.sql';
+const CLINIC_CONNECTOR = 'clinic/cdc/shop.yaml';
 
 let editor: Editor;
 const eventually = <Value>(read: () => Value) => expect.poll(read, { timeout: 60_000 });
@@ -16,11 +18,14 @@ const errorCount = () => editor.page.locator('[id="status.problems"]').innerText
 beforeAll(async () => {
   editor = await Editor.start({
     restricted: true,
+    open: 'src/app.ts',
     files: {
-      [FIRST]: `${KEYED}CREATE TABLE events (id bigint NOT NULL);\n`,
+      'package.json': '{}',
+      'app/models.py': '',
+      'lib/app.rb': '',
       'src/app.ts': 'export const up = 1;\n',
-      [SECOND]: SPLIT,
-      [EVENTS]: 'CREATE PUBLICATION feed FOR TABLE events;\n',
+      'settings.yaml': '',
+      '.github/workflows/changelog.yml': 'on: push\n',
     },
   });
 });
@@ -30,7 +35,7 @@ afterEach(async ({ task }) => {
 });
 afterAll(() => editor?.stop());
 
-test('the extension sleeps until a SQL file opens', async () => {
+test('the extension sleeps in a project without migrations, and an unrelated YAML file starts nothing', async () => {
   const logs = join(editor.server.userData, 'logs');
   const activations = () =>
     readdirSync(logs, { recursive: true, encoding: 'utf8' })
@@ -39,8 +44,25 @@ test('the extension sleeps until a SQL file opens', async () => {
       .join('');
   await eventually(activations).toContain('onStartupFinished');
   expect(activations()).not.toContain('_doActivateExtension replint.replint');
-  await editor.openFile(SECOND);
+  await editor.openFile('settings.yaml');
   await eventually(activations).toContain('_doActivateExtension replint.replint');
+  await editor.goTo(1, 1);
+  await editor.page.keyboard.insertText('draft: true\n');
+  await eventually(() => onDisk('settings.yaml')).toBe('draft: true\n');
+  expect(await editor.page.locator('.statusbar-item[id$="replint.live"]').count()).toBe(0);
+});
+
+test("a connector's class starts the review as soon as it is typed", async () => {
+  editor.writeFile(FIRST, `${KEYED}CREATE TABLE events (id bigint NOT NULL);\n`);
+  editor.writeFile(SECOND, SPLIT);
+  editor.writeFile(EVENTS, 'CREATE PUBLICATION feed FOR TABLE events;\n');
+  await editor.page.keyboard.insertText(CONNECTOR_YAML.split('\n')[0]);
+  await editor.page.locator('.statusbar-item[id$="replint.live"]').waitFor();
+  await eventually(errorCount).toBe(3);
+  await editor.page.keyboard.press('Control+A');
+  await editor.page.keyboard.press('Delete');
+  await eventually(() => onDisk('settings.yaml')).toBe('');
+  await editor.openFile(SECOND);
 });
 
 test('squiggles show in Restricted Mode, and closed files count too', async () => {
@@ -116,6 +138,7 @@ test('a fix can be a new migration', async () => {
   await editor.quickFix('New migration');
   await editor.activeTab(/004_/).waitFor();
   const created = readdirSync(join(editor.folder, 'db')).find((name) => name.startsWith('004_'));
+  await editor.shownFile(`db/${created}`).waitFor();
   await eventually(() => onDisk(`db/${created}`)).toMatch(/ALTER TABLE (public\.)?events /);
   await eventually(errorCount).toBe(0);
 });
@@ -142,19 +165,18 @@ test('Enter makes a new line after a space, a parenthesis, a comma and a whole n
 });
 
 test('a .psql file is SQL, and once deleted stays without findings through a restart', async () => {
-  const before = await errorCount();
   editor.writeFile('lone/script.psql', 'CREATE TABLE t (a int);\nCREATE PUBLICATION p FOR TABLE t;\n');
   await editor.openFile('lone/script.psql');
   await editor.page.locator('[id="status.editor.mode"]', { hasText: 'SQL' }).waitFor();
-  await eventually(errorCount).toBe(before + 1);
+  await eventually(errorCount).toBe(1);
   rmSync(join(editor.folder, 'lone/script.psql'));
-  await eventually(errorCount).toBe(before);
+  await eventually(errorCount).toBe(0);
   await editor.command('Replint: Restart Language Server');
   // Two errors from the new server show that it has had its say.
   editor.writeFile('other/script.sql', KEYED + SPLIT);
-  await eventually(errorCount).toBe(before + 2);
+  await eventually(errorCount).toBe(2);
   rmSync(join(editor.folder, 'other'), { recursive: true });
-  await eventually(errorCount).toBe(before);
+  await eventually(errorCount).toBe(0);
 });
 
 test('the split command lists each table once, and a refusal has a next step', async () => {
@@ -182,6 +204,8 @@ test('the split command asks for what the files lack, and shows its steps and th
   await editor.pick('reports');
   await editor.page.getByPlaceholder('Which publication').waitFor();
   await editor.pick('feed');
+  await editor.answer('Which subscription', '');
+  await editor.answer('How does the subscriber reach', 'host=shop');
   await editor.answer('how many subscriptions', '2');
   await editor.webview().getByText('Spreads events over 2 subscriptions').waitFor();
   await steps(editor).filter({ hasText: 'Run on reports' }).first().waitFor();
@@ -212,6 +236,45 @@ test('a migration in code is reviewed as it is typed', async () => {
   await editor.goTo(4, 1);
   await editor.page.keyboard.type('#');
   await eventually(() => editor.squiggles('error').count()).toBe(0);
+});
+
+test("a rename in a migration flags a connector's list, and the fix takes the new name", async () => {
+  editor.writeFile(CLINIC_TABLES, `${KEYED}CREATE TABLE visits (id int PRIMARY KEY);\n`);
+  editor.writeFile(CLINIC_CONNECTOR, CONNECTOR_YAML);
+  await editor.openFile(CLINIC_TABLES);
+  await editor.page.locator('.codelens-decoration a:visible', { hasText: 'connector shop' }).waitFor();
+  await editor.goTo(3, 1);
+  await editor.page.keyboard.insertText('ALTER TABLE orders RENAME TO sales;');
+  await editor.openFile(CLINIC_CONNECTOR);
+  await eventually(() => editor.squiggles('warning').count()).toBe(1);
+  await editor.goTo(5, 30);
+  await editor.hover('consumer-table-unknown');
+  await editor.screenshot('language-connector-finding');
+  await editor.page.keyboard.press('Escape');
+  expect(await editor.quickFix('public.sales')).toContainEqual(expect.stringContaining('Suppress'));
+  await eventually(() => editor.visibleText()).toContain('table.include.list: public.sales');
+  await eventually(() => editor.squiggles('warning').count()).toBe(0);
+});
+
+test("a connector's keys have hovers, and its list has completion and definitions", async () => {
+  await editor.goTo(4, 3);
+  await editor.hover('CREATE PUBLICATION dbz_publication FOR TABLE public.sales');
+  await editor.screenshot('language-connector-hover');
+  await editor.page.keyboard.press('Escape');
+  await editor.goTo(5, 33);
+  await editor.page.keyboard.type(',public.');
+  await editor.page.locator('.suggest-widget .monaco-list-row.focused', { hasText: 'public.visits' }).waitFor();
+  await editor.screenshot('language-connector-completion');
+  await editor.page.keyboard.press('Tab');
+  await eventually(() => editor.visibleText()).toContain('public.sales,public.visits');
+  await editor.page.keyboard.press('F12');
+  await editor.shownFile(CLINIC_TABLES).waitFor();
+  await editor.page.locator('.statusbar-item', { hasText: 'Ln 2,' }).waitFor();
+});
+
+test('the tree shows the connector, and jumps to its config', async () => {
+  await editor.page.getByRole('treeitem', { name: /^shop .*dbz_publication/ }).click();
+  await editor.shownFile(CLINIC_CONNECTOR).waitFor();
 });
 
 test('an untitled buffer is reviewed, and settings apply without a restart', async () => {

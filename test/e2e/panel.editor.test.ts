@@ -40,21 +40,23 @@ const waitForSessions = (count: number) =>
   waitUntil(`each server has ${count} sessions`, async () => (await sessions()).every((each) => each === count));
 
 async function answerFileDialog(path: string): Promise<void> {
-  const input = editor.page.locator('.quick-input-box input');
   await editor.page.getByRole('option', { name: 'migrations', exact: true }).waitFor();
-  await input.fill(path);
-  await input.press('Enter');
+  await editor.fillInput(path);
+  await editor.acceptInput();
 }
 
 async function openFix(rule: string, title: RegExp): Promise<void> {
   await showPanel();
   await press(editor, rule);
-  await editor.activeTab('shop.sql').waitFor();
-  await editor.squiggles('warning').first().waitFor();
+  await editor.shownFile('shop.sql').waitFor();
+  // A hover shows only the findings that have arrived, and closes when a lens moves the text.
+  const lens = editor.page.locator('.codelens-decoration a:visible', { hasText: title }).first();
+  await lens.waitFor();
+  await editor.page.locator('.view-overlays > div:has(.selected-text) .squiggly-warning').first().waitFor();
   await editor.hover(rule);
   await editor.page.keyboard.press('Escape');
   await editor.screenshot('panel-audit');
-  await editor.page.locator('.codelens-decoration a:visible', { hasText: title }).first().click();
+  await lens.click();
 }
 
 async function startServers(): Promise<void> {
@@ -222,13 +224,12 @@ test('verify can be cancelled, and never calls an unread table equal', async () 
   await waitUntil('the rows arrive', async () => (await lab.subscriber.query('SELECT FROM stock')).length === 2);
   await lab.subscriber.query('DELETE FROM stock WHERE id = 2');
   const holder = await lab.session(lab.subscriber);
-  await holder.query('BEGIN; LOCK stock');
+  // The lock holds up the next row, so verify keeps waiting for the subscriber to catch up.
+  await holder.query('BEGIN; LOCK stock IN SHARE MODE');
+  await lab.publisher.query("INSERT INTO stock VALUES (3, 'c')");
   await runOn(editor, 'Verify Rows', 'shop');
   await editor.answer('Which tables', 'stock');
-  const progress = editor.toast('Comparing');
-  await progress.waitFor();
-  await editor.screenshot('panel-verify-progress');
-  await progress.getByRole('button', { name: 'Cancel' }).click();
+  await editor.toast('Comparing').getByRole('button', { name: 'Cancel' }).click();
   await panel().getByText('Cancelled. 1 of 1 table could not be compared').waitFor();
   await holder.query('ROLLBACK');
 });
@@ -246,7 +247,7 @@ test('the cutover gate is shut, and says what it checked', async () => {
   await runOn(editor, 'Check Cutover', 'shop');
   await panel().getByText('The subscriber cannot take over yet').waitFor();
   await panel()
-    .getByText(/^No: Writes have stopped/)
+    .getByText(/^Not met: Writes have stopped/)
     .waitFor();
   expect(await panel().getByRole('region', { name: 'The switch' }).count()).toBe(0);
   await editor.screenshot('panel-cutover');

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
 import type { Hover, Location } from 'vscode-languageserver/node';
-import { REVIEWED_PATHS } from '../../client/src/language/documents';
+import { activationEvents } from '../../package.json';
+import { DATA_PATHS, MIGRATION_PATHS } from '../../client/src/language/documents';
 import { TreeRequest } from '../../server/src/ide/protocol';
 import { Workspace } from '../../server/src/review/workspace';
 import { Client } from './client';
@@ -51,11 +52,14 @@ test('application code that the client sends is no SQL', async () => {
   expect(await client.at('hover', 'versions/app.ts', 'PUBLICATION')).toBeNull();
 });
 
-test.each(readdirSync(CASES))('VS Code sends every migration of %s', (name) => {
+test.each(readdirSync(CASES))('VS Code wakes the extension for %s, and sends every migration', (name) => {
   const workspace = new Workspace();
   for (const [path, text] of Object.entries(filesOf(name)))
     if (!/EXPECT|\.ini$/.test(path)) workspace.setFile(`/app/${path}`, text);
   const migrations = workspace.paths().filter((path) => workspace.isReviewed(path));
   expect(migrations).not.toEqual([]);
-  expect(migrations.filter((path) => !picomatch.isMatch(path, REVIEWED_PATHS, { dot: true }))).toEqual([]);
+  expect(migrations.filter((path) => !picomatch.isMatch(path, [...MIGRATION_PATHS, ...DATA_PATHS], { dot: true }))).toEqual([]);
+  const wakingPaths = activationEvents.flatMap((event) => /^workspaceContains:(.*)/.exec(event)?.[1] ?? []);
+  // XML and YAML wake it by their language.
+  expect(migrations.some((path) => picomatch.isMatch(path, [...wakingPaths, '**/*.{xml,yaml}']))).toBe(true);
 });

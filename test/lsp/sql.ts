@@ -21,3 +21,12 @@ export const DEPLOYING = {
   [NEW_MIGRATION]: "ALTER TABLE orders ADD COLUMN tier text NOT NULL DEFAULT 'basic';\n",
   'shop/reports/001_tables.sql': `${KEYED}CREATE SUBSCRIPTION s CONNECTION 'host=publisher' PUBLICATION feed;\n`,
 };
+
+/** A connector that publishes `orders` itself, and has no error or warning. */
+export const CONNECTOR = 'cdc/shop.yaml';
+export const CONNECTOR_YAML = `connector.class: io.debezium.connector.postgresql.PostgresConnector
+name: shop
+plugin.name: pgoutput
+publication.autocreate.mode: filtered
+table.include.list: public.orders
+`;

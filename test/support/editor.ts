@@ -85,25 +85,30 @@ export class Editor {
   /** Answers the input box with this prompt. */
   async answer(prompt: string | RegExp, text: string): Promise<void> {
     await this.page.locator('.quick-input-message', { hasText: prompt }).waitFor();
-    const input = this.page.locator('.quick-input-box input');
-    await input.fill(text);
-    await input.press('Enter');
+    await this.fillInput(text);
+    await this.acceptInput();
   }
 
   async openFile(path: string): Promise<void> {
     await this.#quickOpen(join(this.folder, path));
     await this.pick(basename(path));
-    await this.activeTab(basename(path)).waitFor();
+    await this.shownFile(path).waitFor();
   }
 
   /** Puts the cursor on a line and column of the active editor, both counted from 1. */
   async goTo(line: number, column: number): Promise<void> {
     await this.#quickOpen(`:${line}:${column}`);
     await this.pick(`line ${line}`);
+    await this.#focusedEditor().waitFor();
   }
 
   activeTab(title: string | RegExp): Locator {
     return this.page.locator('.editor-group-container.active .tab.active', { hasText: title });
+  }
+
+  /** A tab becomes active before its text is in the editor. */
+  shownFile(path: string): Locator {
+    return this.page.locator(`.editor-group-container.active .monaco-editor[data-uri$="/${path}"]:visible`);
   }
 
   squiggles(severity: 'error' | 'warning' | 'info'): Locator {
@@ -122,7 +127,11 @@ export class Editor {
 
   /** Opens the hover at the cursor, and waits until it holds this text. */
   async hover(text: string | RegExp): Promise<Locator> {
-    await this.command('Show or Focus Hover');
+    // A pointer that rests on the text cancels a hover that is still being computed.
+    await this.page.mouse.move(0, 0);
+    await this.#focusedEditor().waitFor();
+    await this.page.keyboard.press('Control+K');
+    await this.page.keyboard.press('Control+I');
     const hover = this.page.locator('.monaco-hover:visible', { hasText: text });
     await hover.waitFor();
     return hover;
@@ -152,7 +161,8 @@ export class Editor {
 
   async theme(name: 'Dark Modern' | 'Light Modern' | 'Dark High Contrast'): Promise<void> {
     await this.command('Preferences: Color Theme');
-    await this.page.getByPlaceholder('Select Color Theme').fill(name);
+    await this.page.getByPlaceholder('Select Color Theme').waitFor();
+    await this.fillInput(name);
     await this.pick(name);
   }
 
@@ -161,19 +171,35 @@ export class Editor {
     await this.page.screenshot({ path: join('test-output', `${name}.png`) });
   }
 
-  async #quickOpen(text: string): Promise<void> {
-    await this.page.waitForFunction(isFocusSettled);
-    await this.page.keyboard.press('F1');
-    await this.page.locator('.quick-input-box input').fill(text);
-  }
-}
+  // A webview takes the focus at a time that no test can know, and a key that is pressed just then is lost. So the
+  // quick input is driven by events that are sent to its elements.
 
-/**
- * Runs in the page. A webview's page lies two frames deep, and VS Code hands the focus down to it by a message. Until
- * that has arrived, a key press is lost, and a quick pick that opened would lose the focus and close.
- */
-function isFocusSettled(): boolean {
-  const outer = document.activeElement;
-  if (!(outer instanceof HTMLIFrameElement)) return true;
-  return outer.contentDocument?.activeElement?.id === 'active-frame';
+  /** Replaces the text of the quick input that is showing. */
+  async fillInput(text: string): Promise<void> {
+    await this.#input().evaluate((input: HTMLInputElement, value) => {
+      input.value = value;
+      input.dispatchEvent(new Event('input', { bubbles: true }));
+    }, text);
+  }
+
+  async acceptInput(): Promise<void> {
+    await this.#input().evaluate((input) => {
+      input.focus();
+      input.dispatchEvent(new KeyboardEvent('keydown', { key: 'Enter', code: 'Enter', keyCode: 13, bubbles: true }));
+    });
+  }
+
+  async #quickOpen(text: string): Promise<void> {
+    await this.page.locator('.command-center-quick-pick').dispatchEvent('click');
+    await this.page.getByPlaceholder('Search files by name').waitFor();
+    await this.fillInput(text);
+  }
+
+  #focusedEditor(): Locator {
+    return this.page.locator('.editor-group-container.active .monaco-editor.focused');
+  }
+
+  #input(): Locator {
+    return this.page.locator('.quick-input-box input:visible');
+  }
 }

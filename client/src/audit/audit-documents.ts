@@ -1,5 +1,6 @@
 import { CodeLens, Disposable, EventEmitter, languages, type TextDocument, Uri, workspace } from 'vscode';
-import { AUDIT_SCHEME, COMMANDS, fixRunbook } from '../../../server/src/api/language';
+import { AUDIT_SCHEME } from '../../../server/src/api/documents';
+import { COMMANDS, fixRunbook } from '../../../server/src/api/language';
 import { type Audit, liveScript } from '../../../server/src/api/live';
 import type { SavedConnection } from '../connections/saved-connections';
 import { diagnosticOf, rangeOf } from './diagnostics';

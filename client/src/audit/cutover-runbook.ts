@@ -10,10 +10,10 @@ export function cutoverRunbook(report: Cutover, { id, name }: SavedConnection, n
   const checks = checked.map(({ what, passed }): Remark => {
     const [severity, answer] =
       passed === null
-        ? (['warning', 'Unread'] as const)
+        ? (['warning', 'Not known'] as const)
         : passed
-          ? (['ok', 'Yes'] as const)
-          : (['error', 'No'] as const);
+          ? (['ok', 'Met'] as const)
+          : (['error', 'Not met'] as const);
     return { severity, text: `${answer}: ${what}.` };
   });
   const theSwitch = { title: 'With a stream back for retreat', steps: switchSteps, script: scriptOf(switchSteps) };

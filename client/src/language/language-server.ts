@@ -14,7 +14,7 @@ import type { Runbook } from '../../../server/src/api/diagnosis';
 import { COMMANDS, type SplitSubject, TreeChangedNotification } from '../../../server/src/api/language';
 import { openSql, showLocations } from '../open';
 import type { RunbookTabs } from '../panel/runbook-tabs';
-import { REVIEWED_DOCUMENTS } from './documents';
+import { DATA_DOCUMENTS, MIGRATION_DOCUMENTS } from './documents';
 
 /** The server's process, which starts when something first needs it. */
 export class LanguageServer {
@@ -28,7 +28,7 @@ export class LanguageServer {
       'Replint',
       { module, transport: TransportKind.stdio },
       {
-        documentSelector: REVIEWED_DOCUMENTS,
+        documentSelector: [...MIGRATION_DOCUMENTS, ...DATA_DOCUMENTS],
         outputChannel,
         initializationOptions: () => workspace.getConfiguration().get('replint'),
         middleware: {

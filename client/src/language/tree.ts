@@ -1,4 +1,4 @@
-import { type Disposable, ThemeColor, ThemeIcon, TreeItem, TreeItemCollapsibleState, window } from 'vscode';
+import { ThemeColor, ThemeIcon, type TreeDataProvider, TreeItem, TreeItemCollapsibleState } from 'vscode';
 import { COMMANDS, type TreeNode, TreeRequest } from '../../../server/src/api/language';
 import type { LanguageServer } from './language-server';
 
@@ -20,15 +20,12 @@ const COLOURS = {
   info: 'problemsInfoIcon.foreground',
 };
 
-export function createTreeView(server: LanguageServer): Disposable {
-  return window.createTreeView<TreeNode>('replint.tree', {
-    showCollapseAll: true,
-    treeDataProvider: {
+export function replicationView(server: LanguageServer): TreeDataProvider<TreeNode> {
+  return {
       onDidChangeTreeData: server.onDidChangeTree,
       getChildren: async (parent) => parent?.children ?? (await server.start()).sendRequest(TreeRequest),
       getTreeItem,
-    },
-  });
+  };
 }
 
 function getTreeItem({ id, kind, label, description, severity, location, subject, children }: TreeNode): TreeItem {

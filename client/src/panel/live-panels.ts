@@ -2,9 +2,9 @@ import type { Audits } from '../audit/audits';
 import type { SavedConnection } from '../connections/saved-connections';
 import { type Services, targetsToConnect } from '../connections/services';
 import { LiveFeed } from './feeds';
-import { newTab } from './page-view';
 import { Panel } from './panel';
 import { type Status, statusOf } from './status';
+import { newTab } from './tabs';
 
 const ALARMS: readonly Status['alarm'][] = ['error', 'warning', undefined];
 

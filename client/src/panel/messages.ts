@@ -1,9 +1,6 @@
 // What passes between the extension host and the panel's page. No connection string or password belongs here.
 import type { Diagnosis, Notice, Runbook, ServerState, Severity, WalReport } from '../../../server/src/api/diagnosis';
 
-/** The custom editor that package.json declares for recordings. */
-export const RECORDING_EDITOR = 'replint.recording';
-
 /** Everything that the page shows. It keeps nothing from one of these to the next. */
 export type PageState = Welcome | Watching | ({ readonly kind: 'runbook' } & Runbook);
 

@@ -1,14 +1,8 @@
-import { env, Uri, ViewColumn, type WebviewPanel, window } from 'vscode';
+import { env, Uri, type WebviewPanel } from 'vscode';
 import { openSql } from '../open';
 import { reportErrors } from '../report-errors';
 import type { CommonRequest, PageRequest, PageState } from './messages';
 import { panelPage } from './page';
-
-export const TAB_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };
-
-export function newTab(viewType: string, title: string): WebviewPanel {
-  return window.createWebviewPanel(viewType, title, ViewColumn.Active, TAB_OPTIONS);
-}
 
 /** Whoever has a page supplies its state, and answers what only that kind of page asks. */
 export interface PageOwner {

@@ -11,7 +11,7 @@ import {
 } from '../../../server/src/api/live';
 import { plainText } from '../plain-text';
 import { RecordedFeed } from './feeds';
-import { RECORDING_EDITOR } from './messages';
+import { RECORDING_EDITOR } from './tabs';
 
 const EXAMPLE = `examples/recordings/example.${RECORDING_EXTENSION}`;
 const FILTERS = { 'Replint recording': [RECORDING_EXTENSION, 'json'] };

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { commands, type Uri } from 'vscode';
 import type { Runbook } from '../../../server/src/api/diagnosis';
-import { newTab, PageView } from './page-view';
+import { PageView } from './page-view';
+import { newTab } from './tabs';
 
 /** Shows each runbook in a tab of its own, since someone may be halfway through the steps of an earlier one. */
 export class RunbookTabs {

@@ -1,4 +1,4 @@
-// What the extension needs from its activation on, mostly to speak with the language server. It must stay light.
+// What the extension needs to speak with the language server. It must stay light.
 export * from '../ide/protocol';
 export { findingRemark, fixRunbook, type ScriptWriter, splitRunbook } from '../ide/runbooks';
 export { labelOf } from '../live/connection/target';

@@ -92,14 +92,14 @@ function stepsAction(review: Review, finding: Finding): CodeAction | undefined {
 
 function suppressAction(review: Review, finding: Finding): QuickFix | undefined {
   const edit = suppressionEdit(review, finding);
-  const title = `Suppress ${finding.rule} on this statement`;
+  const title = `Suppress ${finding.rule} on this ${review.configOf(finding.span.file.path) ? 'key' : 'statement'}`;
   return edit && { kind: 'quickfix', title, finding, isPreferred: false, edits: [edit], newFiles: [] };
 }
 
 /** On a published table's name, or anywhere in its part of a publication. */
 function splitActions(review: Review, path: string, offset: number): CodeAction[] {
   const cursor = cursorAt(review, path, offset);
-  if (!cursor?.catalog) return [];
+  if (!cursor?.catalog || review.configOf(path)) return [];
   const { catalog, execution } = cursor;
   const command = execution?.statement.command;
   const item = command?.kind === 'publication' ? command.items.find(({ span }) => touches(span, offset)) : undefined;

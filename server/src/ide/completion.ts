@@ -4,6 +4,7 @@ import { endOfQuote, isSymbol, isWord, type Token } from '../sql/lexer';
 import { directiveSuggestions } from './completions/directives';
 import { SNIPPETS } from './completions/snippets';
 import { type Suggestion, suggestionsFor } from './completions/suggestions';
+import { completeConfig } from './configs/completion';
 import { type Cursor, cursorAt } from './cursor';
 import type { Completion } from './results';
 import { type Expectation, expectationAfter } from './syntax';
@@ -14,6 +15,8 @@ const FROM_15 = /WHERE|SCHEMA|SKIP/;
 
 /** What can be typed at the cursor, best first. Nothing in SQL that is not about replication. */
 export function complete(review: Review, path: string, offset: number): Completion[] {
+  const config = review.configOf(path);
+  if (config) return completeConfig(review, config, offset);
   const cursor = cursorAt(review, path, offset);
   // A quote or a line break that suits SQL could end the string of a migration in code.
   if (!cursor || cursor.script.code) return [];
@@ -51,6 +54,7 @@ export function isTriggered(review: Review, path: string, offset: number): boole
   const cursor = cursorAt(review, path, offset);
   if (!cursor) return false;
   const { comment, tokens, file } = cursor;
+  if (review.configOf(path)) return /\w\\*[.-]$/.test(file.text.slice(Math.max(0, offset - 4), offset));
   if (comment) return /\w-$/.test(file.text.slice(comment.start, offset));
   const token = tokens.findLast(({ start }) => start < offset);
   return isSymbol(token, '.') || (token?.kind === 'string' && token.start === offset - 1);

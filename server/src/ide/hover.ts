@@ -1,13 +1,14 @@
-import type { Span } from '../base/source';
 import type { Review } from '../review/workspace';
 import { isSymbol, isWord, type Token } from '../sql/lexer';
+import { configCard } from './configs/hover';
+import { placeIn } from './configs/place';
 import { type Cursor, cursorAt, spanOf, tokenIndexAt } from './cursor';
 import { clauseCard } from './hovers/clauses';
 import { columnCard } from './hovers/column';
 import { directiveCard } from './hovers/directive';
 import { bucketCard, hashCard, whereCard } from './hovers/filter';
 import { identityCard } from './hovers/identity';
-import { type Card, render } from './hovers/markdown';
+import { type Card, type PlacedCard, render } from './hovers/markdown';
 import { optionCard } from './hovers/options';
 import { publicationCard, subscriptionCard } from './hovers/pub-sub';
 import { tableCard } from './hovers/table';
@@ -15,19 +16,20 @@ import { mentionAt, tableAt } from './objects';
 import type { Hover } from './results';
 import { type Expectation, expectationAfter } from './syntax';
 
-interface PlacedCard {
-  card: Card;
-  span: Span;
-  /** The version of the node that the card is about, where that is not the cursor's. */
-  version?: number;
-}
-
 /** `docsUri` is where Replint's own docs are, without a final slash. */
 export function hover(review: Review, path: string, offset: number, docsUri: string): Hover | undefined {
   const cursor = cursorAt(review, path, offset);
   if (!cursor) return undefined;
-  const found: PlacedCard | undefined = directiveCard(cursor) ?? (cursor.comment ? undefined : statementCard(cursor));
+  const found: PlacedCard | undefined = directiveCard(cursor) ?? cardAt(cursor);
   return found && { span: found.span, markdown: render(found.card, found.version ?? cursor.version, docsUri) };
+}
+
+function cardAt(cursor: Cursor): PlacedCard | undefined {
+  const { review, file, offset, comment, version } = cursor;
+  const config = review.configOf(file.path);
+  if (!config) return comment ? undefined : statementCard(cursor);
+  const place = placeIn(review, config, offset);
+  return place && configCard(place, version);
 }
 
 function statementCard(cursor: Cursor): PlacedCard | undefined {

@@ -10,9 +10,10 @@ import { type Expectation, expectationAfter, type WrittenName } from './syntax';
 /** An object, and the name by which the text means it. */
 export type Mention = CatalogObject & { readonly span: Span; readonly node: string };
 
-/** Every name in a statement that ran. Use through `topology.derive`. */
+/** Every name in a migration's statement that ran. Use through `topology.derive`. */
 export function mentions(topology: Topology): Mention[] {
-  return toMentions(topology.deployment.references, topology);
+  const { deployment } = topology;
+  return toMentions(deployment.references.filter(({ execution }) => !deployment.senderOf(execution)), topology);
 }
 
 function toMentions(references: readonly Reference[], topology: Topology): Mention[] {

@@ -12,8 +12,6 @@ import type { SplitAnswers, SplitResult } from '../split/request';
 import type { LocateQuery, TreeItem } from './results';
 import type { Runbook } from './runbook';
 
-/** The URI scheme of a pulled catalog: a read-only script of its own. */
-export const AUDIT_SCHEME = 'replint-audit';
 
 /** The kind of the code action that applies a file's safe fixes. */
 export const FIX_ALL = 'source.fixAll.replint';

@@ -13,7 +13,7 @@ const MAX_WORKSPACE_SYMBOLS = 500;
 /** The statements of a file that create or change a table, an index, a publication or a subscription. */
 export function documentSymbols(review: Review, path: string): SqlSymbol[] {
   const script = review.scriptOf(path);
-  if (!script) return [];
+  if (!script || review.configOf(path)) return [];
   const inBlocks = stepsIn(review.topologiesOf(path)[0], script.file);
   const statements = new Set([...statementsBothWays(script), ...inBlocks.map(({ statement }) => statement)]);
   return [...statements].sort((a, b) => a.span.start - b.span.start).flatMap((statement) => symbolOf(statement) ?? []);

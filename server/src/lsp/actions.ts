@@ -10,7 +10,8 @@ import {
 import type { Edit } from '../base/edits';
 import { SourceFile } from '../base/source';
 import { codeActions, fixAll } from '../ide/actions';
-import { AUDIT_SCHEME, COMMANDS, FIX_ALL } from '../ide/protocol';
+import { AUDIT_SCHEME } from '../ide/documents';
+import { COMMANDS, FIX_ALL } from '../ide/protocol';
 import type { CodeAction as Action } from '../ide/results';
 import type { NewMigration } from '../project/tools/tools';
 import { type Addresses, rangeOf, START_OF_FILE } from './addresses';

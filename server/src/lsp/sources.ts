@@ -1,10 +1,13 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { ancestry, isInside } from '../base/paths';
+import { isConsumerConfig } from '../disk/consumer-inputs';
 import { type FoundFiles, isIgnored } from '../disk/discover';
 import { readText } from '../disk/read';
 import { findNeeded, isFolder } from '../disk/review-inputs';
-import { hasSqlExtension, isProjectFile } from '../project/layout/files';
+import { dataConcernsReplication } from '../ide/documents';
+import { isKustomization, mayDeclareConsumers } from '../project/consumers/recognise';
+import { DATA_FILE, hasSqlExtension, isProjectFile } from '../project/layout/files';
 import type { Failure } from '../review/finding';
 import type { Workspace } from '../review/workspace';
 import type { FolderWatcher } from './watcher';
@@ -29,8 +32,8 @@ export class Sources {
   /** Every folder in which a new file would be listed. */
   #enteredFolders: readonly string[] = [];
   #listingFailures: Failure[] = [];
-  /** Whether a file is open that no root accounts for. */
-  #hasStrays = false;
+  /** The open files that count although no root accounts for them. */
+  #strays = new Set<string>();
   #needsListing = true;
 
   constructor(
@@ -50,8 +53,8 @@ export class Sources {
   }
 
   edit(path: string, buffer: OpenText): void {
-    if (!this.#buffers.has(path) && isAbsolute(path) && !this.#listed.has(path)) this.#needsListing = true;
     this.#buffers.set(path, buffer);
+    if (!this.#listed.has(path) && !this.#strays.has(path) && this.#countsUnlisted(path)) this.#needsListing = true;
     this.#vanished.delete(path);
     this.#stale.add(path);
   }
@@ -60,7 +63,7 @@ export class Sources {
     this.#buffers.delete(path);
     this.#vanished.delete(path);
     this.#stale.add(path);
-    if (this.#hasStrays) this.#needsListing = true;
+    if (this.#strays.has(path)) this.#needsListing = true;
   }
 
   /** Takes a file or a folder that was created, changed or deleted, and says whether that matters. */
@@ -83,7 +86,7 @@ export class Sources {
       if (!this.#mayBeListed(join(path, 'any.sql'))) return false;
       this.#newFolders.add(path);
     } else {
-      const isRead = isProjectFile(path) || basename(path) === '.gitignore';
+      const isRead = isProjectFile(path) || basename(path) === '.gitignore' || isKustomization(path) || isConsumerConfig(path);
       if (!isRead || !this.#mayBeListed(path)) return false;
     }
     this.#needsListing = true;
@@ -124,9 +127,9 @@ export class Sources {
     this.#needsListing = false;
     const inRoots = needsOf([...this.#roots].filter(isFolder));
     const listed = new Set(inRoots.paths);
-    const strays = [...this.#buffers.keys()].filter((path) => isAbsolute(path) && !listed.has(path));
+    const strays = [...this.#buffers.keys()].filter((path) => !listed.has(path) && this.#countsUnlisted(path));
     for (const path of needsOf(strays).paths.filter(existsSync)) listed.add(path);
-    this.#hasStrays = strays.length > 0;
+    this.#strays = new Set(strays);
 
     for (const path of [...listed, ...this.#listed]) {
       if (listed.has(path) === this.#listed.has(path)) continue;
@@ -141,7 +144,8 @@ export class Sources {
   }
 
   #load(path: string): void {
-    const buffer = this.#vanished.has(path) ? undefined : this.#buffers.get(path);
+    const counts = !isAbsolute(path) || this.#listed.has(path) || this.#strays.has(path);
+    const buffer = counts && !this.#vanished.has(path) ? this.#buffers.get(path) : undefined;
     this.#unreadable.delete(path);
     try {
       if (buffer) this.workspace.setFile(path, buffer.getText());
@@ -151,6 +155,13 @@ export class Sources {
       this.workspace.deleteFile(path);
       this.#unreadable.set(path, { path, message: (error as Error).message });
     }
+  }
+
+  /** A client sends every JSON or YAML file that is open, and typing in an unrelated one must cost no review. */
+  #countsUnlisted(path: string): boolean {
+    if (!isAbsolute(path)) return false;
+    const isData = DATA_FILE.test(path) || mayDeclareConsumers(path);
+    return !isData || isProjectFile(path) || dataConcernsReplication(path, this.#buffers.get(path)?.getText() ?? '');
   }
 
   #mayBeListed(path: string): boolean {

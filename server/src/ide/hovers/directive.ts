@@ -15,7 +15,7 @@ export function directiveCard({ script, offset, version }: Cursor): { card: Card
   const rule = written && RULE_INFO.get(written.name);
   if (!rule) return undefined;
   const { id, severity, summary, page } = rule;
-  const reach = `This comment silences it ${directive?.kind === 'ignore' ? 'for one statement' : 'in the whole file'}.`;
+  const reach = `This comment silences it ${directive?.kind === 'ignore' ? 'for what it stands above or beside' : 'in the whole file'}.`;
   // A rule names its page as the newest manual has it, and older ones lack some pages.
   const isEverywhere = /^sql-|^logical-replication-(?:publication|subscription|conflicts|restrictions)\b/.test(
     page.manual ?? '',

@@ -1,3 +1,4 @@
+import type { Span } from '../../base/source';
 import { listOf } from '../../base/wording';
 import { quoteName } from '../../postgres/quote';
 import { NEWEST_VERSION } from '../../postgres/versions';
@@ -12,6 +13,13 @@ export interface Card {
   readonly guides?: readonly Guide[];
 }
 
+export interface PlacedCard {
+  card: Card;
+  span: Span;
+  /** The version of the node that the card is about, where that is not the cursor's. */
+  version?: number;
+}
+
 export interface Guide {
   readonly title: string;
   readonly page: string;
@@ -19,6 +27,7 @@ export interface Guide {
 
 export const THROUGHPUT: Guide = { title: 'What limits a stream', page: 'throughput.md' };
 export const SPLITTING: Guide = { title: 'Splitting a table', page: 'splitting.md' };
+export const CONNECTORS: Guide = { title: 'Connectors and operators', page: 'connectors.md' };
 
 const MAX_CODE_LENGTH = 200;
 

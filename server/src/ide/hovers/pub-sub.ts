@@ -23,7 +23,8 @@ export function publicationCard(publication: Publication, catalog: Catalog, topo
   const publicationTables = publication.publicationTables.values();
   const schemas = publication.schemas.values().map(({ schema }) => schema);
   const tables = new Set(topology.publishedTables(publication, catalog).map(({ sentAs }) => sentAs));
-  const readers = topology.readersOf(publication);
+  const connectors = topology.connectorsOf(publication).map(({ connector }) => connector);
+  const readers = destinations(topology.readersOf(publication), connectors, code);
   const actions =
     listOf(publishedActions(publication).map((action) => action.toUpperCase())) || 'only the initial copy';
   const members = bullets([
@@ -40,7 +41,7 @@ export function publicationCard(publication: Publication, catalog: Catalog, topo
     members,
     publication.viaRoot.value && "Partitions travel under their root's name.",
     publication.generatedColumns.value && 'Stored generated columns are sent too.',
-    readers.length > 0 ? `Read by ${destinations(readers, code)}.` : NO_READER,
+    readers ? `Read by ${readers}.` : NO_READER,
     ...describeSplits(topology, ({ siblings }) =>
       siblings.some(({ flow }) => flow.sources.some((source) => source.publication === publication)),
     ),

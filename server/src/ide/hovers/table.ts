@@ -8,7 +8,8 @@ import { flowsFrom, linksOf, publishedBy } from '../../replication/flows';
 import { publishedActions, sendsOldRows } from '../../replication/published';
 import { type Receiver, receivers } from '../../replication/receivers';
 import type { TableFlow, Topology } from '../../replication/topology';
-import { destinations } from '../wording';
+import { connectorsKeeping } from '../readers';
+import { describeConnectors, destinations } from '../wording';
 import { describeLookups, describeOldRow } from './lookup';
 import { allNamed, bullets, type Card, code, named, SPLITTING } from './markdown';
 import { NO_READER } from './pub-sub';
@@ -47,7 +48,7 @@ export function tableCard(
     title,
     within !== undefined && `After all migrations ${named({ name: within })} does not send it.`,
     publishedTables.length > 0 &&
-      `Published by ${allNamed(publishedTables.map(({ publication }) => publication))}. ${describeReaders(flowsFrom(table, topology))}`,
+      `Published by ${allNamed(publishedTables.map(({ publication }) => publication))}. ${describeReaders(flowsFrom(table, topology), publishedTables, topology)}`,
     sources.length > 0 && `Filled by ${allNamed(linksOf(sources).map(({ subscription }) => subscription))}.`,
     (within !== undefined || publishedTables.length > 0) && `Its old row is ${describeOldRow(table)}.`,
     describeLookups(lookups),
@@ -71,9 +72,10 @@ function describeSending(
   const filter = publicationTable && first.filter && (filterOnOneLine(publicationTable) ?? '…');
   const others = flows.flatMap(({ sources }) => sources).filter((source) => source.publication !== publication);
   const isByPartition = table.isPartitioned && !publication.viaRoot.value;
+  const onlyConnectors = flows.length === 0 && topology.connectorsOf(publication).length > 0;
   return [
-    describeReaders(flows),
-    describeChanges(first, flows, block !== undefined),
+    describeReaders(flows, [first, ...leaves], topology),
+    describeChanges(first, flows, block !== undefined, onlyConnectors),
     'What travels:',
     bullets([
       `Columns: ${describeColumns(first)}.`,
@@ -86,7 +88,7 @@ function describeSending(
       others.length > 0 &&
         `It also reaches its readers through ${allNamed([...new Set(others.map((other) => other.publication))])}, and a row that any of them passes is sent.`,
     ]),
-    sendsOldRows(first) && describeOldRowUse(block, readers),
+    sendsOldRows(first) && (block !== undefined || !onlyConnectors) && describeOldRowUse(block, readers),
   ];
 }
 
@@ -98,7 +100,7 @@ function describeOldRowUse(block: WriteBlock | undefined, readers: readonly Rece
 }
 
 /** A list, because VS Code draws a table in a hover with no space between its columns. */
-function describeChanges(publishedTable: PublishedTable, flows: readonly TableFlow[], isBlocked: boolean): string {
+function describeChanges(publishedTable: PublishedTable, flows: readonly TableFlow[], isBlocked: boolean, onlyConnectors: boolean): string {
   const { publication, filter, table, sentAs } = publishedTable;
   const actions = publishedActions(publication);
   const isFull = effectiveIdentity(table).kind === 'full';
@@ -122,9 +124,10 @@ function describeChanges(publishedTable: PublishedTable, flows: readonly TableFl
     actions.includes('truncate') &&
       (sentAs !== table || (table.isPartitioned && publication.viaRoot.value)) &&
       'A TRUNCATE of a single partition is not sent.',
-    skipsCopy
+    // A connector's snapshot is a query of its own.
+    !onlyConnectors && (skipsCopy
       ? 'There is no initial copy (`copy_data = false`).'
-      : `The initial copy takes ${copiesAll ? 'every row' : 'the rows that pass'}.`,
+      : `The initial copy takes ${copiesAll ? 'every row' : 'the rows that pass'}.`),
   ]);
 }
 
@@ -137,8 +140,17 @@ function describeColumns(publishedTable: PublishedTable): string {
   return `all${sentAs.columnsKnown ? ` (${code(columnList(sentAs.columns))})` : ''}, later ones too`;
 }
 
-function describeReaders(flows: readonly TableFlow[]): string {
-  return flows.length > 0 ? `Goes to ${destinations(linksOf(flows), code)}.` : NO_READER;
+function describeReaders(flows: readonly TableFlow[], published: readonly PublishedTable[], topology: Topology): string {
+  const keeping = connectorsKeeping(published, topology);
+  const discarding = published
+    .flatMap(({ publication }) => topology.connectorsOf(publication))
+    .flatMap(({ connector }) => (keeping.includes(connector) ? [] : code(connector.label)));
+  const readers = destinations(linksOf(flows), keeping, code);
+  const sentences = [
+    ...(readers ? [`Goes to ${readers}.`] : []),
+    ...describeConnectors(discarding).map((names) => `Its changes are sent to ${names}, whose lists discard them.`),
+  ];
+  return sentences.join(' ') || NO_READER;
 }
 
 function describeBlock(block: WriteBlock): string {
