@@ -54,7 +54,9 @@ export function activate(context: ExtensionContext): void {
 
 function needsReview(document: TextDocument): boolean {
   if (languages.match(MIGRATION_DOCUMENTS, document)) return true;
-  return languages.match(DATA_DOCUMENTS, document) > 0 && dataConcernsReplication(document.fileName, document.getText());
+  return (
+    languages.match(DATA_DOCUMENTS, document) > 0 && dataConcernsReplication(document.fileName, document.getText())
+  );
 }
 
 /** A view that loads its provider when it is first shown. */

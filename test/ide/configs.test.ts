@@ -179,7 +179,9 @@ describe("an operator's publication", () => {
   const table = (keys: string) => resource(`  target:\n    objects:\n      - table:\n          ${keys}`);
 
   test('its keys and its parameters have hovers', () => {
-    expect(hoverText(resource('  target:\n    all▮Tables: true'))).toContain('CREATE PUBLICATION mirror FOR ALL TABLES');
+    expect(hoverText(resource('  target:\n    all▮Tables: true'))).toContain(
+      'CREATE PUBLICATION mirror FOR ALL TABLES',
+    );
     expect(hoverText(resource('  parameters:\n    pub▮lish: insert'))).toContain('are not sent');
   });
 
@@ -188,7 +190,9 @@ describe("an operator's publication", () => {
     expect(labels(table('schema: crm\n          name: ▮'))).toEqual(['Leads (new)']);
     expect(labels(table('name: orders\n          columns: [id, t▮]'))).toContain('total');
     expect(definitions(table('name: or▮ders'))).toEqual(['001_tables.sql:1 orders']);
-    expect(definitions(table('name: orders\n          columns:\n            - to▮tal'))).toEqual(['001_tables.sql:1 total']);
+    expect(definitions(table('name: orders\n          columns:\n            - to▮tal'))).toEqual([
+      '001_tables.sql:1 total',
+    ]);
   });
 });
 

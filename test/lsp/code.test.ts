@@ -58,7 +58,9 @@ test.each(readdirSync(CASES))('VS Code wakes the extension for %s, and sends eve
     if (!/EXPECT|\.ini$/.test(path)) workspace.setFile(`/app/${path}`, text);
   const migrations = workspace.paths().filter((path) => workspace.isReviewed(path));
   expect(migrations).not.toEqual([]);
-  expect(migrations.filter((path) => !picomatch.isMatch(path, [...MIGRATION_PATHS, ...DATA_PATHS], { dot: true }))).toEqual([]);
+  expect(
+    migrations.filter((path) => !picomatch.isMatch(path, [...MIGRATION_PATHS, ...DATA_PATHS], { dot: true })),
+  ).toEqual([]);
   const wakingPaths = activationEvents.flatMap((event) => /^workspaceContains:(.*)/.exec(event)?.[1] ?? []);
   // XML and YAML wake it by their language.
   expect(migrations.some((path) => picomatch.isMatch(path, [...wakingPaths, '**/*.{xml,yaml}']))).toBe(true);

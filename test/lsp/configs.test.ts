@@ -24,7 +24,9 @@ test('a finding sits on the value as it is typed, and completion and definition 
   client.replace(CONNECTOR, 'public.orders', 'public.orders, ordrs');
   const found = (await client.diagnostics(CONNECTOR)).filter(({ code }) => code === UNKNOWN[0]);
   expect(found).toMatchObject([{ range: client.rangeOf(CONNECTOR, 'ordrs') }]);
-  expect(await client.at<Location[]>('definition', CONNECTOR, 'public.orders')).toMatchObject([{ uri: client.uri(FIRST) }]);
+  expect(await client.at<Location[]>('definition', CONNECTOR, 'public.orders')).toMatchObject([
+    { uri: client.uri(FIRST) },
+  ]);
   client.replace(CONNECTOR, 'public.orders, ', '');
   expect(await client.at<CompletionItem[]>('completion', CONNECTOR, 'ordrs', 'end')).toMatchObject([
     { textEdit: { range: client.rangeOf(CONNECTOR, 'ordrs'), newText: 'public.orders' } },

@@ -4,6 +4,7 @@ import { historySteps, type NodeSql } from '../../server/src/changes/fix';
 import { newMigration } from '../../server/src/changes/new-migration';
 import type { Finding } from '../../server/src/review/finding';
 import { type Review, reviewFiles, type Settings } from '../../server/src/review/workspace';
+import { connectorTrials } from './connector-trials';
 import { everyFixTrial, isAboutDeploy } from './fix-trials';
 import { formsOf, neverFollowed } from './follow/coverage';
 import { edited, type Files, migrationScript } from './fixed-text';
@@ -39,7 +40,7 @@ const problems = (findings: readonly Finding[]) =>
   findings.filter(({ rule, severity }) => severity !== 'info' && !isAboutDeploy(rule));
 
 let forms: Set<string> | undefined;
-const provedForms = () => (forms ??= formsOf(everyFixTrial().flatMap(({ steps }) => steps)));
+const provedForms = () => (forms ??= formsOf([...everyFixTrial(), ...connectorTrials()].flatMap(({ steps }) => steps)));
 
 /**
  * Checks that every fix of every finding, in each of its forms, parses, loses its finding and gains no problem, and that

@@ -22,9 +22,9 @@ const COLOURS = {
 
 export function replicationView(server: LanguageServer): TreeDataProvider<TreeNode> {
   return {
-      onDidChangeTreeData: server.onDidChangeTree,
-      getChildren: async (parent) => parent?.children ?? (await server.start()).sendRequest(TreeRequest),
-      getTreeItem,
+    onDidChangeTreeData: server.onDidChangeTree,
+    getChildren: async (parent) => parent?.children ?? (await server.start()).sendRequest(TreeRequest),
+    getTreeItem,
   };
 }
 

@@ -34,7 +34,9 @@ interface Recipient {
 function recipientsOf(topology: Topology, { catalog }: Timeline, first: TableState): Recipient[] {
   const sentBy = (name: string | undefined, state: TableState | undefined): ReadonlySet<string> | undefined =>
     state?.sendings.find(({ publication, isNamed }) => isNamed && publication === name)?.columns;
-  const connectors = topology.connectors.flatMap(({ connector, publisher }) => (publisher === catalog ? connector : []));
+  const connectors = topology.connectors.flatMap(({ connector, publisher }) =>
+    publisher === catalog ? connector : [],
+  );
   const declared = connectors.flatMap((connector): Recipient | [] => {
     const { label, mode, publication } = connector;
     if (!connector.streams || connector.captures(first.schema, first.name) === false) return [];
@@ -63,7 +65,9 @@ export function contractChanges(topology: Topology, timeline: Timeline): Contrac
     changesTo(timeline, first, recipientsOf(topology, timeline, first)),
   );
   // A change to a partitioned table is one to each of its partitions too.
-  const places = new Map(changes.toReversed().map((change) => [`${change.span.file.path} ${change.span.start}`, change]));
+  const places = new Map(
+    changes.toReversed().map((change) => [`${change.span.file.path} ${change.span.start}`, change]),
+  );
   return [...places.values()].reverse();
 }
 
@@ -79,7 +83,9 @@ function changesTo({ moments, end }: Timeline, first: TableState, recipients: re
   /** The last moment at which something about the table became true. */
   const turning = (holds: (state: TableState | undefined) => boolean): Moment | undefined =>
     holds(last)
-      ? moments.findLast(({ before, after }) => before.has(table) && !holds(before.get(table)) && holds(after.get(table)))
+      ? moments.findLast(
+          ({ before, after }) => before.has(table) && !holds(before.get(table)) && holds(after.get(table)),
+        )
       : undefined;
 
   const gone = turning((state) => recipients.every((each) => !each.columnsAt(state)));
@@ -88,12 +94,15 @@ function changesTo({ moments, end }: Timeline, first: TableState, recipients: re
   const ofColumns = [...first.columns].flatMap(([column, { name, type }]) => {
     const getting = recipients.filter(
       (each) =>
-        each.columnsAt(first)?.has(name) && each.connector?.passes('column', `${first.schema}.${first.name}.${name}`) !== false,
+        each.columnsAt(first)?.has(name) &&
+        each.connector?.passes('column', `${first.schema}.${first.name}.${name}`) !== false,
     );
     if (getting.length === 0) return [];
     const label = `column ${quoteName(name)} of ${first.label}`;
     const now = last?.columns.get(column);
-    const lost = turning((state) => !getting.some((each) => each.columnsAt(state)?.has(state?.columns.get(column)?.name ?? '')));
+    const lost = turning(
+      (state) => !getting.some((each) => each.columnsAt(state)?.has(state?.columns.get(column)?.name ?? '')),
+    );
     if (lost) return change(spanIn(lost, column), `${now ? 'stops publishing' : 'drops'} ${label}`, getting);
     const named = turning((state) => state?.columns.get(column)?.name !== name);
     const retyped = moments.findLast((moment) => retypes(moment, first, column));
@@ -102,8 +111,12 @@ function changesTo({ moments, end }: Timeline, first: TableState, recipients: re
     );
     return [
       ...(named ? [change(spanIn(named, column), `renames ${label}`, getting)] : []),
-      ...(retyped && now?.type ? [change(spanIn(retyped, column), `converts ${label} to ${typeSql(now.type)}`, getting)] : []),
-      ...relabelled.map(({ type: written, from }) => change(written.span, `renames ${quoteLiteral(from)}, a value of ${label}`, getting)),
+      ...(retyped && now?.type
+        ? [change(spanIn(retyped, column), `converts ${label} to ${typeSql(now.type)}`, getting)]
+        : []),
+      ...relabelled.map(({ type: written, from }) =>
+        change(written.span, `renames ${quoteLiteral(from)}, a value of ${label}`, getting),
+      ),
     ];
   });
   return [...(renamed ? [change(spanIn(renamed, table), `renames ${first.label}`, recipients)] : []), ...ofColumns];
@@ -133,14 +146,17 @@ function spanIn({ references, statement }: Moment, subject: { name: string }): S
 export function connectorNotes(topology: Topology, timeline: Timeline): PlanRemark[] {
   const { catalog, start, end } = timeline;
   const restarts = topology.allConnectors.flatMap(({ connector, publisher }): PlanRemark | [] => {
-      if (publisher?.node !== catalog.node || connector.mode !== 'filtered' || !connector.publication) return [];
-      const added = [...end.values()].filter(
-        ({ table, schema, name, partitionOf }) => !start.has(table) && !partitionOf && connector.captures(schema, name),
-      );
-      const tables = listOf(added.map(({ label }) => label));
-      const message = `Restart connector ${connector.label} after these steps, and before ${tables} ${added.length > 1 ? 'are' : 'is'} written to. Only its start adds a table to its publication.`;
-      return added.length > 0 ? { span: connector.settings.placeOf('publication.autocreate.mode'), message } : [];
-    });
-  const changes = contractChanges(topology, timeline).map(({ span, message }) => ({ span, message: `${message} ${CONTRACT_ADVICE}` }));
+    if (publisher?.node !== catalog.node || connector.mode !== 'filtered' || !connector.publication) return [];
+    const added = [...end.values()].filter(
+      ({ table, schema, name, partitionOf }) => !start.has(table) && !partitionOf && connector.captures(schema, name),
+    );
+    const tables = listOf(added.map(({ label }) => label));
+    const message = `Restart connector ${connector.label} after these steps, and before ${tables} ${added.length > 1 ? 'are' : 'is'} written to. Only its start adds a table to its publication.`;
+    return added.length > 0 ? { span: connector.settings.placeOf('publication.autocreate.mode'), message } : [];
+  });
+  const changes = contractChanges(topology, timeline).map(({ span, message }) => ({
+    span,
+    message: `${message} ${CONTRACT_ADVICE}`,
+  }));
   return [...changes, ...restarts];
 }

@@ -112,7 +112,11 @@ export function planChange(topology: Topology, change: SchemaChange): DeployPlan
     steps,
     checks: checksOf(change).filter((check) => steps.some(({ node }) => node === check.node)),
     problems,
-    notes: [...arrangement.agendas.flatMap(notesOn), ...disabledSubscriptions(change, steps), ...connectorNotes(topology, timeline)],
+    notes: [
+      ...arrangement.agendas.flatMap(notesOn),
+      ...disabledSubscriptions(change, steps),
+      ...connectorNotes(topology, timeline),
+    ],
     unwritten: planned.flatMap(({ step, isMigration }) => (isMigration && !hasFiles(step) ? step : [])),
   };
 }

@@ -1,6 +1,6 @@
 import type { Span } from '../base/source';
 import { groupBy } from '../base/collections';
-import { displayName } from '../catalog/model/catalog';
+import { type Catalog, displayName } from '../catalog/model/catalog';
 import type { Table } from '../catalog/model/objects';
 import { quoteName } from '../postgres/quote';
 import type { Topology } from '../replication/topology';
@@ -36,9 +36,11 @@ export type Verdict = { readonly change: SchemaChange; readonly follower: Follow
 
 /** What the new migrations of each publisher change. Use through `topology.derive`. */
 export function newChanges(topology: Topology): SchemaChange[] {
-  const { deployment, catalogs } = topology;
+  const { deployment, catalogs, connectors } = topology;
   const { options } = deployment.plan;
-  const publishers = catalogs.filter(({ isSnapshot, publications }) => !isSnapshot && publications.values().length > 0);
+  const isRead = (catalog: Catalog): boolean =>
+    catalog.publications.values().length > 0 || connectors.some(({ publisher }) => publisher === catalog);
+  const publishers = catalogs.filter((catalog) => !catalog.isSnapshot && isRead(catalog));
   const pending = publishers.length > 0 ? pendingIn(deployment, ({ file }) => options.isNew(file)) : [];
   return publishers
     .filter((publisher) => onNode(pending, publisher).length > 0)

@@ -6,6 +6,7 @@ import { SourceFile } from '../base/source';
 import { baseOf } from '../project/config/patterns';
 import { CONFIG_NAME, parseJson } from '../project/config/schema';
 import { isKustomization, mayDeclareConsumers } from '../project/consumers/recognise';
+import { Deployments } from '../project/consumers/together';
 import { DATA_FILE, hasSqlExtension, isSupportFile } from '../project/layout/files';
 import { historyFolderOf } from '../project/layout/folders';
 import { sideFolderOf } from '../project/layout/grouping';
@@ -134,9 +135,13 @@ class Walker {
       if (own.length === 0) return [];
       const touches = (place: string): boolean =>
         targets.some((target) => isInside(place, target) || isInside(target, place));
-      const scopes = [...scopesOf(own, paths.filter(mayBeMigration))].filter(([path, scope]) => touches(scope ?? path));
-      // The others may share a slot with these.
-      if (scopes.length > 0) for (const path of configs) declaring.add(path);
+      const all = [...scopesOf(own, paths.filter(mayBeMigration))];
+      const near = all.flatMap(([path, scope]) => (touches(scope ?? path) ? path : []));
+      const kustomizations = near.length > 0 ? configs.filter(isKustomization) : [];
+      // A config that is deployed with these may share a slot with them. Without its own history it would be matched with theirs.
+      const deployments = new Deployments(kustomizations.flatMap(readIfPossible));
+      const scopes = all.filter(([path]) => near.some((each) => each === path || deployments.declaresBoth(each, path)));
+      for (const path of [...kustomizations, ...scopes.map(([config]) => config)]) declaring.add(path);
       const folders = [...new Set(scopes.flatMap(([, scope]) => scope ?? []))];
       return paths.filter((path) => folders.some((folder) => isInside(folder, path)));
     });
@@ -195,13 +200,16 @@ function isToolFile(path: string): boolean {
 }
 
 /** The review reports a file that cannot be read. */
-function referencesIn(path: string): string[][] {
+function readIfPossible(path: string): SourceFile[] {
   try {
-    const file = new SourceFile(path, readText(path));
-    return TOOLS.flatMap((tool) => tool.referencesIn?.(file) ?? []);
+    return [new SourceFile(path, readText(path))];
   } catch {
     return [];
   }
+}
+
+function referencesIn(path: string): string[][] {
+  return readIfPossible(path).flatMap((file) => TOOLS.flatMap((tool) => tool.referencesIn?.(file) ?? []));
 }
 
 /** Throws an error that names the first path that is not there. */

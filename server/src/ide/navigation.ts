@@ -20,7 +20,9 @@ function mentionsAt(cursor: Cursor): Mention[] {
   const place = placeIn(review, config, offset);
   const written = place && nameAt(place);
   if (!written) return [];
-  return catalogsFor(place).flatMap((catalog) => mentionsBy(written, candidatesFor(place.consumer, place.key, catalog), catalog));
+  return catalogsFor(place).flatMap((catalog) =>
+    mentionsBy(written, candidatesFor(place.consumer, place.key, catalog), catalog),
+  );
 }
 
 /** Every name that means the same object, whatever it was called at the time. */

@@ -13,7 +13,10 @@ export type Mention = CatalogObject & { readonly span: Span; readonly node: stri
 /** Every name in a migration's statement that ran. Use through `topology.derive`. */
 export function mentions(topology: Topology): Mention[] {
   const { deployment } = topology;
-  return toMentions(deployment.references.filter(({ execution }) => !deployment.senderOf(execution)), topology);
+  return toMentions(
+    deployment.references.filter(({ execution }) => !deployment.senderOf(execution)),
+    topology,
+  );
 }
 
 function toMentions(references: readonly Reference[], topology: Topology): Mention[] {

@@ -12,7 +12,6 @@ import type { SplitAnswers, SplitResult } from '../split/request';
 import type { LocateQuery, TreeItem } from './results';
 import type { Runbook } from './runbook';
 
-
 /** The kind of the code action that applies a file's safe fixes. */
 export const FIX_ALL = 'source.fixAll.replint';
 

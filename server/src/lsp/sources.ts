@@ -86,7 +86,8 @@ export class Sources {
       if (!this.#mayBeListed(join(path, 'any.sql'))) return false;
       this.#newFolders.add(path);
     } else {
-      const isRead = isProjectFile(path) || basename(path) === '.gitignore' || isKustomization(path) || isConsumerConfig(path);
+      const isRead =
+        isProjectFile(path) || basename(path) === '.gitignore' || isKustomization(path) || isConsumerConfig(path);
       if (!isRead || !this.#mayBeListed(path)) return false;
     }
     this.#needsListing = true;

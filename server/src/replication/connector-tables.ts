@@ -24,7 +24,10 @@ export function capturedTables({ connector, publisher }: ConnectorLink): Table[]
 }
 
 /** The published tables whose changes the connector keeps. */
-export function receivedTables(topology: Topology, { connector, publisher, publication }: ConnectorLink): PublishedTable[] {
+export function receivedTables(
+  topology: Topology,
+  { connector, publisher, publication }: ConnectorLink,
+): PublishedTable[] {
   const published = publisher && publication ? topology.publishedTables(publication, publisher) : [];
   return published.filter(({ sentAs }) => captures(connector, sentAs));
 }

@@ -12,9 +12,9 @@ export interface NodeContents {
 }
 
 /** Whether the CREATE TABLE leaves the schema to the search path, which may be set outside the files. */
-export function isPlacedByPath({ created, placed }: Table): boolean {
+export function isPlacedByPath({ created, wasMoved }: Table): boolean {
   const command = created?.execution.statement.command;
-  return command?.kind === 'create-table' && command.table.schema === undefined && placed === created;
+  return command?.kind === 'create-table' && command.table.schema === undefined && !wasMoved;
 }
 
 export function contentsOf({ catalogs, references }: Deployment): NodeContents[] {

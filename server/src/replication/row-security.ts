@@ -11,12 +11,15 @@ export interface HiddenRows {
   /** The ENABLE ROW LEVEL SECURITY clause. */
   readonly enabled: Site;
   readonly roleCreated: Site;
+  /** The last statement that set the role's attributes. */
+  readonly roleAltered: Site;
   /** A restrictive policy applies, so that no further policy would show all rows. */
   readonly isRestricted: boolean;
 }
 
 interface Role {
   created: Site | undefined;
+  altered?: Site;
   readonly attributes: Set<string>;
   readonly groups: Set<string>;
   mayOwn: boolean;
@@ -60,7 +63,8 @@ export class RowSecurity {
     for (const { site, searchPath } of statements) {
       for (const change of readAccess(site.execution.statement)) {
         if (!('table' in change)) this.#changeRoles(change, site);
-        const table = 'table' in change && site.execution.node === catalog.node && tableAt(change.table, searchPath, site);
+        const table =
+          'table' in change && site.execution.node === catalog.node && tableAt(change.table, searchPath, site);
         if (table) this.#changeTable(table, change, site);
       }
     }
@@ -73,7 +77,7 @@ export class RowSecurity {
 
   /** Undefined where the role sees every row or fails loudly, and where the files cannot tell. */
   hiddenFrom(name: string, table: Table): HiddenRows | undefined {
-    const { created: roleCreated, attributes, failsLoudly = this.#failsLoudly } = this.#role(name);
+    const { created: roleCreated, altered, attributes, failsLoudly = this.#failsLoudly } = this.#role(name);
     const { enabled, isForced, owner, policies } = this.#protectionOf(table);
     if (!roleCreated || !enabled || !table.created || failsLoudly || this.#isUnknown) return undefined;
     if (attributes.has('superuser') || attributes.has('bypassrls')) return undefined;
@@ -89,11 +93,16 @@ export class RowSecurity {
     );
     const isRestricted = applying.some(({ isRestrictive, showsAll }) => isRestrictive && showsAll === false);
     const seesAll = !isRestricted && applying.some(({ isRestrictive, showsAll }) => !isRestrictive && showsAll);
-    return seesAll ? undefined : { enabled, roleCreated, isRestricted };
+    return seesAll ? undefined : { enabled, roleCreated, roleAltered: altered ?? roleCreated, isRestricted };
   }
 
   #role(name: string): Role {
-    const role = this.#roles.get(name) ?? { created: undefined, attributes: new Set(), groups: new Set(), mayOwn: false };
+    const role = this.#roles.get(name) ?? {
+      created: undefined,
+      attributes: new Set(),
+      groups: new Set(),
+      mayOwn: false,
+    };
     this.#roles.set(name, role);
     return role;
   }
@@ -115,6 +124,7 @@ export class RowSecurity {
     } else if (change.kind === 'role') {
       const role = this.#role(change.role);
       if (change.isCreation) role.created ??= site;
+      role.altered = site;
       for (const word of change.attributes) {
         role.attributes.delete(word.replace(/^no/, ''));
         role.attributes.add(word);
@@ -149,17 +159,20 @@ function tableFinder(catalog: Catalog): (name: QualifiedName, path: readonly str
   );
   const names = catalog.tables().flatMap((table) => {
     const ends = renames.get(table) ?? [];
-    return [...ends, { schema: table.schema.name, name: table.name, site: undefined }].map(({ schema, name, site }, at) => ({
-      table,
-      schema,
-      name,
-      from: (ends[at - 1]?.site ?? table.created)?.execution.order ?? -Infinity,
-      until: site?.execution.order ?? Infinity,
-    }));
+    return [...ends, { schema: table.schema.name, name: table.name, site: undefined }].map(
+      ({ schema, name, site }, at) => ({
+        table,
+        schema,
+        name,
+        from: (ends[at - 1]?.site ?? table.created)?.execution.order ?? -Infinity,
+        until: site?.execution.order ?? Infinity,
+      }),
+    );
   });
   const byName = groupBy(names, ({ name }) => name);
   return ({ schema, name }, path, { execution: { order } }) => {
     const then = byName.get(name)?.filter(({ from, until }) => from < order && order < until) ?? [];
-    return (schema === undefined ? path : [schema]).flatMap((each) => then.filter((had) => had.schema === each))[0]?.table;
+    return (schema === undefined ? path : [schema]).flatMap((each) => then.filter((had) => had.schema === each))[0]
+      ?.table;
   };
 }

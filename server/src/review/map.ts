@@ -136,8 +136,10 @@ export function groupOf(topology: Topology): MappedGroup {
     })),
     nodes,
     streams: [
-...topology.links.map(streamOf),
-...topology.allConnectors.map(connectorStreamOf), ...unreadStreams(topology, nodes)],
+      ...topology.links.map(streamOf),
+      ...topology.allConnectors.map(connectorStreamOf),
+      ...unreadStreams(topology, nodes),
+    ],
     unknowns: [
       ...topology.derive(unknownsOf).map(({ cause: { what, remedy, site }, consequence }) => ({
         what: `${what}.`,
@@ -153,7 +155,14 @@ export function groupOf(topology: Topology): MappedGroup {
 function unreadConfig({ problem }: ConfigFile): MappedUnknown[] {
   if (!problem || problem.kind === 'past-limit') return [];
   const remedy = problem.kind === 'template' ? 'Render it, and check the result.' : 'Correct it.';
-  return [{ what: `This config is ${problem.reason}.`, consequence: 'That leaves what it declares unknown.', remedy, span: problem.span }];
+  return [
+    {
+      what: `This config is ${problem.reason}.`,
+      consequence: 'That leaves what it declares unknown.',
+      remedy,
+      span: problem.span,
+    },
+  ];
 }
 
 function nodeOf(catalog: Catalog, topology: Topology): MappedNode {

@@ -25,7 +25,13 @@ interface RulePage {
    * SQL that a test runs: `bad` gets this finding, and `good` gets no error or warning and not this finding. Each is
    * the newest migration, and follows one with `deployed`. With a `language` they are a connector's config instead.
    */
-  readonly example?: { deployed?: string; bad: string; good: string; version?: number; language?: 'properties' | 'yaml' };
+  readonly example?: {
+    deployed?: string;
+    bad: string;
+    good: string;
+    version?: number;
+    language?: 'properties' | 'yaml';
+  };
   /** A page of PostgreSQL's manual, such as `logical-replication-row-filter.html`. */
   readonly manual?: string;
 }

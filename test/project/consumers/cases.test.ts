@@ -15,4 +15,3 @@ test.for(projectCases('consumers'))('$name', (project) => {
   expectLabels(project, reviewFiles(Object.fromEntries(all.map((path) => [path, `\uFEFF${asOnWindows(path)}`]))));
   checkFixes(Object.fromEntries(all.map((path) => [path, asOnWindows(path)])));
 });
-

@@ -23,7 +23,8 @@ const indented = (text: string) => text.replace(/^(?=.)/gm, '    ');
 const FORMS: Record<string, (pairs: Pairs) => string> = {
   'top.json': (pairs) => JSON.stringify(Object.fromEntries(pairs)),
   'config.json': (pairs) => JSON.stringify({ name: 'shop', config: Object.fromEntries(pairs) }, null, '\t'),
-  'list.JSON': (pairs) => JSON.stringify([{ config: { 'connector.class': 'Sink' } }, { config: Object.fromEntries(pairs) }]),
+  'list.JSON': (pairs) =>
+    JSON.stringify([{ config: { 'connector.class': 'Sink' } }, { config: Object.fromEntries(pairs) }]),
   'plain.properties': (pairs) => lines(pairs, (key, value) => `${key} : ${property(value)}`),
   'server.properties': (pairs) =>
     `debezium.sink.slot.name=other\n${lines(pairs, (key, value) => `debezium.source.${key}=\\\n  ${property(value).replaceAll(',', ',\\\n   ')}`)}`,
@@ -37,9 +38,11 @@ const FORMS: Record<string, (pairs: Pairs) => string> = {
   'merged.yaml': ([first, ...pairs]) =>
     `x-base: &base\n${lines(pairs, (key, value) => `  ${key}: ${quoted(value)}`)}one:\n  ${first!.join(': ')}\n  <<: *base\n`,
   'compose-map.yml': (pairs) => `environment:\n${lines(pairs, (key, value) => `  ${variable(key)}: ${quoted(value)}`)}`,
-  'compose-list.yml': (pairs) => `environment:\n${lines(pairs, (key, value) => `  - ${quoted(`${variable(key)}=${value}`)}`)}`,
+  'compose-list.yml': (pairs) =>
+    `environment:\n${lines(pairs, (key, value) => `  - ${quoted(`${variable(key)}=${value}`)}`)}`,
   'pod.yaml': (pairs) => `env:\n${lines(pairs, (key, value) => `- name: ${variable(key)}\n  value: ${quoted(value)}`)}`,
-  'map-of-properties.yaml': (pairs) => `data:\n  application.properties: |\n${indented(FORMS['plain.properties']!(pairs))}`,
+  'map-of-properties.yaml': (pairs) =>
+    `data:\n  application.properties: |\n${indented(FORMS['plain.properties']!(pairs))}`,
   'map-of-json.yaml': (pairs) =>
     `data:\n  shop.json: |\n${indented(JSON.stringify(Object.fromEntries(pairs), null, 2))}\n`,
 };
@@ -53,16 +56,32 @@ function read(name: string, text: string) {
 
 describe.for(Object.entries(FORMS))('%s', ([name, write]) => {
   const pairs = Object.entries(
-    settingsWith({ 'database.password': 'plum-kettle', 'table.include.list': 'public\\.orders, public.Tags,sales\\..*' }),
+    settingsWith({
+      'database.password': 'plum-kettle',
+      'table.include.list': 'public\\.orders, public.Tags,sales\\..*',
+    }),
   );
 
   test.for(['\n', '\r\n'])('is read with the line end %j, and each list entry is found in the file', (eol) => {
     const connector = read(name, write(pairs).replaceAll('\n', eol));
-    expect([connector.host, connector.slot, connector.publication, connector.mode]).toEqual(['db', 'debezium', 'dbz_publication', 'all_tables']);
+    expect([connector.host, connector.slot, connector.publication, connector.mode]).toEqual([
+      'db',
+      'debezium',
+      'dbz_publication',
+      'all_tables',
+    ]);
     const { patterns } = connector.list('table', 'include')!;
     expect(patterns.map(({ literal }) => literal)).toEqual(['public.orders', 'public.Tags', undefined]);
-    expect(patterns.map(({ span }) => textOf(span).replaceAll('\\\\', '\\'))).toEqual(['public\\.orders', 'public.Tags', 'sales\\..*']);
-    expect(['ORDERS', 'tags', 'orders2'].map((table) => connector.captures('public', table))).toEqual([true, true, false]);
+    expect(patterns.map(({ span }) => textOf(span).replaceAll('\\\\', '\\'))).toEqual([
+      'public\\.orders',
+      'public.Tags',
+      'sales\\..*',
+    ]);
+    expect(['ORDERS', 'tags', 'orders2'].map((table) => connector.captures('public', table))).toEqual([
+      true,
+      true,
+      false,
+    ]);
   });
 
   test('hides its password from reports', () => {
@@ -82,7 +101,9 @@ describe.for(Object.entries(FORMS))('%s', ([name, write]) => {
         const { settings, host } = read(name, applyEdits(before.file.text, edits));
         const values = ['database.user', 'slot.name', 'heartbeat.action.query'].map((key) => settings.value(key));
         expect([...values, host]).toEqual([text, text, 'x', 'db']);
-        expect(settings.value('table.include.list')).toBe(`public\\${text}, public.Tags,sales\\..*`.replace(', p', name === 'server.properties' ? ',p' : ', p'));
+        expect(settings.value('table.include.list')).toBe(
+          `public\\${text}, public.Tags,sales\\..*`.replace(', p', name === 'server.properties' ? ',p' : ', p'),
+        );
       }),
       { seed: SEED, numRuns: 25 },
     );
@@ -102,8 +123,24 @@ test('nested keys, and the keys of a Quarkus profile, are read', () => {
 });
 
 describe('what is filled in later', () => {
-  const placeholders = ['${MODE}', '${env:MODE}', '${A:${B}}', '$MODE', '$(MODE)', '{{ .Values.mode | quote }}', '%mode%', '<mode>'];
-  const keys = ['plugin.name', 'publication.name', 'publication.autocreate.mode', 'skipped.operations', 'snapshot.mode', 'replica.identity.autoset.values'];
+  const placeholders = [
+    '${MODE}',
+    '${env:MODE}',
+    '${A:${B}}',
+    '$MODE',
+    '$(MODE)',
+    '{{ .Values.mode | quote }}',
+    '%mode%',
+    '<mode>',
+  ];
+  const keys = [
+    'plugin.name',
+    'publication.name',
+    'publication.autocreate.mode',
+    'skipped.operations',
+    'snapshot.mode',
+    'replica.identity.autoset.values',
+  ];
 
   test.for(placeholders)('%s is unknown, and never the default', (placeholder) => {
     for (const key of keys) {
@@ -120,11 +157,20 @@ describe('what is filled in later', () => {
   });
 
   test("Helm's conditions and insertions leave keys unknown, and only those that they reach", () => {
-    const chart = (more: string) => ({ ...KEYLESS, 'c.yaml': `{{- if .Values.enabled }}\n${strimziYaml()}${more}\n{{- end }}\n` });
+    const chart = (more: string) => ({
+      ...KEYLESS,
+      'c.yaml': `{{- if .Values.enabled }}\n${strimziYaml()}${more}\n{{- end }}\n`,
+    });
     expect(rulesIn(chart(''))).toEqual(['identity-missing']);
     expect(rulesIn(chart('    {{- toYaml .Values.config | nindent 4 }}'))).toEqual([]);
-    expect(rulesIn(chart('    {{- range $key, $value := .Values.config }}\n    {{ $key }}: {{ $value }}\n    {{- end }}'))).toEqual([]);
-    expect(rulesIn(chart('    {{- if .Values.old }}\n    database.password: plum\n    plugin.name: pgoutput\n    {{- end }}'))).toEqual([]);
+    expect(
+      rulesIn(chart('    {{- range $key, $value := .Values.config }}\n    {{ $key }}: {{ $value }}\n    {{- end }}')),
+    ).toEqual([]);
+    expect(
+      rulesIn(
+        chart('    {{- if .Values.old }}\n    database.password: plum\n    plugin.name: pgoutput\n    {{- end }}'),
+      ),
+    ).toEqual([]);
     const labelled = strimziYaml().replace('spec:', '  labels:\n    {{- include "labels" . | nindent 4 }}\nspec:');
     expect(rulesIn({ ...KEYLESS, 'c.yaml': labelled })).toEqual(['identity-missing']);
   });
@@ -132,7 +178,9 @@ describe('what is filled in later', () => {
   test("a chart's values without a server are only a part of a config", () => {
     const values = `connector.class: ${CLASS}\nplugin.name: pgoutput\n`;
     expect(rulesIn({ ...KEYLESS, 'chart/values.yaml': values })).toEqual([]);
-    expect(rulesIn({ ...KEYLESS, 'chart/values.yaml': `${values}database.hostname: db\n` })).toEqual(['identity-missing']);
+    expect(rulesIn({ ...KEYLESS, 'chart/values.yaml': `${values}database.hostname: db\n` })).toEqual([
+      'identity-missing',
+    ]);
   });
 
   test('a template that does not parse gets only a note', () => {
@@ -143,21 +191,35 @@ describe('what is filled in later', () => {
 
 describe('a malformed file', () => {
   test.for([
-    ['c.json', connectorJson({ 'database.password': '${X}' }).replace('"db",', '"db"'), 'not valid JSON: comma expected'],
+    [
+      'c.json',
+      connectorJson({ 'database.password': '${X}' }).replace('"db",', '"db"'),
+      'not valid JSON: comma expected',
+    ],
     ['c.json', connectorJson().slice(0, -3), 'not valid JSON: close brace expected'],
     ['c.yaml', strimziYaml().replace('    database.user', '   database.user'), 'not valid YAML'],
   ] as const)('%s gets one finding', ([name, text, reason]) => {
     const { findings } = reviewOf({ ...KEYLESS, [name]: text });
-    expect(findings.map(({ rule, message }) => [rule, message])).toEqual([['syntax-error', expect.stringContaining(reason)]]);
+    expect(findings.map(({ rule, message }) => [rule, message])).toEqual([
+      ['syntax-error', expect.stringContaining(reason)],
+    ]);
   });
 
   test('gets none if it names no connector', () => {
-    const { findings, failures } = reviewOf({ ...KEYLESS, 'a.json': '{ "a": ', 'b.yaml': 'a: [', 'c.properties': 'CREATE PUBLICATION;' });
+    const { findings, failures } = reviewOf({
+      ...KEYLESS,
+      'a.json': '{ "a": ',
+      'b.yaml': 'a: [',
+      'c.properties': 'CREATE PUBLICATION;',
+    });
     expect([...findings, ...failures]).toEqual([]);
   });
 
   test('is read without a crash and shows no password, wherever it is cut or loses a character', () => {
-    const forms = Object.entries(FORMS).map(([name, write]) => ({ name, text: write(Object.entries(settingsWith({ 'database.password': 'plumkettle' }))) }));
+    const forms = Object.entries(FORMS).map(([name, write]) => ({
+      name,
+      text: write(Object.entries(settingsWith({ 'database.password': 'plumkettle' }))),
+    }));
     fc.assert(
       fc.property(fc.constantFrom(...forms), fc.nat(), fc.boolean(), ({ name, text }, offset, isCut) => {
         const at = offset % text.length;
@@ -166,7 +228,9 @@ describe('a malformed file', () => {
         expect(failures).toEqual([]);
         if (!/password/i.test(broken)) return;
         for (const { span, message } of findings)
-          expect(message + withoutSecrets(span.file.lineSpan(span.file.positionAt(span.start).line))).not.toContain('kettle');
+          expect(message + withoutSecrets(span.file.lineSpan(span.file.positionAt(span.start).line))).not.toContain(
+            'kettle',
+          );
       }),
       { seed: SEED, numRuns: 300 },
     );
@@ -175,7 +239,10 @@ describe('a malformed file', () => {
   test('past a limit is refused', () => {
     const levels = Array.from({ length: 12 }, (_, at) => `l${at + 1}: &l${at + 1} [${`*l${at}, `.repeat(9)}]\n`);
     const texts = [`l0: &l0 x\n${levels.join('')}${strimziYaml()}`, strimziYaml() + '#'.repeat(5 * 2 ** 20)];
-    for (const text of texts) expect(reviewOf({ 'c.yaml': text }).failures).toEqual([{ path: '/project/c.yaml', message: expect.stringContaining('the limit of') }]);
+    for (const text of texts)
+      expect(reviewOf({ 'c.yaml': text }).failures).toEqual([
+        { path: '/project/c.yaml', message: expect.stringContaining('the limit of') },
+      ]);
   });
 });
 
@@ -183,15 +250,18 @@ describe('suppression', () => {
   const pairs = Object.entries(settingsWith({ 'database.password': 'plum', 'table.include.list': 'orders' }));
   const rulesOf = (name: string, text: string) => reviewOf({ [name]: text }).findings.map(({ rule }) => rule);
 
-  test.for(Object.keys(FORMS).filter((name) => !/json|flow/i.test(name)))('a comment in %s silences one finding', (name) => {
-    const text = FORMS[name]!(pairs);
-    const review = reviewOf({ [name]: text });
-    expect(review.findings).toHaveLength(3);
-    for (const finding of review.findings) {
-      const others = review.findings.filter((each) => each !== finding).map(({ rule }) => rule);
-      expect(rulesOf(name, applyEdits(text, [suppressionEdit(review, finding)!]))).toEqual(others);
-    }
-  });
+  test.for(Object.keys(FORMS).filter((name) => !/json|flow/i.test(name)))(
+    'a comment in %s silences one finding',
+    (name) => {
+      const text = FORMS[name]!(pairs);
+      const review = reviewOf({ [name]: text });
+      expect(review.findings).toHaveLength(3);
+      for (const finding of review.findings) {
+        const others = review.findings.filter((each) => each !== finding).map(({ rule }) => rule);
+        expect(rulesOf(name, applyEdits(text, [suppressionEdit(review, finding)!]))).toEqual(others);
+      }
+    },
+  );
 
   test('a comment covers its own entry, line or file, and no other', () => {
     const text = FORMS['flat.yml']!(pairs);
@@ -199,7 +269,9 @@ describe('suppression', () => {
     expect(rulesOf('c.yml', `${ignore}\n${text}`)).toContain('password-in-connection');
     expect(rulesOf('c.yml', text.replace("'plum' # why", `plum ${ignore}`))).not.toContain('password-in-connection');
     expect(rulesOf('c.yml', text + ignore.replace('ignore', 'ignore-file'))).not.toContain('password-in-connection');
-    expectFound('invalid-directive', { 'c.yml': `# replint-ignore slot-sharred\n${text}` }, ['slot-sharred: There is no rule']);
+    expectFound('invalid-directive', { 'c.yml': `# replint-ignore slot-sharred\n${text}` }, [
+      'slot-sharred: There is no rule',
+    ]);
   });
 
   test('JSON gets no comment, and replint.json silences or excludes it', () => {

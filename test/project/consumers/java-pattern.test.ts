@@ -16,10 +16,23 @@ test.for([
   expect([match, other].map((name) => javaPattern(pattern!)!(name!))).toEqual([true, false]);
 });
 
-test.for([
-  ['\\Qpublic.a\\E', '(?i)public.a', 'public\\.\\p{L}+', '[a-z&&[^b]]', '[[:alpha:]]', 'a*+', '(?>a)', '(a)\\1', '[A-z]', 'a\\b'],
-  ['(a+)+b', '(a|aa)*b', '(.*){9}b', '.*.*.*.*.*b', `${'a?'.repeat(30)}b`, '(a|a)'.repeat(30)],
-  ['public.(a', 'a)|(b', '*', 'a{1', '[]', 'a\\'],
-].flat())('%s is unknown', (pattern) => {
+test.for(
+  [
+    [
+      '\\Qpublic.a\\E',
+      '(?i)public.a',
+      'public\\.\\p{L}+',
+      '[a-z&&[^b]]',
+      '[[:alpha:]]',
+      'a*+',
+      '(?>a)',
+      '(a)\\1',
+      '[A-z]',
+      'a\\b',
+    ],
+    ['(a+)+b', '(a|aa)*b', '(.*){9}b', '.*.*.*.*.*b', `${'a?'.repeat(30)}b`, '(a|a)'.repeat(30)],
+    ['public.(a', 'a)|(b', '*', 'a{1', '[]', 'a\\'],
+  ].flat(),
+)('%s is unknown', (pattern) => {
   expect(javaPattern(pattern)).toBeUndefined();
 });

@@ -37,7 +37,9 @@ test('a tie, or no name in common, matches nothing', () => {
   expect(matchOf(TWO, lists('public.users'))).toBeUndefined();
   expect(matchOf(TWO, {})).toBeUndefined();
   expect(matchOf({ 'db/1_a.sql': keyless('orders') }, lists('public.others'))).toBeUndefined();
-  expect(marks({ ...TWO, 'c.json': connectorJson(lists('public.users,users')) })).toEqual(['consumer-table-unknown: users']);
+  expect(marks({ ...TWO, 'c.json': connectorJson(lists('public.users,users')) })).toEqual([
+    'consumer-table-unknown: users',
+  ]);
 });
 
 test('a sole history takes a config that names nothing, and migrations outrank their dump', () => {
@@ -48,7 +50,9 @@ test('a sole history takes a config that names nothing, and migrations outrank t
 });
 
 test("of a server's databases, the connector gets its own", () => {
-  const sql = ['shop', 'crm'].map((name) => `CREATE DATABASE ${name};\n\\c ${name}\n${keyless(`${name}_log`)}`).join('\n');
+  const sql = ['shop', 'crm']
+    .map((name) => `CREATE DATABASE ${name};\n\\c ${name}\n${keyless(`${name}_log`)}`)
+    .join('\n');
   expect(marks({ 'init.sql': sql, 'c.json': connectorJson() })).toEqual(['identity-missing: shop_log']);
 });
 
@@ -92,17 +96,26 @@ test('adding, editing and removing a config runs no migration again', () => {
 
 test('after any edits the findings are those of a cold run', () => {
   const configs = [
-    ...[{}, readsFeed, { ...filtered, ...lists('public.orders') }, { ...filtered, ...lists('public.stock') }].flatMap((keys) =>
-      ['one', 'two'].map((name) => strimziYaml({ 'publication.name': 'feed', ...keys }, name)),
+    ...[{}, readsFeed, { ...filtered, ...lists('public.orders') }, { ...filtered, ...lists('public.stock') }].flatMap(
+      (keys) => ['one', 'two'].map((name) => strimziYaml({ 'publication.name': 'feed', ...keys }, name)),
     ),
     operatorYaml('Publication', 'name: feed\ntarget:\n  allTables: true'),
     operatorYaml('Subscription', 'name: copy\npublicationName: feed'),
     `${strimziYaml()}: [`,
     'unrelated: true',
   ];
-  const scripts = [keyless('orders'), keyless('stock'), 'CREATE PUBLICATION feed FOR TABLE orders;', 'ALTER TABLE orders RENAME TO stock;'];
-  const editOf = (paths: string[], texts: string[]) => fc.tuple(fc.constantFrom(...paths), fc.constantFrom(undefined, ...texts, ...texts));
-  const edit = fc.oneof(editOf(['/p/a/1_a.sql', '/p/a/2_a.sql', '/p/b/1_b.sql'], scripts), editOf(['/p/k/x.yaml', '/p/k/y.yaml'], configs));
+  const scripts = [
+    keyless('orders'),
+    keyless('stock'),
+    'CREATE PUBLICATION feed FOR TABLE orders;',
+    'ALTER TABLE orders RENAME TO stock;',
+  ];
+  const editOf = (paths: string[], texts: string[]) =>
+    fc.tuple(fc.constantFrom(...paths), fc.constantFrom(undefined, ...texts, ...texts));
+  const edit = fc.oneof(
+    editOf(['/p/a/1_a.sql', '/p/a/2_a.sql', '/p/b/1_b.sql'], scripts),
+    editOf(['/p/k/x.yaml', '/p/k/y.yaml'], configs),
+  );
   const summary = ({ findings, failures }: Review) => [
     ...failures,
     ...findings.map(({ span, rule, message }) => [span.file.path, span.start, rule, message]),

@@ -24,7 +24,9 @@ test.for([
   'ALTER TABLE notes RENAME TO memos; CREATE TABLE notes (id int PRIMARY KEY);',
   'GRANT pg_read_all_data, readers TO cdc; GRANT SELECT ON notes TO cdc; ALTER ROLE readers BYPASSRLS;',
 ])('reports after %j', (sql) => {
-  expectFound(RULE, project(BASE + sql), ['ENABLE ROW LEVEL SECURITY: The snapshot of connector shop will silently leave out']);
+  expectFound(RULE, project(BASE + sql), [
+    'ENABLE ROW LEVEL SECURITY: The snapshot of connector shop will silently leave out',
+  ]);
 });
 
 test.for([
@@ -62,7 +64,9 @@ test('a role that runs the migrations may own the table', () => {
 test('no policy is offered where a restrictive one applies', () => {
   const titles = (sql: string) => fixesOf(RULE, project(BASE + sql)).map(({ title }) => title);
   expect(titles('')).toHaveLength(2);
-  expect(titles('CREATE POLICY own ON notes AS RESTRICTIVE USING (tenant = 1);')).toEqual([expect.stringContaining('bypass')]);
+  expect(titles('CREATE POLICY own ON notes AS RESTRICTIVE USING (tenant = 1);')).toEqual([
+    expect.stringContaining('bypass'),
+  ]);
 });
 
 test("a subscription's first copy is a snapshot too", () => {

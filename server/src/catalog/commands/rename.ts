@@ -82,6 +82,7 @@ function moveTable(scope: Scope, table: Table, schema: Schema, name: string, to:
   if (scope.catalog.broadPublications.values().some(({ schemas }) => schemas.get(schema)))
     journal.set(table, 'placed', site);
   journal.set(table, 'schema', schema);
+  journal.set(table, 'wasMoved', true);
 }
 
 export function renamePart(

@@ -66,6 +66,8 @@ export interface Table {
   readonly created: Site | undefined;
   /** When it last came into reach of ALL TABLES or its schema: created, moved or made logged. */
   placed: Site | undefined;
+  /** Whether SET SCHEMA has moved it. */
+  wasMoved: boolean;
   isDropped: boolean;
   columns: readonly Column[];
   /** Whether `columns` is complete. If not, the table may have more. */

@@ -15,6 +15,7 @@ export function addTable(journal: Journal, known: Pick<Table, 'name' | 'schema'>
     persistence: known.persistence ?? 'permanent',
     created: known.created,
     placed: known.created,
+    wasMoved: false,
     isDropped: false,
     columns: [],
     columnsKnown: known.columnsKnown ?? false,

@@ -214,7 +214,12 @@ function parametersOf({ settings }: PublicationResource | SubscriptionResource):
 function subscriptionSql(resource: SubscriptionResource, catalog: Catalog): DeclaredSql {
   const { name, publication, settings, span } = resource;
   if (!name || !publication || catalog.subscriptions.get(name)) return NOTHING;
-  const connection = Object.entries({ host: resource.host, port: resource.port, dbname: resource.database, user: resource.user })
+  const connection = Object.entries({
+    host: resource.host,
+    port: resource.port,
+    dbname: resource.database,
+    user: resource.user,
+  })
     .flatMap(([key, value]) => (value && /^[\w.,-]+$/.test(value) ? `${key}=${value}` : []))
     .join(' ');
   const statements = statementOf(

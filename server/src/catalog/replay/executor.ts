@@ -3,6 +3,7 @@ import type { History } from '../../project/plan';
 import type { Command, SessionCommand, Statement } from '../../sql/command';
 import type { Query } from '../../sql/expression';
 import { isName, tokenize } from '../../sql/lexer';
+import { isAboutAccess } from '../../sql/read/access';
 import { applyDefinition } from '../commands';
 import { changeRows, truncate } from '../commands/change-rows';
 import { forgetAbsenceOf } from '../commands/mark-unknown';
@@ -66,7 +67,7 @@ export class Executor {
   runOutermost(statement: Statement, isUncertain: boolean, toolGuard?: string): void {
     const { session } = this;
     const { openedBy } = session.transaction;
-    if (!openedBy && statement.command.kind === 'other') return;
+    if (!openedBy && statement.command.kind === 'other' && !isAboutAccess(statement.text)) return;
     const { psql } = this.surroundings;
     const guards = toolGuard === undefined ? psql.guards : [toolGuard, ...psql.guards];
     if (!openedBy) session.restart(undefined);
@@ -105,9 +106,11 @@ export class Executor {
     const { session } = this;
     const { catalog, transaction } = session;
     const { log } = this.surroundings;
+    const changesAccess = isAboutAccess(statement.text);
     // Most statements change no definition, and only the first write of a transaction is worth recording.
     if (
       command.kind === 'other' &&
+      !changesAccess &&
       (!command.writes || transaction.firstWrite || !(transaction.openedBy ?? frame.depth))
     )
       return;
@@ -120,6 +123,10 @@ export class Executor {
     if (statement.missingSemicolon) noteMissingSemicolon(scope, statement.missingSemicolon);
     const references = log.references.length;
     try {
+      if (changesAccess) {
+        const { lookupPath: searchPath } = session;
+        catalog.journal.push(catalog.accessStatements, { site: scope.site(statement.span), searchPath });
+      }
       if (this.#perform(scope, command, frame) && !isRehearsal) transaction.firstWrite ??= execution;
     } catch (error) {
       if (error instanceof PastLimit)

@@ -24,7 +24,8 @@ function groupLines({ key, histories, nodes, streams, unknowns }: MappedGroup, i
     return known ?? `${id}x${outside.size - 1}`;
   };
   const edges = streams.slice(0, MOST_EDGES).map((stream) => {
-    const arrow = (stream.subscription ?? stream.connector) === undefined || stream.isEnabled === false ? '-.->' : '-->';
+    const arrow =
+      (stream.subscription ?? stream.connector) === undefined || stream.isEnabled === false ? '-.->' : '-->';
     return `${endOf(stream.from, describeSender(stream))} ${arrow}|${label(streamLines(stream))}| ${endOf(stream.to, describeReceiver(stream))}`;
   });
   const open = unknowns.filter(({ consequence }) => consequence !== undefined).length;
@@ -38,7 +39,8 @@ function groupLines({ key, histories, nodes, streams, unknowns }: MappedGroup, i
     ...edges,
     ...(remarks.length > 0 ? [`${id}r>${label(remarks)}]`] : []),
   ];
-  const title = histories.map(({ path, tool }) => displayPath(path) + (tool ? ` (${tool})` : '')).join(', ') || displayPath(key);
+  const title =
+    histories.map(({ path, tool }) => displayPath(path) + (tool ? ` (${tool})` : '')).join(', ') || displayPath(key);
   return [`  subgraph ${id}[${label([title])}]`, ...lines.map((line) => `    ${line}`), '  end'];
 }
 

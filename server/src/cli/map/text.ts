@@ -80,6 +80,6 @@ function streamLine(stream: MappedStream): string {
     ...(subscription === undefined ? [] : [`subscription ${quoteName(subscription)}`]),
     ...(isEnabled === false ? ['disabled'] : []),
   ];
- const route = via.length > 0 ? ` (${via.join(', ')})` : '';
+  const route = via.length > 0 ? ` (${via.join(', ')})` : '';
   return `${describeSender(stream)} -> ${describeReceiver(stream)}${route}: ${tables.join(', ') || 'no known table'}`;
 }

@@ -33,5 +33,9 @@ export function directiveSuggestions(before: string, typed: string, { topology }
 export function ruleSuggestions(body: string): Suggestion[] {
   if (!/^replint-ignore(?:-file)?:?\s+(?:\w[\w-]*[\s,]+)*$/.test(body)) return [];
   const given = body.split(/[\s,]+/);
-  return RULES.filter(({ id }) => !given.includes(id)).map(({ id, summary }) => ({ label: id, kind: 'rule', detail: summary }));
+  return RULES.filter(({ id }) => !given.includes(id)).map(({ id, summary }) => ({
+    label: id,
+    kind: 'rule',
+    detail: summary,
+  }));
 }

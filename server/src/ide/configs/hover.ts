@@ -35,7 +35,11 @@ function nameCard({ consumer, key, topology, catalog }: ConfigPlace, written: Wr
   if (!kind || kind === 'publication') return undefined;
   const isUnknown = candidates.some(({ name }) => written.matches(name) === undefined);
   return {
-    blocks: [isUnknown ? 'Replint cannot evaluate this pattern, so it does not know what that matches.' : describeMatches(matching, kind)],
+    blocks: [
+      isUnknown
+        ? 'Replint cannot evaluate this pattern, so it does not know what that matches.'
+        : describeMatches(matching, kind),
+    ],
     manual: 'logical-replication-publication',
     guides: [CONNECTORS],
   };
@@ -50,7 +54,8 @@ function describeMatches(matching: readonly Candidate[], kind: string): string {
 function keyCard(place: ConfigPlace, version: number): Card | undefined {
   const { consumer, key, entry } = place;
   const option = consumer.kind === 'connector' ? undefined : /^spec\.parameters\.(\w+)$/.exec(key)?.[1];
-  if (option) return optionCard(consumer.kind === 'publication' ? 'publication' : 'create', option, entry.value, version);
+  if (option)
+    return optionCard(consumer.kind === 'publication' ? 'publication' : 'create', option, entry.value, version);
   const text = keyTextOf(consumer, key);
   if (!text) return undefined;
   const { fallback, effect, trap, manual, showsSql } = text;
@@ -67,7 +72,9 @@ function keyCard(place: ConfigPlace, version: number): Card | undefined {
 function describeValues({ values = {} }: KeyText, given: string | undefined): string {
   const chosen = given?.trim().toLowerCase();
   return bullets(
-    Object.entries(values).map(([value, effect]) => `${value === chosen ? `**${code(value)}**` : code(value)}: ${effect}`),
+    Object.entries(values).map(
+      ([value, effect]) => `${value === chosen ? `**${code(value)}**` : code(value)}: ${effect}`,
+    ),
   );
 }
 

@@ -16,7 +16,8 @@ export interface KeyText {
 
 const PUBLICATION = 'logical-replication-publication';
 const SLOTS = 'logicaldecoding-explanation';
-const PATTERNS = 'Its entries are regular expressions, separated by commas, that must match the whole name in any letter case.';
+const PATTERNS =
+  'Its entries are regular expressions, separated by commas, that must match the whole name in any letter case.';
 
 const listText = (what: string, name: string, effect: 'keeps' | 'discards', trap: string): KeyText => ({
   effect: `The ${what} whose changes the connector ${effect}, as ${name}. ${PATTERNS}`,
@@ -28,7 +29,8 @@ const listText = (what: string, name: string, effect: 'keeps' | 'discards', trap
 const NARROWS_NOTHING =
   'The list changes the publication only under `publication.autocreate.mode=filtered`. Otherwise the server sends ' +
   'just what the publication has, and each table in it needs a replica identity, listed or not.';
-const STILL_SENT = 'The server still sends every column. To keep one on the server, give the publication a column list.';
+const STILL_SENT =
+  'The server still sends every column. To keep one on the server, give the publication a column list.';
 
 const CONNECTOR_TEXTS: Readonly<Record<string, KeyText>> = {
   'connector.class': {
@@ -51,7 +53,8 @@ const CONNECTOR_TEXTS: Readonly<Record<string, KeyText>> = {
   },
   'slot.name': {
     fallback: 'debezium',
-    effect: 'The replication slot, which remembers how far the connector has read. A missing one is created, after the publication.',
+    effect:
+      'The replication slot, which remembers how far the connector has read. A missing one is created, after the publication.',
     trap:
       'The name is unique across all databases of a server. A second reader is refused, and two that take turns each ' +
       'lose changes. A new name leaves the old slot behind, where it keeps WAL until it is dropped.',
@@ -65,7 +68,8 @@ const CONNECTOR_TEXTS: Readonly<Record<string, KeyText>> = {
   },
   'slot.failover': {
     fallback: 'false',
-    effect: 'When true, the slot is created so that standbys can keep a copy of it. It needs Debezium 3.0.5 and PostgreSQL 17.',
+    effect:
+      'When true, the slot is created so that standbys can keep a copy of it. It needs Debezium 3.0.5 and PostgreSQL 17.',
     trap: 'It counts only when the slot is created, and the standby needs `sync_replication_slots`.',
     manual: SLOTS,
   },
@@ -80,7 +84,8 @@ const CONNECTOR_TEXTS: Readonly<Record<string, KeyText>> = {
     fallback: 'all_tables',
     effect: 'What the connector does to the publication at every start.',
     values: {
-      all_tables: 'Creates a missing one FOR ALL TABLES, whatever the lists say. Each table then needs a replica identity.',
+      all_tables:
+        'Creates a missing one FOR ALL TABLES, whatever the lists say. Each table then needs a replica identity.',
       filtered:
         'Creates it for the captured tables, or runs SET TABLE, which discards its other tables, row filters and column lists.',
       no_tables: 'Creates a missing one empty, for migrations to fill.',
@@ -92,7 +97,8 @@ const CONNECTOR_TEXTS: Readonly<Record<string, KeyText>> = {
   },
   'publish.via.partition.root': {
     fallback: 'false',
-    effect: "When true, the publication is created so that a partition's changes carry the name of its root. It needs Debezium 3.2.",
+    effect:
+      "When true, the publication is created so that a partition's changes carry the name of its root. It needs Debezium 3.2.",
     trap: 'A publication that exists is not changed. The table lists must match the name that arrives.',
     manual: 'sql-createpublication',
     showsSql: true,
@@ -100,13 +106,14 @@ const CONNECTOR_TEXTS: Readonly<Record<string, KeyText>> = {
   'replica.identity.autoset.values': {
     effect:
       'At every start, sets the replica identity of captured tables. An entry is a pattern, a colon, and `FULL`, `DEFAULT`, `NOTHING` or `INDEX name`.',
-    trap: "It overrides what a migration set, and the role must own the table. Names are sent unquoted, so one in mixed case fails.",
+    trap: 'It overrides what a migration set, and the role must own the table. Names are sent unquoted, so one in mixed case fails.',
     manual: 'sql-altertable',
     showsSql: true,
   },
   'skipped.operations': {
     fallback: 't',
-    effect: 'The changes that the connector discards: `c` for INSERT, `u` for UPDATE, `d` for DELETE and `t` for TRUNCATE, or `none`.',
+    effect:
+      'The changes that the connector discards: `c` for INSERT, `u` for UPDATE, `d` for DELETE and `t` for TRUNCATE, or `none`.',
     trap:
       'Only from Debezium 3.6 does a value narrow what a new publication sends. One that sends UPDATE or DELETE ' +
       'needs replica identities, whatever is skipped.',
@@ -160,7 +167,12 @@ const CONNECTOR_TEXTS: Readonly<Record<string, KeyText>> = {
   'column.exclude.list': listText('columns', '`schema.table.column`', 'discards', STILL_SENT),
 };
 
-const ofPublication = (effect: string, trap?: string): KeyText => ({ effect, trap, manual: PUBLICATION, showsSql: true });
+const ofPublication = (effect: string, trap?: string): KeyText => ({
+  effect,
+  trap,
+  manual: PUBLICATION,
+  showsSql: true,
+});
 const ofSubscription = (effect: string, trap?: string): KeyText => ({
   effect,
   trap,
@@ -209,7 +221,9 @@ const RESOURCE_TEXTS: Readonly<Record<'publication' | 'subscription', Readonly<R
       'A table that is published later is not copied until a REFRESH PUBLICATION.',
     ),
     publicationDBName: ofSubscription("The publisher's database, in place of the one in the external cluster's entry."),
-    externalClusterName: ofSubscription("The entry of the Cluster's `externalClusters` that says how to reach the publisher."),
+    externalClusterName: ofSubscription(
+      "The entry of the Cluster's `externalClusters` that says how to reach the publisher.",
+    ),
     parameters: ofSubscription('The options of CREATE SUBSCRIPTION … WITH.'),
   },
 };

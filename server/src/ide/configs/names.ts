@@ -18,7 +18,10 @@ export interface Candidate {
 }
 
 const CONNECTOR_KEYS: readonly (readonly [RegExp, NameKind])[] = [
-  [/^table\.(?:(?:in|ex)clude\.|white|black)list$|^signal\.data\.collection$|^replica\.identity\.autoset\.values$/, 'table'],
+  [
+    /^table\.(?:(?:in|ex)clude\.|white|black)list$|^signal\.data\.collection$|^replica\.identity\.autoset\.values$/,
+    'table',
+  ],
   [/^schema\.(?:(?:in|ex)clude\.|white|black)list$/, 'schema'],
   [/^column\.(?:(?:in|ex)clude\.|white|black)list$/, 'column'],
   [/^publication\.name$/, 'publication'],
@@ -44,15 +47,21 @@ export function holdsPatterns(consumer: Consumer, key: string): boolean {
 /** All that the value of a key could name. A connector qualifies its names; a resource has a key for each part. */
 export function candidatesFor(consumer: Consumer, key: string, catalog: Catalog): Candidate[] {
   const isQualified = consumer.kind === 'connector';
-  const partOf = (part: string): string | undefined => consumer.settings.value(key.replace(/\.table\..*/, `.table.${part}`));
+  const partOf = (part: string): string | undefined =>
+    consumer.settings.value(key.replace(/\.table\..*/, `.table.${part}`));
   const tables = (): Table[] =>
     connectorCandidates(catalog).filter(({ schema }) => isQualified || schema.name === (partOf('schema') ?? 'public'));
   const prefixOf = (...names: string[]): string => (isQualified ? `${names.join('.')}.` : '');
   switch (nameKindOf(consumer, key)) {
     case 'publication':
-      return catalog.publications.values().map((object) => ({ name: object.name, target: { kind: 'publication', object } }));
+      return catalog.publications
+        .values()
+        .map((object) => ({ name: object.name, target: { kind: 'publication', object } }));
     case 'schema':
-      return [...new Set(connectorCandidates(catalog).map(({ schema }) => schema.name))].map((name) => ({ name, target: undefined }));
+      return [...new Set(connectorCandidates(catalog).map(({ schema }) => schema.name))].map((name) => ({
+        name,
+        target: undefined,
+      }));
     case 'table':
       return tables().map((object) => ({
         name: prefixOf(object.schema.name) + object.name,
@@ -60,7 +69,9 @@ export function candidatesFor(consumer: Consumer, key: string, catalog: Catalog)
       }));
     case 'column':
       return tables()
-        .filter(({ schema, name }) => (isQualified ? consumer.captures(schema.name, name) !== false : name === partOf('name')))
+        .filter(({ schema, name }) =>
+          isQualified ? consumer.captures(schema.name, name) !== false : name === partOf('name'),
+        )
         .flatMap((table) =>
           table.columns.map((object) => ({
             name: prefixOf(table.schema.name, table.name) + object.name,

@@ -27,7 +27,8 @@ export function placeIn(review: Review, { file, consumers }: ConfigFile, offset:
     [...consumer.settings.entries].map(([key, entry]) => ({ consumer, key, entry })),
   );
   // An item of a list has no key of its own. A value that is being typed may be followed by spaces.
-  const isOnKey = ({ key, contents }: Entry): boolean => touches(key, offset) && key.end <= (contents?.whole.start ?? Infinity);
+  const isOnKey = ({ key, contents }: Entry): boolean =>
+    touches(key, offset) && key.end <= (contents?.whole.start ?? Infinity);
   const isOnValue = ({ span, contents }: Entry): boolean =>
     contents !== undefined &&
     (touches(span, offset) || (span.end < offset && /^[ \t]+$/.test(file.text.slice(span.end, offset))));

@@ -100,7 +100,12 @@ function describeOldRowUse(block: WriteBlock | undefined, readers: readonly Rece
 }
 
 /** A list, because VS Code draws a table in a hover with no space between its columns. */
-function describeChanges(publishedTable: PublishedTable, flows: readonly TableFlow[], isBlocked: boolean, onlyConnectors: boolean): string {
+function describeChanges(
+  publishedTable: PublishedTable,
+  flows: readonly TableFlow[],
+  isBlocked: boolean,
+  onlyConnectors: boolean,
+): string {
   const { publication, filter, table, sentAs } = publishedTable;
   const actions = publishedActions(publication);
   const isFull = effectiveIdentity(table).kind === 'full';
@@ -125,9 +130,10 @@ function describeChanges(publishedTable: PublishedTable, flows: readonly TableFl
       (sentAs !== table || (table.isPartitioned && publication.viaRoot.value)) &&
       'A TRUNCATE of a single partition is not sent.',
     // A connector's snapshot is a query of its own.
-    !onlyConnectors && (skipsCopy
-      ? 'There is no initial copy (`copy_data = false`).'
-      : `The initial copy takes ${copiesAll ? 'every row' : 'the rows that pass'}.`),
+    !onlyConnectors &&
+      (skipsCopy
+        ? 'There is no initial copy (`copy_data = false`).'
+        : `The initial copy takes ${copiesAll ? 'every row' : 'the rows that pass'}.`),
   ]);
 }
 
@@ -140,7 +146,11 @@ function describeColumns(publishedTable: PublishedTable): string {
   return `all${sentAs.columnsKnown ? ` (${code(columnList(sentAs.columns))})` : ''}, later ones too`;
 }
 
-function describeReaders(flows: readonly TableFlow[], published: readonly PublishedTable[], topology: Topology): string {
+function describeReaders(
+  flows: readonly TableFlow[],
+  published: readonly PublishedTable[],
+  topology: Topology,
+): string {
   const keeping = connectorsKeeping(published, topology);
   const discarding = published
     .flatMap(({ publication }) => topology.connectorsOf(publication))

@@ -151,7 +151,8 @@ export class Connector {
     if (this.settings.value(key, '') === undefined) return undefined;
     return (entry ? itemsOf(entry) : []).flatMap((item) => {
       const [, text, identity = ''] = /^(.+?)\s*:\s*(full|default|nothing|index\s+\S+)$/is.exec(item.text) ?? [];
-      return text === undefined ? [] : { pattern: patternOf({ ...item, text }), identity };
+      const clause = identity.replace(/^index\s/i, 'USING INDEX ');
+      return text === undefined ? [] : { pattern: patternOf({ ...item, text }), identity: clause };
     });
   }
 }

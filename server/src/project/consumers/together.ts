@@ -25,9 +25,14 @@ export class Deployments {
     const areTwo = differ(first.name, second.name) || differ(targetOf(first), targetOf(second));
     if (!areTwo || !shareServer(first, second)) return false;
     const [one, other] = [first.file.path, second.file.path];
-    if (one === other || this.#declaredPaths().some((paths) => paths.has(one) && paths.has(other))) return true;
+    if (one === other || this.declaresBoth(one, other)) return true;
     const areNamedAlike = ![one, other].some((path) => ENVIRONMENT.test(wordsOf(basename(path))));
     return dirname(one) === dirname(other) && areNamedAlike && haveSeparateTables(first, second);
+  }
+
+  /** Whether one kustomization deploys both files. */
+  declaresBoth(one: string, other: string): boolean {
+    return this.#declaredPaths().some((paths) => paths.has(one) && paths.has(other));
   }
 
   /** For each kustomization, the files that it declares, itself or through the folders that it names. */

@@ -32,7 +32,8 @@ topic \`PREFIX.message\`.`,
   *check({ connectors }) {
     for (const { connector } of connectors) {
       const flushMode = connector.word('lsn.flush.mode', 'connector');
-      if (connector.hasHeartbeat !== false || !connector.streams || !flushMode || flushMode === 'connector_and_driver') continue;
+      if (connector.hasHeartbeat !== false || !connector.streams || !flushMode || flushMode === 'connector_and_driver')
+        continue;
       yield {
         at: connector.settings.placeOf('heartbeat.interval.ms'),
         message: `${capitalized(consumerOf(connector))} has no heartbeat, so its slot keeps WAL for as long as its tables are quiet.`,

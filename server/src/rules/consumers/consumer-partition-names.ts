@@ -50,7 +50,10 @@ CREATE TABLE visits_2030 PARTITION OF visits FOR VALUES FROM ('2030-01-01') TO (
           return wanted ? { published, wanted } : [];
         });
       for (const group of groupBy(discarded, ({ published }) => lineageOf(published.table).at(-1)).values())
-        yield reportOn(topology, connector, group[0].wanted, [group[0].published, ...group.slice(1).map((each) => each.published)]);
+        yield reportOn(topology, connector, group[0].wanted, [
+          group[0].published,
+          ...group.slice(1).map((each) => each.published),
+        ]);
     }
   },
 };
@@ -98,7 +101,9 @@ function viaRoot(topology: Topology, connector: Connector, publication: Publicat
     (publisher ? topology.publishedTables(publication, publisher) : []).every(({ table }) => {
       const lineage = lineageOf(table);
       const { allTables, schemas } = publication;
-      const top = lineage.findLast((each) => allTables ?? schemas.get(each.schema) ?? each.publicationTables.get(publication));
+      const top = lineage.findLast(
+        (each) => allTables ?? schemas.get(each.schema) ?? each.publicationTables.get(publication),
+      );
       const isWanted = lineage.some((each) => captures(reader, each) !== false);
       return !isWanted || (top !== undefined && captures(reader, top));
     }),
@@ -112,5 +117,10 @@ function viaRoot(topology: Topology, connector: Connector, publication: Publicat
     return buildFixes(topology, [{ title, safety: 'unsafe', changes }]);
   }
   const isOwn = manager === connector && publication.created?.span.file === connector.file;
-  return isOwn ? configFix(`${title}, where the publication is yet to be created`, connector.settings.set({ 'publish.via.partition.root': 'true' })) : [];
+  return isOwn
+    ? configFix(
+        `${title}, where the publication is yet to be created`,
+        connector.settings.set({ 'publish.via.partition.root': 'true' }),
+      )
+    : [];
 }

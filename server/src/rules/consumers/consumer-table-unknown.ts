@@ -7,7 +7,14 @@ import type { Connector } from '../../project/consumers/connector';
 import { replaceInValue } from '../../project/consumers/entry';
 import { foldCase } from '../../project/consumers/java-pattern';
 import { type NamePattern, patternFor } from '../../project/consumers/name-list';
-import { bareName, captures, listedName, mayBeOnPath, showsAllTables, tablesMatching } from '../../replication/connector-tables';
+import {
+  bareName,
+  captures,
+  listedName,
+  mayBeOnPath,
+  showsAllTables,
+  tablesMatching,
+} from '../../replication/connector-tables';
 import { isPlacedByPath } from '../../replication/contents';
 import type { ConnectorLink, Topology } from '../../replication/topology';
 import type { Report, Rule } from '../rule';
@@ -59,7 +66,9 @@ function reportOn(topology: Topology, link: ConnectorLink, pattern: NamePattern,
   const at = pattern.span;
   const discards = (table: string): string => `${consumerOf(connector)} discards the changes of ${table}`;
   if (!literal.includes('.')) {
-    const namesakes = publisher ? connectorCandidates(publisher).filter(({ name }) => foldCase(name) === foldCase(literal)) : [];
+    const namesakes = publisher
+      ? connectorCandidates(publisher).filter(({ name }) => foldCase(name) === foldCase(literal))
+      : [];
     return {
       at,
       message: `${literal} has no schema and so matches no table: ${discards('that table')}.`,
@@ -79,7 +88,9 @@ function reportOn(topology: Topology, link: ConnectorLink, pattern: NamePattern,
     return {
       at,
       message: `${literal} is now ${now}${isListed ? ', which the list has too' : `, so ${discards('that table')}`}.`,
-      help: isListed ? 'Take the old name out once the migration has run.' : 'List the new name before the migration runs.',
+      help: isListed
+        ? 'Take the old name out once the migration has run.'
+        : 'List the new name before the migration runs.',
       atMost: isListed ? 'info' : undefined,
       related: [{ span: rename.site.span, message: 'The table gets its new name here.' }],
       fixes: () => (isListed ? [] : replaceWith(connector, pattern, now)),
@@ -87,11 +98,16 @@ function reportOn(topology: Topology, link: ConnectorLink, pattern: NamePattern,
   }
 
   const isGone = publisher.schemas.get(schema)?.tables.wasRemoved(name) === true;
-  const mayExist = publisher.mayHaveUnseenTable(name) || (TOOLS_SCHEMA.test(schema) && !publisher.schemas.get(schema)?.complete);
+  const mayExist =
+    publisher.mayHaveUnseenTable(name) || (TOOLS_SCHEMA.test(schema) && !publisher.schemas.get(schema)?.complete);
   if (!isGone && (mayExist || !showsAllTables(topology, publisher))) return undefined;
   const guess = isGone ? undefined : guessFor(connector, literal, publisher);
   const kind = publisher.table(schema, name)?.kind;
-  const what = kind ? `is a ${kind}, which has no changes to send` : isGone ? 'is dropped by the migrations' : 'is no table of the migrations';
+  const what = kind
+    ? `is a ${kind}, which has no changes to send`
+    : isGone
+      ? 'is dropped by the migrations'
+      : 'is no table of the migrations';
   return {
     at,
     message: `${literal} ${what}, so ${consumerOf(connector)} gets nothing under that name.${guess ? ` Did you mean ${guess}?` : ''}`,

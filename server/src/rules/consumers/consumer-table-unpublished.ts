@@ -11,7 +11,15 @@ import { addPublicationTable } from '../../changes/publication-tables';
 import { quoteName } from '../../postgres/quote';
 import type { Connector } from '../../project/consumers/connector';
 import { foldCase } from '../../project/consumers/java-pattern';
-import { bareName, captures, listedName, managerOf, publishes, showsAllTables, tablesMatching } from '../../replication/connector-tables';
+import {
+  bareName,
+  captures,
+  listedName,
+  managerOf,
+  publishes,
+  showsAllTables,
+  tablesMatching,
+} from '../../replication/connector-tables';
 import type { ConnectorLink, Topology } from '../../replication/topology';
 import type { QualifiedName } from '../../sql/command';
 import { split, statementsIn } from '../../sql/split';
@@ -79,35 +87,42 @@ const OUTCOMES: Record<Need['purpose'], string> = {
 
 function needsOf({ deployment }: Topology, { connector, publisher }: ConnectorLink): Need[] {
   const listed = [
-    ...(connector.list('table', 'include')?.patterns ?? []).map((pattern) => ({ pattern, purpose: 'capture' as const })),
+    ...(connector.list('table', 'include')?.patterns ?? []).map((pattern) => ({
+      pattern,
+      purpose: 'capture' as const,
+    })),
     ...connector.signalTables.map((pattern) => ({ pattern, purpose: 'signal' as const })),
   ].flatMap(({ pattern, purpose }): Need | [] => {
     const { literal: name, span: at } = pattern;
-    return name?.includes('.') ? { at, name, purpose, tables: publisher ? tablesMatching(pattern, publisher) : [] } : [];
+    return name?.includes('.')
+      ? { at, name, purpose, tables: publisher ? tablesMatching(pattern, publisher) : [] }
+      : [];
   });
   // 14 sends a transaction that has no published change too, and that moves the slot on.
   const version = publisher?.version ?? deployment.plan.options.versionOf('');
-  const written = (version > 14 ? heartbeatTargets(connector) : []).map(
-    (table): Need => ({
-      at: table.span,
-      name: table.schema === undefined ? table.name : `${table.schema}.${table.name}`,
-      tables: publisher ? tablesNamed(table, publisher) : [],
-      purpose: 'heartbeat',
-    }),
-  );
+  const written = (version > 14 ? heartbeatTargets(connector) : []).map((table): Need => ({
+    at: table.span,
+    name: table.schema === undefined ? table.name : `${table.schema}.${table.name}`,
+    tables: publisher ? tablesNamed(table, publisher) : [],
+    purpose: 'heartbeat',
+  }));
   return [...listed, ...written];
 }
 
 function heartbeatTargets({ hasHeartbeat, settings }: Connector): QualifiedName[] {
   const { contents, value } = settings.get('heartbeat.action.query') ?? {};
   if (!hasHeartbeat || !contents || value === undefined || /pg_logical_emit_message/i.test(value)) return [];
-  const written = statementsIn(split(contents)).flatMap(({ command }) => (command.kind === 'change-rows' ? command.table : []));
+  const written = statementsIn(split(contents)).flatMap(({ command }) =>
+    command.kind === 'change-rows' ? command.table : [],
+  );
   return [...new Map(written.map((table) => [`${table.schema}.${table.name}`, table])).values()];
 }
 
 /** The connector's role has a search path of its own, so a name without a schema may mean any. */
 function tablesNamed({ schema, name }: QualifiedName, catalog: Catalog): Table[] {
-  return connectorCandidates(catalog).filter((table) => table.name === name && (schema ?? table.schema.name) === table.schema.name);
+  return connectorCandidates(catalog).filter(
+    (table) => table.name === name && (schema ?? table.schema.name) === table.schema.name,
+  );
 }
 
 function messageOf(connector: Connector, { name, purpose }: Need, reason: string): string {
@@ -122,7 +137,9 @@ function* missingFromPublication(topology: Topology, link: ConnectorLink): Itera
     !publisher.broadPublications.get(publication) &&
     // An entry that names no table at all is another rule's finding.
     (purpose !== 'capture' || !showsAllTables(topology, publisher)) &&
-    !publication.publicationTables.values().some(({ table }) => table.isPartitioned || foldCase(table.name) === bareName(name));
+    !publication.publicationTables
+      .values()
+      .some(({ table }) => table.isPartitioned || foldCase(table.name) === bareName(name));
   for (const need of needsOf(topology, link)) {
     const [table] = need.tables;
     if (table ? need.tables.some((each) => publishes(publication, each)) : !lacksUnseen(need)) continue;
@@ -142,7 +159,8 @@ function* missingFromPublication(topology: Topology, link: ConnectorLink): Itera
 }
 
 function helpFor({ created }: Publication, manager: ReturnType<typeof managerOf>): string {
-  if (!manager) return 'Add it with ALTER PUBLICATION ... ADD TABLE. Changes from before then need a snapshot of the table.';
+  if (!manager)
+    return 'Add it with ALTER PUBLICATION ... ADD TABLE. Changes from before then need a snapshot of the table.';
   if (manager.kind !== 'connector') return "Add it to the Publication resource's target.objects.";
   return manager.mode === 'filtered' || created?.span.file !== manager.file
     ? `Each start of ${consumerOf(manager)} sets the publication to its own tables. Give this connector another publication.`
@@ -154,7 +172,11 @@ function addTable(topology: Topology, publication: Publication, table: Table): F
   const blocksWrites = leavesOf(table).some((leaf) => effectiveIdentity(leaf).kind === 'none');
   const needsIdentity = publication.publish.value.has('update') || publication.publish.value.has('delete');
   if ((blocksWrites && needsIdentity) || topology.readersOf(publication).length > 0) return [];
-  const after = latest(publication.named, table.created, ...publication.publicationTables.values().map(({ site }) => site));
+  const after = latest(
+    publication.named,
+    table.created,
+    ...publication.publicationTables.values().map(({ site }) => site),
+  );
   const title = `Add ${displayName(table)} to publication ${quoteName(publication.name)}`;
   return buildFixes(topology, [{ title, safety: 'unsafe', changes: [addPublicationTable(publication, table, after)] }]);
 }
@@ -163,15 +185,21 @@ function addTable(topology: Topology, publication: Publication, table: Table): F
 function* outsideFilter(topology: Topology, link: ConnectorLink): Iterable<Report> {
   const { connector } = link;
   const listsNamesake = (name: string): boolean =>
-    connector.list('table', 'include')?.patterns.some(({ literal }) => !literal || bareName(literal) === bareName(name)) ?? true;
+    connector
+      .list('table', 'include')
+      ?.patterns.some(({ literal }) => !literal || bareName(literal) === bareName(name)) ?? true;
   for (const need of needsOf(topology, link)) {
     const { at, name, tables } = need;
     const qualified = tables[0] ? listedName(tables[0]) : name.includes('.') ? name : `public.${name}`;
     const [schema = '', table = ''] = qualified.split('.').slice(-2);
     const isOutside =
       tables.length > 0
-        ? tables.flatMap((each) => [...lineageOf(each), ...leavesOf(each)]).every((each) => captures(connector, each) === false)
-        : need.purpose === 'heartbeat' && connector.captures(schema, table) === false && (name === qualified || !listsNamesake(name));
+        ? tables
+            .flatMap((each) => [...lineageOf(each), ...leavesOf(each)])
+            .every((each) => captures(connector, each) === false)
+        : need.purpose === 'heartbeat' &&
+          connector.captures(schema, table) === false &&
+          (name === qualified || !listsNamesake(name));
     if (!isOutside) continue;
     const passesSchemas = connector.passes('schema', schema) === true;
     yield {
@@ -189,7 +217,8 @@ function takenAway({ connector, companions }: ConnectorLink): Report[] {
   const own = connector.list('table', 'include')?.patterns ?? [];
   const reports = companions.flatMap((other): Report | [] => {
     const isRival = other.kind === 'connector' && other.mode === 'filtered' && !other.isStopped && !connector.isStopped;
-    if (!isRival || database === undefined || other.database !== database || other.publication !== publication) return [];
+    if (!isRival || database === undefined || other.database !== database || other.publication !== publication)
+      return [];
     const lost = own.filter(({ literal = '' }) => {
       const [schema = '', table] = literal.split('.');
       return table !== undefined && other.captures(schema, table) === false;

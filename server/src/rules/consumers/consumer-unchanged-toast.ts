@@ -52,7 +52,9 @@ if the sinks know the placeholder.`,
       const [first] = exposed;
       if (!first) continue;
       const { sentAs } = first.published;
-      const names = new Set(exposed.map(({ published, column }) => `${displayName(published.sentAs)}.${quoteName(column.name)}`));
+      const names = new Set(
+        exposed.map(({ published, column }) => `${displayName(published.sentAs)}.${quoteName(column.name)}`),
+      );
       const tables = [...new Set(exposed.map(({ published }) => published.table))];
       yield {
         at: entryOf(connector, sentAs) ?? connector.span,
@@ -60,7 +62,9 @@ if the sinks know the placeholder.`,
           `${capitalized(consumerOf(connector))} will pass on __debezium_unavailable_value where an update leaves a large ` +
           `value of ${listOf([...names])} unchanged.`,
         help: "Set REPLICA IDENTITY FULL, or add Debezium's ReselectColumnsPostProcessor, unless the sinks expect that.",
-        related: first.column.created && [{ span: first.column.created.span, message: 'This column has no limit on its size.' }],
+        related: first.column.created && [
+          { span: first.column.created.span, message: 'This column has no limit on its size.' },
+        ],
         object: tableObject(sentAs),
         fixes: () => [...fullIdentity(topology, publisher, tables), ...reselect(connector)],
       };
@@ -79,7 +83,10 @@ function mayReselect({ settings }: Connector): boolean {
 function isUnbounded(type: ColumnType | undefined): boolean {
   if (!type || type.isArray) return type !== undefined;
   if (type.definition) return type.definition.form === 'domain' && isUnbounded(type.definition.parts[0]);
-  return ['text', 'citext', 'json', 'jsonb', 'bytea'].includes(type.name) || (type.name === 'varchar' && type.modifiers.length === 0);
+  return (
+    ['text', 'citext', 'json', 'jsonb', 'bytea'].includes(type.name) ||
+    (type.name === 'varchar' && type.modifiers.length === 0)
+  );
 }
 
 function largeColumnsOf(connector: Connector, published: PublishedTable): Column[] {
@@ -104,7 +111,9 @@ function fullIdentity(topology: Topology, catalog: Catalog, tables: readonly Tab
     const after = latest(table.created, table.identity.site);
     const why = 'Each update then carries the whole old row, large values included.';
     const isOwn = after && !topology.deployment.senderOf(after.execution);
-    return isOwn && isFree(table) ? { node: catalog.node, sql: `ALTER TABLE ${sqlName(table)} REPLICA IDENTITY FULL;`, why, after } : [];
+    return isOwn && isFree(table)
+      ? { node: catalog.node, sql: `ALTER TABLE ${sqlName(table)} REPLICA IDENTITY FULL;`, why, after }
+      : [];
   });
   const title = `Set REPLICA IDENTITY FULL on ${listOf(tables.map(displayName))}`;
   return changes.length === tables.length ? buildFixes(topology, [{ title, safety: 'unsafe', changes }]) : [];

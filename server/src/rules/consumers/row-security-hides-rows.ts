@@ -73,7 +73,15 @@ function snapshotOf(link: ConnectorLink): FirstRead[] {
   const tables = capturedTables(link).filter(
     (table) => patterns.length === 0 || patterns.some((pattern) => pattern.matches(listedName(table))),
   );
-  return [{ publisher, role, tables, what: `the snapshot of ${consumerOf(connector)}`, reader: settings.placeOf('database.user') }];
+  return [
+    {
+      publisher,
+      role,
+      tables,
+      what: `the snapshot of ${consumerOf(connector)}`,
+      reader: settings.placeOf('database.user'),
+    },
+  ];
 }
 
 function firstCopyOf(link: Link): FirstRead[] {
@@ -91,9 +99,14 @@ function firstCopyOf(link: Link): FirstRead[] {
 
 function remediesFor({ node }: Catalog, role: string, table: Table, hidden: HiddenRows): Remedy[] {
   const name = quoteName(role);
-  const after = hidden.roleCreated.execution.node === node ? latest(hidden.enabled, hidden.roleCreated) : hidden.enabled;
+  const after =
+    hidden.roleAltered.execution.node === node ? latest(hidden.enabled, hidden.roleAltered) : hidden.enabled;
   const why = 'A snapshot or first copy then reads every row. One that has run already has to be taken again.';
-  const remedy = (title: string, sql: string): Remedy => ({ title, safety: 'unsafe', changes: [{ node, sql, why, after }] });
+  const remedy = (title: string, sql: string): Remedy => ({
+    title,
+    safety: 'unsafe',
+    changes: [{ node, sql, why, after }],
+  });
   const policy = `CREATE POLICY ${quoteName(`${role}_replicates`)} ON ${sqlName(table)} FOR SELECT TO ${name} USING (true);`;
   return [
     ...(hidden.isRestricted ? [] : [remedy(`Let ${name} see every row of ${displayName(table)}`, policy)]),

@@ -42,7 +42,9 @@ from before it was made.`,
     for (const { consumer, companions } of deployment.declared) {
       if (!readsSlot(consumer) || consumer.isStopped) continue;
       const { slot, settings } = consumer;
-      const holder = companions.find((other) => other.slot === slot && !other.isStopped && comesBefore(other, consumer));
+      const holder = companions.find(
+        (other) => other.slot === slot && !other.isStopped && comesBefore(other, consumer),
+      );
       if (slot === undefined || !holder) continue;
       const isDefault = !settings.get(slotKeyOf(consumer));
       const own = plainName(consumer.label);
@@ -55,7 +57,8 @@ from before it was made.`,
         help: `Give each its own ${slotKeyOf(consumer).replace('spec.', '')}.`,
         related: [{ span: placeOf(holder), message: 'This one has the same slot.' }],
         object: { kind: 'slot', name: slot },
-        fixes: () => (consumer.kind === 'connector' ? configFix(`Use slot ${name}`, settings.set({ 'slot.name': name })) : []),
+        fixes: () =>
+          consumer.kind === 'connector' ? configFix(`Use slot ${name}`, settings.set({ 'slot.name': name })) : [],
       };
     }
   },

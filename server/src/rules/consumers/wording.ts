@@ -8,7 +8,9 @@ import { CONNECTOR_CLASS } from '../../project/consumers/recognise';
 
 /** `connector orders`, `subscription reports`. */
 export function consumerOf(consumer: Consumer): string {
-  return consumer.kind === 'connector' ? `connector ${consumer.label}` : `${consumer.kind} ${consumer.name ?? ''}`.trim();
+  return consumer.kind === 'connector'
+    ? `connector ${consumer.label}`
+    : `${consumer.kind} ${consumer.name ?? ''}`.trim();
 }
 
 /** A change of a config changes what a connector does, so none is applied unasked. */

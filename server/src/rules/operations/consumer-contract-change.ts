@@ -32,7 +32,10 @@ CREATE PUBLICATION dbz_publication FOR TABLE orders;`,
   *check(topology) {
     for (const { timeline } of topology.derive(newChanges)) {
       for (const { span, table, message, connectors } of contractChanges(topology, timeline)) {
-        const related = connectors.map((connector) => ({ span: connector.span, message: 'The connector is declared here.' }));
+        const related = connectors.map((connector) => ({
+          span: connector.span,
+          message: 'The connector is declared here.',
+        }));
         yield { at: span, message, help: CONTRACT_ADVICE, related, object: tableObject(table) };
       }
     }

@@ -90,7 +90,9 @@ function* afterSlots(topology: Topology, catalog: Catalog): Iterable<Unpublished
     const readers = topology.links.filter(
       (link) => link.publisher === catalog && slot && link.subscription.slot === slot,
     );
-    const connectors = topology.connectors.filter((link) => link.publisher === catalog && slot && link.connector.slot === slot);
+    const connectors = topology.connectors.filter(
+      (link) => link.publisher === catalog && slot && link.connector.slot === slot,
+    );
     const read = [...readers.flatMap(firstPublications), ...connectors.flatMap(({ publication }) => publication ?? [])];
     const isGuess = readers.length + connectors.length === 0;
     for (const publication of isGuess ? firstPublicationOf(catalog, from) : read) {
@@ -99,7 +101,9 @@ function* afterSlots(topology: Topology, catalog: Catalog): Iterable<Unpublished
       const sender = topology.deployment.senderOf(until.execution);
       // A connector with another slot tells nothing about this one.
       if (isGuess && sender?.kind === 'connector') continue;
-      const help = sender ? 'Create the publication in a migration, before the slot.' : 'Create the publication first, then the slot.';
+      const help = sender
+        ? 'Create the publication in a migration, before the slot.'
+        : 'Create the publication first, then the slot.';
       const start = slot === undefined ? 'the slot that will read it' : `slot ${quoteName(slot)}`;
       const fixes = (): Fix[] => moveAbove(topology, until.execution, from.execution);
       yield { publication, from, until, start, help, fixes };

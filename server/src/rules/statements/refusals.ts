@@ -12,7 +12,9 @@ export function toReport({ deployment }: Topology, refusal: Refusal): Report {
   const { site, statement, error, refusedBy = 'PostgreSQL', detail, advice, related, fixes = [] } = refusal;
   const sender = deployment.senderOf(site.execution);
   const head = statement.text.split(' ', 2).join(' ');
-  const what = sender ? `the ${head} that ${sender.kind === 'connector' ? consumerOf(sender) : 'the operator'} sends` : 'this statement';
+  const what = sender
+    ? `the ${head} that ${sender.kind === 'connector' ? consumerOf(sender) : 'the operator'} sends`
+    : 'this statement';
   return {
     at: site.span,
     message: `${refusedBy} refuses ${what}: ${error}${detail ? `. ${detail}` : ''}`,

@@ -73,8 +73,18 @@ CREATE SUBSCRIPTION trips CONNECTION 'host=publisher' PUBLICATION trips_feed;`,
               : 'Point the subscription at a publication that exists, or create this one.',
           related,
           object: subscriptionObject(subscription),
-          fixes: () =>
-            buildFixes(topology, remedies(topology, link, name, taken, meant ?? onlyUnread(topology, publisher), site)),
+          fixes: () => {
+            // The operator would undo what a migration does to its subscription.
+            const resource = topology.deployment.senderOf(taken.execution);
+            if (resource) {
+              const edits = meant && resource.settings.set({ 'spec.publicationName': meant.name });
+              return configFix(`Subscribe to ${meant?.name}`, edits);
+            }
+            return buildFixes(
+              topology,
+              remedies(topology, link, name, taken, meant ?? onlyUnread(topology, publisher), site),
+            );
+          },
         };
       }
     }
@@ -93,7 +103,9 @@ interface Absence {
 /** Undefined where a publication of this name exists, or may. */
 function absenceOf(topology: Topology, publisher: Catalog, name: string): Absence | undefined {
   if (publisher.publications.get(name) || hasPlaceholder(name)) return undefined;
-  const gone = publisher.events.filter((event) => event.kind === 'publication-gone').findLast((event) => event.name === name);
+  const gone = publisher.events
+    .filter((event) => event.kind === 'publication-gone')
+    .findLast((event) => event.name === name);
   const renamed = gone?.publication?.isDropped ? undefined : gone?.publication;
   const meant = renamed ?? (gone ? undefined : nearMiss(topology, publisher, name));
   if (!publisher.lacksPublication(name) && (!meant || publisher.unfollowed)) return undefined;
@@ -112,7 +124,8 @@ function reportOnConnector(topology: Topology, { connector, publisher }: Connect
       message: `${capitalized(consumerOf(connector))} will not start: it reads publication ${name}, which does not exist and which it may not create.${guess}`,
       help: meant ? 'Use the same name in both places.' : 'Name a publication that exists, or create this one.',
       related: gone && [{ span: gone.span, message: `The publication is ${renamed ? 'renamed' : 'dropped'} here.` }],
-      fixes: () => configFix(`Read publication ${meant?.name}`, meant && settings.set({ 'publication.name': meant.name })),
+      fixes: () =>
+        configFix(`Read publication ${meant?.name}`, meant && settings.set({ 'publication.name': meant.name })),
     },
   ];
 }

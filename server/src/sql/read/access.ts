@@ -102,8 +102,14 @@ function readPolicy(tokens: Tokens, verb: string): AccessChange {
   const [name, table] = [valueAt(tokens, nameAt), tokens.qualifiedName(nameAt + 2)];
   if (verb === 'drop') return { kind: 'drop-policy', table, name };
   const rest = tokens.endOfName(nameAt + 2) + 1;
-  const [to, using, command] = [tokens.findWord(rest, 'to'), tokens.findWord(rest, 'using'), tokens.findWord(rest, 'for')];
-  const condition = tokens.list.slice(using + 1, tokens.closing(using + 1)).filter(({ kind }) => kind !== 'punctuation');
+  const [to, using, command] = [
+    tokens.findWord(rest, 'to'),
+    tokens.findWord(rest, 'using'),
+    tokens.findWord(rest, 'for'),
+  ];
+  const condition = tokens.list
+    .slice(using + 1, tokens.closing(using + 1))
+    .filter(({ kind }) => kind !== 'punctuation');
   const isRename = tokens.isWord(rest, 'rename');
   const parts = {
     table,
@@ -111,7 +117,8 @@ function readPolicy(tokens: Tokens, verb: string): AccessChange {
     roles: to <= tokens.last && !isRename ? namesFrom(tokens, to + 1) : undefined,
     showsAll: using <= tokens.last ? /^(?:true|1=1)$/.test(condition.map(({ value }) => value).join('')) : undefined,
   };
-  if (verb === 'alter') return { kind: 'alter-policy', ...parts, newName: isRename ? valueAt(tokens, to + 1) : undefined };
+  if (verb === 'alter')
+    return { kind: 'alter-policy', ...parts, newName: isRename ? valueAt(tokens, to + 1) : undefined };
   const isForReads = command > tokens.last || tokens.isWord(command + 1, 'all', 'select');
   return { kind: 'policy', ...parts, isRestrictive: tokens.isWord(rest + 1, 'restrictive'), isForReads };
 }

@@ -145,14 +145,12 @@ function foreignKeyOf(change: Change, columns: readonly string[], nameKey: strin
 const addKey =
   (kind: 'primary' | 'unique') =>
   (change: Change): void =>
-    change
-      .table()
-      .addConstraint({
-        kind,
-        columns: change.names('columnNames'),
-        name: change.optionalName('constraintName'),
-        isDeferrable: change.flag('deferrable'),
-      });
+    change.table().addConstraint({
+      kind,
+      columns: change.names('columnNames'),
+      name: change.optionalName('constraintName'),
+      isDeferrable: change.flag('deferrable'),
+    });
 const changeColumn =
   (make: (change: Change) => Partial<ColumnSpec>) =>
   (change: Change): void =>
