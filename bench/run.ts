@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { measureAudit } from './audit';
 import { benchCheck, benchFolder } from './check';
 import { benchCode } from './code';
+import { benchConsumers } from './consumers';
 import { benchEditing, benchFindings } from './editing';
 import { benchGrowth } from './growth';
 import { benchPlan } from './plan';
@@ -15,6 +16,7 @@ import { benchVerify } from './verify';
 const PARTS: Record<string, () => Promise<void>> = {
   check: benchCheck,
   code: benchCode,
+  consumers: benchConsumers,
   editing: benchEditing,
   findings: benchFindings,
   growth: benchGrowth,

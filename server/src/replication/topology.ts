@@ -1,6 +1,6 @@
 import { appendTo, groupBy } from '../base/collections';
 import type { Catalog } from '../catalog/model/catalog';
-import type { Deployment } from '../catalog/model/deployment';
+import type { Declared, Deployment } from '../catalog/model/deployment';
 import { type PublishedTable, publishedTablesIn } from '../catalog/model/membership';
 import type { Publication, Subscription, Table } from '../catalog/model/objects';
 import type { Connector } from '../project/consumers/connector';
@@ -26,6 +26,7 @@ export interface ConnectorLink {
   readonly connector: Connector;
   /** The node that it was matched with. */
   readonly publisher: Catalog | undefined;
+  readonly isLooseMatch: Declared['isLooseMatch'];
   /** The publication that it reads, as its own start leaves it; undefined where the publisher is not seen to have it. */
   readonly publication: Publication | undefined;
   /** The others that run together with it and have its slot or its publication. */
@@ -64,12 +65,13 @@ export class Topology {
     this.catalogs = [...deployment.catalogs.values()];
     this.links = this.catalogs.flatMap((home) => home.subscriptions.values().map((each) => this.#link(each, home)));
     this.flows = this.links.flatMap((link) => link.flows);
-    this.connectors = deployment.declared.flatMap(({ consumer: connector, node, companions }) => {
+    this.connectors = deployment.declared.flatMap(({ consumer: connector, node, isLooseMatch, companions }) => {
       if (connector.kind !== 'connector') return [];
       const publisher = node === undefined ? undefined : deployment.catalogs.get(node);
       return {
         connector,
         publisher,
+        isLooseMatch,
         publication: publisher?.publications.get(connector.publication ?? ''),
         companions,
       };

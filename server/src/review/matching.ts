@@ -1,6 +1,7 @@
 // Finds the history whose database each connector or resource is about.
 import { dirname } from 'node:path';
 import { ancestry, isInside } from '../base/paths';
+import type { Declared } from '../catalog/model/deployment';
 import type { Consumer } from '../project/consumers/config-file';
 import type { Plan } from '../project/plan';
 import type { NodeContents } from '../replication/contents';
@@ -15,7 +16,7 @@ export function matchConsumers<Owner extends Plan>(
   consumers: readonly Consumer[],
   plans: readonly Owner[],
   contentsOf: (plan: Owner) => readonly NodeContents[],
-): Map<Consumer, Match<Owner>> {
+): Map<Consumer, Match<Owner> & Pick<Declared, 'isLooseMatch'>> {
   const histories = consumers.length > 0 ? plans.filter(buildsDatabase) : [];
   const byFolder = new Map<string, Match<Owner>[]>();
   const within = (folder: string): Match<Owner>[] => {
@@ -27,7 +28,7 @@ export function matchConsumers<Owner extends Plan>(
     byFolder.set(folder, found);
     return found;
   };
-  const matches = new Map<Consumer, Match<Owner>>();
+  const matches = new Map<Consumer, Match<Owner> & Pick<Declared, 'isLooseMatch'>>();
   const resources = consumers.filter(({ kind }) => kind === 'publication');
   for (const consumer of new Set([...resources, ...consumers])) {
     const nearest = ancestry(dirname(consumer.file.path)).find((folder) => within(folder).length > 0);
@@ -35,8 +36,14 @@ export function matchConsumers<Owner extends Plan>(
       ...contents.publications,
       ...resources.flatMap((each) => (matches.get(each)?.contents === contents ? (each.publication ?? []) : [])),
     ];
-    const match = nearest === undefined ? undefined : choose(consumer, within(nearest), publicationsOf);
-    if (match) matches.set(consumer, match);
+    const candidates = nearest === undefined ? [] : within(nearest);
+    const match = choose(consumer, candidates, publicationsOf);
+    if (!match) continue;
+    const isLooseMatch =
+      match.plan.histories.every(({ folder }) => folder === undefined) &&
+      !publicationsOf(match).includes(consumer.publication ?? '') &&
+      candidates.some(({ plan }) => plan !== match.plan);
+    matches.set(consumer, { ...match, isLooseMatch });
   }
   return matches;
 }

@@ -83,7 +83,10 @@ export class PlanReviewer {
     const former = this.#declared;
     const isSame =
       declared.length === former.length &&
-      declared.every(({ consumer, node }, at) => consumer === former[at]?.consumer && node === former[at].node);
+      declared.every(
+        ({ consumer, node, isLooseMatch }, at) =>
+          consumer === former[at]?.consumer && node === former[at].node && isLooseMatch === former[at].isLooseMatch,
+      );
     if (isSame && !(haveChanged && configs.length > 0)) return;
     this.#configs = configs;
     this.#declared = declared;

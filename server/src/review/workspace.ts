@@ -177,8 +177,13 @@ export class Workspace {
     for (const config of configs) {
       if (config.problem) configsOf.set(project.planOf(config), [config]);
       for (const consumer of config.problem ? [] : config.consumers) {
-        const { plan = project.planOf(config), contents } = matches.get(consumer) ?? {};
-        appendTo(declaredIn, plan, { consumer, node: contents?.node, companions: companions.get(consumer) ?? [] });
+        const { plan = project.planOf(config), contents, isLooseMatch = false } = matches.get(consumer) ?? {};
+        appendTo(declaredIn, plan, {
+          consumer,
+          node: contents?.node,
+          isLooseMatch,
+          companions: companions.get(consumer) ?? [],
+        });
         if (configsOf.get(plan)?.at(-1) !== config) appendTo(configsOf, plan, config);
       }
     }

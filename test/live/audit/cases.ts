@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -89,7 +90,10 @@ function auditCasesOn(version: number, isChosen: (name: string) => boolean): voi
       }
       await stage.settle();
       await stage.apply(steps.map((step) => `-- replint-node ${step.node}\n${step.sql}`).join('\n'));
-      expect((await auditDatabases(databases)).findings.map(({ message }) => message)).not.toContain(problem.message);
+      // Two tables with one filter get the same message.
+      const isProblem = ({ message, object }: Finding) =>
+        message === problem.message && isDeepStrictEqual(object, problem.object);
+      expect((await auditDatabases(databases)).findings.filter(isProblem).map(({ message }) => message)).toEqual([]);
     } finally {
       await stage.close();
     }

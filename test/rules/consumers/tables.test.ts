@@ -214,6 +214,12 @@ describe('consumer-table-unknown', () => {
     expectFound(RULE, { 'shop.sql': TABLES, 'people.sql': 'CREATE TABLE teams (id int);', 'c.json': config }, []);
   });
 
+  test('misses a table in the only script, but not in one of several that shares some names', () => {
+    const files = { 'shop/init.sql': TABLES, 'connect/c.json': connectorJson(lists('public.orders,public.teams')) };
+    expectFound(RULE, files, ['public.teams is no table']);
+    expectFound(RULE, { ...files, 'demo/init.sql': 'CREATE TABLE songs (id int PRIMARY KEY);' }, []);
+  });
+
   test('only notes an old name that is listed beside the new one', () => {
     const { findings } = reviewOf(project(RENAMED, lists('public.refunds,public.credits')));
     expect(findings.filter(({ rule }) => rule === RULE).map(({ severity }) => severity)).toEqual(['info']);

@@ -19,6 +19,8 @@ export interface Declared {
   readonly consumer: Consumer;
   /** The node that it was matched with, which for a subscription is its publisher. */
   readonly node: string | undefined;
+  /** It was matched with one of several loose scripts for the names that they share, which may be by chance. */
+  readonly isLooseMatch: boolean;
   /** The others that run together with it and have its slot or its publication. */
   readonly companions: readonly SlotReader[];
 }

@@ -103,6 +103,7 @@ function reportOn(topology: Topology, link: ConnectorLink, pattern: NamePattern,
   if (!isGone && (mayExist || !showsAllTables(topology, publisher))) return undefined;
   const guess = isGone ? undefined : guessFor(connector, literal, publisher);
   const kind = publisher.table(schema, name)?.kind;
+  if (link.isLooseMatch && !isGone && !guess && !kind) return undefined;
   const what = kind
     ? `is a ${kind}, which has no changes to send`
     : isGone
