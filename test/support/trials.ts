@@ -23,6 +23,8 @@ const UNPROVABLE = [
   { of: /^filters\//, title: /keep sending every row/ },
   // The fix says that it skips the update which the case compares.
   { of: /^advice\//, title: /Stop publishing UPDATE/ },
+  // The edit is for files that are not yet deployed, and these cases have a running stream with old rows.
+  { of: /column-(?:dropped-on-subscriber|with-random-default)/, title: /\(if deployed, .* as an edit/ },
   // The case checks that the slot is still there.
   { of: /slot-detached-and-forgotten/, title: /Drop the slot/ },
   // The case reads the subscriber's table under its old name.
