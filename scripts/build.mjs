@@ -38,7 +38,10 @@ const loadedOnDemand = {
         .concat(`let loaded; const yaml = () => (loaded ??= require('./yaml.js'));`)
         .join(''),
     }));
-    builder.onResolve({ filter: /^\.\/features$/ }, () => ({ path: './features.js', external: true }));
+    // vscode-languageclient has a module of this name too.
+    builder.onResolve({ filter: /^\.\/features$/ }, ({ importer }) =>
+      importer.endsWith('extension.ts') ? { path: './features.js', external: true } : undefined,
+    );
     builder.onResolve({ filter: /^\.\.\/online$/ }, () => ({ path: './online.js', external: true }));
   },
 };
