@@ -261,7 +261,6 @@ test('apply-cpu plans a split on the servers, for a table that is in no file', a
   await verdict(editor, 'apply-cpu').waitFor();
   await panel().getByText('The busiest table is public.events').waitFor();
   await press(editor, 'Plan a Split…');
-  await editor.answer('How does the subscriber reach', lab.publisher.conninfo());
   await editor.answer('Over how many subscriptions', '2');
   await lab.subscriber.query('ALTER SUBSCRIPTION events_sub DISABLE');
 

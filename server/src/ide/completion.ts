@@ -38,9 +38,17 @@ export function complete(review: Review, path: string, offset: number): Completi
     span,
     // A keyword that is typed in full then needs no edit, so Enter after it makes a new line.
     text: rest.kind === 'keyword' && /^[a-z]+$/.test(typed) ? text.toLowerCase() : text,
-    // An editor matches what is typed, an opening quote included.
-    filterText: current?.kind === 'quoted' && !filterText.startsWith('"') ? `"${filterText}` : filterText,
+    filterText: textToMatch(filterText, current?.kind === 'quoted'),
   }));
+}
+
+/**
+ * An editor matches what is typed, an opening quote included. Outside quotes a space has to close the list: "TABLE " would
+ * match TABLES IN SCHEMA, which Enter would then accept.
+ */
+function textToMatch(text: string, isInQuotes: boolean): string {
+  if (!isInQuotes) return text.replaceAll(' ', '_');
+  return text.startsWith('"') ? text : `"${text}`;
 }
 
 /**
