@@ -31,7 +31,9 @@ beforeAll(async () => {
 });
 afterEach(async ({ task }) => {
   await editor.screenshot(`language-${task.name.replace(/\W+/g, '-')}`);
-  await editor.page.keyboard.press('Escape');
+  // A webview passes a key on later, when it would close what the next test has opened.
+  const isInWebview = await editor.page.evaluate(() => document.activeElement?.tagName === 'IFRAME');
+  if (!isInWebview) await editor.page.keyboard.press('Escape');
 });
 afterAll(() => editor?.stop());
 
