@@ -203,6 +203,23 @@ test('a config has no outline and no split, although SQL stands for it', () => {
   expect(codeActions(review, path, offset, offset, new Date()).filter(({ kind }) => kind === 'split')).toEqual([]);
 });
 
+test('the tree has each connector under its publisher, with its findings and tables, or else by itself', () => {
+  const config = FORMS.JSON({ 'publication.name': 'feed' });
+  const [node] = tree(reviewFiles({ ...HISTORY, ...config }));
+  expect(node.children.slice(0, 2)).toMatchObject([
+    { kind: 'publication', description: '→ connector shop' },
+    {
+      kind: 'connector',
+      label: 'shop',
+      description: '← feed',
+      children: [{ description: 'consumer-no-heartbeat' }, { label: 'orders' }],
+    },
+  ]);
+  expect(tree(reviewFiles(config))).toMatchObject([
+    { kind: 'connector', children: [{ description: 'consumer-no-heartbeat' }] },
+  ]);
+});
+
 test('every feature answers at any offset of a config with a stretch cut out', () => {
   const keys = {
     'publication.autocreate.mode': 'filtered',

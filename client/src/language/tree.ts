@@ -8,6 +8,7 @@ const ICONS = {
   publication: 'broadcast',
   table: 'table',
   subscription: 'inbox',
+  connector: 'plug',
   history: 'history',
   file: 'file',
   unknown: 'question',

@@ -56,6 +56,7 @@ export interface TreeItem {
     | 'publication'
     | 'table'
     | 'subscription'
+    | 'connector'
     | 'problem'
     | 'history'
     | 'file'

@@ -7,7 +7,7 @@ import { describeHistory } from '../review/map-wording';
 import type { Review } from '../review/workspace';
 import type { TreeItem } from './results';
 import { folderItem, item } from './tree-items/item';
-import { nodeItem } from './tree-items/node';
+import { nodeItem, unmatchedConnectorItems } from './tree-items/node';
 import { placeProblems, type Problem } from './tree-items/problems';
 
 /** What `replint map` shows, with each finding under the object that it is about. */
@@ -44,6 +44,7 @@ function projectChildren(group: MappedGroup, problems: readonly Problem[]): Tree
   const labels = labelsOf(histories.map(({ path }) => path));
   return [
     ...nodes.map((node) => nodeItem(node, group, problems)),
+    ...unmatchedConnectorItems(group, problems),
     ...histories.map((history, at) => historyItem(`${key}/history ${at}`, labels[at] ?? '', history)),
     ...folderItem(
       `${key}/unknown`,

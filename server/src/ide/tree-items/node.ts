@@ -3,10 +3,16 @@ import { listOf } from '../../base/wording';
 import { ACTIONS } from '../../postgres/options';
 import { quoteName, quoteQualified } from '../../postgres/quote';
 import type { MappedGroup, MappedNode, MappedPublication, MappedStream, MappedTable } from '../../review/map';
-import { describeIdentity, describeKey, describeMember, describeSender } from '../../review/map-wording';
+import {
+  describeIdentity,
+  describeKey,
+  describeMember,
+  describeReceiver,
+  describeSender,
+} from '../../review/map-wording';
 import type { TreeItem } from '../results';
 import { folderItem, item } from './item';
-import { ownerKey, type Problem } from './problems';
+import { connectorKey, ownerKey, type Problem } from './problems';
 
 /** Hands out a node's problems by owner, and in the end those whose owner the tree does not show. */
 class Problems {
@@ -35,19 +41,26 @@ class Problems {
   }
 }
 
-/** A node's publications, subscriptions and tables after all migrations. */
+/** The connectors that were matched with no history. */
+export function unmatchedConnectorItems({ key, streams }: MappedGroup, all: readonly Problem[]): TreeItem[] {
+  const unmatched = streams.filter(({ from }) => from === undefined);
+  return connectorItems(key, unmatched, new Problems(all));
+}
+
+/** A node's publications, readers and tables after all migrations. */
 export function nodeItem(node: MappedNode, { key, streams }: MappedGroup, all: readonly Problem[]): TreeItem {
   const { name, version, publications, tables } = node;
   const id = `${key}/node ${name}`;
   const problems = new Problems(all.filter((problem) => problem.node === name));
   const subscriptions = streams.filter(({ subscription }) => subscription !== undefined);
-  const readers = subscriptions.filter(({ from }) => from === name);
+  const readers = streams.filter(({ from, subscription, connector }) => from === name && (subscription ?? connector));
   const tableItems = tables.map((table) => tableItem(`${id}/tables/${table.label}`, table, problems));
   const children = [
     ...publications.map((publication) => publicationItem(id, name, publication, readers, problems)),
     ...subscriptions
       .filter(({ from, to }) => (to ?? from) === name)
       .map((each) => subscriptionItem(id, each, problems)),
+    ...connectorItems(id, readers, problems),
     ...folderItem(`${id}/tables`, 'Tables', tableItems),
     ...problems.rest(id),
   ];
@@ -103,7 +116,9 @@ function publicationItem(
 /** A side bar is narrow, so the readers come first and the default actions go unsaid. */
 function describePublication({ actions, isComplete }: MappedPublication, readers: readonly MappedStream[]): string {
   const places = [...groupBy(readers, ({ to }) => to)].map(([to, streams]) => {
-    const names = listOf(streams.map(({ subscription = '' }) => quoteName(subscription)));
+    const names = listOf(
+      streams.map((each) => (each.subscription ? quoteName(each.subscription) : describeReceiver(each))),
+    );
     return to === undefined ? names : `${names} on ${to}`;
   });
   const parts = [
@@ -114,6 +129,22 @@ function describePublication({ actions, isComplete }: MappedPublication, readers
   return parts.filter(Boolean).join(' ');
 }
 
+function connectorItems(parentId: string, streams: readonly MappedStream[], problems: Problems): TreeItem[] {
+  return streams.flatMap(({ connector: label, publications, isEnabled, tables, span }, at) => {
+    if (label === undefined) return [];
+    const id = `${parentId}/connector ${at}`;
+    const description = [...publications.map((name) => `← ${quoteName(name)}`), ...(isEnabled ? [] : ['stopped'])].join(
+      ', ',
+    );
+    const children = [...problems.of(id, [connectorKey(span)]), ...carriedItems(id, tables)];
+    return item({ id, kind: 'connector', label, description, span, children });
+  });
+}
+
+function carriedItems(parentId: string, tables: readonly string[]): TreeItem[] {
+  return tables.map((table) => item({ id: `${parentId}/table ${table}`, kind: 'table', label: table }));
+}
+
 function subscriptionItem(parentId: string, stream: MappedStream, problems: Problems): TreeItem {
   const { subscription = '', publications, to, isEnabled, tables, span } = stream;
   const label = quoteName(subscription);
@@ -121,9 +152,6 @@ function subscriptionItem(parentId: string, stream: MappedStream, problems: Prob
   const names = listOf(publications.map(quoteName));
   const source = names && `← ${names}${to === undefined ? '' : ` on ${describeSender(stream)}`}`;
   const description = [source, isEnabled === false && 'disabled'].filter(Boolean).join(', ');
-  const children = [
-    ...problems.of(id, [ownerKey('subscription', subscription)]),
-    ...tables.map((table) => item({ id: `${id}/table ${table}`, kind: 'table', label: table })),
-  ];
+  const children = [...problems.of(id, [ownerKey('subscription', subscription)]), ...carriedItems(id, tables)];
   return item({ id, kind: 'subscription', label, description, span, children });
 }

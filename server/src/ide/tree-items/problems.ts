@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections';
-import { encloses, type SourceFile, touches } from '../../base/source';
+import { encloses, type SourceFile, type Span, touches } from '../../base/source';
 import { displayName } from '../../catalog/model/catalog';
 import type { Execution, Reference } from '../../catalog/model/objects';
 import type { Topology } from '../../replication/topology';
@@ -17,6 +17,11 @@ export interface Problem {
 /** A member is named by its publication and then its table. */
 export function ownerKey(kind: 'table' | 'publication' | 'subscription' | 'member', ...names: string[]): string {
   return [kind, ...names].join('\0');
+}
+
+/** Two connectors may have one name, so the place of the class tells them apart. */
+export function connectorKey({ file, start }: Span): string {
+  return ['connector', file.path, start].join('\0');
 }
 
 /** Each finding with the object that it is about, by the key of its project. */
@@ -39,6 +44,12 @@ function referencesByExecution({ deployment }: Topology): Map<Execution, Referen
 }
 
 function placeOf({ span }: Finding, topology: Topology | undefined): Pick<Problem, 'node' | 'owner'> {
+  const inFile = topology?.allConnectors.filter(({ connector }) => connector.file === span.file) ?? [];
+  const link =
+    inFile.find(({ connector }) =>
+      [...connector.settings.entries.values()].some((entry) => encloses(entry.span, span)),
+    ) ?? inFile[0];
+  if (link) return { node: link.publisher?.node, owner: connectorKey(link.connector.span) };
   const execution = topology
     ?.derive(executionsByFile)
     .get(span.file)
