@@ -1,6 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
 import {
-  type Diagnosis,
   formatBytes,
   formatRate,
   listOf,

@@ -47,7 +47,8 @@ test("the action writes the subscriber's migration once, and the sides then agre
   const client = await Client.start(DEPLOYING);
   expect(await client.rules(NEW_MIGRATION)).not.toEqual([]);
   const action = (await client.actions(NEW_MIGRATION, 'ADD')).find(({ title }) => title.startsWith('Write'));
-  for (const _ of [1, 2]) await client.connection.sendRequest('workspace/executeCommand', action!.command);
+  for (let press = 0; press < 2; press++)
+    await client.connection.sendRequest('workspace/executeCommand', action!.command);
   expect(readdirSync(client.path('shop/reports'))).toEqual(['001_tables.sql', '002_tier.sql']);
   expect(readFileSync(client.path('shop/reports/002_tier.sql'), 'utf8')).toContain("DEFAULT 'basic'");
   expect(client.paramsOf('window/showDocument')).toMatchObject([{ uri: client.uri('shop/reports/002_tier.sql') }]);

@@ -38,7 +38,7 @@ const EXAMPLES = RULES.flatMap(({ id, page: { example } }) =>
 const PREVENTED = ['filter-abs-overflow', 'filter-can-fail', 'split-truncate'];
 
 /** Every fix with steps that the cases and the rules' pages give on a version. */
-export function fixTrials(version: number, isWanted = (_: number[]) => true): FixTrial[] {
+export function fixTrials(version: number, isWanted: (versions: number[]) => boolean = () => true): FixTrial[] {
   const scripts = [...CASES, ...EXAMPLES].filter(
     ({ versions, outcome }) => versions.includes(version) && isWanted(versions) && outcome !== 'rejected',
   );

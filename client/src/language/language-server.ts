@@ -84,8 +84,10 @@ function executeCommand(
       return openSql(args[0] as string);
     case COMMANDS.showPlan:
       return commands.executeCommand('replint.planDeploy', args[0]);
-    case COMMANDS.showSteps:
-      return runbooks.show(args[0] as Runbook);
+    case COMMANDS.showSteps: {
+      runbooks.show(args[0] as Runbook);
+      return;
+    }
     case COMMANDS.showLocations:
       return showLocations(args[0] as Location[], args[1] as Position | undefined);
     default:

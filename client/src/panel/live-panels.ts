@@ -27,7 +27,10 @@ export class LivePanels {
     const targets = await targetsToConnect(this.services, connection);
     const panel = this.of(connection.id) ?? this.#panels.find(({ feed }) => !feed) ?? this.#create();
     panel.view.tab.reveal();
-    if (panel.live) return panel.live.resume();
+    if (panel.live) {
+      panel.live.resume();
+      return;
+    }
     const feed = new LiveFeed(connection, targets, () => this.#update(panel));
     panel.feed = feed;
     this.#update(panel);

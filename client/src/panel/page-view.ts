@@ -39,8 +39,10 @@ export class PageView {
 
   #answer(request: PageRequest): unknown {
     switch (request.type) {
-      case 'ready':
-        return this.update();
+      case 'ready': {
+        this.update();
+        return;
+      }
       case 'copy':
         return env.clipboard.writeText(request.text);
       case 'openScript':

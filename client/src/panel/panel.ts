@@ -102,7 +102,8 @@ export class Panel {
         if (feed?.mode === 'recording') feed.index = request.index;
         break;
     }
-    return this.view.update();
+    this.view.update();
+    return undefined;
   }
 }
 

@@ -113,7 +113,8 @@ export class Mirror {
     const isNameFree = last?.sql !== state.sql && ![...start.values()].some(({ sql }) => sql === last?.sql);
     // The subscriber may have given the table its new name already.
     const own = ownOf(state) ?? (isNameFree ? ownOf(last) : undefined);
-    if (own) return void (own.kind === 'table' && this.adopt(state, own));
+    if (own?.kind === 'table') this.adopt(state, own);
+    if (own) return;
     // Where the subscriber's files show one table of a partition tree, they show all that it has.
     const isShown = start.get(state.root)?.family.some((member) => ownOf(start.get(member))) === true;
     if (isShown && !this.reception.isNamed(state)) return;

@@ -64,7 +64,10 @@ async function showPlan(context: RequestContext, uri: string): Promise<void> {
 
 async function writeAndShow(context: RequestContext, uri: string): Promise<void> {
   const result = writeSubscriberFiles(context, uri);
-  if ('problem' in result) return context.connection.window.showWarningMessage(result.problem);
+  if ('problem' in result) {
+    context.connection.window.showWarningMessage(result.problem);
+    return;
+  }
   for (const { path } of result) await show(context, { uri: context.addresses.uriOf(path), range: START_OF_FILE });
 }
 

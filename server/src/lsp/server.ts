@@ -107,7 +107,11 @@ export class Server implements RequestContext {
   }
 
   async whenReady(): Promise<void> {
-    for (this.#update(); this.#loading.size > 0; this.#update()) await Promise.all(this.#loading);
+    this.#update();
+    while (this.#loading.size > 0) {
+      await Promise.all(this.#loading);
+      this.#update();
+    }
   }
 
   failures(): Failure[] {

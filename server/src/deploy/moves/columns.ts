@@ -243,12 +243,10 @@ export function setExpression(target: Target, action: ActionOf<'set-expression'>
   const [column, own] = heldColumn(target, name) ?? [];
   if (!column || !own) return;
   const what = `changes how ${labelOf(target, name)} is computed`;
-  if (!own.generated)
-    return void (
-      action.expression &&
-      mirror.reception.needs(moment, after.table, column) &&
-      sendValues(target, column, what)
-    );
+  if (!own.generated) {
+    if (action.expression && mirror.reception.needs(moment, after.table, column)) sendValues(target, column, what);
+    return;
+  }
   const alters = [partKey(after, `${name}#default`)];
   if (action.expression) return alter(target, textOf(action.span), { what, alters, oldRows: 'validation' });
   // Old rows do not carry the column, and would leave it NULL.

@@ -23,8 +23,8 @@ export interface Arrangement {
 export interface Policies {
   /** By the path of their replint.json. */
   readonly stated: ReadonlyMap<string, Policy>;
-  policyOf(path: string): Policy;
-  noteProblem(configPath: string, error: unknown): void;
+  readonly policyOf: (path: string) => Policy;
+  readonly noteProblem: (configPath: string, error: unknown) => void;
 }
 
 const membersOf = ({ runs }: Group): PlacedFile[] => runs.flatMap(({ members }) => members);

@@ -199,8 +199,10 @@ export class Migration implements Surroundings {
     if (call.name === 'to_sql') return new Foreign(ROWS_SQL);
     const [first] = call.args;
     // Something out of sight, such as a session of the application's, is handed SQL.
-    if (/^(?:execute|query)$/.test(call.name) && first instanceof Text && STARTS_STATEMENT.test(first.text))
-      return void this.#sendUnknown([first.text], this.place(call.span));
+    if (/^(?:execute|query)$/.test(call.name) && first instanceof Text && STARTS_STATEMENT.test(first.text)) {
+      this.#sendUnknown([first.text], this.place(call.span));
+      return;
+    }
     const given = flattened(call.args);
     const mayMatter = call.isDiscarded || given.some((value) => value instanceof Handle);
     const definition = this.language === 'python' && mayMatter ? this.#definitionOf(callee) : undefined;

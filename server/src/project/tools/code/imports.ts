@@ -57,7 +57,7 @@ export function importsOf({ path, text }: SourceFile): string[][] {
       ? [...text.matchAll(/\b(?:from\s*|require\(\s*)['"]([.@~s][^'"\n]*)['"]/g)].map(([, module = '']) => module)
       : language === 'python'
         ? [...text.matchAll(/^[ \t]*(?:import ([\w.]+)|from ([\w.]+) import (\w*))/gm)].flatMap(
-            ([, whole, from = '', name]) =>
+            ([, whole, from = '', name = '']) =>
               whole === undefined ? [from, from.endsWith('.') ? from + name : `${from}.${name}`] : [whole],
           )
         : [];

@@ -82,7 +82,7 @@ export const TEMPLATES = {
   ecto: (sql, draft) =>
     `defmodule ${lastMatch(draft, /defmodule\s+([\w.]+\.)\w+/) ?? ''}${classNameOf(draft)} do\n  use Ecto.Migration\n\n` +
     `${draft.isAlone ? '  @disable_ddl_transaction true\n  @disable_migration_lock true\n\n' : ''}  def up do\n${lines(statementsIn(sql), (each) => `    execute(${inQuotes(each)})`)}  end\n\n  def down, do: :ok\nend\n`,
-  alembic(sql, draft) {
+  alembic: (sql, draft) => {
     const heads = headsOf(modelsOf(draft).map(({ text }) => text)).map((id) => JSON.stringify(id));
     const indent = draft.isAlone ? '        ' : '    ';
     // SQLAlchemy would take `:name` for a parameter.
@@ -95,7 +95,7 @@ export const TEMPLATES = {
       `def upgrade():\n${draft.isAlone ? '    with op.get_context().autocommit_block():\n' : ''}${body}\n\ndef downgrade():\n    pass\n`
     );
   },
-  django(sql, draft) {
+  django: (sql, draft) => {
     const newest = [...groupBy(modelsOf(draft), ({ path }) => dirname(path)).values()].flatMap(
       (own) => own.at(-1) ?? [],
     );
@@ -109,7 +109,7 @@ export const TEMPLATES = {
     );
     return `from django.db import migrations\n\n\nclass Migration(migrations.Migration):\n${draft.isAlone ? '    atomic = False\n\n' : ''}    dependencies = [\n${dependencies}    ]\n\n    operations = [\n${operations}    ]\n`;
   },
-  typeorm(sql, draft) {
+  typeorm: (sql, draft) => {
     const name = classNameOf(draft) + (/\d{13}/.exec(stemOf(draft))?.[0] ?? '');
     const isTyped = /\.[cm]?ts$/.test(draft.path);
     const isModule = isTyped || lastMatch(draft, /^(export) /m) !== undefined;

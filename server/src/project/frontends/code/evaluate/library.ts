@@ -94,7 +94,9 @@ const FUNCTIONS = byEachName<Function>({
     template instanceof Text ? percentFormat(template, values, span) : undefined,
   'path.join os.path.join File.join Path.join pathlib.Path': onPaths(join),
   'path.resolve os.path.abspath os.path.realpath': onPaths((...paths) => join(...paths)),
-  'File.expand_path Path.expand': onPaths((path = '', base) => (base === undefined ? path : resolve(base, path))),
+  'File.expand_path Path.expand': onPaths((path = '', base?: string) =>
+    base === undefined ? path : resolve(base, path),
+  ),
   'path.dirname os.path.dirname File.dirname Path.dirname dirname': onPaths(dirname),
   'path.basename os.path.basename File.basename basename': onPaths(basename),
   'path.extname': onPaths(extname),

@@ -8,6 +8,9 @@ import type { CodeOf, Language } from '../syntax';
 /** Undefined is a value that cannot be known. Null is the language's own nothing. */
 export type Value = undefined | null | boolean | number | Text | Value[] | Fields | Closure | Native | Handle | Foreign;
 
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- Most of a framework's calls only act.
+export type Answer = Value | void;
+
 /** A function that Replint supplies. */
 export type Native = (call: Call) => Value;
 

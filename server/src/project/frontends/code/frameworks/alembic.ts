@@ -182,7 +182,9 @@ export function alembic(migration: Migration): Framework {
       'execute exec_driver_sql scalar scalars': execute,
       dialect,
       'connect begin begin_nested execution_options connection cursor': () => connection,
-      commit: () => void output.transaction(false),
+      commit: () => {
+        output.transaction(false);
+      },
       get_table_names: (call) => tableNames(migration.database, call),
       ...Object.fromEntries(
         Object.entries(SQLALCHEMY_REFLECTION).map(([name, answer]): [string, Native] => [

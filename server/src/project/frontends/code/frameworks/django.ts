@@ -29,10 +29,10 @@ interface Context {
   readonly models: Map<string, Model>;
   readonly call: Call;
   /** Undefined where the model has no table, or the operation sends nothing. */
-  editorFor(model: Model): DjangoEditor | undefined;
+  readonly editorFor: (model: Model) => DjangoEditor | undefined;
 }
 
-type Operation = (model: Model, context: Context) => Model | void;
+type Operation = (model: Model, context: Context) => Model | undefined;
 
 const withFields = (model: Model, change: (field: Field) => Field | []): Model => ({
   ...model,
@@ -122,18 +122,21 @@ const OPERATIONS = byEachName<Operation>({
     const together = { unique: renamed(model.together.unique), index: renamed(model.together.index) };
     return { ...withFields(model, (field) => (field === before ? after : field)), together };
   },
-  'AddIndex AddIndexConcurrently': (model, { call, editorFor }) =>
+  'AddIndex AddIndexConcurrently': (model, { call, editorFor }) => {
     editorFor(model)
       ?.table(model)
-      .createIndex(indexOf(model, call.argument(1, 'index'))),
-  'RemoveIndex RemoveIndexConcurrently': (model, { call, editorFor }) =>
-    editorFor(model)?.table(model).dropIndex(call.nameAt(1, 'name'), true),
+      .createIndex(indexOf(model, call.argument(1, 'index')));
+  },
+  'RemoveIndex RemoveIndexConcurrently': (model, { call, editorFor }) => {
+    editorFor(model)?.table(model).dropIndex(call.nameAt(1, 'name'), true);
+  },
   RenameIndex(model, { call, editorFor }) {
     if (call.argument(2, 'old_name') !== null)
       editorFor(model)?.table(model).renameIndex(call.nameAt(2, 'old_name'), call.nameAt(1, 'new_name'));
   },
-  'AddConstraint AddConstraintNotValid': (model, { call, editorFor }) =>
-    editorFor(model)?.addConstraint(model, call.argument(1, 'constraint')),
+  'AddConstraint AddConstraintNotValid': (model, { call, editorFor }) => {
+    editorFor(model)?.addConstraint(model, call.argument(1, 'constraint'));
+  },
   RemoveConstraint(model, { call, editorFor }) {
     const [table, name] = [editorFor(model)?.table(model), call.nameAt(1, 'name')];
     if (table?.facts?.indexes.some((index) => index.name === name && !index.constraint)) table.dropIndex(name);
@@ -176,7 +179,7 @@ export function django(migration: Migration): Framework {
     const values = Array.isArray(parameters)
       ? parameters.map((value) => sqlValue(call.text(literalOf(value, call))))
       : undefined;
-    return migration.send(sql instanceof Text && values ? percentFormat(sql, values, call.span) : sql, call.span);
+    migration.send(sql instanceof Text && values ? percentFormat(sql, values, call.span) : sql, call.span);
   }
   const send: Native = (call) => execute(call.argument(0, 'sql'), call.argument(1, 'params'), call);
   const quote: Native = (call) => call.text(quoteName(call.nameAt(0)));
@@ -209,10 +212,10 @@ export function django(migration: Migration): Framework {
 
   function apply(operation: Value, models: Map<string, Model>, sends: boolean): void {
     const { names, call } = termOf(operation);
-    if (!call)
-      return void (
-        sends && output.gap(file.lineSpan(0), 'Replint cannot work out an operation of this migration', 'any')
-      );
+    if (!call) {
+      if (sends) output.gap(file.lineSpan(0), 'Replint cannot work out an operation of this migration', 'any');
+      return;
+    }
     const editorFor: Context['editorFor'] = (model) =>
       sends && model.hasTable ? new DjangoEditor(migration, models, call.span) : undefined;
     const context = { app, models, call, editorFor };

@@ -253,7 +253,7 @@ export function ecto(migration: Migration): Framework {
     'drop drop_if_exists': drop,
     alter(call) {
       const { ddl, spec } = inTable(call, false);
-      return void ddl.add(spec);
+      ddl.add(spec);
     },
     rename(call) {
       const subject = fieldsIn(call.args[0]);
@@ -268,9 +268,11 @@ export function ecto(migration: Migration): Framework {
       const name = call.nameAt(0);
       const [former] = listIn(call.options(2).get('from'));
       if (former instanceof Fields) current?.ddl.dropForeignKeys(({ columns }) => columns[0] === name);
-      return void current?.ddl.changeColumn(columnOf(call, name, call.args[1], call.options(2)));
+      current?.ddl.changeColumn(columnOf(call, name, call.args[1], call.options(2)));
     },
-    'remove remove_if_exists': (call) => void current?.ddl.dropColumn(call.nameAt(0), call.name !== 'remove'),
+    'remove remove_if_exists': (call) => {
+      current?.ddl.dropColumn(call.nameAt(0), call.name !== 'remove');
+    },
     timestamps(call) {
       const options = Fields.of([['null', false]]).merged(repository.get('migration_timestamps'), call.options(0));
       for (const usual of ['inserted_at', 'updated_at'])
@@ -296,10 +298,11 @@ export function ecto(migration: Migration): Framework {
       if (/Repo$/.test(parent.path)) return /^query/.test(name) ? query : undefined;
       // A library's own migration makes tables of its own.
       if (/^Oban\..*Migrations?$/.test(parent.path))
-        return (call) =>
-          void output.gap(migration.place(call.span), "Replint cannot see Oban's migrations", [
+        return (call) => {
+          output.gap(migration.place(call.span), "Replint cannot see Oban's migrations", [
             { schema: undefined, name: 'oban_${name}' },
           ]);
+        };
       return /^[A-Z]/.test(name) && !path.startsWith('Ecto.') ? modules.helper('module', path, file) : undefined;
     },
     mayMigrate: ({ path, name, parent }) =>

@@ -127,9 +127,11 @@ export function initScript(migration: Migration): Framework {
     },
     createdb(call) {
       output.add({ kind: 'session' });
-      return migration.generate(`CREATE DATABASE "${nameIn(call.positional.at(-1)).replaceAll('"', '""')}"`, call.span);
+      migration.generate(`CREATE DATABASE "${nameIn(call.positional.at(-1)).replaceAll('"', '""')}"`, call.span);
     },
-    pg_restore: (call) => void output.gap(call.span, 'Replint cannot see what pg_restore restores', 'any'),
+    pg_restore: (call) => {
+      output.gap(call.span, 'Replint cannot see what pg_restore restores', 'any');
+    },
   });
 
   return {

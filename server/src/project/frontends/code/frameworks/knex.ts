@@ -3,6 +3,7 @@ import { checkOf, type ColumnSpec, type ConstraintSpec, type TableDdl, tableName
 import { byEachName } from '../evaluate/methods';
 import { substitute } from '../evaluate/strings';
 import {
+  type Answer,
   type Call,
   Fields,
   fieldsIn,
@@ -258,11 +259,11 @@ function bound(call: Call): Value {
 export function knex(migration: Migration): Framework {
   /** A builder sends nothing until it is awaited. */
   function schemaBuilder(): Handle {
-    const steps: (() => Value | void)[] = [];
+    const steps: (() => Answer)[] = [];
     let schema: string | undefined;
     const tableAt = (call: Call): TableDdl => migration.table(tableNamed(call.nameAt(0), schema), call.span);
     const queued =
-      (step: (table: TableDdl, call: Call) => Value | void) =>
+      (step: (table: TableDdl, call: Call) => Answer) =>
       (call: Call): void => {
         const table = tableAt(call);
         steps.push(() => step(table, call));
@@ -299,7 +300,10 @@ export function knex(migration: Migration): Framework {
     let isSent = false;
     const self: Handle = sqlValue(sql, {
       other: (name) => (name === 'rows' || name === 'rowCount' ? undefined : () => self),
-      awaited: () => (isSent ? undefined : ((isSent = true), migration.send(sql, call.span))),
+      awaited() {
+        if (!isSent) migration.send(sql, call.span);
+        isSent = true;
+      },
     });
     return self;
   };

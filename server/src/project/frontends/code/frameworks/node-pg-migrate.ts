@@ -162,8 +162,9 @@ export function nodePgMigrate(migration: Migration): Framework {
     `${table.name.name}_${indexColumns(call).join('_')}${call.options(2).flag('unique') ? '_unique' : ''}_index`;
   const onTable =
     (change: (table: TableDdl, call: Call) => void): Native =>
-    (call) =>
-      void change(migration.table(nameOf(call.args[0]), call.span), call);
+    (call) => {
+      change(migration.table(nameOf(call.args[0]), call.span), call);
+    };
 
   /** `{name}` stands for an argument: a name, unless it is a number or `pgm.func`. */
   const sql: Native = (call) => {
@@ -172,7 +173,7 @@ export function nodePgMigrate(migration: Migration): Framework {
       value instanceof Handle || typeof value === 'number' || isUnknown(value)
         ? value
         : call.text(tableSql(nameOf(value)));
-    return migration.send(
+    migration.send(
       text instanceof Text
         ? substitute(text, /\{(\w+)\}/g, ([, key = '']) =>
             values.has(key) ? { value: filled(values.get(key)) } : undefined,

@@ -15,6 +15,7 @@ import {
 } from '../ddl';
 import { byEachName } from '../evaluate/methods';
 import {
+  type Answer,
   type Call,
   Closure,
   Fields,
@@ -260,7 +261,7 @@ export class RailsTable {
   }
 }
 
-type Change = (table: TableDdl, call: Call) => Value | void;
+type Change = (table: TableDdl, call: Call) => Answer;
 
 /** The calls whose first argument names a table. */
 export function tableCalls(version: number): Record<string, Change> {

@@ -43,8 +43,10 @@ export function rails(migration: Migration): Framework {
   function create(call: Call, name: string, options: Fields, prepare?: (table: RailsTable) => void): undefined {
     const ddl = tableAt(call, name);
     if (options.flag('force')) ddl.drop(true, options.text('force') === 'cascade');
-    if (options.has('as'))
-      return migration.generate(`CREATE TABLE ${tableSql(ddl.name)} AS SELECT ${quoteName('${columns}')}.*`, call.span);
+    if (options.has('as')) {
+      migration.generate(`CREATE TABLE ${tableSql(ddl.name)} AS SELECT ${quoteName('${columns}')}.*`, call.span);
+      return;
+    }
     const table = new RailsTable(ddl.name, new TableSpec(), version);
     if (prepare) prepare(table);
     else table.addImplicitKey(options, call);
@@ -102,9 +104,11 @@ export function rails(migration: Migration): Framework {
     create_table: (call) => create(call, call.nameAt(0), call.options(1)),
     create_join_table(call) {
       const options = call.options(2);
-      return create(call, joinTableName(call), options, (table) => table.addJoinColumns(call, options));
+      create(call, joinTableName(call), options, (table) => table.addJoinColumns(call, options));
     },
-    drop_join_table: (call) => void tableAt(call, joinTableName(call)).drop(call.options(2).flag('if_exists')),
+    drop_join_table: (call) => {
+      tableAt(call, joinTableName(call)).drop(call.options(2).flag('if_exists'));
+    },
     drop_table(call) {
       const options = call.named;
       for (const name of call.positional)
@@ -116,18 +120,20 @@ export function rails(migration: Migration): Framework {
     // These are meant for rows, so what they send is of interest only where it is spelt out.
     'exec_query exec_update exec_delete exec_insert query update delete insert select_value select_values select_all select_one select_rows':
       (call) => (call.args[0] instanceof Text ? send(call) : undefined),
-    create_enum: (call) => void tableAt(call).createEnum(namesIn(call.argument(1))),
+    create_enum: (call) => {
+      tableAt(call).createEnum(namesIn(call.argument(1)));
+    },
     add_enum_value(call) {
       const { named } = call;
       const [place] = ['before', 'after'].filter((key) => named.has(key));
       const position = place ? ` ${place.toUpperCase()} ${quoteLiteral(nameIn(named.get(place)))}` : '';
       const guard = named.flag('if_not_exists') ? 'IF NOT EXISTS ' : '';
-      return alterType(call, `ADD VALUE ${guard}${quoteLiteral(call.nameAt(1))}${position}`);
+      alterType(call, `ADD VALUE ${guard}${quoteLiteral(call.nameAt(1))}${position}`);
     },
     rename_enum: (call) => alterType(call, `RENAME TO ${quoteName(call.nameAt(1, 'to'))}`),
     rename_enum_value(call) {
       const [from, to] = ['from', 'to'].map((key) => quoteLiteral(nameIn(call.options(1).get(key))));
-      return alterType(call, `RENAME VALUE ${from} TO ${to}`);
+      alterType(call, `RENAME VALUE ${from} TO ${to}`);
     },
     change_column_null(call) {
       const [column, filler] = [quoteName(call.nameAt(1)), call.argument(3)];
@@ -142,7 +148,7 @@ export function rails(migration: Migration): Framework {
     'validate_check_constraint validate_constraint'(call) {
       const name = call.argument(1, 'name');
       if (!(name instanceof Text)) return undefined;
-      return migration.generate(
+      migration.generate(
         `ALTER TABLE ${tableSql(tableAt(call).name)} VALIDATE CONSTRAINT ${quoteName(name.text)}`,
         call.span,
       );
@@ -160,13 +166,16 @@ export function rails(migration: Migration): Framework {
       if (!wasInside) output.transaction(false);
       return undefined;
     },
-    commit_db_transaction: () => void output.transaction(false),
-    begin_db_transaction: () => void output.transaction(true),
+    commit_db_transaction: () => {
+      output.transaction(false);
+    },
+    begin_db_transaction: () => {
+      output.transaction(true);
+    },
     revert(call) {
       const code = call.block instanceof Closure ? call.block.clauses[0]?.span : undefined;
-      return code
-        ? void migration.doubtTablesIn(code, call.span, 'Replint does not follow revert')
-        : migration.unknownCall(call);
+      if (code) migration.doubtTablesIn(code, call.span, 'Replint does not follow revert');
+      else migration.unknownCall(call);
     },
     'connection lease_connection': () => connection,
     'tables data_sources': (call) => tableNames(migration.database, call),

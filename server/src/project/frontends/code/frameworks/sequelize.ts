@@ -14,6 +14,7 @@ import {
 import { byEachName } from '../evaluate/methods';
 import { termOf } from '../evaluate/terms';
 import {
+  type Answer,
   type Call,
   Fields,
   fieldsIn,
@@ -82,7 +83,7 @@ export function sequelize(migration: Migration): Framework {
       if (isInside !== output.isInTransaction) output.transaction(isInside);
       return action(call);
     };
-  const onTable = (change: (table: TableDdl, call: Call) => Value | void): Native =>
+  const onTable = (change: (table: TableDdl, call: Call) => Answer): Native =>
     inItsTransaction(
       (call) =>
         change(migration.table(nameOf(call.args[0], fieldsIn(call.args.at(-1)).text('schema')), call.span), call) ??
@@ -167,7 +168,9 @@ export function sequelize(migration: Migration): Framework {
     else table.unfollowed('Replint cannot work out the type of this constraint');
   }
 
-  const endTransaction: Native = () => void output.transaction(false);
+  const endTransaction: Native = () => {
+    output.transaction(false);
+  };
   const transaction: Handle = inert({ 'commit rollback': endTransaction });
   const dialect = Text.of('postgres', migration.file.lineSpan(0));
   const expressions: Record<string, Native> = {

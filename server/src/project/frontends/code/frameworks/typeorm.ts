@@ -11,6 +11,7 @@ import {
 } from '../ddl';
 import { memberOf } from '../evaluate/members';
 import {
+  type Answer,
   type Call,
   Fields,
   fieldsIn,
@@ -188,7 +189,7 @@ export function typeorm(migration: Migration): Framework {
   }
 
   const onTable =
-    (change: (table: TableDdl, call: Call) => Value | void): Native =>
+    (change: (table: TableDdl, call: Call) => Answer): Native =>
     (call) =>
       change(
         migration.table(tableNamed(nameOf(call.args[0]), optionsIn(call.args[0]).text('schema')), call.span),
@@ -261,8 +262,12 @@ export function typeorm(migration: Migration): Framework {
           : inert({ name: call.args[0], findColumnByName: (next) => inert({ name: next.args[0] }) }),
       ),
       createSchema: (call) => migration.generate(`CREATE SCHEMA IF NOT EXISTS ${quoteName(call.nameAt(0))}`, call.span),
-      startTransaction: () => void output.transaction(true),
-      commitTransaction: () => void output.transaction(false),
+      startTransaction: () => {
+        output.transaction(true);
+      },
+      commitTransaction: () => {
+        output.transaction(false);
+      },
       'createView dropView clearTable changeTableComment rollbackTransaction': ignored,
     },
     {
