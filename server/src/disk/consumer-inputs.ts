@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { LIMITS } from '../base/limits';
 import { ancestry, isInside } from '../base/paths';
@@ -32,7 +32,7 @@ export function isConsumerConfig(path: string): boolean {
 /** The folder in which the configs about a path may lie: its repository, or else the working directory. */
 export function configSearchRoot(path: string): string | undefined {
   const root = repositoryOf(path) ?? process.cwd();
-  const isProject = dirname(root) !== root && root !== homedir();
+  const isProject = dirname(root) !== root && root !== homedir() && root !== tmpdir();
   return isProject && isInside(root, path) ? root : undefined;
 }
 

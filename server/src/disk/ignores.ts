@@ -10,23 +10,6 @@ export interface IgnoreFile {
   readonly rules: Ignore;
 }
 
-export function ignoreFilesIn(folder: string): IgnoreFile[] {
-  return ['.git/info/exclude', '.gitignore']
-    .map((name) => join(folder, name))
-    .filter((path) => existsSync(path) && statSync(path).isFile())
-    .map((path) => ({ folder, rules: ignore({ ignorecase: false }).add(readFileSync(path, 'utf8')) }));
-}
-
-/** From the top of the repository, or of the file system, down to the path's folder. */
-export function ignoreFilesAbove(path: string): IgnoreFile[] {
-  const top = repositoryOf(path);
-  const folders = top === path || dirname(path) === path ? [] : ancestry(dirname(path));
-  return folders
-    .slice(0, top === undefined ? undefined : folders.indexOf(top) + 1)
-    .reverse()
-    .flatMap(ignoreFilesIn);
-}
-
 /** The deepest file that has an opinion decides. */
 export function matchesIgnore(ignores: readonly IgnoreFile[], path: string, isFolder: boolean): boolean {
   for (const { folder, rules } of ignores.toReversed()) {
@@ -36,18 +19,42 @@ export function matchesIgnore(ignores: readonly IgnoreFile[], path: string, isFo
   return false;
 }
 
-/** Asks git once for each repository, and only when a pattern has matched something there. */
-export class TrackedFiles {
+/** Git's view for the time of one search. It compiles each ignore file once, and runs git at most once a repository. */
+export class GitView {
+  readonly #byFolder = new Map<string, IgnoreFile[]>();
   readonly #byRepository = new Map<string, Set<string>>();
 
+  ignoreFilesIn(folder: string): IgnoreFile[] {
+    let files = this.#byFolder.get(folder);
+    if (!files) this.#byFolder.set(folder, (files = readIgnoreFiles(folder)));
+    return files;
+  }
+
+  /** From the top of the repository, or of the file system, down to the path's folder. */
+  ignoreFilesAbove(path: string): IgnoreFile[] {
+    const top = repositoryOf(path);
+    const folders = top === path || dirname(path) === path ? [] : ancestry(dirname(path));
+    return folders
+      .slice(0, top === undefined ? undefined : folders.indexOf(top) + 1)
+      .reverse()
+      .flatMap((folder) => this.ignoreFilesIn(folder));
+  }
+
   /** Whether git tracks this file, or one in this folder. */
-  has(path: string): boolean {
+  tracks(path: string): boolean {
     const root = repositoryOf(dirname(path));
     if (root === undefined) return false;
     let tracked = this.#byRepository.get(root);
     if (!tracked) this.#byRepository.set(root, (tracked = trackedIn(root)));
     return tracked.has(pathWithin(root, resolve(path)));
   }
+}
+
+function readIgnoreFiles(folder: string): IgnoreFile[] {
+  return ['.git/info/exclude', '.gitignore']
+    .map((name) => join(folder, name))
+    .filter((path) => existsSync(path) && statSync(path).isFile())
+    .map((path) => ({ folder, rules: ignore({ ignorecase: false }).add(readFileSync(path, 'utf8')) }));
 }
 
 function trackedIn(root: string): Set<string> {

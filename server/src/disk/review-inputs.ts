@@ -19,7 +19,8 @@ import { codeFoldersOf, FLYWAY_FILE, LOCATION_NAME } from '../project/tools/flyw
 import { codeInputs } from './code-inputs';
 import { configSearchRoot, isConsumerConfig, scopesOf } from './consumer-inputs';
 import { findFiles, type FoundFiles } from './discover';
-import { TrackedFiles } from './ignores';
+import { repositoryOf } from './git';
+import { GitView } from './ignores';
 import { readText, reasonOf } from './read';
 
 // How far above a history its tool keeps files of its own.
@@ -104,7 +105,7 @@ class Walker {
   readonly #consumerFiles = new Set<string>();
   readonly #walks = new Map<string, string[]>();
   readonly #whole = new Set<string>();
-  readonly #tracked = new TrackedFiles();
+  readonly #git = new GitView();
 
   /** Lists a folder's files, or none if a folder above it was listed in full. */
   walk(folder: string, depth: number): string[] {
@@ -113,7 +114,7 @@ class Walker {
     const key = `${depth} ${folder}`;
     const known = this.#walks.get(key);
     if (known) return known;
-    const { paths, configs, folders, failures } = findFiles(folder, depth, this.#tracked);
+    const { paths, configs, folders, failures } = findFiles(folder, { depth, git: this.#git });
     for (const path of configs) this.#consumerFiles.add(path);
     if (depth === Infinity) for (const entered of folders) this.folders.push(entered);
     this.#walks.set(key, paths);
@@ -130,7 +131,9 @@ class Walker {
     const roots = new Set(targets.flatMap((target) => configSearchRoot(target) ?? []));
     const matchable = [...roots].flatMap((root) => {
       if (ancestry(root).some((above) => this.#whole.has(above))) return [];
-      const { paths, configs } = findFiles(root, Infinity, this.#tracked);
+      const rest = findFiles(root, { git: this.#git, except: this.#whole });
+      const listed = [...this.#whole].flatMap((folder) => this.#walks.get(`${Infinity} ${folder}`) ?? []);
+      const [paths, configs] = [[...listed, ...rest.paths], [...this.#consumerFiles, ...rest.configs]];
       const own = [...configs, ...declaring].filter((path) => !isKustomization(path));
       if (own.length === 0) return [];
       const touches = (place: string): boolean =>
@@ -149,7 +152,9 @@ class Walker {
   }
 
   around(folder: string): string[] {
-    const side = sideFolderOf(folder);
+    const named = sideFolderOf(folder);
+    // A folder above the repository, such as /home/pub, says nothing about the project.
+    const side = named && isInside(repositoryOf(folder) ?? named, named) ? named : undefined;
     const near = this.walk(folder, 2).filter((path) => isSupportFile(path) || historyFolderOf(path) === folder);
     const otherSides = side ? this.walk(dirname(side), 3).filter((path) => sideFolderOf(historyFolderOf(path))) : [];
     return [...near, ...otherSides, ...this.toolFilesAbove(folder)];

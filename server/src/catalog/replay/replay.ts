@@ -3,7 +3,8 @@ import type { ConfigFile, Consumer } from '../../project/consumers/config-file';
 import { DEFAULT_NODE } from '../../project/layout/roles';
 import { traitsOf } from '../../project/layout/traits';
 import type { History, Plan, Script, ScriptEntry } from '../../project/plan';
-import type { Statement } from '../../sql/command';
+import type { Command, Statement } from '../../sql/command';
+import { statementsIn } from '../../sql/split';
 import type { Log } from '../commands/scope';
 import { Catalog } from '../model/catalog';
 import type { Declared, Deployment, Inclusion } from '../model/deployment';
@@ -98,6 +99,8 @@ export class Replay implements Deployment {
         });
     if (edited < 0) return;
     this.#rewindTo(edited);
+    // The parser and the replay each run faster while they have the processor's caches to themselves.
+    for (const script of scripts.slice(edited)) if (!script.code) parseAll(script);
     let index = 0;
     for (const history of histories) {
       for (const script of history.scripts) {
@@ -247,6 +250,10 @@ export class Replay implements Deployment {
 }
 
 const siblingCatalogs = new WeakMap<Script, readonly Catalog[]>();
+
+function parseAll({ entries }: Script): Command[] {
+  return statementsIn(entries).map(({ command }) => command);
+}
 
 function historyOf(node: string, scripts: readonly Script[]): History {
   return { node, otherNodes: new Map(), folder: undefined, tool: undefined, scripts };
