@@ -133,4 +133,5 @@ for (const name of [
   writeFileSync(`dist/${name}`, readFileSync(resolve(`@vscode/tree-sitter-wasm/wasm/${name}`)));
 copyFileSync(resolve('tree-sitter-elixir/tree-sitter-elixir.wasm'), 'dist/tree-sitter-elixir.wasm');
 chmodSync('dist/cli.js', 0o755);
-execFileSync(process.execPath, ['scripts/write-bytecode.mjs', 'check', 'examples/shop']);
+const warmUp = ['check', '--format', 'json', '--assume-published', '*', 'examples/shop', 'scripts/warm-up'];
+execFileSync(process.execPath, ['scripts/write-bytecode.mjs', ...warmUp]);
