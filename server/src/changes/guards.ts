@@ -14,8 +14,15 @@ interface BlockPosition {
   readonly guards: readonly Guard[];
 }
 
-export function scriptThatRan({ history, outermost }: Execution): Script | undefined {
-  return history.scripts.findLast(({ file }) => file === outermost.span.file);
+// An edit replaces a script in its list, and leaves each path at its position.
+const positions = new WeakMap<readonly Script[], Map<string, number>>();
+
+export function scriptThatRan({ history: { scripts }, outermost }: Execution): Script | undefined {
+  let byPath = positions.get(scripts);
+  if (!byPath) positions.set(scripts, (byPath = new Map(scripts.map(({ file }, at) => [file.path, at]))));
+  const { file } = outermost.span;
+  const script = scripts[byPath.get(file.path) ?? -1];
+  return script?.file === file ? script : undefined;
 }
 
 /** The `\if` of psql, and the parts of a file that its tool may skip, around an execution's outermost statement. */

@@ -1,6 +1,6 @@
 import { groupBy } from '../base/collections';
 import type { Edit } from '../base/edits';
-import { sentTextOf, type Span, textOf } from '../base/source';
+import { sentTextOf, type SourceFile, type Span, textOf } from '../base/source';
 import type { Execution, Site } from '../catalog/model/objects';
 import { type Script, statementsOf } from '../project/plan';
 import type { Topology } from '../replication/topology';
@@ -56,19 +56,23 @@ export function placeBeside(execution: Execution, { node, sql }: NodeSql, staysC
 }
 
 /** The last execution after `from` that the SQL has to follow, although the final state does not show it. */
-function lastObstacle({ deployment }: Topology, from: Execution, { node, sql }: NodeSql): Execution | undefined {
-  const names = new Set(tokenize(sql).map((token) => token.value));
-  const isObstacle = ({ statement: { command }, outermost }: Execution): boolean => {
+function lastObstacle(topology: Topology, from: Execution, { node, sql }: NodeSql): Execution | undefined {
+  const obstacles = topology.derive(obstaclesByCause);
+  const causes = [from.outermost.span.file, ...new Set(tokenize(sql).map((token) => token.value))];
+  const last = causes
+    .flatMap((cause) => obstacles.get(cause)?.findLast((execution) => execution.node === node) ?? [])
+    .reduce((latest, execution) => (execution.order > latest.order ? execution : latest), from);
+  return last === from ? undefined : last;
+}
+
+/** Renames by the name that they give, ENABLE by its subscription, and rollbacks by their file. */
+function obstaclesByCause({ deployment }: Topology): ReadonlyMap<string | SourceFile | undefined, Execution[]> {
+  return groupBy(deployment.executions, ({ statement: { command }, outermost }) => {
     // What is rolled back still has to run, and could clash with the fix or take it along.
-    if (command.kind === 'transaction')
-      return command.verb.startsWith('rollback') && outermost.span.file === from.outermost.span.file;
-    if (command.kind === 'subscription') return command.verb === 'enable' && names.has(command.subscription.name);
-    return 'to' in command && names.has(command.to.name);
-  };
-  const last = deployment.executions.findLast(
-    (execution) => execution.order <= from.order || (execution.node === node && isObstacle(execution)),
-  );
-  return last && last.order > from.order ? last : undefined;
+    if (command.kind === 'transaction') return command.verb.startsWith('rollback') ? outermost.span.file : undefined;
+    if (command.kind === 'subscription') return command.verb === 'enable' ? command.subscription.name : undefined;
+    return 'to' in command ? command.to.name : undefined;
+  });
 }
 
 /** Many tools run a lone statement as it is, and two or more in a transaction. */

@@ -12,6 +12,7 @@ import { arrange } from './layout/arrange';
 import { Files, isSupportFile } from './layout/files';
 import type { PlacedFile } from './layout/folders';
 import { includeCandidates } from './layout/includes';
+import type { Traits } from './layout/traits';
 import type { LeftOut, Plan, PlanOptions, Script } from './plan';
 
 /** A plan, and how to judge what it finds. */
@@ -68,11 +69,14 @@ export class Project {
       this.#layout = undefined;
       return true;
     }
-    const mayHaveMoved = this.files.set(file, isSupportFile(path) || path === this.settings.configPath);
-    if (this.files.sql.get(path)?.traits.isCode && !canFollow(path)) this.#unprepared.add(path);
+    const isSupport = isSupportFile(path) || path === this.settings.configPath;
+    const mayHaveMoved = this.files.set(file, isSupport, this.#layout && settledTraits(this.#layout, path));
+    const traits = this.files.sql.get(path)?.traits;
+    if (traits?.isCode && !canFollow(path)) this.#unprepared.add(path);
     const place = this.#layout?.places.get(path);
-    if (place && !mayHaveMoved) {
-      place.script = scriptOf(file, place.member);
+    if (place && traits && !mayHaveMoved) {
+      const isInherited = place.member.traits.includes.length > 0;
+      place.script = scriptOf(file, isInherited ? place.member : { ...place.member, traits });
       for (const { list, index } of place.slots) list[index] = place.script;
     } else this.#layout = undefined;
     return true;
@@ -234,6 +238,15 @@ export class Project {
       return byFolder.get(ancestry(dirname(path)).find((folder) => byFolder.has(folder)) ?? '') ?? none;
     };
   }
+}
+
+/** Once another migration of a history creates a publication, it moves no file whether this one does. */
+function settledTraits({ places }: Layout, path: string): Partial<Traits> {
+  const { member, slots = [] } = places.get(path) ?? {};
+  if (!member?.tool || member.includedBy !== undefined || member.traits.includes.length > 0) return {};
+  const publishes = ({ file, traits }: Script): boolean =>
+    traits.createsPublication && file.path !== path && places.get(file.path)?.member.folder === member.folder;
+  return slots[0]?.list.some(publishes) ? { createsPublication: true, mayConcernReplication: true } : {};
 }
 
 /** One application.properties may hold a connector's settings and Flyway's too. */

@@ -58,8 +58,8 @@ export class Files implements KnownFiles {
     return this.sql.get(path)?.file ?? this.support.get(path);
   }
 
-  /** Says whether the change could move a file to another place in the project. */
-  set(file: SourceFile, isSupport: boolean): boolean {
+  /** Says whether the change could move a file to another place in the project. `settled` are traits that cannot. */
+  set(file: SourceFile, isSupport: boolean, settled: Partial<Traits> = {}): boolean {
     const { path, text } = file;
     const before = this.sql.get(path);
     const traits = !isSupport ? traitsOf(text) : isCodeMigration(file) ? traitsOfCode(text) : undefined;
@@ -69,7 +69,7 @@ export class Files implements KnownFiles {
     const isSame = (first: unknown, second: unknown): boolean => JSON.stringify(first) === JSON.stringify(second);
     const staysInPlace =
       before !== undefined &&
-      isSame(before.traits, traits) &&
+      isSame({ ...before.traits, ...settled }, traits && { ...traits, ...settled }) &&
       [...(this.#answers.get(path) ?? [])].every(([question, answer]) => isSame(question(text), answer));
     if (!staysInPlace) this.#forget(path);
     return !staysInPlace;
