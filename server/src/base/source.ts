@@ -69,27 +69,42 @@ export interface SentText {
   joinedWith(last: SentText): Span | undefined;
 }
 
-const sentTexts = new WeakMap<Span, SentText>();
+/** The field is private, so that a copy with other bounds does not claim this text. */
+class SentSpan implements Span {
+  readonly #sent: SentText;
 
-export function withSentText(span: Span, sent: SentText): Span {
-  sentTexts.set(span, sent);
-  return span;
+  constructor(
+    readonly file: SourceFile,
+    readonly start: number,
+    readonly end: number,
+    sent: SentText,
+  ) {
+    this.#sent = sent;
+  }
+
+  get sent(): SentText {
+    return this.#sent;
+  }
+}
+
+export function withSentText({ file, start, end }: Span, sent: SentText): Span {
+  return new SentSpan(file, start, end, sent);
 }
 
 /** Undefined for SQL that stands in its file verbatim. */
 export function sentTextOf(span: Span): SentText | undefined {
-  return sentTexts.get(span);
+  return span instanceof SentSpan ? span.sent : undefined;
 }
 
 /** In a migration in code, this is the SQL as the server gets it. */
 export function textOf(span: Span): string {
-  return sentTexts.get(span)?.text ?? span.file.text.slice(span.start, span.end);
+  return sentTextOf(span)?.text ?? span.file.text.slice(span.start, span.end);
 }
 
 /** The span from the start of one to the end of a later one. */
 export function joinSpans(first: Span, last: Span): Span {
-  const sentLast = sentTexts.get(last);
-  const sent = sentLast && sentTexts.get(first)?.joinedWith(sentLast);
+  const sentLast = sentTextOf(last);
+  const sent = sentLast && sentTextOf(first)?.joinedWith(sentLast);
   return sent ?? { file: first.file, start: first.start, end: Math.max(first.end, last.end) };
 }
 

@@ -24,7 +24,10 @@ export async function openProject(
   const parserIsReady = loadParser();
   const workspace = new Workspace(settings);
   const loaded = loadPaths(workspace, paths, settings.configPath);
-  await Promise.all([parserIsReady, workspace.prepare()]);
+  const grammarsAreReady = workspace.prepare();
+  // Code leaves several times the garbage that SQL does.
+  if (grammarsAreReady) setFlagsFromString('--semi-space-growth-factor=4');
+  await Promise.all([parserIsReady, grammarsAreReady]);
   const [fault] = [
     ...loaded.failures.filter(({ path }) => path === settings.configPath),
     ...workspace.configFailures(),

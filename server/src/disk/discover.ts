@@ -31,7 +31,10 @@ export interface SearchOptions {
 }
 
 /** The SQL and support files under a folder, less editors' droppings and those that git ignores. */
-export function findFiles(root: string, { depth = Infinity, git = new GitView(), except }: SearchOptions = {}): Required<FoundFiles> {
+export function findFiles(
+  root: string,
+  { depth = Infinity, git = new GitView(), except }: SearchOptions = {},
+): Required<FoundFiles> {
   const found: Required<FoundFiles> = { paths: [], configs: [], folders: [], failures: [] };
   const seeksConfigs = depth === Infinity;
   const visited = new Set<string>();

@@ -133,7 +133,10 @@ class Walker {
       if (ancestry(root).some((above) => this.#whole.has(above))) return [];
       const rest = findFiles(root, { git: this.#git, except: this.#whole });
       const listed = [...this.#whole].flatMap((folder) => this.#walks.get(`${Infinity} ${folder}`) ?? []);
-      const [paths, configs] = [[...listed, ...rest.paths], [...this.#consumerFiles, ...rest.configs]];
+      const [paths, configs] = [
+        [...listed, ...rest.paths],
+        [...this.#consumerFiles, ...rest.configs],
+      ];
       const own = [...configs, ...declaring].filter((path) => !isKustomization(path));
       if (own.length === 0) return [];
       const touches = (place: string): boolean =>

@@ -47,6 +47,8 @@ export interface Script {
 
 /** What a migration in code has that a file of SQL has not. */
 export interface CodeFeatures {
+  /** Does ahead of time the part of `run` that does not depend on the database. */
+  parse?(): void;
   /** Follows it against a database that takes each entry at once. The script's `entries` are those of the latest run. */
   run(database: DatabaseView, take: (entry: ScriptEntry) => void): void;
   /** An edit of SQL as edits of the file's strings; undefined where it cannot be made there. */

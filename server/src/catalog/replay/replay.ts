@@ -3,7 +3,7 @@ import type { ConfigFile, Consumer } from '../../project/consumers/config-file';
 import { DEFAULT_NODE } from '../../project/layout/roles';
 import { traitsOf } from '../../project/layout/traits';
 import type { History, Plan, Script, ScriptEntry } from '../../project/plan';
-import type { Command, Statement } from '../../sql/command';
+import type { Statement } from '../../sql/command';
 import { statementsIn } from '../../sql/split';
 import type { Log } from '../commands/scope';
 import { Catalog } from '../model/catalog';
@@ -100,7 +100,7 @@ export class Replay implements Deployment {
     if (edited < 0) return;
     this.#rewindTo(edited);
     // The parser and the replay each run faster while they have the processor's caches to themselves.
-    for (const script of scripts.slice(edited)) if (!script.code) parseAll(script);
+    for (const script of scripts.slice(edited)) parseAhead(script);
     let index = 0;
     for (const history of histories) {
       for (const script of history.scripts) {
@@ -251,8 +251,10 @@ export class Replay implements Deployment {
 
 const siblingCatalogs = new WeakMap<Script, readonly Catalog[]>();
 
-function parseAll({ entries }: Script): Command[] {
-  return statementsIn(entries).map(({ command }) => command);
+/** A statement is parsed when its command is first read. */
+function parseAhead(script: Script): void {
+  if (script.code) script.code.parse?.();
+  else statementsIn(script.entries).forEach(({ command }) => command);
 }
 
 function historyOf(node: string, scripts: readonly Script[]): History {

@@ -3,7 +3,8 @@ import { isSymbol, isWord, type Token, tokenize } from '../../sql/lexer';
 
 const DIALECT_NAME = /^(?:sqlite3?|clickhouse|mysql|mariadb|mssql|sqlserver|oracle|duckdb|h2|hsqldb|db2)\d*$/;
 const FILLER_WORD = /^(?:db|database|sql|migrations?|migrate|schemas?|scripts?|init|v?\d*)$/;
-const MAY_BE_OTHER = /\b(?:table|exists)\s*`|auto_?increment|\bengine\b|\bpragma\b|\browid\b|\btable\s+(?:if\s+not\s+exists\s+)?\[/i;
+const MAY_BE_OTHER =
+  /\b(?:table|exists)\s*`|auto_?increment|\bengine\b|\bpragma\b|\browid\b|\btable\s+(?:if\s+not\s+exists\s+)?\[/i;
 const POSTGRES_WORDS = ['bigserial', 'jsonb', 'timestamptz', 'bytea', 'plpgsql', 'tsvector', 'gen_random_uuid'];
 
 /** `sqlite` and `mysql_migrations` do. `mysql-to-postgres` and `price-oracle` do not. */

@@ -31,7 +31,7 @@ const entriesCache = new WeakMap<SourceFile, readonly ChangelogEntry[]>();
 export function changelogEntries(file: SourceFile): readonly ChangelogEntry[] {
   let entries = entriesCache.get(file);
   if (entries) return entries;
-  const nodes = changelogNodes(file);
+  const nodes = /include|sqlFile/.test(file.text) ? changelogNodes(file) : [];
   const start = ownChangesStart(nodes);
   entries = nodes.flatMap((node, at) =>
     entriesIn(node, file.path).map((entry) => ({ ...entry, isInline: at >= start })),

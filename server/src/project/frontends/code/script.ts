@@ -65,6 +65,10 @@ export class CodeScript implements Script, CodeFeatures {
     return this.#latest ?? { entries: [], output: undefined };
   }
 
+  parse(): void {
+    engineFor(this.file.path)?.layoutOf(this.file);
+  }
+
   run(database: DatabaseView, take: (entry: ScriptEntry) => void): void {
     const { file } = this;
     const entries: ScriptEntry[] = [];

@@ -8,9 +8,10 @@ type Method<Receiver> = (receiver: Receiver, call: Call) => Value;
 
 /** A table whose keys are lists of names that mean the same. */
 export function byEachName<Row>(rows: Readonly<Record<string, Row>>): Record<string, Row> {
-  return Object.fromEntries(
-    Object.entries(rows).flatMap(([names, row]) => names.split(/\s+/).map((name) => [name, row])),
-  );
+  // Frameworks build theirs for each migration, and an object without a prototype takes new keys several times faster.
+  const table = Object.create(null) as Record<string, Row>;
+  for (const [names, row] of Object.entries(rows)) for (const name of names.match(/\S+/g) ?? []) table[name] = row;
+  return table;
 }
 
 function tableOf<Receiver>(rows: Record<string, Method<Receiver>>): Map<string, Method<Receiver>> {

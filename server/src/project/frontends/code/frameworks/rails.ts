@@ -65,7 +65,7 @@ export function rails(migration: Migration): Framework {
     const forward =
       (method: string, ...extra: Value[]): Native =>
       (call) =>
-        rowOf(calls, method)?.(call.with([call.text(name), ...extra, ...call.args]));
+        callNamed(method)?.(call.with([call.text(name), ...extra, ...call.args]));
     const SHORT: Record<string, string> = {
       column: 'add_column',
       index: 'add_index',
@@ -85,7 +85,7 @@ export function rails(migration: Migration): Framework {
       reaches: tableNamed(name),
       other: (method) => (call) => {
         const long = rowOf(SHORT, method) ?? method;
-        if (rowOf(calls, long) && long !== 'primary_key') return forward(long)(call);
+        if (callNamed(long) && long !== 'primary_key') return forward(long)(call);
         const table = new RailsTable(tableNamed(name), new TableSpec(), version);
         table.declare(method, call);
         tableAt(call, name).add(table.spec);
@@ -95,12 +95,6 @@ export function rails(migration: Migration): Framework {
   }
 
   const calls: Record<string, Native> = byEachName<Native>({
-    ...Object.fromEntries(
-      Object.entries({ ...changes, ...RAILS_REFLECTION }).map(([name, change]): [string, Native] => [
-        name,
-        (call) => change(tableAt(call), call) ?? undefined,
-      ]),
-    ),
     create_table: (call) => create(call, call.nameAt(0), call.options(1)),
     create_join_table(call) {
       const options = call.options(2);
@@ -196,8 +190,13 @@ export function rails(migration: Migration): Framework {
     'disable_ddl_transaction! disable_extension validate_foreign_key truncate': ignored,
   });
 
+  function callNamed(name: string): Native | undefined {
+    const change = rowOf(RAILS_REFLECTION, name) ?? rowOf(changes, name);
+    return rowOf(calls, name) ?? (change && ((call) => change(tableAt(call), call) ?? undefined));
+  }
+
   const methodNamed = (name: string): Value =>
-    rowOf(calls, name) ?? (KERNEL.test(name) ? undefined : modules.helper('def', name, file));
+    callNamed(name) ?? (KERNEL.test(name) ? undefined : modules.helper('def', name, file));
   const connection: Handle = new Handle({
     reaches: 'database',
     other: (name) => methodNamed(name) ?? (READS.test(name) ? ignored : migration.unknownCall),
