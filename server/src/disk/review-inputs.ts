@@ -132,7 +132,7 @@ class Walker {
     const matchable = [...roots].flatMap((root) => {
       if (ancestry(root).some((above) => this.#whole.has(above))) return [];
       const rest = findFiles(root, { git: this.#git, except: this.#whole });
-      const listed = [...this.#whole].flatMap((folder) => this.#walks.get(`${Infinity} ${folder}`) ?? []);
+      const listed = [...this.#whole].flatMap((folder) => this.#walks.get(`Infinity ${folder}`) ?? []);
       const [paths, configs] = [
         [...listed, ...rest.paths],
         [...this.#consumerFiles, ...rest.configs],

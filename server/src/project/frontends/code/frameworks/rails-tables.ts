@@ -25,7 +25,6 @@ import {
   namesIn,
   rowOf,
   truthOf,
-  type Value,
 } from '../evaluate/values';
 import { defaultIn, digest, keySql, sized, sqlIn } from './common';
 
