@@ -42,8 +42,9 @@ export class LanguageServer {
     );
     this.#client.onNotification(TreeChangedNotification, () => this.#treeChanged.fire());
     // A server that has restarted does not know that the view holds a tree.
+    let starts = 0;
     this.#client.onDidChangeState(({ newState }) => {
-      if (newState === State.Running) this.#treeChanged.fire();
+      if (newState === State.Running && starts++ > 0) this.#treeChanged.fire();
     });
   }
 

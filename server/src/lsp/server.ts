@@ -50,7 +50,8 @@ export class Server implements RequestContext {
   #published: Review | undefined;
   #publishTimer: NodeJS.Timeout | undefined;
   #refreshTimer: NodeJS.Timeout | undefined;
-  #clientHoldsTree = false;
+  /** The review that the client's tree shows, until the client is told that it is out of date. */
+  #shownInTree: Review | undefined;
   /** Counts the client's reports of new settings, so that a late answer does not undo one. */
   #settingsNews = 0;
 
@@ -96,8 +97,8 @@ export class Server implements RequestContext {
     );
     this.connection.onRequest(TreeRequest, async () => {
       await this.whenReady();
-      this.#clientHoldsTree = true;
-      return treeNodesOf(tree(this.review()), this.addresses);
+      this.#shownInTree = this.review();
+      return treeNodesOf(tree(this.#shownInTree), this.addresses);
     });
   }
 
@@ -237,8 +238,11 @@ export class Server implements RequestContext {
   }
 
   #refreshViews(): void {
-    if (this.#clientHoldsTree) void this.connection.sendNotification(TreeChangedNotification);
-    this.#clientHoldsTree = false;
+    // VS Code leaves a node empty if a refresh arrives while it is filling the tree.
+    if (this.#shownInTree && this.#shownInTree !== this.review()) {
+      this.#shownInTree = undefined;
+      void this.connection.sendNotification(TreeChangedNotification);
+    }
     if (this.client.workspace?.codeLens?.refreshSupport) {
       this.connection.sendRequest(CodeLensRefreshRequest.type).catch(this.#log);
     }
