@@ -87,12 +87,14 @@ export function followFix(servers: Servers, trial: FixTrial): Promise<Followed> 
 }
 
 /** Each first copy ends before the script goes on, so that later statements meet a subscriber with rows. */
-async function applySettling(stage: Stage, script: string): Promise<void> {
+export async function applySettling(stage: Stage, script: string): Promise<void> {
   const statements = statementsOf(script);
   for (const { node } of statements) await stage.node(node);
+  let isInBlock = false;
   for (const { node, sql } of statements) {
     await stage.apply(`-- replint-node ${node}\n${sql}`);
-    if (/^CREATE SUBSCRIPTION/i.test(sql)) await stage.settle();
+    isInBlock = /^BEGIN/i.test(sql) || (isInBlock && !/^(?:COMMIT|ROLLBACK);?$/i.test(sql));
+    if (/^CREATE SUBSCRIPTION/i.test(sql) && !isInBlock) await stage.settle();
   }
 }
 

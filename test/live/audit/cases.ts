@@ -8,6 +8,7 @@ import type { DatabaseToOpen } from '../../../server/src/live/pair';
 import type { Finding } from '../../../server/src/review/finding';
 import { reviewText } from '../../../server/src/review/workspace';
 import { CASES } from '../../support/cases';
+import { applySettling } from '../../support/fix-trials';
 import { type Servers, Stage, type StageNode, startServers, statementsOf, stopServers } from '../../support/stage';
 import { asMonitor, VERSIONS } from './support';
 
@@ -58,7 +59,7 @@ function auditCasesOn(version: number, isChosen: (name: string) => boolean): voi
     const expected = compared(inFile);
     const stage = new Stage(servers);
     try {
-      await stage.apply(sql);
+      await applySettling(stage, sql);
       const databases: DatabaseToOpen[] = [];
       for (const node of new Set(statementsOf(sql).map((statement) => statement.node))) {
         const { cluster, database } = await stage.node(node);

@@ -141,7 +141,7 @@ describe.each([14, 18])('on %i', (version) => {
       await stage.apply(`INSERT INTO "My $$ App"."New" VALUES (7, 'sent'); UPDATE users SET "new" = 'bob'`);
       await logged(stage, 'part_pkey');
       const tick = await diagnose(stage, 4);
-      expect(tick.streams[0]!.summary).toContain('key conflict in "My $$ App"."New"');
+      expect(tick.streams[0]!.summary).toMatch(/key conflict in (?:one of )?"My \$\$ App"\."New"/);
       await mend(stage, tick);
       expect(await rowsOf(stage, 'subscriber', 'SELECT FROM replint.rows_set_aside')).toHaveLength(2);
     });
@@ -355,7 +355,7 @@ describe('on 18', () => {
       onTestFinished(() => standby.stop());
       const state = async () =>
         (await standby.query('SELECT invalidation_reason AS lost FROM pg_replication_slots WHERE NOT temporary'))[0];
-      // A new copy is temporary until the primary's slot has caught up with it, so one session must make it.
+      // A copy is made only once the primary's slot has caught up with the newest transaction id, so none is taken meanwhile.
       const syncing = await standby.connect(database);
       const replayed = async () => {
         const [{ lsn }] = await primary.query('SELECT pg_current_wal_lsn() AS lsn');
@@ -365,8 +365,7 @@ describe('on 18', () => {
         );
       };
       await waitUntil('the slot is copied', async () => {
-        await stage.apply('SELECT txid_current(); SELECT pg_log_standby_snapshot()');
-        await stage.settle();
+        await primary.query('SELECT pg_log_standby_snapshot()');
         await replayed();
         await syncing.query('SELECT pg_sync_replication_slots()');
         return state();

@@ -282,8 +282,9 @@ export const WRITERS = {
       dropColumn: ({ table, name }) => `await queryRunner.dropColumn(${q(table)}, ${q(name)});`,
       renameColumn: ({ table, name, to }) => `await queryRunner.renameColumn(${q(table)}, ${q(name)}, ${q(to)});`,
       renameTable: ({ table, to }) => `await queryRunner.renameTable(${q(table)}, ${q(to)});`,
+      // TypeORM's cache forgets the name of a key that it has added, and a later rename would fail.
       addKey: ({ table, name, columns }) =>
-        `await queryRunner.createPrimaryKey(${q(table)}, ${q(columns)}, ${q(name)});`,
+        `await queryRunner.createPrimaryKey(${q(table)}, ${q(columns)}, ${q(name)}); queryRunner.loadedTables = [];`,
       dropKey: ({ table, name }) => `await queryRunner.dropPrimaryKey(${q(table)}, ${q(name)});`,
       uniqueIndex: ({ table, columns }) =>
         `await queryRunner.createIndex(${q(table)}, new TableIndex(${q({ columnNames: columns, isUnique: true })}));`,
