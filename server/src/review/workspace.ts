@@ -136,7 +136,10 @@ export class Workspace {
     const configFailures = project.configProblems;
     const notText = [...this.#notText]
       .filter((path) => !this.excludes(path))
-      .map((path) => ({ path, message: 'not UTF-8 text: it holds NUL bytes, as UTF-16 and binary files do' }));
+      .map((path) => ({
+        path,
+        message: 'not UTF-8 text: it holds NUL bytes, as binary files and UTF-16 without a byte-order mark do',
+      }));
     const pastLimit = project.declarations.configs.flatMap(({ file: { path }, problem }) =>
       problem?.kind === 'past-limit' ? { path, message: problem.reason } : [],
     );
