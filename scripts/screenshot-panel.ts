@@ -14,7 +14,7 @@ ALTER TABLE orders REPLICA IDENTITY FULL;
 
 async function photograph(editor: Editor, lab: Lab) {
   const { publisher, subscriber } = lab.targets();
-  await editor.page.locator('.statusbar-item[id$="replint.live"]').waitFor();
+  await editor.statusItem().waitFor();
   await addConnection(editor, 'shop', publisher.text.replace('@', ':unused@'), subscriber.text);
   await editor.command('Notifications: Clear All Notifications');
   await editor.command('View: Close Primary Side Bar');

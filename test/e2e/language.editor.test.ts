@@ -51,7 +51,7 @@ test('the extension sleeps in a project without migrations, and an unrelated YAM
   await editor.goTo(1, 1);
   await editor.page.keyboard.insertText('draft: true\n');
   await eventually(() => onDisk('settings.yaml')).toBe('draft: true\n');
-  expect(await editor.page.locator('.statusbar-item[id$="replint.live"]').count()).toBe(0);
+  expect(await editor.statusItem().count()).toBe(0);
 });
 
 test("a connector's class starts the review as soon as it is typed", async () => {
@@ -59,7 +59,7 @@ test("a connector's class starts the review as soon as it is typed", async () =>
   editor.writeFile(SECOND, SPLIT);
   editor.writeFile(EVENTS, 'CREATE PUBLICATION feed FOR TABLE events;\n');
   await editor.page.keyboard.insertText(CONNECTOR_YAML.split('\n')[0]);
-  await editor.page.locator('.statusbar-item[id$="replint.live"]').waitFor();
+  await editor.statusItem().waitFor();
   await eventually(errorCount).toBe(3);
   await editor.page.keyboard.press('Control+A');
   await editor.page.keyboard.press('Delete');

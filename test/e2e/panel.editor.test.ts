@@ -27,7 +27,7 @@ let editor: Editor;
 const panel = () => editor.webview();
 const sides = () => [lab.publisher, lab.subscriber];
 const clipboard = () => editor.page.evaluate(() => navigator.clipboard.readText());
-const showPanel = () => editor.page.locator('.statusbar-item[id$="replint.live"]').click();
+const showPanel = () => editor.statusItem().click();
 const waitForText = (text: string) =>
   waitUntil(`the editor shows ${text}`, async () => (await editor.visibleText()).includes(text));
 

@@ -155,6 +155,11 @@ export class Editor {
     return this.page.frameLocator('iframe.webview:visible').frameLocator('#active-frame');
   }
 
+  /** Replint's item in the status bar, which shows once its features have loaded. */
+  statusItem(): Locator {
+    return this.page.locator('.statusbar-item[id$="replint.live"]');
+  }
+
   toast(text: string | RegExp): Locator {
     return this.page.locator('.notification-toast', { hasText: text });
   }

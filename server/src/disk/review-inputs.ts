@@ -103,23 +103,29 @@ class Walker {
   readonly failures: FoundFiles['failures'] = [];
   readonly folders: string[] = [];
   readonly #consumerFiles = new Set<string>();
+  /** The files of the folders that were listed to some depth, and of those that were listed in full. */
   readonly #walks = new Map<string, string[]>();
-  readonly #whole = new Set<string>();
+  readonly #whole = new Map<string, string[]>();
   readonly #git = new GitView();
 
   /** Lists a folder's files, or none if a folder above it was listed in full. */
   walk(folder: string, depth: number): string[] {
-    if (ancestry(folder).some((above) => this.#whole.has(above))) return [];
-    if (depth === Infinity) this.#whole.add(folder);
+    if (this.#isListed(folder)) return [];
     const key = `${depth} ${folder}`;
     const known = this.#walks.get(key);
     if (known) return known;
     const { paths, configs, folders, failures } = findFiles(folder, { depth, git: this.#git });
     for (const path of configs) this.#consumerFiles.add(path);
-    if (depth === Infinity) for (const entered of folders) this.folders.push(entered);
-    this.#walks.set(key, paths);
+    if (depth === Infinity) {
+      this.#whole.set(folder, paths);
+      for (const entered of folders) this.folders.push(entered);
+    } else this.#walks.set(key, paths);
     this.failures.push(...failures);
     return paths;
+  }
+
+  #isListed(folder: string): boolean {
+    return ancestry(folder).some((above) => this.#whole.has(above));
   }
 
   /**
@@ -130,13 +136,10 @@ class Walker {
     const declaring = new Set([...this.#consumerFiles, ...targets.filter(isConsumerConfig)]);
     const roots = new Set(targets.flatMap((target) => configSearchRoot(target) ?? []));
     const matchable = [...roots].flatMap((root) => {
-      if (ancestry(root).some((above) => this.#whole.has(above))) return [];
-      const rest = findFiles(root, { git: this.#git, except: this.#whole });
-      const listed = [...this.#whole].flatMap((folder) => this.#walks.get(`Infinity ${folder}`) ?? []);
-      const [paths, configs] = [
-        [...listed, ...rest.paths],
-        [...this.#consumerFiles, ...rest.configs],
-      ];
+      if (this.#isListed(root)) return [];
+      const rest = findFiles(root, { git: this.#git, except: new Set(this.#whole.keys()) });
+      const paths = [...this.#whole.values(), rest.paths].flat();
+      const configs = [...this.#consumerFiles, ...rest.configs];
       const own = [...configs, ...declaring].filter((path) => !isKustomization(path));
       if (own.length === 0) return [];
       const touches = (place: string): boolean =>

@@ -1,5 +1,6 @@
 import type { PublishedTable } from '../catalog/model/membership';
 import type { Connector } from '../project/consumers/connector';
+import { captures } from '../replication/connector-tables';
 import type { Topology } from '../replication/topology';
 
 /** The connectors that are sent one of these, and are not known to discard it. */
@@ -8,7 +9,7 @@ export function connectorsKeeping(publishedTables: readonly PublishedTable[], to
     topology
       .connectorsOf(publication)
       .map(({ connector }) => connector)
-      .filter((connector) => connector.captures(sentAs.schema.name, sentAs.name) !== false),
+      .filter((connector) => captures(connector, sentAs) !== false),
   );
   return [...new Set(connectors)];
 }

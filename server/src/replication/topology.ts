@@ -53,6 +53,8 @@ export class Topology {
   readonly links: readonly Link[];
   readonly flows: readonly TableFlow[];
   readonly connectors: readonly ConnectorLink[];
+  /** With those that are judged only in an alternative. Their catalogs are that one's. */
+  readonly allConnectors: readonly ConnectorLink[];
   readonly #publishedTables = new Map<Publication, PublishedTable[]>();
   readonly #readers = new Map<Publication, Link[]>();
   readonly #memos = new Map<unknown, unknown>();
@@ -76,6 +78,8 @@ export class Topology {
         companions,
       };
     });
+    const everywhere = [this, ...alternatives].flatMap(({ connectors }) => connectors);
+    this.allConnectors = [...groupBy(everywhere, ({ connector }) => connector).values()].map(([first]) => first);
   }
 
   publishedTables(publication: Publication, catalog: Catalog): readonly PublishedTable[] {
@@ -88,12 +92,6 @@ export class Topology {
   /** The subscriptions that name this publication. */
   readersOf(publication: Publication): readonly Link[] {
     return this.#readers.get(publication) ?? [];
-  }
-
-  /** With those that are judged only in an alternative. Their catalogs are that one's. */
-  get allConnectors(): ConnectorLink[] {
-    const links = [this, ...this.alternatives].flatMap(({ connectors }) => connectors);
-    return [...groupBy(links, ({ connector }) => connector).values()].map(([first]) => first);
   }
 
   /** The connectors that read this publication. */

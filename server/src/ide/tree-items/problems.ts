@@ -15,13 +15,16 @@ export interface Problem {
 }
 
 /** A member is named by its publication and then its table. */
-export function ownerKey(kind: 'table' | 'publication' | 'subscription' | 'member', ...names: string[]): string {
+export function ownerKey(
+  kind: 'table' | 'publication' | 'subscription' | 'member' | 'connector',
+  ...names: string[]
+): string {
   return [kind, ...names].join('\0');
 }
 
 /** Two connectors may have one name, so the place of the class tells them apart. */
 export function connectorKey({ file, start }: Span): string {
-  return ['connector', file.path, start].join('\0');
+  return ownerKey('connector', file.path, String(start));
 }
 
 /** Each finding with the object that it is about, by the key of its project. */

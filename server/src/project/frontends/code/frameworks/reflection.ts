@@ -3,7 +3,7 @@ import type { DatabaseView, IndexFacts } from '../../../database-view';
 import type { TableDdl } from '../ddl';
 import { type Call, Fields, type Value } from '../evaluate/values';
 
-type Answer = (table: TableDdl, call: Call) => Value;
+type Question = (table: TableDdl, call: Call) => Value;
 
 const RAILS_TYPES: Record<string, string> = { int2: 'smallint', int4: 'integer', int8: 'bigint', text: 'text' };
 
@@ -53,7 +53,7 @@ function keyColumnsOf({ facts, primaryKey }: TableDdl, call: Call): Value[] | un
   return facts?.indexesKnown ? textsOf(primaryKey?.columns ?? [], call) : undefined;
 }
 
-const hasIndex: Answer = ({ facts }, call) =>
+const hasIndex: Question = ({ facts }, call) =>
   facts?.indexes.some(({ name }) => name === call.nameAt(1, 'index_name')) || undefined;
 
 export function tableNames(database: DatabaseView, call: Call): Value {
@@ -61,7 +61,7 @@ export function tableNames(database: DatabaseView, call: Call): Value {
   return names && textsOf(names, call);
 }
 
-export const RAILS_REFLECTION: Record<string, Answer> = {
+export const RAILS_REFLECTION: Record<string, Question> = {
   columns: columnsOf,
   indexes: otherIndexes,
   primary_keys: keyColumnsOf,
@@ -72,7 +72,7 @@ export const RAILS_REFLECTION: Record<string, Answer> = {
   'index_name_exists?': hasIndex,
 };
 
-export const SQLALCHEMY_REFLECTION: Record<string, Answer> = {
+export const SQLALCHEMY_REFLECTION: Record<string, Question> = {
   has_table: (table) => table.exists,
   has_index: hasIndex,
   get_columns: columnsOf,
@@ -86,7 +86,7 @@ export const SQLALCHEMY_REFLECTION: Record<string, Answer> = {
 };
 
 /** Sequelize gives the columns by name. */
-export const describeTable: Answer = (table, call) => {
+export const describeTable: Question = (table, call) => {
   const columns = columnsOf(table, call);
   return columns && Fields.of(columns.map((column) => [column.text('name') ?? '', column]));
 };
